@@ -1,0 +1,120 @@
+//! A tree that grows at its leaves, and finds ancestors in logarithmic time.
+//!
+//! Each node has a `jump` to an ancestor, spaced as in Myers's skew-binary lists (1983).
+
+use alloc::vec::Vec;
+
+use super::NONE;
+
+/// Node 0 is the root.
+#[derive(Clone, Default)]
+pub(crate) struct JumpTree {
+    nodes: Vec<Node>,
+}
+
+#[derive(Clone, Copy)]
+struct Node {
+    parent: u32,
+    jump: u32,
+    depth: u32,
+}
+
+const DETACHED: Node = Node {
+    parent: NONE,
+    jump: NONE,
+    depth: NONE,
+};
+
+impl JumpTree {
+    /// Leaves only the root.
+    pub(crate) fn reset(&mut self) {
+        self.nodes.clear();
+        self.nodes.push(Node {
+            parent: 0,
+            jump: 0,
+            depth: 0,
+        });
+    }
+
+    /// Makes the next node, outside the tree.
+    #[inline]
+    pub(crate) fn push_detached(&mut self) {
+        self.nodes.push(DETACHED);
+    }
+
+    /// Puts `node`, which must have no children, under `parent`.
+    #[inline]
+    pub(crate) fn attach(&mut self, node: u32, parent: u32) {
+        let above = self.nodes[parent as usize];
+        let jump = self.nodes[above.jump as usize];
+        let is_even = above.depth - jump.depth == jump.depth - self.depth(jump.jump);
+        let jump = if is_even { jump.jump } else { parent };
+        self.nodes[node as usize] = Node {
+            parent,
+            jump,
+            depth: above.depth + 1,
+        };
+    }
+
+    #[inline]
+    pub(crate) fn contains(&self, node: u32) -> bool {
+        self.depth(node) != NONE
+    }
+
+    /// The root is its own parent.
+    #[inline]
+    pub(crate) fn parent(&self, node: u32) -> u32 {
+        self.nodes[node as usize].parent
+    }
+
+    /// `NONE` for a node outside the tree.
+    #[inline]
+    pub(crate) fn depth(&self, node: u32) -> u32 {
+        self.nodes[node as usize].depth
+    }
+
+    /// The highest ancestor that `node` reaches through ancestors that all pass `test`.
+    ///
+    /// The root must fail the test, and so must everything above a node that fails it.
+    #[inline]
+    pub(crate) fn highest(&self, mut node: u32, test: impl Fn(u32) -> bool) -> u32 {
+        loop {
+            let Node { parent, jump, .. } = self.nodes[node as usize];
+            if test(jump) {
+                node = jump;
+            } else if test(parent) {
+                node = parent;
+            } else {
+                return node;
+            }
+        }
+    }
+
+    /// The ancestor of `node` at `depth`, or `node` itself if it is no deeper.
+    #[inline]
+    pub(crate) fn ancestor_at(&self, mut node: u32, depth: u32) -> u32 {
+        while self.depth(node) > depth {
+            let Node { parent, jump, .. } = self.nodes[node as usize];
+            node = if self.depth(jump) >= depth {
+                jump
+            } else {
+                parent
+            };
+        }
+        node
+    }
+
+    pub(crate) fn nearest_common_ancestor(&self, a: u32, b: u32) -> u32 {
+        let mut a = self.ancestor_at(a, self.depth(b));
+        let mut b = self.ancestor_at(b, self.depth(a));
+        while a != b {
+            let (left, right) = (self.nodes[a as usize], self.nodes[b as usize]);
+            (a, b) = if left.jump == right.jump {
+                (left.parent, right.parent)
+            } else {
+                (left.jump, right.jump)
+            };
+        }
+        a
+    }
+}

@@ -1,0 +1,164 @@
+//! Immediate dominators of a whole graph, by Georgiadis's Semi-NCA.
+
+use alloc::vec::Vec;
+
+use super::NONE;
+
+/// The algorithm's tables, kept for reuse. All but `numbers` are indexed by preorder number.
+#[derive(Clone, Default)]
+pub(crate) struct SemiNca {
+    /// Each node's preorder number, or `NONE` if it is unreachable.
+    numbers: Vec<u32>,
+    visits: Vec<Visit>,
+    /// Lists of predecessors: a preorder number, and the next entry.
+    predecessors: Vec<(u32, u32)>,
+    /// Edges still to follow: a node, and the preorder number of its predecessor.
+    pending: Vec<(u32, u32)>,
+    ancestors: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+struct Visit {
+    node: u32,
+    /// The parent in the search, until it becomes the immediate dominator.
+    dominator: u32,
+    /// An ancestor in the search, which path compression moves up.
+    ancestor: u32,
+    /// The least semidominator between this node and `ancestor`.
+    least: u32,
+    semi: u32,
+    first_predecessor: u32,
+}
+
+impl SemiNca {
+    /// Finds the dominators of all that `entry` reaches.
+    pub(crate) fn run<I: Iterator<Item = u32>>(
+        &mut self,
+        entry: u32,
+        successors: impl Fn(u32) -> I,
+    ) {
+        self.search(entry, successors);
+        self.find_semidominators();
+        self.find_dominators();
+    }
+
+    pub(crate) fn is_reachable(&self, node: u32) -> bool {
+        self.numbers
+            .get(node as usize)
+            .is_some_and(|&number| number != NONE)
+    }
+
+    /// Each reachable node but the entry, with its immediate dominator, which comes earlier.
+    pub(crate) fn parents(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = (u32, u32)> + ExactSizeIterator + '_ {
+        let visits = self.visits[1..].iter();
+        visits.map(|visit| (visit.node, self.visits[visit.dominator as usize].node))
+    }
+
+    fn search<I: Iterator<Item = u32>>(&mut self, entry: u32, successors: impl Fn(u32) -> I) {
+        self.numbers.clear();
+        self.visits.clear();
+        self.predecessors.clear();
+        self.pending.push((entry, 0));
+        while let Some((node, from)) = self.pending.pop() {
+            if self.numbers.len() <= node as usize {
+                self.numbers.resize(node as usize + 1, NONE);
+            }
+            let mut number = self.numbers[node as usize];
+            if number != NONE {
+                self.add_predecessor(number, from);
+                continue;
+            }
+            number = self.visits.len() as u32;
+            self.numbers[node as usize] = number;
+            let (dominator, ancestor, least, semi) = (from, from, from, from);
+            self.visits.push(Visit {
+                node,
+                dominator,
+                ancestor,
+                least,
+                semi,
+                first_predecessor: NONE,
+            });
+            self.pending
+                .extend(successors(node).map(|next| (next, number)));
+        }
+    }
+
+    #[inline]
+    fn add_predecessor(&mut self, number: u32, from: u32) {
+        let visit = &mut self.visits[number as usize];
+        if from <= number {
+            // An earlier node is its own candidate, so it needs no entry.
+            visit.semi = visit.semi.min(from);
+        } else {
+            self.predecessors.push((from, visit.first_predecessor));
+            visit.first_predecessor = self.predecessors.len() as u32 - 1;
+        }
+    }
+
+    fn find_semidominators(&mut self) {
+        for number in (1..self.visits.len()).rev() {
+            let Visit {
+                mut semi,
+                first_predecessor: mut entry,
+                ..
+            } = self.visits[number];
+            while let Some(&(from, next)) = self.predecessors.get(entry as usize) {
+                semi = semi.min(self.least_semi_above(from, number as u32));
+                entry = next;
+            }
+            (self.visits[number].semi, self.visits[number].least) = (semi, semi);
+        }
+    }
+
+    /// The least semidominator of `from` and of its ancestors that are numbered above `limit`.
+    fn least_semi_above(&mut self, from: u32, limit: u32) -> u32 {
+        let mut top = from;
+        while self.visits[top as usize].ancestor > limit {
+            self.ancestors.push(top);
+            top = self.visits[top as usize].ancestor;
+        }
+        let Visit {
+            ancestor,
+            mut least,
+            ..
+        } = self.visits[top as usize];
+        while let Some(below) = self.ancestors.pop() {
+            let visit = &mut self.visits[below as usize];
+            least = least.min(visit.least);
+            (visit.ancestor, visit.least) = (ancestor, least);
+        }
+        least
+    }
+
+    /// A node's dominator is the nearest ancestor of its parent, in the tree so far, that is not
+    /// numbered above its semidominator. Jump pointers keep that climb from being quadratic.
+    fn find_dominators(&mut self) {
+        // The tables of the last step are free now: `ancestor` holds the jump, `least` the depth.
+        self.visits[0].least = 0;
+        for number in 1..self.visits.len() {
+            let Visit {
+                mut dominator,
+                semi,
+                ..
+            } = self.visits[number];
+            while dominator > semi {
+                let above = self.visits[dominator as usize];
+                dominator = if above.ancestor >= semi {
+                    above.ancestor
+                } else {
+                    above.dominator
+                };
+            }
+            let parent = self.visits[dominator as usize];
+            let jump = self.visits[parent.ancestor as usize];
+            let is_even =
+                parent.least - jump.least == jump.least - self.visits[jump.ancestor as usize].least;
+            let visit = &mut self.visits[number];
+            visit.ancestor = if is_even { jump.ancestor } else { dominator };
+            (visit.dominator, visit.least) = (dominator, parent.least + 1);
+        }
+    }
+}

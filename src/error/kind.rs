@@ -1,0 +1,37 @@
+//! The kinds of error, for code to match on.
+
+/// What went wrong.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A path from the entry reaches a use without passing its definition.
+    Dominance,
+    /// A variable may be read before it is written. This is a fault of the program that is being
+    /// lowered; see [`Error::undefined_reads`](super::Error::undefined_reads).
+    UndefinedRead,
+
+    /// A value, block, variable or other handle is not part of this function.
+    ForeignHandle,
+    /// A block has no terminator.
+    Unterminated,
+    /// An instruction or a write follows its block's terminator.
+    AfterTerminator,
+    /// An edge enters a sealed block or the entry.
+    SealedTarget,
+    /// A value, block, function or switch case is defined twice.
+    DuplicateDefinition,
+    /// An instruction has the wrong shape, such as a jump with two edges.
+    Malformed,
+
+    /// The dialect refuses an op or its operands.
+    InvalidOp,
+    /// A value's type is not assignable to its destination's.
+    TypeMismatch,
+    /// An edge, call or return has too many values or too few.
+    CountMismatch,
+
+    /// A call is not allowed in the state that the builder or editor is in.
+    Misuse,
+    /// A stated limit is exceeded.
+    Limit,
+}

@@ -1,0 +1,126 @@
+//! The order of blocks, of a block's instructions, and of its incoming edges.
+//!
+//! Each is a doubly linked list. Taking a member out keeps its data, so it can be put back.
+
+use core::ops::IndexMut;
+
+use cranelift_entity::EntityRef;
+
+use super::function::{BlockData, EdgeData, Ends, InstData};
+use super::{Block, Dialect, Edge, Function, Inst, Link};
+
+impl<D: Dialect> Function<D> {
+    /// Puts `block` in front of `before`, or last.
+    #[inline]
+    pub(crate) fn place_block(&mut self, block: Block, before: Option<Block>) {
+        self.blocks[block].placed = true;
+        link(&mut self.blocks, &mut self.layout, block, before);
+    }
+
+    /// Takes `block` out of the order of blocks. Its instructions and edges are left as they are.
+    pub(crate) fn unplace_block(&mut self, block: Block) {
+        self.blocks[block].placed = false;
+        unlink(&mut self.blocks, &mut self.layout, block);
+    }
+
+    /// Puts `inst` into `block`, in front of `before` or last. Its edges enter their targets.
+    pub(crate) fn place_inst(&mut self, inst: Inst, block: Block, before: Option<Inst>) {
+        self.insts[inst].block = block.into();
+        link(&mut self.insts, &mut self.blocks[block].insts, inst, before);
+        if self.is_terminator(inst) {
+            for position in 0..self.edges_of(inst).len() {
+                self.link_edge(self.edges_of(inst)[position], None);
+            }
+        } else {
+            self.set_result_homes(inst, block.into());
+        }
+    }
+
+    /// Takes `inst` out of its block, and its edges out of their targets.
+    pub(crate) fn unplace_inst(&mut self, inst: Inst) {
+        let block = self.inst_block(inst);
+        for position in 0..self.edges_of(inst).len() {
+            self.unlink_edge(self.edges_of(inst)[position]);
+        }
+        unlink(&mut self.insts, &mut self.blocks[block].insts, inst);
+        self.insts[inst].block = Link::NONE;
+        self.set_result_homes(inst, Link::NONE);
+    }
+
+    fn set_result_homes(&mut self, inst: Inst, home: Link<Block>) {
+        for result in self.results(inst) {
+            self.values[result].block = home;
+        }
+    }
+
+    /// Lists `edge` among its target's incoming edges, in front of `before` or last.
+    #[inline]
+    pub(super) fn link_edge(&mut self, edge: Edge, before: Option<Edge>) {
+        let target = Block::new(self.edges[edge].target.raw() as usize);
+        link(
+            &mut self.edges,
+            &mut self.blocks[target].incoming,
+            edge,
+            before,
+        );
+    }
+
+    pub(super) fn unlink_edge(&mut self, edge: Edge) {
+        let target = self.target(edge);
+        unlink(&mut self.edges, &mut self.blocks[target].incoming, edge);
+    }
+}
+
+trait Member<H> {
+    fn neighbours(&mut self) -> &mut Ends<H>;
+}
+
+impl Member<Block> for BlockData {
+    fn neighbours(&mut self) -> &mut Ends<Block> {
+        &mut self.neighbours
+    }
+}
+
+impl Member<Edge> for EdgeData {
+    fn neighbours(&mut self) -> &mut Ends<Edge> {
+        &mut self.neighbours
+    }
+}
+
+impl<Op, Type> Member<Inst> for InstData<Op, Type> {
+    fn neighbours(&mut self) -> &mut Ends<Inst> {
+        &mut self.neighbours
+    }
+}
+
+#[inline]
+fn link<H: EntityRef>(
+    table: &mut impl IndexMut<H, Output: Member<H>>,
+    list: &mut Ends<H>,
+    member: H,
+    before: Option<H>,
+) {
+    let to_previous = before.map_or(&mut list.back, |next| &mut table[next].neighbours().front);
+    let previous = core::mem::replace(to_previous, member.into());
+    *previous
+        .get()
+        .map_or(&mut list.front, |it| &mut table[it].neighbours().back) = member.into();
+    *table[member].neighbours() = Ends {
+        front: previous,
+        back: before.into(),
+    };
+}
+
+fn unlink<H: EntityRef>(
+    table: &mut impl IndexMut<H, Output: Member<H>>,
+    list: &mut Ends<H>,
+    member: H,
+) {
+    let Ends { front, back } = core::mem::replace(table[member].neighbours(), Ends::NONE);
+    *front
+        .get()
+        .map_or(&mut list.front, |it| &mut table[it].neighbours().back) = back;
+    *back
+        .get()
+        .map_or(&mut list.back, |it| &mut table[it].neighbours().front) = front;
+}

@@ -1,0 +1,26 @@
+//! The intermediate representation: dense tables of blocks, edges, instructions and values.
+//!
+//! This module stores and reads functions, and checks nothing. It can hold a malformed one, so
+//! that the verifier has something to report on. Only crate-private methods change a function.
+
+mod dialect;
+mod function;
+mod handle;
+mod kind;
+mod layout;
+mod module;
+mod names;
+mod pool;
+mod query;
+mod store;
+
+pub use dialect::Dialect;
+pub use function::{Function, Merge, Span};
+pub use handle::{Block, Edge, Handle, Inst, Value, Values};
+pub use kind::{Definition, Kind, Label, Use};
+pub use module::{Module, Signature};
+
+pub(crate) use function::Origin;
+pub(crate) use handle::{Link, Owner, handle};
+pub(crate) use kind::StoredKind;
+pub(crate) use names::{Numbering, Symbol, write_quoted};

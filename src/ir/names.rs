@@ -1,0 +1,164 @@
+//! Names, and how blocks, values, ops and types are spelled in text and in errors.
+
+use alloc::{string::String, vec::Vec};
+use core::fmt::{self, Display, Write};
+
+use cranelift_entity::EntityRef;
+
+use super::{Block, Dialect, Function, Span, Value};
+
+/// A name with the span of its declaration, stored in its function.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) struct Symbol(u32);
+
+impl Symbol {
+    pub(crate) const NONE: Self = Self(u32::MAX);
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Symbols {
+    text: String,
+    /// Where each name ends in `text`, and its span.
+    entries: Vec<(usize, Option<Span>)>,
+}
+
+impl Symbols {
+    pub(super) fn clear(&mut self) {
+        self.text.clear();
+        self.entries.clear();
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, name: &str, span: Option<Span>) -> Symbol {
+        if name.is_empty() && span.is_none() {
+            return Symbol::NONE;
+        }
+        self.text.push_str(name);
+        self.entries.push((self.text.len(), span));
+        Symbol(self.entries.len() as u32 - 1)
+    }
+
+    pub(super) fn name(&self, symbol: Symbol) -> &str {
+        let index = symbol.0 as usize;
+        let Some(&(end, _)) = self.entries.get(index) else {
+            return "";
+        };
+        let start = index
+            .checked_sub(1)
+            .map_or(0, |previous| self.entries[previous].0);
+        &self.text[start..end]
+    }
+
+    pub(super) fn span(&self, symbol: Symbol) -> Option<Span> {
+        self.entries.get(symbol.0 as usize)?.1
+    }
+}
+
+/// The numbers that parsed text gave its blocks and values, by index.
+///
+/// Text may number sparsely, or define a number twice, while the tables stay dense. A function
+/// that was built has empty lists, and shows its indices.
+#[derive(Clone, Default)]
+pub(crate) struct Numbering {
+    blocks: Numbers,
+    values: Numbers,
+}
+
+#[derive(Clone, Default)]
+struct Numbers {
+    given: Vec<u32>,
+    next_free: u64,
+}
+
+impl Numbers {
+    fn new(given: Vec<u32>) -> Self {
+        let next_free = given
+            .iter()
+            .max()
+            .map_or(0, |&largest| u64::from(largest) + 1);
+        Self { given, next_free }
+    }
+
+    fn of(&self, index: usize) -> u64 {
+        let added_later = || self.next_free + (index - self.given.len()) as u64;
+        self.given
+            .get(index)
+            .map_or_else(added_later, |&number| number.into())
+    }
+}
+
+impl Numbering {
+    pub(crate) fn new(blocks: Vec<u32>, values: Vec<u32>) -> Self {
+        Self {
+            blocks: Numbers::new(blocks),
+            values: Numbers::new(values),
+        }
+    }
+}
+
+impl<D: Dialect> Function<D> {
+    /// The block as text and errors spell it: `loop.2`, or `block.2` if it has no name.
+    #[track_caller]
+    pub fn show_block(&self, block: Block) -> impl Display + '_ {
+        let name = self.block_name(block);
+        fmt::from_fn(move |f| match name {
+            Some(name) => write!(f, "{}.{}", Self::show_name(name), self.block_number(block)),
+            None => write!(f, "block.{}", self.block_number(block)),
+        })
+    }
+
+    /// The value as text and errors spell it: `%i.7`, or `%7` if it has no name.
+    #[track_caller]
+    pub fn show_value(&self, value: Value) -> impl Display + '_ {
+        let name = self.value_name(value);
+        fmt::from_fn(move |f| match name {
+            Some(name) => write!(f, "%{}.{}", Self::show_name(name), self.value_number(value)),
+            None => write!(f, "%{}", self.value_number(value)),
+        })
+    }
+
+    pub(crate) fn block_number(&self, block: Block) -> u64 {
+        self.numbering.blocks.of(block.index())
+    }
+
+    pub(crate) fn value_number(&self, value: Value) -> u64 {
+        self.numbering.values.of(value.index())
+    }
+
+    pub(crate) fn show_op<'a>(&'a self, op: &'a D::Op) -> impl Display + 'a {
+        fmt::from_fn(move |f| self.dialect.fmt_op(op, f))
+    }
+
+    pub(crate) fn show_type(&self, ty: D::Type) -> impl Display + '_ {
+        fmt::from_fn(move |f| self.dialect.fmt_type(ty, f))
+    }
+
+    /// A name as it is if it is an identifier, and otherwise quoted.
+    pub(crate) fn show_name(name: &str) -> impl Display + '_ {
+        fmt::from_fn(move |f| {
+            let is_identifier = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+                && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+            if is_identifier {
+                f.write_str(name)
+            } else {
+                write_quoted(name, f)
+            }
+        })
+    }
+}
+
+/// Writes `text` in double quotes, on one line. The escapes are part of the text form.
+pub(crate) fn write_quoted(text: &str, f: &mut impl Write) -> fmt::Result {
+    f.write_char('"')?;
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => write!(f, "\\{c}")?,
+            '\n' => f.write_str("\\n")?,
+            '\t' => f.write_str("\\t")?,
+            ' '..='~' => f.write_char(c)?,
+            _ if c.is_alphanumeric() => f.write_char(c)?,
+            _ => write!(f, "\\u{{{:x}}}", u32::from(c))?,
+        }
+    }
+    f.write_char('"')
+}

@@ -1,0 +1,109 @@
+//! Many short lists in one vector.
+//!
+//! cranelift-entity's pool rounds every list up to four slots. Most of ours hold one or two items
+//! and never grow, so these start at their exact size.
+
+use alloc::vec::Vec;
+
+use cranelift_entity::EntityRef;
+
+/// A list's place in its pool. Copies share storage, so it stays private.
+#[derive(Clone, Copy, Default, Debug)]
+pub(super) struct List {
+    start: u32,
+    len: u32,
+}
+
+impl List {
+    #[inline]
+    fn range(self) -> core::ops::Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Pool<T>(Vec<T>);
+
+impl<T: EntityRef> Pool<T> {
+    pub(super) const fn new() -> Self {
+        Self(Vec::new())
+    }
+
+    /// Marks a slot that the list before it may grow into.
+    fn vacant() -> T {
+        T::new(u32::MAX as usize)
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, items: impl Iterator<Item = T>) -> List {
+        let start = self.0.len();
+        self.0.extend(items);
+        List {
+            start: start as u32,
+            len: (self.0.len() - start) as u32,
+        }
+    }
+
+    #[inline]
+    pub(super) fn get(&self, list: List) -> &[T] {
+        &self.0[list.range()]
+    }
+
+    #[inline]
+    pub(super) fn get_mut(&mut self, list: List) -> &mut [T] {
+        &mut self.0[list.range()]
+    }
+
+    /// Every slot, for passes that treat all lists alike. A vacant one holds no valid handle.
+    pub(super) fn slots_mut(&mut self) -> &mut [T] {
+        &mut self.0
+    }
+
+    pub(super) fn slots(&self) -> &[T] {
+        &self.0
+    }
+
+    /// Appends `count` slots for the caller to fill, moving the list if it has no room.
+    #[inline]
+    pub(super) fn grow(&mut self, list: &mut List, count: usize) -> &mut [T] {
+        let start = self.0.len();
+        if list.len > 0 {
+            self.0.extend_from_within(list.range());
+            self.get_mut(*list).fill(Self::vacant());
+        }
+        self.0.resize(self.0.len() + count, Self::vacant());
+        *list = List {
+            start: start as u32,
+            len: list.len + count as u32,
+        };
+        let end = self.0.len();
+        &mut self.0[end - count..]
+    }
+
+    pub(super) fn insert(&mut self, list: &mut List, position: usize, item: T) {
+        let len = list.len as usize;
+        if len == 0 || self.0.get(list.range().end) != Some(&Self::vacant()) {
+            self.grow(list, len + 1);
+        }
+        list.len = len as u32 + 1;
+        let items = self.get_mut(*list);
+        items.copy_within(position..len, position + 1);
+        items[position] = item;
+    }
+
+    pub(super) fn remove(&mut self, list: &mut List, position: usize) -> T {
+        let items = self.get_mut(*list);
+        let item = core::mem::replace(&mut items[position], Self::vacant());
+        items[position..].rotate_left(1);
+        list.len -= 1;
+        item
+    }
+
+    pub(super) fn free(&mut self, list: &mut List) {
+        self.get_mut(core::mem::take(list)).fill(Self::vacant());
+    }
+}

@@ -1,0 +1,470 @@
+//! Reading a function.
+
+use core::iter::successors;
+
+use cranelift_entity::EntityRef;
+
+use super::function::Source;
+use super::{
+    Block, Definition, Dialect, Edge, Function, Handle, Inst, Kind, Label, Link, Merge, Origin,
+    Owner, Signature, Span, StoredKind, Symbol, Value, Values,
+};
+
+/// The function as a whole.
+impl<D: Dialect> Function<D> {
+    /// The name that calls refer to.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The dialect of the function's ops and types.
+    pub fn dialect(&self) -> &D {
+        &self.dialect
+    }
+
+    /// The types that the function returns.
+    pub fn return_types(&self) -> &[D::Type] {
+        &self.returns
+    }
+
+    /// The name and types, as a call needs them.
+    pub fn signature(&self) -> Signature<D::Type> {
+        let params = self
+            .params(self.entry())
+            .iter()
+            .map(|&param| self.ty(param));
+        Signature::new(&self.name, params, self.returns.iter().copied())
+    }
+
+    /// The block where execution begins. No edge enters it.
+    #[inline]
+    pub fn entry(&self) -> Block {
+        Block::of(0, self.owner)
+    }
+
+    /// The blocks in the order that they were begun, from the entry.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> + Clone + '_ {
+        successors(self.follow(self.layout.front), |&block| {
+            self.next_block(block)
+        })
+    }
+
+    /// The number of phis: the parameters of every block but the entry.
+    pub fn phi_count(&self) -> usize {
+        self.blocks()
+            .skip(1)
+            .map(|block| self.params(block).len())
+            .sum()
+    }
+
+    /// Whether this function made `handle` and still has it.
+    pub fn contains(&self, handle: impl Handle) -> bool {
+        handle.belongs_to(self) && handle.is_placed(self)
+    }
+}
+
+/// Blocks.
+impl<D: Dialect> Function<D> {
+    /// The block's name, if it was given one.
+    #[track_caller]
+    pub fn block_name(&self, block: Block) -> Option<&str> {
+        self.symbol_name(self.blocks[self.own(block)].name)
+    }
+
+    /// The block's phis or, for the entry, the function's parameters.
+    #[inline]
+    #[track_caller]
+    pub fn params(&self, block: Block) -> &[Value] {
+        self.params.get(self.blocks[self.own(block)].params)
+    }
+
+    /// The block's instructions in order, the terminator last.
+    #[track_caller]
+    pub fn insts(&self, block: Block) -> impl DoubleEndedIterator<Item = Inst> + Clone + '_ {
+        let ends = self.blocks[self.own(block)].insts;
+        Insts {
+            function: self,
+            front: ends.front,
+            back: ends.back,
+        }
+    }
+
+    /// The instruction that ends the block. Only a malformed or unfinished block has none.
+    #[inline]
+    #[track_caller]
+    pub fn terminator(&self, block: Block) -> Option<Inst> {
+        let last = self.follow(self.blocks[self.own(block)].insts.back)?;
+        self.is_terminator(last).then_some(last)
+    }
+
+    /// The edges that leave the block, in its terminator's order.
+    #[inline]
+    #[track_caller]
+    pub fn outgoing(&self, block: Block) -> &[Edge] {
+        self.blocks[self.own(block)]
+            .insts
+            .back
+            .get()
+            .map_or(&[], |last| self.edges_of(last))
+    }
+
+    /// The edges that enter the block.
+    #[track_caller]
+    pub fn incoming(&self, block: Block) -> impl Iterator<Item = Edge> + Clone + '_ {
+        let first = self.follow(self.blocks[self.own(block)].incoming.front);
+        successors(first, |&edge| self.follow(self.edges[edge].neighbours.back))
+    }
+
+    /// The target of each outgoing edge.
+    #[track_caller]
+    pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> + Clone + '_ {
+        self.outgoing(block).iter().map(|&edge| self.target(edge))
+    }
+
+    /// The source of each incoming edge.
+    #[track_caller]
+    pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> + Clone + '_ {
+        self.incoming(block).map(|edge| self.source(edge))
+    }
+
+    /// What the block declares, if it is the header of a structured construct.
+    #[track_caller]
+    pub fn merge(&self, header: Block) -> Option<Merge> {
+        let [block, continue_target] = self.merges[self.own(header)];
+        Some(Merge {
+            block: self.follow(block)?,
+            continue_target: self.follow(continue_target),
+        })
+    }
+}
+
+/// Edges.
+impl<D: Dialect> Function<D> {
+    /// The block that the edge leaves.
+    #[inline]
+    #[track_caller]
+    pub fn source(&self, edge: Edge) -> Block {
+        self.inst_block(self.edge_inst(edge))
+    }
+
+    /// The block that the edge enters.
+    #[inline]
+    #[track_caller]
+    pub fn target(&self, edge: Edge) -> Block {
+        Block::of(self.edges[self.own(edge)].target.raw(), self.owner)
+    }
+
+    /// The values that the edge passes to its target's [`params`](Self::params).
+    #[inline]
+    #[track_caller]
+    pub fn args(&self, edge: Edge) -> &[Value] {
+        self.uses.get(self.edges[self.own(edge)].args)
+    }
+
+    /// When the edge is taken.
+    #[track_caller]
+    pub fn label(&self, edge: Edge) -> Label<D::Type> {
+        let index = self.edges[self.own(edge)].label as usize;
+        self.labels.get(index).copied().unwrap_or(Label::Plain)
+    }
+}
+
+/// Instructions.
+impl<D: Dialect> Function<D> {
+    /// What the instruction does.
+    #[inline]
+    #[track_caller]
+    pub fn kind(&self, inst: Inst) -> Kind<'_, D> {
+        match self.insts[self.own(inst)].kind {
+            StoredKind::Op(ref op) => Kind::Op(op),
+            StoredKind::Call(callee) => Kind::Call(self.symbols.name(callee)),
+            StoredKind::Assert(ty) => Kind::Assert(ty),
+            StoredKind::Guard { ty, exit } => Kind::Guard { ty, exit },
+            StoredKind::Jump => Kind::Jump,
+            StoredKind::Branch => Kind::Branch,
+            StoredKind::Switch => Kind::Switch,
+            StoredKind::Return => Kind::Return,
+            StoredKind::Throw => Kind::Throw,
+            StoredKind::Unreachable => Kind::Unreachable,
+        }
+    }
+
+    /// The values that the instruction uses, apart from its edges' arguments.
+    #[inline]
+    #[track_caller]
+    pub fn operands(&self, inst: Inst) -> &[Value] {
+        self.uses.get(self.insts[self.own(inst)].operands)
+    }
+
+    /// The values that the instruction defines.
+    #[inline]
+    #[track_caller]
+    pub fn results(&self, inst: Inst) -> Values {
+        let data = &self.insts[self.own(inst)];
+        Values::new(data.first_result, data.result_count, self.owner)
+    }
+
+    /// Whether the instruction ends its block, as an op or call does if it has handlers.
+    #[inline]
+    #[track_caller]
+    pub fn is_terminator(&self, inst: Inst) -> bool {
+        self.insts[self.own(inst)].exit != u32::MAX
+    }
+
+    /// The block that holds the instruction.
+    #[inline]
+    #[track_caller]
+    pub fn inst_block(&self, inst: Inst) -> Block {
+        self.follow(self.insts[self.own(inst)].block)
+            .expect("the instruction has been deleted")
+    }
+
+    /// The span that was current when the instruction was made.
+    #[track_caller]
+    pub fn inst_span(&self, inst: Inst) -> Option<Span> {
+        let index = self.own(inst).index;
+        let after = self.spans.partition_point(|&(first, _)| first <= index);
+        self.spans[..after].last()?.1
+    }
+}
+
+/// Values.
+impl<D: Dialect> Function<D> {
+    /// The value's type.
+    #[inline]
+    #[track_caller]
+    pub fn ty(&self, value: Value) -> D::Type {
+        self.values[self.own(value)].ty
+    }
+
+    /// The value that stands for `value`, which differs if that was a phi and has been folded.
+    ///
+    /// Only handles kept from building need this. The function holds no folded phi.
+    #[inline]
+    #[track_caller]
+    pub fn resolve(&self, value: Value) -> Value {
+        let mut value = Value::of(self.own(value).index, self.owner);
+        while self.values[value].source == Source::Alias {
+            value.index = self.values[value].detail;
+        }
+        value
+    }
+
+    /// Where the value is defined, or `None` if the function no longer has it.
+    #[track_caller]
+    pub fn definition(&self, value: Value) -> Option<Definition> {
+        let value = self.resolve(value);
+        let data = &self.values[value];
+        match data.source {
+            _ if !data.is_placed(self) => None,
+            Source::Result => {
+                let inst = Inst::of(data.detail, self.owner);
+                Some(Definition::Result(
+                    inst,
+                    (value.index - self.insts[inst].first_result) as usize,
+                ))
+            }
+            Source::Param => Some(Definition::Param(
+                self.follow(data.block)?,
+                data.detail as usize,
+            )),
+            Source::Undefined => Some(Definition::Undefined),
+            Source::Pending | Source::Alias | Source::Nowhere => None,
+        }
+    }
+
+    /// The name of the first variable that held the value.
+    #[track_caller]
+    pub fn value_name(&self, value: Value) -> Option<&str> {
+        self.symbol_name(self.value_symbol(value))
+    }
+
+    /// The span of the value's instruction or, failing that, of its variable's declaration.
+    #[track_caller]
+    pub fn value_span(&self, value: Value) -> Option<Span> {
+        let of_inst = match self.definition(value) {
+            Some(Definition::Result(inst, _)) => self.inst_span(inst),
+            _ => None,
+        };
+        of_inst.or_else(|| self.symbols.span(self.value_symbol(value)))
+    }
+}
+
+/// What only the library reads.
+impl<D: Dialect> Function<D> {
+    #[inline]
+    #[track_caller]
+    fn own<H: Handle>(&self, handle: H) -> H {
+        #[cold]
+        #[track_caller]
+        fn foreign(handle: &dyn core::fmt::Debug, function: &str) -> ! {
+            panic!("{handle:?} belongs to another function, not to `{function}`")
+        }
+        if !self.made(handle) {
+            foreign(&{ handle }, &self.name);
+        }
+        handle
+    }
+
+    /// Whether this function made `handle`, even if it has since been deleted.
+    #[inline]
+    pub(crate) fn made(&self, handle: impl Handle) -> bool {
+        handle.belongs_to(self)
+    }
+
+    #[inline]
+    pub(crate) fn owner(&self) -> Owner {
+        self.owner
+    }
+
+    #[inline]
+    pub(crate) fn follow<H: Handle>(&self, link: Link<H>) -> Option<H> {
+        link.is_some().then(|| H::owned_by(link.raw(), self))
+    }
+
+    /// The handle with this index, marked as this function's.
+    #[inline]
+    pub(crate) fn handle<H: Handle>(&self, index: usize) -> H {
+        H::owned_by(index as u32, self)
+    }
+
+    /// One more than the largest index of a block, deleted and unplaced ones included.
+    pub(crate) fn block_bound(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub(crate) fn edge_bound(&self) -> usize {
+        self.edges.len()
+    }
+
+    pub(crate) fn inst_bound(&self) -> usize {
+        self.insts.len()
+    }
+
+    pub(crate) fn value_bound(&self) -> usize {
+        self.values.len()
+    }
+
+    pub(crate) fn next_block(&self, block: Block) -> Option<Block> {
+        self.follow(self.blocks[block].neighbours.back)
+    }
+
+    pub(crate) fn next_inst(&self, inst: Inst) -> Option<Inst> {
+        self.follow(self.insts[inst].neighbours.back)
+    }
+
+    pub(crate) fn previous_inst(&self, inst: Inst) -> Option<Inst> {
+        self.follow(self.insts[inst].neighbours.front)
+    }
+
+    /// A terminator's edges, even if it stands in the middle of a malformed block.
+    #[inline]
+    pub(crate) fn edges_of(&self, inst: Inst) -> &[Edge] {
+        let exit = self.exits.get(self.insts[inst].exit as usize);
+        exit.map_or(&[], |&edges| self.successors.get(edges))
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn edge_inst(&self, edge: Edge) -> Inst {
+        self.follow(self.edges[self.own(edge)].inst)
+            .expect("the edge has been deleted")
+    }
+
+    pub(crate) fn origin(&self, inst: Inst) -> Origin {
+        self.insts[inst].origin
+    }
+
+    /// The block that must dominate the uses of `value`: the entry for an undefined one, and none
+    /// for a terminator's result or a deleted value. A folded phi keeps its own block.
+    #[inline]
+    pub(crate) fn home(&self, value: Value) -> Option<Block> {
+        self.follow(self.values[value].block)
+    }
+
+    /// The type and home of `value`, if this function made it.
+    #[inline]
+    pub(crate) fn type_and_home(&self, value: Value) -> Option<(D::Type, Link<Block>)> {
+        let data = self
+            .values
+            .get(value)
+            .filter(|_| self.owner.admits(value.owner))?;
+        Some((data.ty, data.block))
+    }
+
+    #[track_caller]
+    pub(crate) fn value_symbol(&self, value: Value) -> Symbol {
+        self.values[self.own(value)].name
+    }
+
+    pub(crate) fn symbol_name(&self, symbol: Symbol) -> Option<&str> {
+        Some(self.symbols.name(symbol)).filter(|name| !name.is_empty())
+    }
+
+    /// Every operand and argument, in no order, among slots that hold no valid handle.
+    pub(crate) fn use_slots(&self) -> &[Value] {
+        self.uses.slots()
+    }
+
+    /// Whether any block declares a merge.
+    pub(crate) fn has_merges(&self) -> bool {
+        self.merges.values().any(|[block, _]| block.is_some())
+    }
+
+    /// Whether `value` is a phi that may yet fold.
+    pub(crate) fn is_pending(&self, value: Value) -> bool {
+        self.values[value].source == Source::Pending
+    }
+
+    /// Every block that was ever made, placed or not.
+    pub(crate) fn all_blocks(&self) -> impl Iterator<Item = Block> + use<D> {
+        let owner = self.owner;
+        self.blocks
+            .keys()
+            .map(move |block| Block::of(block.index() as u32, owner))
+    }
+}
+
+struct Insts<'a, D: Dialect> {
+    function: &'a Function<D>,
+    front: Link<Inst>,
+    back: Link<Inst>,
+}
+
+impl<D: Dialect> Clone for Insts<'_, D> {
+    fn clone(&self) -> Self {
+        Self { ..*self }
+    }
+}
+
+impl<D: Dialect> Insts<'_, D> {
+    fn end_if_last(&mut self) -> bool {
+        let is_last = self.front == self.back;
+        if is_last {
+            (self.front, self.back) = (Link::NONE, Link::NONE);
+        }
+        is_last
+    }
+}
+
+impl<D: Dialect> Iterator for Insts<'_, D> {
+    type Item = Inst;
+
+    fn next(&mut self) -> Option<Inst> {
+        let inst = self.function.follow(self.front)?;
+        if !self.end_if_last() {
+            self.front = self.function.insts[inst].neighbours.back;
+        }
+        Some(inst)
+    }
+}
+
+impl<D: Dialect> DoubleEndedIterator for Insts<'_, D> {
+    fn next_back(&mut self) -> Option<Inst> {
+        let inst = self.function.follow(self.back)?;
+        if !self.end_if_last() {
+            self.back = self.function.insts[inst].neighbours.front;
+        }
+        Some(inst)
+    }
+}

@@ -1,0 +1,25 @@
+//! Builds minimal SSA form on the fly, and checks dominance after every call.
+
+#![no_std]
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+extern crate alloc;
+
+pub mod analysis;
+
+pub mod dominators;
+
+mod error;
+
+mod ir;
+
+mod verify;
+
+/// Dense ids and the maps that they index. Every handle is such an id.
+pub use cranelift_entity as entity;
+pub use error::{Error, ErrorKind, UndefinedRead};
+pub use ir::{
+    Block, Definition, Dialect, Edge, Function, Handle, Inst, Kind, Label, Merge, Module,
+    Signature, Span, Use, Value, Values,
+};

@@ -1,0 +1,3 @@
+//! Checks of structure, types and dominance: one change at a time, or a whole function.
+
+pub(crate) mod types;
