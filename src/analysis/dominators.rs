@@ -1,0 +1,146 @@
+//! Dominators and post-dominators of a function's blocks.
+
+use alloc::vec::Vec;
+use core::{marker::PhantomData, ops::Deref};
+
+use super::depth_first::DepthFirst;
+use crate::dominators::{DominatorTree, Graph};
+use crate::ir::{Block, Dialect, Function, Kind, Label};
+
+impl<D: Dialect> Function<D> {
+    /// Which blocks lie on every path from the entry to another.
+    ///
+    /// ```
+    #[doc = super::example!()]
+    /// let dominators = function.dominators();
+    /// assert!(dominators.dominates(head, exit));
+    /// assert_eq!(dominators.parent(body), Some(head));
+    /// ```
+    pub fn dominators(&self) -> Dominators<'_> {
+        Dominators(DominatorTree::new(self), PhantomData)
+    }
+
+    /// Which blocks lie on every path from another to an exit.
+    ///
+    /// An exit is a block with no edges, or a throw that no handler is sure to catch. A loop that
+    /// reaches no exit counts as leaving from one of its blocks that go round again.
+    ///
+    /// ```
+    #[doc = super::example!()]
+    /// let post_dominators = function.post_dominators();
+    /// assert!(post_dominators.post_dominates(exit, body));
+    /// assert_eq!(post_dominators.parent(body), Some(head));
+    /// ```
+    pub fn post_dominators(&self) -> PostDominators<'_> {
+        let reversed = Reversed::new(self);
+        PostDominators {
+            tree: DominatorTree::new(&reversed),
+            outside: reversed.outside,
+            function: PhantomData,
+        }
+    }
+}
+
+/// A function's [`DominatorTree`], from [`Function::dominators`].
+pub struct Dominators<'f>(DominatorTree<Block>, PhantomData<&'f ()>);
+
+impl Deref for Dominators<'_> {
+    type Target = DominatorTree<Block>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+/// The result of [`Function::post_dominators`]. It covers the blocks that the entry reaches.
+pub struct PostDominators<'f> {
+    tree: DominatorTree<Block>,
+    outside: Block,
+    function: PhantomData<&'f ()>,
+}
+
+impl PostDominators<'_> {
+    /// Whether every path from `b` to an exit includes `a`.
+    ///
+    /// A block post-dominates itself, and every block post-dominates an unreachable one.
+    pub fn post_dominates(&self, a: Block, b: Block) -> bool {
+        self.tree.dominates(a, b)
+    }
+
+    /// The nearest other block that post-dominates `block`, if there is one.
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.tree.parent(block).filter(|&it| it != self.outside)
+    }
+}
+
+/// The reachable blocks with their edges turned round, entered from a block beyond the exits.
+struct Reversed<'f, D: Dialect> {
+    function: &'f Function<D>,
+    forward: DepthFirst,
+    outside: Block,
+    exits: Vec<Block>,
+}
+
+impl<'f, D: Dialect> Reversed<'f, D> {
+    fn new(function: &'f Function<D>) -> Self {
+        let forward = DepthFirst::of(function);
+        let blocks = forward.postorder.iter().copied();
+        let mut reversed = Self {
+            function,
+            exits: blocks.filter(|&it| is_exit(function, it)).collect(),
+            outside: function.handle(function.block_bound()),
+            forward,
+        };
+        reversed.add_exits_of_endless_loops();
+        reversed
+    }
+
+    /// As in Kosaraju's algorithm, the backward search finishes last with a block that leads to no
+    /// other component. So only loops with no way out get an exit, and never the code before them.
+    fn add_exits_of_endless_loops(&mut self) {
+        let mut backward = DepthFirst::default();
+        for &block in &self.forward.postorder {
+            backward.extend(block, |it| self.predecessors(it));
+        }
+        let mut leaving = DepthFirst::default();
+        for &exit in &self.exits {
+            leaving.extend(exit, |it| self.predecessors(it));
+        }
+        for &block in backward.postorder.iter().rev() {
+            if !leaving.has_met(block) {
+                leaving.extend(block, |it| self.predecessors(it));
+                self.exits.push(block);
+            }
+        }
+    }
+
+    fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> {
+        let all = self.function.predecessors(block);
+        all.filter(|&it| self.forward.has_met(it))
+    }
+}
+
+impl<D: Dialect> Graph for Reversed<'_, D> {
+    type Node = Block;
+
+    fn entry(&self) -> Block {
+        self.outside
+    }
+
+    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        let inside = (block != self.outside).then(|| self.predecessors(block));
+        let exits = if inside.is_none() { &*self.exits } else { &[] };
+        inside.into_iter().flatten().chain(exits.iter().copied())
+    }
+}
+
+fn is_exit<D: Dialect>(function: &Function<D>, block: Block) -> bool {
+    let mut labels = function
+        .outgoing(block)
+        .iter()
+        .map(|&it| function.label(it));
+    match function.terminator(block).map(|it| function.kind(it)) {
+        Some(Kind::Throw) => labels.all(|label| label != Label::CatchAll),
+        _ => labels.len() == 0,
+    }
+}

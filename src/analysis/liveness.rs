@@ -1,0 +1,162 @@
+//! Which values are live where, in two passes and with no iteration (Brandner et al., 2011).
+//!
+//! The first pass leaves out the edges that close loops. The second spreads what is live at a
+//! header over its loop. Neighbouring blocks share most of their sets, so those are stored once.
+
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+
+use cranelift_entity::SecondaryMap;
+
+use super::depth_first::DepthFirst;
+use super::loops::Nest;
+use super::shared_sets::{Set, SharedSets};
+use crate::dominators::NONE;
+use crate::ir::{Block, Definition, Dialect, Function, Value};
+
+impl<D: Dialect> Function<D> {
+    /// The values that are still needed at each end of each reachable block.
+    ///
+    /// ```
+    #[doc = super::example!()]
+    /// let liveness = function.liveness();
+    /// assert!(liveness.is_live_out(n, body));
+    /// assert!(liveness.live_in(exit).eq([n]));
+    /// ```
+    pub fn liveness(&self) -> Liveness<'_> {
+        let search = DepthFirst::of(self);
+        let nest = Nest::new(self, &search);
+        let (mut liveness, first_numbers) = Liveness::with_numbers(self, &search);
+        liveness.flow_backwards(self, &search, &nest, &first_numbers);
+        liveness.spread_over_loops(&search, &nest);
+        liveness
+    }
+}
+
+/// The result of [`Function::liveness`].
+///
+/// A value is live *into* a block if a path from there reaches a use before the definition, so a
+/// block's own parameters are not. It is live *out of* a block if it is live into a successor. An
+/// edge's arguments are used by its terminator, so passing a value does not make it live out.
+/// Undefined values are never live.
+pub struct Liveness<'f> {
+    sets: SharedSets,
+    live_in: SecondaryMap<Block, Set>,
+    live_out: SecondaryMap<Block, Set>,
+    /// The values that are used outside their blocks, each after those that dominate it.
+    values: Vec<Value>,
+    numbers: SecondaryMap<Value, u32>,
+    function: PhantomData<&'f ()>,
+}
+
+impl Liveness<'_> {
+    /// Whether `value` is live into `block`, in logarithmic time.
+    pub fn is_live_in(&self, value: Value, block: Block) -> bool {
+        self.contains(self.live_in[block], value)
+    }
+
+    /// Whether `value` is live out of `block`, in logarithmic time.
+    pub fn is_live_out(&self, value: Value, block: Block) -> bool {
+        self.contains(self.live_out[block], value)
+    }
+
+    /// The values that are live into `block`, in the order of their definitions.
+    pub fn live_in(&self, block: Block) -> impl Iterator<Item = Value> + '_ {
+        self.members(self.live_in[block])
+    }
+
+    /// The values that are live out of `block`, in the order of their definitions.
+    pub fn live_out(&self, block: Block) -> impl Iterator<Item = Value> + '_ {
+        self.members(self.live_out[block])
+    }
+
+    fn contains(&self, set: Set, value: Value) -> bool {
+        self.numbers[value] != NONE && self.sets.contains(set, self.numbers[value])
+    }
+
+    fn members(&self, set: Set) -> impl Iterator<Item = Value> + '_ {
+        self.sets.members(set).map(|it| self.values[it as usize])
+    }
+
+    /// Numbers the values, and gives each block's first number. The values that are live into a
+    /// block dominate it, so their numbers are all lower.
+    fn with_numbers<D: Dialect>(
+        function: &Function<D>,
+        search: &DepthFirst,
+    ) -> (Self, SecondaryMap<Block, u32>) {
+        let mut escapes = SecondaryMap::<Value, bool>::new();
+        for &block in &search.preorder {
+            used_from_elsewhere(function, block).for_each(|value| escapes[value] = true);
+        }
+        let (mut values, mut numbers) = (Vec::new(), SecondaryMap::with_default(NONE));
+        let mut first_numbers = SecondaryMap::new();
+        for &block in &search.preorder {
+            first_numbers[block] = values.len() as u32;
+            let results = function.insts(block).flat_map(|it| function.results(it));
+            let defined = function.params(block).iter().copied().chain(results);
+            for value in defined.filter(|&it| escapes[it]) {
+                numbers[value] = values.len() as u32;
+                values.push(value);
+            }
+        }
+        let liveness = Self {
+            sets: SharedSets::new(values.len() as u32),
+            live_in: SecondaryMap::new(),
+            live_out: SecondaryMap::new(),
+            values,
+            numbers,
+            function: PhantomData,
+        };
+        (liveness, first_numbers)
+    }
+
+    fn flow_backwards<D: Dialect>(
+        &mut self,
+        function: &Function<D>,
+        search: &DepthFirst,
+        nest: &Nest,
+        first_numbers: &SecondaryMap<Block, u32>,
+    ) {
+        let mut used = Vec::new();
+        for &block in &search.postorder {
+            // An edge into the middle of a loop needs all that the header needs.
+            let entered = function
+                .outgoing(block)
+                .iter()
+                .flat_map(|&it| nest.entered[it]);
+            let live_out = entered.fold(Set::default(), |set, next| {
+                self.sets.union(set, self.live_in[next])
+            });
+            used.clear();
+            used.extend(used_from_elsewhere(function, block).map(|it| self.numbers[it]));
+            used.retain(|&number| number != NONE);
+            used.sort_unstable();
+            let passing = self.sets.below(live_out, first_numbers[block]);
+            self.live_in[block] = self.sets.with(passing, &used);
+            self.live_out[block] = live_out;
+        }
+    }
+
+    fn spread_over_loops(&mut self, search: &DepthFirst, nest: &Nest) {
+        for &block in &search.preorder {
+            let node = &nest.nodes[block];
+            let mut throughout = node.outer.map_or(Set::default(), |it| self.live_in[it]);
+            self.live_in[block] = self.sets.union(self.live_in[block], throughout);
+            if node.is_header {
+                throughout = self.live_in[block];
+            }
+            self.live_out[block] = self.sets.union(self.live_out[block], throughout);
+        }
+    }
+}
+
+fn used_from_elsewhere<D: Dialect>(
+    function: &Function<D>,
+    block: Block,
+) -> impl Iterator<Item = Value> + '_ {
+    let used = function.uses_in(block).map(|(_, value)| value);
+    used.filter(move |&value| {
+        function.home(value).is_some_and(|home| home != block)
+            && function.definition(value) != Some(Definition::Undefined)
+    })
+}

@@ -1,0 +1,89 @@
+//! Where each value is used.
+
+use alloc::{vec, vec::Vec};
+use core::marker::PhantomData;
+
+use cranelift_entity::EntityRef;
+
+use crate::ir::{Block, Dialect, Function, Inst, Use, Value};
+
+impl<D: Dialect> Function<D> {
+    /// The uses of every value, those in unreachable blocks included.
+    ///
+    /// ```
+    #[doc = super::example!()]
+    /// let ret = function.terminator(exit).unwrap();
+    /// assert_eq!(function.uses().of(n), [sealant::Use::Operand(ret, 0)]);
+    /// ```
+    pub fn uses(&self) -> Uses<'_> {
+        let all = || self.blocks().flat_map(|block| self.uses_in(block));
+        // A counting sort. Each entry moves from its value's start to the next value's.
+        let mut starts = vec![0_u32; self.value_bound() + 2];
+        all().for_each(|(_, value)| starts[value.index() + 2] += 1);
+        let mut total = 0;
+        for start in &mut starts {
+            total += *start;
+            *start = total;
+        }
+        let mut places = vec![Use::Operand(Inst::PLACEHOLDER, 0); total as usize];
+        all().for_each(|(place, value)| {
+            let next = &mut starts[value.index() + 1];
+            places[*next as usize] = place;
+            *next += 1;
+        });
+        Uses {
+            starts,
+            places,
+            function: PhantomData,
+        }
+    }
+
+    /// The block that holds a use. An edge's argument is used in the edge's source.
+    #[track_caller]
+    pub fn use_block(&self, place: Use) -> Block {
+        self.inst_block(self.use_inst(place))
+    }
+
+    /// The instruction that holds a use. An edge's argument belongs to the edge's terminator.
+    #[track_caller]
+    pub fn use_inst(&self, place: Use) -> Inst {
+        match place {
+            Use::Operand(inst, _) => inst,
+            Use::Argument(edge, _) => self.edge_inst(edge),
+        }
+    }
+
+    /// The operands and arguments of the instructions in `block`.
+    pub(crate) fn uses_in(&self, block: Block) -> impl Iterator<Item = (Use, Value)> + '_ {
+        self.insts(block).flat_map(|inst| self.uses_by(inst))
+    }
+
+    /// The operands of `inst`, and then the arguments of its edges.
+    pub(crate) fn uses_by(&self, inst: Inst) -> impl Iterator<Item = (Use, Value)> + '_ {
+        let operands = self.operands(inst).iter().enumerate();
+        let args = self.edges_of(inst).iter().flat_map(|&edge| {
+            let args = self.args(edge).iter().enumerate();
+            args.map(move |(position, &value)| (Use::Argument(edge, position), value))
+        });
+        operands
+            .map(move |(position, &value)| (Use::Operand(inst, position), value))
+            .chain(args)
+    }
+}
+
+/// The result of [`Function::uses`].
+pub struct Uses<'f> {
+    starts: Vec<u32>,
+    places: Vec<Use>,
+    function: PhantomData<&'f ()>,
+}
+
+impl Uses<'_> {
+    /// The uses of `value`, in the order in which the function prints them.
+    pub fn of(&self, value: Value) -> &[Use] {
+        match self.starts.get(value.index()..) {
+            Some(&[start, end, ..]) => &self.places[start as usize..end as usize],
+            _ => &[],
+        }
+    }
+}
