@@ -14,6 +14,8 @@ mod error;
 
 mod ir;
 
+pub mod text;
+
 mod verify;
 
 /// Dense ids and the maps that they index. Every handle is such an id.

@@ -1,0 +1,129 @@
+//! Where a dialect's own text ends. The printer and the parser both ask here, so they agree.
+
+use alloc::string::String;
+
+/// The words that begin a line or an instruction of the library's own.
+const KEYWORDS: [&str; 12] = [
+    "assert",
+    "branch",
+    "call",
+    "function",
+    "guard",
+    "import",
+    "jump",
+    "return",
+    "switch",
+    "throw",
+    "undefined",
+    "unreachable",
+];
+
+/// A piece of text that the dialect writes and reads.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Phrase {
+    Op,
+    Type,
+}
+
+impl Phrase {
+    /// The unquoted phrase that `text` begins with, without the blanks after it.
+    pub(super) fn prefix(self, text: &str) -> &str {
+        let (mut depth, mut at) = (0_usize, 0);
+        while let Some(&byte) = text.as_bytes().get(at) {
+            match byte {
+                b'%' | b';' | b'#' => break,
+                b'-' if text[at..].starts_with("->") => break,
+                b',' | b'=' | b':' | b'{' | b')' if self == Self::Type && depth == 0 => break,
+                b'(' => depth += 1,
+                b')' => depth = depth.saturating_sub(1),
+                b'"' => at += quoted_len(&text[at..]).unwrap_or(text.len() - at) - 1,
+                _ => {}
+            }
+            at += 1;
+        }
+        text[..at].trim_end_matches(is_blank)
+    }
+
+    /// Whether `text` reads back as it is, whatever the printer puts after it.
+    pub(super) fn is_safe_unquoted(self, text: &str) -> bool {
+        let could_be_ours = self == Self::Op
+            && (KEYWORDS.contains(&identifier(text)) || is_block(text) || text.starts_with('}'));
+        !could_be_ours
+            && !text.is_empty()
+            && !text.starts_with([' ', '"'])
+            && !text.contains("  ")
+            && text
+                .chars()
+                .all(|c| matches!(c, ' '..='~') || c.is_alphanumeric())
+            && is_balanced(text)
+            && self.prefix(text) == text
+    }
+}
+
+/// Whether every string and parenthesis that `text` opens is closed.
+fn is_balanced(text: &str) -> bool {
+    let (mut depth, mut rest) = (0_usize, text);
+    while let Some(at) = rest.find(['(', ')', '"']) {
+        let mut len = 1;
+        match rest.as_bytes()[at] {
+            b'(' => depth += 1,
+            b')' => depth = depth.saturating_sub(1),
+            _ => match quoted_len(&rest[at..]) {
+                Some(quoted) => len = quoted,
+                None => return false,
+            },
+        }
+        rest = &rest[at + len..];
+    }
+    depth == 0
+}
+
+/// `text` with one space for each run of blanks outside its strings.
+pub(super) fn squeeze_blanks(text: &str) -> String {
+    let (mut squeezed, mut rest) = (String::with_capacity(text.len()), text);
+    while let Some(at) = rest.find(|c| c == '"' || is_blank(c)) {
+        squeezed.push_str(&rest[..at]);
+        rest = &rest[at..];
+        if rest.starts_with('"') {
+            let (string, after) = rest.split_at(quoted_len(rest).unwrap_or(rest.len()));
+            squeezed.push_str(string);
+            rest = after;
+        } else {
+            squeezed.push(' ');
+            rest = rest.trim_start_matches(is_blank);
+        }
+    }
+    squeezed + rest
+}
+
+pub(super) fn is_blank(c: char) -> bool {
+    matches!(c, ' ' | '\t' | '\r')
+}
+
+/// The identifier that `text` begins with, which is empty if there is none.
+pub(super) fn identifier(text: &str) -> &str {
+    if !text.starts_with(|c: char| c.is_alphabetic() || c == '_') {
+        return "";
+    }
+    let end = text.find(|c: char| !c.is_alphanumeric() && c != '_');
+    &text[..end.unwrap_or(text.len())]
+}
+
+/// Whether `text` begins as a block does: with a name, a dot and a digit.
+pub(super) fn is_block(text: &str) -> bool {
+    let name_len = quoted_len(text).unwrap_or(identifier(text).len());
+    name_len > 0 && matches!(text.as_bytes()[name_len..], [b'.', b'0'..=b'9', ..])
+}
+
+/// The length of the string that `text` begins with, quotes included, if it is closed.
+pub(super) fn quoted_len(text: &str) -> Option<usize> {
+    let mut bytes = text.strip_prefix('"')?.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        match byte {
+            b'"' => return Some(at + 2),
+            b'\\' => drop(bytes.next()),
+            _ => {}
+        }
+    }
+    None
+}

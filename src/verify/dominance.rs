@@ -1,0 +1,95 @@
+//! The wording of a dominance error, shared by the builder, the editor and the whole check.
+
+use alloc::{format, string::String};
+
+use crate::dominators::{Graph, path_avoiding};
+use crate::error::{Error, ErrorKind, show_location, show_path};
+use crate::ir::{Block, Definition, Dialect, Function, Origin, Value};
+
+/// A use that its definition does not dominate, or would not after a change.
+#[derive(Clone, Copy)]
+pub(crate) struct BrokenUse<'a> {
+    pub(crate) value: Value,
+    /// The block of the use. For an edge's argument, that is the edge's source.
+    pub(crate) block: Block,
+    pub(crate) role: Role<'a>,
+    /// The line that made the use, if that is not the call being rejected.
+    pub(crate) made_at: Origin,
+}
+
+/// How a value is used.
+#[derive(Clone, Copy)]
+pub(crate) enum Role<'a> {
+    Operand,
+    /// It is passed to this block.
+    Argument(Block),
+    /// It is written to the variable with this name.
+    Write(&'a str),
+}
+
+impl BrokenUse<'_> {
+    /// The error, with a path through `graph`: the function's graph as the change would leave it.
+    ///
+    /// The caller adds its own line and the instruction.
+    #[cold]
+    pub(crate) fn error<D: Dialect>(
+        self,
+        function: &Function<D>,
+        graph: &impl Graph<Node = Block>,
+    ) -> Error {
+        let home = function.home(self.value);
+        let mut error = Error::new(ErrorKind::Dominance, self.message(function));
+        if let Some(path) = path_avoiding(graph, self.block, |block| Some(block) == home) {
+            let shown = show_path(&path, |block| function.show_block(block));
+            let note = format!("on the path {shown}");
+            drop(shown);
+            error = error.note(note).with_path(path);
+        }
+        self.add_places(function, error)
+    }
+
+    /// The error without its path, which costs a search of the function.
+    pub(crate) fn error_without_path<D: Dialect>(self, function: &Function<D>) -> Error {
+        let error = Error::new(ErrorKind::Dominance, self.message(function));
+        self.add_places(function, error)
+    }
+
+    fn message<D: Dialect>(self, function: &Function<D>) -> String {
+        let (value, block) = (
+            function.show_value(self.value),
+            function.show_block(self.block),
+        );
+        let usage = match self.role {
+            Role::Operand => format!("{value} is used in {block}"),
+            Role::Argument(target) => {
+                format!(
+                    "{value} is passed from {block} to {}",
+                    function.show_block(target)
+                )
+            }
+            Role::Write(variable) => format!("{value} is written to `{variable}` in {block}"),
+        };
+        match function.home(self.value) {
+            Some(home) if home == self.block => format!("{usage} before its definition"),
+            Some(home) => {
+                let home = function.show_block(home);
+                format!("{usage}, but a path there avoids its definition in {home}")
+            }
+            None => format!("{usage}, but exists only on the edges of its own instruction"),
+        }
+    }
+
+    fn add_places<D: Dialect>(self, function: &Function<D>, mut error: Error) -> Error {
+        let value = function.show_value(self.value);
+        if let Some(Definition::Result(inst, _)) = function.definition(self.value)
+            && let Some(origin) = function.origin(inst)
+        {
+            error = error.note(format!("{value} is defined at {}", show_location(origin)));
+        }
+        if let Some(origin) = self.made_at {
+            let place = show_location(origin);
+            error = error.note(format!("the use at {place} was valid until this call"));
+        }
+        error.in_block(self.block)
+    }
+}
