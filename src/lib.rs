@@ -8,9 +8,13 @@ extern crate alloc;
 
 pub mod analysis;
 
+pub mod basic;
+
 pub mod dominators;
 
 mod error;
+
+pub mod interpret;
 
 mod ir;
 

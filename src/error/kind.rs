@@ -30,6 +30,11 @@ pub enum ErrorKind {
     /// An edge, call or return has too many values or too few.
     CountMismatch,
 
+    /// An interpreted program fails: an op traps, an assertion is false, or `unreachable` runs.
+    Trap,
+    /// An interpreted program uses an undefined value.
+    UndefinedValue,
+
     /// A call is not allowed in the state that the builder or editor is in.
     Misuse,
     /// A stated limit is exceeded.

@@ -1,0 +1,335 @@
+//! One run: the loop over instructions, and the call stack.
+
+use alloc::{format, string::String, vec::Vec};
+use core::{iter::once, mem, ptr};
+
+use hashbrown::HashMap;
+
+use super::frame::{Frame, malformed};
+use super::{Interpreter, Interrupt, Outcome, Semantics};
+use crate::{Dialect, Error, ErrorKind, Function, Inst, Kind, Label, Value};
+
+/// The most values that the active calls' functions may have together.
+const SLOT_LIMIT: usize = 1 << 26;
+
+type Find<'p, D> = dyn Fn(&str) -> Option<&'p Function<D>> + 'p;
+
+/// The outcome, if a step has ended the run.
+type Step<S> = Result<Option<Outcome<<S as Semantics>::Datum>>, Error>;
+
+pub(super) struct Execution<'r, 'a, 'p, S: Semantics> {
+    interpreter: &'r mut Interpreter<'a, S>,
+    find: &'r Find<'p, S::Dialect>,
+    frame: Frame<'p, S::Dialect, S::Datum>,
+    callers: Vec<Frame<'p, S::Dialect, S::Datum>>,
+    slot_count: usize,
+    /// For each switch that has run, the position of each case's edge.
+    cases: HashMap<(*const Function<S::Dialect>, Inst), HashMap<i64, usize>>,
+
+    operands: Vec<S::Datum>,
+    results: Vec<S::Datum>,
+    /// Arguments and results on their way, which may be undefined.
+    passing: Vec<Option<S::Datum>>,
+}
+
+impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
+    pub(super) fn run(
+        interpreter: &'r mut Interpreter<'a, S>,
+        find: &'r Find<'p, S::Dialect>,
+        function: &'p Function<S::Dialect>,
+        args: &[S::Datum],
+    ) -> Result<Outcome<S::Datum>, Error> {
+        interpreter.steps = 0;
+        let mut passing = args.iter().cloned().map(Some).collect();
+        let mut execution = Self {
+            interpreter,
+            find,
+            frame: Frame::new(function, &mut passing)?,
+            callers: Vec::new(),
+            slot_count: function.value_bound(),
+            cases: HashMap::new(),
+            operands: Vec::new(),
+            results: Vec::new(),
+            passing,
+        };
+        loop {
+            match execution.step() {
+                Ok(None) => {}
+                Ok(Some(outcome)) => return Ok(outcome),
+                Err(error) => return Err(execution.locate(error)),
+            }
+        }
+    }
+
+    fn step(&mut self) -> Step<S> {
+        self.count_step()?;
+        let function = self.frame.function;
+        let operands = function.operands(self.frame.inst);
+        match function.kind(self.frame.inst) {
+            Kind::Op(op) => self.eval(op, operands),
+            Kind::Call(callee) => {
+                self.frame.copy(operands, &mut self.passing)?;
+                self.call(callee)
+            }
+            Kind::Assert(ty) => self.assert(first(operands)?, ty),
+            Kind::Guard { ty, exit } => self.guard(operands, ty, exit),
+            Kind::Jump => self.take_edge(0),
+            Kind::Branch => {
+                let condition = self.frame.datum(first(operands)?)?;
+                let is_true = self.interpreter.semantics.is_true(condition);
+                let is_true = is_true.ok_or_else(|| untestable("whether this datum is true"))?;
+                self.take_edge(usize::from(!is_true))
+            }
+            Kind::Switch => self.switch(first(operands)?),
+            Kind::Return => self.ret(operands),
+            Kind::Throw => self.throw(self.frame.datum(first(operands)?)?.clone()),
+            Kind::Unreachable => Err(trap("`unreachable` was reached".into())),
+        }
+    }
+
+    fn count_step(&mut self) -> Result<(), Error> {
+        let limit = self.interpreter.step_limit;
+        if self.interpreter.steps == limit {
+            let message = format!("the run exceeds the limit of {limit} steps");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        self.interpreter.steps += 1;
+        Ok(())
+    }
+
+    fn take_edge(&mut self, position: usize) -> Step<S> {
+        self.frame.take_edge(position, &mut self.passing)?;
+        Ok(None)
+    }
+
+    fn eval(&mut self, op: &<S::Dialect as Dialect>::Op, operands: &[Value]) -> Step<S> {
+        self.operands.clear();
+        for &operand in operands {
+            self.operands.push(self.frame.datum(operand)?.clone());
+        }
+        self.results.clear();
+        self.passing.clear();
+        let semantics = &mut self.interpreter.semantics;
+        match semantics.eval(op, &self.operands, &mut self.results) {
+            Ok(()) => {
+                self.passing.extend(self.results.drain(..).map(Some));
+                self.complete()
+            }
+            Err(Interrupt::Trap(reason)) => Err(trap(reason)),
+            Err(Interrupt::Throw(exception)) => self.throw(exception),
+            Err(Interrupt::Call { function, args }) => {
+                self.passing.extend(args.into_iter().map(Some));
+                self.call(&function)
+            }
+        }
+    }
+
+    /// Makes `passing` the current instruction's results, and goes on in the normal way.
+    fn complete(&mut self) -> Step<S> {
+        let (function, inst) = (self.frame.function, self.frame.inst);
+        let has_handlers = function.is_terminator(inst);
+        let mut results = function.results(inst);
+        if has_handlers {
+            results.next_back();
+        }
+        let (expected, given) = (results.len(), self.passing.len());
+        if expected != given {
+            let message = format!("the instruction needs {expected} results, but gets {given}");
+            return Err(Error::new(ErrorKind::CountMismatch, message));
+        }
+        for (result, datum) in results.zip(self.passing.drain(..)) {
+            self.frame.set(result, datum);
+        }
+        match has_handlers {
+            true => self.take_edge(0),
+            false => self.frame.advance().map(|()| None),
+        }
+    }
+
+    fn has_type(&self, datum: &S::Datum, ty: <S::Dialect as Dialect>::Type) -> Result<bool, Error> {
+        let answer = self.interpreter.semantics.has_type(datum, ty);
+        answer.ok_or_else(|| untestable("this datum's type"))
+    }
+
+    fn assert(&mut self, value: Value, ty: <S::Dialect as Dialect>::Type) -> Step<S> {
+        if let Some(datum) = self.frame.get(value)?
+            && !self.has_type(datum, ty)?
+        {
+            let function = self.frame.function;
+            let (value, ty) = (function.show_value(value), function.show_type(ty));
+            return Err(trap(format!("{value} lacks its asserted type {ty}")));
+        }
+        self.frame.copy(&[value], &mut self.passing)?;
+        self.complete()
+    }
+
+    fn guard(
+        &mut self,
+        operands: &[Value],
+        ty: <S::Dialect as Dialect>::Type,
+        exit: u32,
+    ) -> Step<S> {
+        if self.has_type(self.frame.datum(first(operands)?)?, ty)? {
+            self.frame.copy(&operands[..1], &mut self.passing)?;
+            return self.complete();
+        }
+        self.frame.copy(&operands[1..], &mut self.passing)?;
+        Ok(Some(Outcome::Exited {
+            function: self.frame.function.name().into(),
+            exit,
+            values: mem::take(&mut self.passing),
+        }))
+    }
+
+    fn switch(&mut self, selector: Value) -> Step<S> {
+        let case = self.interpreter.semantics.case(self.frame.datum(selector)?);
+        let case = case.ok_or_else(|| untestable("which case this datum selects"))?;
+        let (function, inst) = (self.frame.function, self.frame.inst);
+        let positions = self.cases.entry((ptr::from_ref(function), inst));
+        let positions = positions.or_insert_with(|| {
+            let edges = function.edges_of(inst).iter().enumerate();
+            let cases = edges.filter_map(|(position, &edge)| match function.label(edge) {
+                Label::Case(case) => Some((case, position)),
+                _ => None,
+            });
+            cases.collect()
+        });
+        let position = positions.get(&case).copied().unwrap_or(0);
+        self.take_edge(position)
+    }
+}
+
+/// Calls and exceptions.
+impl<'p, S: Semantics> Execution<'_, '_, 'p, S> {
+    /// Calls a function or import with the arguments in `passing`.
+    fn call(&mut self, callee: &str) -> Step<S> {
+        let mut forwarded: Option<String> = None;
+        loop {
+            let name = forwarded.as_deref().unwrap_or(callee);
+            if let Some(function) = (self.find)(name) {
+                return self.enter(function).map(|()| None);
+            }
+            let import = self.interpreter.imports.get_mut(name);
+            let import = import.ok_or_else(|| trap(format!("`{name}` is not defined")))?;
+            let args: Option<Vec<_>> = self.passing.drain(..).collect();
+            let args = args.ok_or_else(|| {
+                let message = format!("an argument of the import `{name}` is undefined");
+                Error::new(ErrorKind::UndefinedValue, message)
+            })?;
+            match import(&mut self.interpreter.semantics, &args) {
+                Ok(results) => {
+                    self.passing.extend(results.into_iter().map(Some));
+                    return self.complete();
+                }
+                Err(Interrupt::Trap(reason)) => return Err(trap(reason)),
+                Err(Interrupt::Throw(exception)) => return self.throw(exception),
+                Err(Interrupt::Call { function, args }) => {
+                    // Imports that call each other without end must meet the limit too.
+                    self.count_step()?;
+                    self.passing.extend(args.into_iter().map(Some));
+                    forwarded = Some(function);
+                }
+            }
+        }
+    }
+
+    fn enter(&mut self, function: &'p Function<S::Dialect>) -> Result<(), Error> {
+        let limit = self.interpreter.depth_limit;
+        if self.callers.len() + 1 >= limit {
+            let message = format!("calls nest deeper than the limit of {limit}");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        self.slot_count += function.value_bound();
+        if self.slot_count > SLOT_LIMIT {
+            let message = format!("the active calls exceed the limit of {SLOT_LIMIT} values");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        let callee = Frame::new(function, &mut self.passing)?;
+        self.callers.push(mem::replace(&mut self.frame, callee));
+        Ok(())
+    }
+
+    /// Goes back to the caller, if there is one.
+    fn leave(&mut self) -> bool {
+        self.slot_count -= self.frame.function.value_bound();
+        self.callers
+            .pop()
+            .map(|caller| self.frame = caller)
+            .is_some()
+    }
+
+    fn ret(&mut self, values: &[Value]) -> Step<S> {
+        self.frame.copy(values, &mut self.passing)?;
+        if self.leave() {
+            return self.complete();
+        }
+        let data = values.iter().map(|&value| self.frame.datum(value).cloned());
+        Ok(Some(Outcome::Returned(data.collect::<Result<_, _>>()?)))
+    }
+
+    fn throw(&mut self, exception: S::Datum) -> Step<S> {
+        loop {
+            if let Some(position) = self.handler(&exception)? {
+                // `Throw` has no result: its edges carry its operand.
+                if let Some(result) = self.frame.function.results(self.frame.inst).next_back() {
+                    self.frame.set(result, Some(exception));
+                }
+                return self.take_edge(position);
+            }
+            if !self.leave() {
+                return Ok(Some(Outcome::Threw(exception)));
+            }
+        }
+    }
+
+    /// The position of the current instruction's first edge that catches `exception`.
+    fn handler(&self, exception: &S::Datum) -> Result<Option<usize>, Error> {
+        let function = self.frame.function;
+        for (position, &edge) in function.edges_of(self.frame.inst).iter().enumerate() {
+            match function.label(edge) {
+                Label::CatchAll => return Ok(Some(position)),
+                Label::Catch(ty) if self.has_type(exception, ty)? => return Ok(Some(position)),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    /// Adds the current instruction and the innermost calls to `error`.
+    #[cold]
+    fn locate(&self, error: Error) -> Error {
+        const CALLS_SHOWN: usize = 8;
+        let (function, inst) = (self.frame.function, self.frame.inst);
+        let mut error = error
+            .at(function.origin(inst))
+            .with_span(function.inst_span(inst))
+            .in_block(function.inst_block(inst))
+            .on_inst(inst);
+        let frames = once(&self.frame).chain(self.callers.iter().rev());
+        for (depth, frame) in frames.take(CALLS_SHOWN).enumerate() {
+            let function = frame.function;
+            let block = function.show_block(function.inst_block(frame.inst));
+            let relation = if depth == 0 { "in" } else { "called from" };
+            error = error.note(format!("{relation} {block} of `{}`", function.name()));
+        }
+        match (self.callers.len() + 1).saturating_sub(CALLS_SHOWN) {
+            0 => error,
+            hidden => error.note(format!("and {hidden} more")),
+        }
+    }
+}
+
+fn first(operands: &[Value]) -> Result<Value, Error> {
+    let first = operands.first().copied();
+    first.ok_or_else(|| malformed("the instruction lacks an operand"))
+}
+
+#[cold]
+fn trap(reason: String) -> Error {
+    Error::new(ErrorKind::Trap, reason)
+}
+
+#[cold]
+fn untestable(question: &str) -> Error {
+    trap(format!("the semantics cannot tell {question}"))
+}
