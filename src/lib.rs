@@ -29,3 +29,4 @@ pub use ir::{
     Block, Definition, Dialect, Edge, Function, Handle, Inst, Kind, Label, Merge, Module,
     Signature, Span, Use, Value, Values,
 };
+pub use verify::Report;

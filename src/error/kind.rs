@@ -29,6 +29,19 @@ pub enum ErrorKind {
     TypeMismatch,
     /// An edge, call or return has too many values or too few.
     CountMismatch,
+    /// A call names a function that the module neither defines nor imports.
+    UnknownCallee,
+
+    /// A header lacks a merge, or declares a merge or continue target that cannot be one.
+    IllegalMerge,
+    /// A cycle is not a loop with one latch, at the end of its continue construct.
+    IllegalBackEdge,
+    /// An edge leaves a construct by none of its exits.
+    IllegalExit,
+    /// An edge enters a construct from the wrong place, or past its first block.
+    IllegalEntry,
+    /// A switch's case falls into another that is not the next.
+    IllegalFallThrough,
 
     /// An interpreted program fails: an op traps, an assertion is false, or `unreachable` runs.
     Trap,

@@ -1,13 +1,20 @@
 //! The text form: what `Display` prints for a function or a module, and how to read it back.
 
+mod body;
+mod cursor;
+mod parse;
 mod print;
+mod scope;
 mod spelling;
 
 use alloc::string::String;
 
 use crate::ir::Dialect;
 
-pub(crate) use print::{Line, Printer};
+pub use cursor::ParseError;
+pub use parse::parse;
+
+pub(crate) use print::{Line, Printer, write_comment};
 
 /// The version of the text form that this release prints.
 const VERSION: u32 = 1;

@@ -1,6 +1,6 @@
 //! Printing functions and modules, malformed ones included.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{string::String, string::ToString, vec::Vec};
 use core::fmt::{self, Display, Formatter, Write, from_fn};
 
 use cranelift_entity::EntitySet;
@@ -199,6 +199,17 @@ impl<D: Dialect> Printer<'_, D> {
             .filter(|&value| seen.insert(value))
             .collect()
     }
+}
+
+/// Writes `text` as comments, each on a new line.
+pub(crate) fn write_comment(
+    f: &mut Formatter<'_>,
+    indent: &str,
+    text: impl Display,
+) -> fmt::Result {
+    let text = text.to_string();
+    text.lines()
+        .try_for_each(|line| write!(f, "\n{indent}; {line}"))
 }
 
 fn list<T, Shown: Display>(

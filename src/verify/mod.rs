@@ -1,4 +1,10 @@
 //! Checks of structure, types and dominance: one change at a time, or a whole function.
 
 pub(crate) mod dominance;
+pub(crate) mod inst;
+mod report;
+mod shape;
 pub(crate) mod types;
+mod whole;
+
+pub use report::Report;

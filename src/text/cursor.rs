@@ -1,0 +1,319 @@
+//! Reading the words of one line, and saying where it goes wrong.
+
+use alloc::{format, string::String};
+use core::fmt::{self, Display};
+use core::str::FromStr;
+
+use super::spelling::{self, Phrase, is_blank};
+use crate::ir::Span;
+
+/// Why a text is not in the text form, and where.
+#[derive(Clone, PartialEq, Eq)]
+pub struct ParseError {
+    /// The line, from 1.
+    pub line: usize,
+    /// The character within the line, from 1.
+    pub column: usize,
+    /// The cause.
+    pub message: String,
+}
+
+/// `line:column: message`, ready to follow a file's name and a colon.
+impl Display for ParseError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.line, self.column, self.message)
+    }
+}
+
+impl fmt::Debug for ParseError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(self, f)
+    }
+}
+
+impl core::error::Error for ParseError {}
+
+pub(super) type Parsed<T> = Result<T, ParseError>;
+
+/// How a block or a value is written. Its number identifies it.
+#[derive(Clone)]
+pub(super) struct Spelled<'a> {
+    pub(super) name: String,
+    pub(super) number: u32,
+    pub(super) place: Cursor<'a>,
+}
+
+/// A place in a line. It never stands before a blank.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'a> {
+    pub(super) line_number: usize,
+    line: &'a str,
+    rest: &'a str,
+}
+
+impl<'a> Cursor<'a> {
+    pub(super) fn new(line_number: usize, line: &'a str) -> Self {
+        Self {
+            line_number,
+            line,
+            rest: line.trim_start_matches(is_blank),
+        }
+    }
+
+    pub(super) fn error(&self, message: impl Into<String>) -> ParseError {
+        let before = &self.line[..self.line.len() - self.rest.len()];
+        ParseError {
+            line: self.line_number,
+            column: before.chars().count() + 1,
+            message: message.into(),
+        }
+    }
+
+    pub(super) fn expected(&self, what: impl Display) -> ParseError {
+        const LONGEST_SHOWN: usize = 24;
+        if self.is_at_end() {
+            return self.error(format!("expected {what}, but the line ends"));
+        }
+        let word = self
+            .rest
+            .chars()
+            .take_while(|&c| !is_blank(c))
+            .take(LONGEST_SHOWN);
+        let mut found = String::new();
+        for c in word {
+            match c {
+                ' '..='~' => found.push(c),
+                _ => found.extend(c.escape_debug()),
+            }
+        }
+        self.error(format!("expected {what}, but found `{found}`"))
+    }
+
+    pub(super) fn is_at_end(&self) -> bool {
+        self.rest.is_empty() || self.is_at(";")
+    }
+
+    pub(super) fn is_at(&self, symbol: &str) -> bool {
+        self.rest.starts_with(symbol)
+    }
+
+    pub(super) fn is_at_block(&self) -> bool {
+        spelling::is_block(self.rest)
+    }
+
+    pub(super) fn expect_end(&self) -> Parsed<()> {
+        if self.is_at_end() {
+            Ok(())
+        } else {
+            Err(self.expected("the end of the line"))
+        }
+    }
+
+    pub(super) fn eat(&mut self, symbol: &str) -> bool {
+        let is_next = self.is_at(symbol);
+        if is_next {
+            self.advance(symbol.len());
+        }
+        is_next
+    }
+
+    pub(super) fn expect(&mut self, symbol: &str) -> Parsed<()> {
+        if self.eat(symbol) {
+            Ok(())
+        } else {
+            Err(self.expected(format_args!("`{symbol}`")))
+        }
+    }
+
+    pub(super) fn eat_keyword(&mut self, keyword: &str) -> bool {
+        self.is_at(keyword)
+            && spelling::identifier(self.rest) == keyword
+            && !self.is_at_block()
+            && self.eat(keyword)
+    }
+
+    pub(super) fn expect_keyword(&mut self, keyword: &str) -> Parsed<()> {
+        match self.eat_keyword(keyword) {
+            true => Ok(()),
+            false => Err(self.expected(format_args!("`{keyword}`"))),
+        }
+    }
+
+    pub(super) fn number<T: FromStr>(&mut self) -> Parsed<T> {
+        let sign = usize::from(self.is_at("-"));
+        let digits = self.rest[sign..]
+            .bytes()
+            .take_while(u8::is_ascii_digit)
+            .count();
+        if digits == 0 {
+            return Err(self.expected("a number"));
+        }
+        let number = self.rest[..sign + digits].parse().map_err(|_| {
+            self.error(format!(
+                "the number must fit in {}",
+                core::any::type_name::<T>()
+            ))
+        })?;
+        self.advance(sign + digits);
+        Ok(number)
+    }
+
+    /// `#10..14`, if it comes next.
+    pub(super) fn span(&mut self) -> Parsed<Option<Span>> {
+        if !self.eat("#") {
+            return Ok(None);
+        }
+        let start = self.number()?;
+        self.expect("..")?;
+        Ok(Some(Span {
+            start,
+            end: self.number()?,
+        }))
+    }
+
+    /// `@name`
+    pub(super) fn function_name(&mut self) -> Parsed<String> {
+        self.expect("@")?;
+        self.name()
+    }
+
+    /// `%7` or `%name.7`
+    pub(super) fn value(&mut self) -> Parsed<Spelled<'a>> {
+        let place = *self;
+        if !self.eat("%") {
+            return Err(self.expected("a value, such as `%1`"));
+        }
+        if self.rest.starts_with(|c: char| c.is_ascii_digit()) {
+            return Ok(Spelled {
+                name: String::new(),
+                number: self.number()?,
+                place,
+            });
+        }
+        if !self.is_at_block() {
+            return Err(place.expected("a numbered value, such as `%1` or `%x.1`"));
+        }
+        self.numbered_name(place)
+    }
+
+    /// `name.7`
+    pub(super) fn block(&mut self) -> Parsed<Spelled<'a>> {
+        if !self.is_at_block() {
+            return Err(self.expected("a numbered block, such as `exit.1`"));
+        }
+        self.numbered_name(*self)
+    }
+
+    /// An op or a type, quoted or not, as `read` understands it.
+    pub(super) fn phrase<T>(
+        &mut self,
+        phrase: Phrase,
+        read: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Parsed<T> {
+        let (place, what) = (
+            *self,
+            if phrase == Phrase::Op {
+                "an op"
+            } else {
+                "a type"
+            },
+        );
+        let text = match self.is_at("\"") {
+            true => self.string()?,
+            false => match phrase.prefix(self.rest) {
+                "" => return Err(self.expected(what)),
+                bare => {
+                    self.advance(bare.len());
+                    spelling::squeeze_blanks(bare)
+                }
+            },
+        };
+        read(&text).map_err(|reason| place.error(format!("cannot read {what} here: {reason}")))
+    }
+
+    /// One or more items with commas between them.
+    pub(super) fn list(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
+        item(self)?;
+        while self.eat(",") {
+            item(self)?;
+        }
+        Ok(())
+    }
+
+    /// Any number of items in parentheses.
+    pub(super) fn tuple(&mut self, item: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
+        self.expect("(")?;
+        if !self.is_at(")") {
+            self.list(item)?;
+        }
+        if self.eat(")") {
+            Ok(())
+        } else {
+            Err(self.expected("`,` or `)`"))
+        }
+    }
+
+    fn numbered_name(&mut self, place: Self) -> Parsed<Spelled<'a>> {
+        let name = self.name()?;
+        self.expect(".")?;
+        Ok(Spelled {
+            name,
+            number: self.number()?,
+            place,
+        })
+    }
+
+    fn name(&mut self) -> Parsed<String> {
+        match spelling::identifier(self.rest) {
+            "" if self.is_at("\"") => self.string(),
+            "" => Err(self.expected("a name")),
+            name => {
+                self.advance(name.len());
+                Ok(name.into())
+            }
+        }
+    }
+
+    fn string(&mut self) -> Parsed<String> {
+        let (mut text, mut rest) = (String::new(), &self.rest[1..]);
+        while let Some(at) = rest.find(['"', '\\']) {
+            text.push_str(&rest[..at]);
+            let (mark, after) = (
+                Self {
+                    rest: &rest[at..],
+                    ..*self
+                },
+                &rest[at + 1..],
+            );
+            if mark.is_at("\"") {
+                self.advance(self.rest.len() - after.len());
+                return Ok(text);
+            }
+            let Some((c, after)) = unescape(after) else {
+                return Err(mark.expected(r#"one of the escapes \" \\ \n \t \u{…}"#));
+            };
+            text.push(c);
+            rest = after;
+        }
+        Err(self.error("the line ends before this string does"))
+    }
+
+    fn advance(&mut self, len: usize) {
+        self.rest = self.rest[len..].trim_start_matches(is_blank);
+    }
+}
+
+/// The character that the text after a backslash stands for, and the text after that.
+fn unescape(text: &str) -> Option<(char, &str)> {
+    if let Some(code) = text.strip_prefix("u{") {
+        let (digits, rest) = code.split_once('}')?;
+        return Some((char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, rest));
+    }
+    let c = match text.chars().next()? {
+        'n' => '\n',
+        't' => '\t',
+        c @ ('"' | '\\') => c,
+        _ => return None,
+    };
+    Some((c, &text[1..]))
+}

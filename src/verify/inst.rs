@@ -1,0 +1,254 @@
+//! The rules for one instruction and its edges, apart from dominance.
+
+use alloc::{format, string::String, vec::Vec};
+use core::fmt::Display;
+
+use super::shape;
+use super::types::{self, Receiver};
+use crate::error::{Error, ErrorKind};
+use crate::ir::{Block, Definition, Dialect, Edge, Function, Inst, Kind, Signature, Value};
+
+/// The first fault in the structure or types of a placed instruction. Callees are not known here.
+pub(crate) fn check<D: Dialect>(function: &Function<D>, inst: Inst) -> Result<(), Error> {
+    let mut checker = InstChecker::new(function);
+    checker.check_structure(inst);
+    if checker.errors.is_empty() {
+        checker.check_types(inst);
+    }
+    checker.first_error(inst)
+}
+
+/// Like [`check`], for one edge's target and arguments, however many others its terminator has.
+pub(crate) fn check_edge<D: Dialect>(function: &Function<D>, edge: Edge) -> Result<(), Error> {
+    let mut checker = InstChecker::new(function);
+    checker.check_edge_structure(edge);
+    if checker.errors.is_empty() {
+        checker.check_edge_types(edge);
+    }
+    checker.first_error(function.edge_inst(edge))
+}
+
+/// Collects faults. The caller adds their places.
+pub(super) struct InstChecker<'a, D: Dialect> {
+    function: &'a Function<D>,
+    pub(super) errors: Vec<Error>,
+    operand_types: Vec<D::Type>,
+    result_types: Vec<D::Type>,
+}
+
+impl<'a, D: Dialect> InstChecker<'a, D> {
+    pub(super) fn new(function: &'a Function<D>) -> Self {
+        Self {
+            function,
+            errors: Vec::new(),
+            operand_types: Vec::new(),
+            result_types: Vec::new(),
+        }
+    }
+
+    pub(super) fn report(&mut self, kind: ErrorKind, message: String) {
+        self.errors.push(Error::new(kind, message));
+    }
+
+    fn first_error(self, inst: Inst) -> Result<(), Error> {
+        let block = self.function.inst_block(inst);
+        let first = self.errors.into_iter().next();
+        first.map_or(Ok(()), |error| Err(error.in_block(block).on_inst(inst)))
+    }
+}
+
+/// Structure.
+impl<D: Dialect> InstChecker<'_, D> {
+    pub(super) fn check_structure(&mut self, inst: Inst) {
+        shape::check(self.function, inst, &mut self.errors);
+        for &operand in self.function.operands(inst) {
+            self.check_exists(operand, None);
+        }
+        for &edge in self.function.edges_of(inst) {
+            self.check_edge_structure(edge);
+        }
+    }
+
+    pub(super) fn check_is_placed(&mut self, block: Block) {
+        if !self.function.contains(block) {
+            let block = self.function.show_block(block);
+            let message = format!("{block} is not a block of `{}`", self.function.name());
+            self.report(ErrorKind::ForeignHandle, message);
+        }
+    }
+
+    fn check_edge_structure(&mut self, edge: Edge) {
+        let target = self.function.target(edge);
+        self.check_is_placed(target);
+        if target == self.function.entry() {
+            let entry = self.function.show_block(target);
+            let message = format!("no edge may enter {entry}, since it is the entry");
+            self.report(ErrorKind::SealedTarget, message);
+        }
+        for &arg in self.function.args(edge) {
+            self.check_exists(arg, Some(edge));
+        }
+    }
+
+    /// Checks that `value` is defined, and that a terminator's result is on an edge that has it.
+    fn check_exists(&mut self, value: Value, carrier: Option<Edge>) {
+        let function = self.function;
+        let shown = function.show_value(value);
+        match function
+            .definition(value)
+            .filter(|_| function.contains(value))
+        {
+            None => {
+                let message = format!("{shown} is not defined in `{}`", function.name());
+                self.report(ErrorKind::ForeignHandle, message);
+            }
+            Some(Definition::Result(inst, position)) if function.is_terminator(inst) => {
+                let is_exception = position + 1 == function.results(inst).len();
+                let exists = carrier.is_some_and(|edge| {
+                    function.edge_inst(edge) == inst
+                        && is_exception != (function.edges_of(inst)[0] == edge)
+                });
+                if !exists {
+                    let edges = if is_exception {
+                        "handler edges"
+                    } else {
+                        "normal edge"
+                    };
+                    let home = function.show_block(function.inst_block(inst));
+                    let message =
+                        format!("{shown} exists only as an argument of the {edges} out of {home}");
+                    self.report(ErrorKind::Dominance, message);
+                }
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+/// Types. These checks need a sound structure.
+impl<D: Dialect> InstChecker<'_, D> {
+    pub(super) fn check_types(&mut self, inst: Inst) {
+        let (function, operands) = (self.function, self.function.operands(inst));
+        match function.kind(inst) {
+            Kind::Op(op) => self.check_op(inst, op),
+            Kind::Branch => self.keep(types::check_condition(function, operands[0])),
+            Kind::Switch => self.keep(types::check_selector(function, operands[0])),
+            Kind::Return => {
+                let expected = function.return_types().iter().copied();
+                self.check_list(Receiver::Return, operands, expected);
+            }
+            Kind::Throw => {
+                if let Some(ty) = self.exception_type() {
+                    self.keep(types::check_assignment(
+                        function,
+                        operands[0],
+                        ty,
+                        "a throw",
+                    ));
+                }
+            }
+            // Only the module knows a callee, and only a lattice the type that a test leaves.
+            Kind::Call(_) | Kind::Assert(_) | Kind::Guard { .. } => {}
+            Kind::Jump | Kind::Unreachable => {}
+        }
+        if let Some(exception) = self.exception(inst)
+            && let Some(ty) = self.exception_type()
+        {
+            self.check_result(exception, ty, &"an exception has type");
+        }
+        for &edge in function.edges_of(inst) {
+            self.check_edge_types(edge);
+        }
+    }
+
+    pub(super) fn check_call(&mut self, inst: Inst, callee: &Signature<D::Type>) {
+        let (args, params) = (self.function.operands(inst), callee.params.iter().copied());
+        self.check_list(Receiver::Callee(&callee.name), args, params);
+        self.check_results(inst, &callee.returns, &callee.name);
+    }
+
+    fn check_op(&mut self, inst: Inst, op: &D::Op) {
+        let (function, operands) = (self.function, self.function.operands(inst));
+        self.operand_types.clear();
+        self.operand_types
+            .extend(operands.iter().map(|&it| function.ty(it)));
+        let mut results = core::mem::take(&mut self.result_types);
+        results.clear();
+        match function
+            .dialect()
+            .check(op, &self.operand_types, &mut results)
+        {
+            Ok(()) => self.check_results(inst, &results, &function.show_op(op)),
+            Err(reason) => self
+                .errors
+                .push(types::invalid_op(function, op, operands, &reason)),
+        }
+        self.result_types = results;
+    }
+
+    fn check_edge_types(&mut self, edge: Edge) {
+        let (function, target) = (self.function, self.function.target(edge));
+        let expected = function.params(target).iter().map(|&it| function.ty(it));
+        self.check_list(Receiver::Block(target), function.args(edge), expected);
+    }
+
+    fn check_list(
+        &mut self,
+        receiver: Receiver<'_>,
+        values: &[Value],
+        expected: impl ExactSizeIterator<Item = D::Type>,
+    ) {
+        let function = self.function;
+        match types::check_count(function, receiver, values.len(), expected.len()) {
+            Ok(()) => self
+                .errors
+                .extend(types::mismatches(function, receiver, values, expected)),
+            Err(error) => self.errors.push(error),
+        }
+    }
+
+    /// Compares the results of `inst`, apart from an exception, with what `producer` yields.
+    fn check_results(&mut self, inst: Inst, yielded: &[D::Type], producer: &dyn Display) {
+        let results = self.function.results(inst);
+        let count = results.len() - usize::from(self.exception(inst).is_some());
+        if count != yielded.len() {
+            let yielded = shape::counted(yielded.len(), "result");
+            let message = format!("`{producer}` yields {yielded}, but this one has {count}");
+            return self.report(ErrorKind::CountMismatch, message);
+        }
+        for (result, &ty) in results.zip(yielded) {
+            self.check_result(result, ty, &format_args!("`{producer}` yields"));
+        }
+    }
+
+    fn check_result(&mut self, result: Value, yielded: D::Type, source: &dyn Display) {
+        let (function, declared) = (self.function, self.function.ty(result));
+        if !types::fits(function.dialect(), yielded, declared) {
+            let message = format!(
+                "{} has type {}, but {source} {}",
+                function.show_value(result),
+                function.show_type(declared),
+                function.show_type(yielded)
+            );
+            self.report(ErrorKind::TypeMismatch, message);
+        }
+    }
+
+    /// The last result of an op or call that has handlers.
+    fn exception(&self, inst: Inst) -> Option<Value> {
+        let last = self.function.results(inst).next_back();
+        last.filter(|_| self.function.is_terminator(inst))
+    }
+
+    fn exception_type(&mut self) -> Option<D::Type> {
+        let ty = self.function.dialect().exception_type();
+        if ty.is_none() {
+            self.report(ErrorKind::InvalidOp, "the dialect has no exceptions".into());
+        }
+        ty
+    }
+
+    fn keep(&mut self, result: Result<(), Error>) {
+        self.errors.extend(result.err());
+    }
+}
