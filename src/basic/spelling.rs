@@ -1,8 +1,10 @@
-//! How the ready-made dialect's ops and types are written.
+//! How the ready-made dialect's ops and types are written and read.
 
+use alloc::{format, string::String};
 use core::fmt;
 
-use super::{Op, Type};
+use super::{Basic, Op, Type};
+use crate::text::Parse;
 
 const TYPES: [(Type, &str); 4] = [
     (Type::Int, "int"),
@@ -40,6 +42,11 @@ fn word_for<T: PartialEq>(item: &T, table: &[(T, &'static str)]) -> &'static str
     row.expect("the table is complete").1
 }
 
+fn spelled<T: Copy>(word: &str, table: &[(T, &str)]) -> Option<T> {
+    let row = table.iter().find(|(_, listed)| *listed == word);
+    row.map(|&(item, _)| item)
+}
+
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(word_for(self, &TYPES))
@@ -57,4 +64,30 @@ impl fmt::Display for Op {
             _ => f.write_str(word_for(self, &PLAIN_OPS)),
         }
     }
+}
+
+impl Parse for Basic {
+    fn parse_op(&self, text: &str) -> Result<Op, String> {
+        let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+        match word {
+            "const" => parse_constant(rest.trim()),
+            "load" => self.parse_type(rest.trim()).map(Op::Load),
+            _ => spelled(text, &PLAIN_OPS).ok_or_else(|| format!("there is no op `{text}`")),
+        }
+    }
+
+    fn parse_type(&self, text: &str) -> Result<Type, String> {
+        let unknown = || format!("`{text}` is not `int`, `bool`, `float` or `ptr`");
+        spelled(text, &TYPES).ok_or_else(unknown)
+    }
+}
+
+fn parse_constant(text: &str) -> Result<Op, String> {
+    let digits = text.strip_prefix(['+', '-']).unwrap_or(text);
+    if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        let int = text.parse().map(Op::Int);
+        return int.map_err(|_| format!("{text} does not fit in an int"));
+    }
+    let constant = text.parse().map(Op::Bool).or(text.parse().map(Op::Float));
+    constant.map_err(|_| format!("`{text}` is not an int, a bool or a float"))
 }

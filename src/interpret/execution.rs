@@ -10,7 +10,7 @@ use super::{Interpreter, Interrupt, Outcome, Semantics};
 use crate::{Dialect, Error, ErrorKind, Function, Inst, Kind, Label, Value};
 
 /// The most values that the active calls' functions may have together.
-const SLOT_LIMIT: usize = 1 << 26;
+const SLOT_LIMIT: usize = 1 << 25;
 
 type Find<'p, D> = dyn Fn(&str) -> Option<&'p Function<D>> + 'p;
 

@@ -73,7 +73,7 @@ pub struct Interpreter<'a, S: Semantics> {
     pub step_limit: u64,
     /// The most calls that may be active at once, the first included. The default is 100,000.
     ///
-    /// Whatever this is, the functions of the active calls may have 2²⁶ values together.
+    /// Whatever this is, the functions of the active calls may have 2²⁵ values together.
     pub depth_limit: usize,
     imports: HashMap<String, Import<'a, S>>,
     steps: u64,
