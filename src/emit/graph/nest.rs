@@ -1,0 +1,139 @@
+//! The loops of any graph, and the loop that each edge enters.
+//!
+//! A loop's header is the first of its nodes that a depth-first search meets (Havlak). An edge is
+//! set aside until the search finishes the nearest ancestor of both its ends, so that it is
+//! followed once however many loops it enters (Ramalingam).
+
+use alloc::{vec, vec::Vec};
+
+use super::{Graph, NONE};
+
+pub(crate) struct Nest {
+    /// The reachable nodes. A loop's header comes after its other nodes.
+    pub(crate) postorder: Vec<usize>,
+    /// The header of the innermost loop around each node, apart from a loop that it heads.
+    pub(crate) parents: Vec<usize>,
+    pub(crate) is_header: Vec<bool>,
+    /// The number of loops that each node is in.
+    pub(crate) depths: Vec<usize>,
+    /// For each edge, the header of the outermost loop that it enters, or else its target. An edge
+    /// back to a header has `NONE`.
+    pub(crate) entries: Vec<usize>,
+}
+
+impl Nest {
+    pub(crate) fn new(graph: &Graph) -> Self {
+        let (nodes, edges) = (graph.node_count(), graph.targets.len());
+        let mut search = Search {
+            graph,
+            nest: Self {
+                postorder: Vec::with_capacity(nodes),
+                parents: vec![NONE; nodes],
+                is_header: vec![false; nodes],
+                depths: vec![0; nodes],
+                entries: vec![NONE; edges],
+            },
+            outermost: (0..nodes).collect(),
+            set_aside: vec![NONE; nodes],
+            incoming: vec![NONE; nodes],
+            next: vec![NONE; edges],
+            sources: vec![NONE; edges],
+            members: Vec::new(),
+        };
+        search.run();
+        let mut nest = search.nest;
+        for &node in nest.postorder.iter().rev() {
+            let around = nest.depths.get(nest.parents[node]).unwrap_or(&0);
+            nest.depths[node] = around + usize::from(nest.is_header[node]);
+        }
+        nest
+    }
+
+    /// The entries of the edges that leave `node`, apart from those that go back.
+    pub(crate) fn forward(&self, graph: &Graph, node: usize) -> impl Iterator<Item = usize> {
+        let entries = self.entries[graph.edges(node)].iter().copied();
+        entries.filter(|&entry| entry != NONE)
+    }
+}
+
+struct Search<'a> {
+    graph: &'a Graph,
+    nest: Nest,
+    /// Leads from each node to the header of the outermost loop found around it so far.
+    outermost: Vec<usize>,
+    /// The first of the edges that wait for each node to be finished.
+    set_aside: Vec<usize>,
+    /// The first of the edges known to enter each node, or the loop that it heads.
+    incoming: Vec<usize>,
+    /// The next edge in either kind of list.
+    next: Vec<usize>,
+    sources: Vec<usize>,
+    members: Vec<usize>,
+}
+
+impl Search<'_> {
+    fn run(&mut self) {
+        let mut numbers = vec![NONE; self.graph.node_count()];
+        let mut path = vec![(0, self.graph.edges(0))];
+        let mut count = 0;
+        numbers[0] = 0;
+        while let Some((node, edges)) = path.last_mut() {
+            let node = *node;
+            let Some(edge) = edges.next() else {
+                path.pop();
+                self.finish(node);
+                continue;
+            };
+            let target = self.graph.targets[edge];
+            let mut ancestor = node;
+            if numbers[target] == NONE {
+                count += 1;
+                numbers[target] = count;
+                path.push((target, self.graph.edges(target)));
+            } else {
+                let above = path.partition_point(|(on, _)| numbers[*on] <= numbers[target]);
+                ancestor = path[above - 1].0;
+            }
+            self.sources[edge] = node;
+            self.next[edge] = core::mem::replace(&mut self.set_aside[ancestor], edge);
+        }
+    }
+
+    fn finish(&mut self, node: usize) {
+        self.nest.postorder.push(node);
+        let mut edge = self.set_aside[node];
+        while edge != NONE {
+            let entry = self.find(self.graph.targets[edge]);
+            let next = self.next[edge];
+            if entry == node {
+                self.nest.is_header[node] = true;
+                self.members.push(self.sources[edge]);
+            } else {
+                self.nest.entries[edge] = entry;
+                self.next[edge] = core::mem::replace(&mut self.incoming[entry], edge);
+            }
+            edge = next;
+        }
+        self.gather_loop(node);
+    }
+
+    /// Walks backwards from the sources of the edges that go back to `header`.
+    fn gather_loop(&mut self, header: usize) {
+        while let Some(member) = self.members.pop() {
+            let member = self.find(member);
+            if member == header {
+                continue;
+            }
+            (self.outermost[member], self.nest.parents[member]) = (header, header);
+            let mut edge = self.incoming[member];
+            while edge != NONE {
+                self.members.push(self.sources[edge]);
+                edge = self.next[edge];
+            }
+        }
+    }
+
+    fn find(&mut self, node: usize) -> usize {
+        super::find_root(&mut self.outermost, node)
+    }
+}

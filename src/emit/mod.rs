@@ -1,0 +1,12 @@
+//! Leaving SSA: what a back-end needs to write a function out, in any dialect.
+//!
+//! [`Slots`] gives each value a variable and turns phis into copies on edges. That is enough for a
+//! target with `goto`. For one without, [`Structure`] arranges the blocks and copies in nested
+//! blocks, loops and ifs. Both are tables about a function, which stays as it is.
+
+mod graph;
+mod slots;
+mod structure;
+
+pub use slots::{Move, Place, Slot, Slots, Source};
+pub use structure::{Scope, Step, Structure, Test};

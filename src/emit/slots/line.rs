@@ -1,0 +1,53 @@
+//! A function's reachable blocks, laid out in a line.
+
+use alloc::vec::Vec;
+
+use cranelift_entity::EntityRef;
+
+use crate::emit::graph::{Graph, NONE, Nest, Order};
+use crate::ir::{Block, Dialect, Edge, Function};
+
+pub(super) struct Line<'a, D: Dialect> {
+    pub(super) function: &'a Function<D>,
+    /// Each comes after those that dominate it.
+    pub(super) blocks: Vec<Block>,
+    positions: Vec<usize>,
+    loop_depths: Vec<usize>,
+}
+
+impl<'a, D: Dialect> Line<'a, D> {
+    pub(super) fn new(function: &'a Function<D>) -> Self {
+        let mut graph = Graph::new(function.block_bound());
+        for block in function.blocks() {
+            graph.connect(block.index(), function.successors(block).map(Block::index));
+        }
+        let nest = Nest::new(&graph);
+        let order = Order::new(&graph, &nest);
+        let blocks = order.nodes.iter().map(|&node| function.handle(node));
+        Self {
+            function,
+            blocks: blocks.collect(),
+            positions: order.positions,
+            loop_depths: nest.depths,
+        }
+    }
+
+    pub(super) fn position(&self, block: Block) -> usize {
+        self.positions[block.index()]
+    }
+
+    /// The edges that enter `block` from reachable blocks.
+    pub(super) fn incoming(&self, block: Block) -> impl Iterator<Item = Edge> {
+        let edges = self.function.incoming(block);
+        edges.filter(|&edge| self.position(self.function.source(edge)) != NONE)
+    }
+
+    /// A guess at what a copy on `edge` costs. It runs more often in a loop, and beside another
+    /// edge it needs a jump of its own.
+    pub(super) fn copy_cost(&self, edge: Edge) -> u64 {
+        let (source, target) = (self.function.source(edge), self.function.target(edge));
+        let depth = self.loop_depths[source.index()].min(self.loop_depths[target.index()]);
+        let needs_jump = self.function.outgoing(source).len() > 1;
+        (1 + u64::from(needs_jump)) << (2 * depth.min(8))
+    }
+}

@@ -1,0 +1,170 @@
+//! Phis become copies between slots.
+//!
+//! `places` decides which values need a slot, and `ranges` finds where each is live. `coalesce`
+//! joins phis with their inputs into webs, `assign` lets webs share slots, and `copies` orders
+//! what is left to do on each edge.
+
+mod assign;
+mod coalesce;
+mod copies;
+mod line;
+mod places;
+mod ranges;
+
+use alloc::vec::Vec;
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+
+use super::graph::Groups;
+use crate::ir::{Block, Dialect, Edge, Function, Inst, Value};
+use line::Line;
+
+/// A variable of the target, which holds values of one type. Its index is its number.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Slot(u32);
+cranelift_entity::entity_impl!(Slot, "slot");
+
+/// Where a back-end finds a value.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Place {
+    /// In this slot.
+    Slot(Slot),
+    /// Nowhere: this instruction runs wherever the value is used, instead of where it stands.
+    Inline(Inst),
+    /// Nowhere, because nothing reads it. Its instruction still runs.
+    Unused,
+    /// Nowhere, because it is undefined. Any value of its type will do.
+    Undefined,
+}
+
+/// One copy on an edge.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Move {
+    /// The slot to write.
+    pub to: Slot,
+    /// What to write there.
+    pub from: Source,
+}
+
+/// What a [`Move`] reads.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Source {
+    /// Another slot.
+    Slot(Slot),
+    /// The result of this inline instruction, which has no operands.
+    Inline(Inst),
+}
+
+/// A function out of SSA: a [`Place`] for each value, and copies for each edge.
+///
+/// The function's parameters arrive in the first slots, in order. The other slots follow, the
+/// most used first. Values of one type share a slot if they are never live together, so an
+/// instruction must read all its operands before it writes a result. One with handlers writes its
+/// results or its exception, and then the copies of the edge that it takes are made.
+///
+/// ```
+/// use sealant::Builder;
+/// use sealant::basic::{Basic, Op, Type};
+/// use sealant::emit::Slots;
+///
+/// let mut b = Builder::new(Basic, "swap_forever");
+/// let (x, y) = (b.param("x", Type::Int), b.param("y", Type::Int));
+/// let body = b.block("body");
+/// let (p, q) = (b.block_param(body, "p", Type::Int), b.block_param(body, "q", Type::Int));
+/// b.jump(body.with(&[x, y]));
+/// b.switch_to(body);
+/// b.emit(Op::Print, [p]);
+/// b.jump(body.with(&[q, p]));
+/// let function = b.finish()?;
+///
+/// let slots = Slots::new(&function);
+/// assert_eq!(slots.place(p), slots.place(x));
+/// assert!(slots.copies(function.outgoing(function.entry())[0]).is_empty());
+/// // The swap goes through a third slot.
+/// assert_eq!(slots.copies(function.outgoing(body)[0]).len(), 3);
+/// assert_eq!(slots.types().len(), 3);
+/// # Ok::<(), sealant::Error>(())
+/// ```
+pub struct Slots<'a, D: Dialect> {
+    function: &'a Function<D>,
+    blocks: Vec<Block>,
+    places: Vec<Place>,
+    types: PrimaryMap<Slot, D::Type>,
+    copies: Groups<Move>,
+}
+
+impl<'a, D: Dialect> Slots<'a, D> {
+    /// Gives a slot to every value that is read.
+    pub fn new(function: &'a Function<D>) -> Self {
+        Self::with_inline(function, |_| false)
+    }
+
+    /// Like [`new`](Self::new), but the values that `wants_inline` picks get no slot: the
+    /// back-end computes each where it is used, and its operands stay live until there. That suits
+    /// constants, and expressions on an operand stack. The caller must know that running the
+    /// instruction there, once for each use, changes nothing.
+    ///
+    /// `wants_inline` is asked only about a value that is read, and is the one result of an
+    /// instruction that is not a terminator. It is not asked about one that is thrown to a
+    /// handler, nor about one that an edge passes unless its instruction has no operands.
+    pub fn with_inline(function: &'a Function<D>, wants_inline: impl FnMut(Value) -> bool) -> Self {
+        let line = Line::new(function);
+        let mut places = places::choose(&line, wants_inline);
+        let ranges = ranges::find(&line, &places);
+        let webs = coalesce::join_phis(&line, &places, &ranges);
+        let mut types = assign::share_slots(function, &ranges, &webs, &mut places);
+        let copies = copies::sequence(&line, &places, &mut types);
+        let mut slots = Self {
+            function,
+            blocks: line.blocks,
+            places,
+            types,
+            copies,
+        };
+        slots.put_most_used_first();
+        slots
+    }
+
+    /// The function that this describes.
+    pub fn function(&self) -> &'a Function<D> {
+        self.function
+    }
+
+    /// The reachable blocks, from the entry, in an order that keeps loops together.
+    pub fn blocks(&self) -> impl ExactSizeIterator<Item = Block> + Clone + '_ {
+        self.blocks.iter().copied()
+    }
+
+    /// Every slot with its type, by number.
+    pub fn types(&self) -> impl ExactSizeIterator<Item = (Slot, D::Type)> + '_ {
+        self.types.iter().map(|(slot, &ty)| (slot, ty))
+    }
+
+    /// Where the value is.
+    #[inline]
+    #[track_caller]
+    pub fn place(&self, value: Value) -> Place {
+        self.places[self.function.resolve(value).index()]
+    }
+
+    /// Whether the instruction runs where its result is used, instead of where it stands.
+    #[inline]
+    #[track_caller]
+    pub fn is_inline(&self, inst: Inst) -> bool {
+        places::is_inline(self.function, &self.places, inst)
+    }
+
+    /// The copies to make, one after another, when this edge is taken and only then.
+    ///
+    /// An undefined argument has no copy, so a later copy may read a slot that was never written.
+    #[inline]
+    #[track_caller]
+    pub fn copies(&self, edge: Edge) -> &[Move] {
+        &self.copies[edge.index()]
+    }
+
+    /// The exception that `inst` offers to handlers, if it has any.
+    pub(super) fn exception(&self, inst: Inst) -> Option<Value> {
+        places::exception(self.function, inst)
+    }
+}

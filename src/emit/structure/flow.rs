@@ -1,0 +1,161 @@
+//! A function's control flow as a graph in which nothing happens on an edge.
+//!
+//! Copies get nodes of their own, handlers become chains of tests, and blocks that only pass
+//! control on are bypassed.
+
+use alloc::{vec, vec::Vec};
+
+use cranelift_entity::EntityRef;
+use hashbrown::HashMap;
+
+use super::Test;
+use crate::emit::graph::{Graph, NONE};
+use crate::emit::{Move, Slots};
+use crate::ir::{Block, Dialect, Edge, Inst, Kind, Label, Value};
+
+pub(super) struct Flow<Type> {
+    /// The first nodes stand for the blocks with the same indices.
+    pub(super) graph: Graph,
+    pub(super) nodes: Vec<(Work, Exit<Type>)>,
+}
+
+/// What a node does first.
+#[derive(Clone, Copy)]
+pub(super) enum Work {
+    Nothing,
+    Code(Block),
+    Copies(Edge),
+    SetLabel(u32),
+}
+
+/// How a node picks among its successors.
+#[derive(Clone, Copy)]
+pub(super) enum Exit<Type> {
+    Jump,
+    /// The first if the test holds, and otherwise the second.
+    Test(Test<Type>),
+    /// The second if the instruction throws, and otherwise the first.
+    Try(Inst),
+    Switch(Inst),
+    Leave(Inst),
+    Throw(Value),
+}
+
+impl<Type: Copy> Flow<Type> {
+    pub(super) fn new<D: Dialect<Type = Type>>(slots: &Slots<'_, D>) -> Self {
+        let count = slots.function().block_bound();
+        let mut lowering = Lowering {
+            slots,
+            flow: Self {
+                graph: Graph::new(count),
+                nodes: vec![(Work::Nothing, Exit::Jump); count],
+            },
+            destinations: destinations(slots),
+            shared: HashMap::new(),
+            successors: Vec::new(),
+        };
+        for block in slots.blocks() {
+            lowering.add_block(block);
+        }
+        lowering.flow
+    }
+
+    pub(super) fn add(&mut self, work: Work, exit: Exit<Type>, successors: &[usize]) -> usize {
+        self.nodes.push((work, exit));
+        let node = self.graph.add_node();
+        self.graph.connect(node, successors.iter().copied());
+        node
+    }
+}
+
+struct Lowering<'a, D: Dialect> {
+    slots: &'a Slots<'a, D>,
+    flow: Flow<D::Type>,
+    destinations: Vec<usize>,
+    /// The node that makes these copies between this block and this node. Cases share it.
+    shared: HashMap<(Block, usize, &'a [Move]), usize>,
+    successors: Vec<usize>,
+}
+
+impl<D: Dialect> Lowering<'_, D> {
+    fn add_block(&mut self, block: Block) {
+        let function = self.slots.function();
+        let inst = function.terminator(block).expect("a finished block");
+        let (edges, operands) = (function.outgoing(block), function.operands(inst));
+        let (exit, plain_count) = match function.kind(inst) {
+            Kind::Jump => (Exit::Jump, 1),
+            Kind::Branch => (Exit::Test(Test::Value(operands[0])), 2),
+            Kind::Switch => (Exit::Switch(inst), edges.len()),
+            Kind::Return | Kind::Unreachable => (Exit::Leave(inst), 0),
+            Kind::Throw if edges.is_empty() => (Exit::Throw(operands[0]), 0),
+            Kind::Throw => (Exit::Jump, 0),
+            Kind::Op(_) | Kind::Call(_) | Kind::Assert(_) | Kind::Guard { .. } => {
+                (Exit::Try(inst), 1)
+            }
+        };
+        let (plain, handlers) = edges.split_at(plain_count);
+        for &edge in plain {
+            let next = self.take(edge);
+            self.successors.push(next);
+        }
+        if let Some(exception) = self.slots.exception(inst) {
+            let next = self.catch(exception, handlers);
+            self.successors.push(next);
+        }
+        self.flow.nodes[block.index()] = (Work::Code(block), exit);
+        let successors = self.successors.drain(..);
+        self.flow.graph.connect(block.index(), successors);
+    }
+
+    /// The node that takes `edge`.
+    fn take(&mut self, edge: Edge) -> usize {
+        let function = self.slots.function();
+        let target = self.destinations[function.target(edge).index()];
+        let copies = self.slots.copies(edge);
+        if copies.is_empty() {
+            return target;
+        }
+        let shared = self.shared.entry((function.source(edge), target, copies));
+        *shared.or_insert_with(|| self.flow.add(Work::Copies(edge), Exit::Jump, &[target]))
+    }
+
+    /// The node that offers `exception` to each handler in turn, and throws it if none takes it.
+    fn catch(&mut self, exception: Value, handlers: &[Edge]) -> usize {
+        let mut next = self.flow.add(Work::Nothing, Exit::Throw(exception), &[]);
+        for &edge in handlers.iter().rev() {
+            let handler = self.take(edge);
+            next = match self.slots.function().label(edge) {
+                Label::Catch(ty) => {
+                    let test = Exit::Test(Test::Catches(ty, exception));
+                    self.flow.add(Work::Nothing, test, &[handler, next])
+                }
+                _ => handler,
+            };
+        }
+        next
+    }
+}
+
+/// For each block, the first from there on that does something. An empty cycle keeps one block.
+fn destinations<D: Dialect>(slots: &Slots<'_, D>) -> Vec<usize> {
+    let function = slots.function();
+    let only_jumps_to = |block| {
+        let mut code = function.insts(block).filter(|&inst| !slots.is_inline(inst));
+        let is_jump = matches!(function.kind(code.next()?), Kind::Jump);
+        let &edge = function.outgoing(block).first()?;
+        (is_jump && slots.copies(edge).is_empty()).then(|| function.target(edge))
+    };
+    let mut destinations = vec![NONE; function.block_bound()];
+    let mut path = Vec::new();
+    for mut block in slots.blocks() {
+        while destinations[block.index()] == NONE {
+            destinations[block.index()] = block.index();
+            path.push(block);
+            block = only_jumps_to(block).unwrap_or(block);
+        }
+        for passed in path.drain(..) {
+            destinations[passed.index()] = destinations[block.index()];
+        }
+    }
+    destinations
+}
