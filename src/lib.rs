@@ -12,6 +12,8 @@ pub mod basic;
 
 pub mod dominators;
 
+pub mod dot;
+
 pub mod emit;
 
 mod error;

@@ -1,6 +1,6 @@
 //! Printing functions and modules, malformed ones included.
 
-use alloc::{string::String, string::ToString, vec::Vec};
+use alloc::{string::String, string::ToString};
 use core::fmt::{self, Display, Formatter, Write, from_fn};
 
 use cranelift_entity::EntitySet;
@@ -33,8 +33,8 @@ impl<D: Dialect> Printer<'_, D> {
     ) -> fmt::Result {
         write!(f, "{} {{", self.signature())?;
         annotate(f, Line::Function)?;
-        for value in self.undefined_values(blocks.clone()) {
-            write!(f, "\n    {} = undefined", self.definition(value, None))?;
+        for line in self.undefined_values(blocks.clone()) {
+            write!(f, "\n    {line}")?;
         }
         for (position, block) in blocks.enumerate() {
             let gap = if position == 0 { "\n" } else { "\n\n" };
@@ -182,8 +182,11 @@ impl<D: Dialect> Printer<'_, D> {
         type_phrase(self.0.dialect(), ty)
     }
 
-    /// The undefined values that `blocks` use, in the order of their first uses.
-    fn undefined_values(&self, blocks: impl Iterator<Item = Block>) -> Vec<Value> {
+    /// A line for each undefined value that `blocks` use, in the order of their first uses.
+    pub(crate) fn undefined_values(
+        &self,
+        blocks: impl Iterator<Item = Block>,
+    ) -> impl Iterator<Item = impl Display> {
         let (function, mut seen) = (self.0, EntitySet::new());
         blocks
             .flat_map(|block| function.insts(block))
@@ -196,8 +199,8 @@ impl<D: Dialect> Printer<'_, D> {
             })
             .map(|&value| function.resolve(value))
             .filter(|&value| function.definition(value) == Some(Definition::Undefined))
-            .filter(|&value| seen.insert(value))
-            .collect()
+            .filter(move |&value| seen.insert(value))
+            .map(move |it| from_fn(move |f| write!(f, "{} = undefined", self.definition(it, None))))
     }
 }
 

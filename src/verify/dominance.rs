@@ -1,6 +1,6 @@
 //! The wording of a dominance error, shared by the builder, the editor and the whole check.
 
-use alloc::{format, string::String};
+use alloc::{format, string::String, vec::Vec};
 
 use crate::dominators::{Graph, path_avoiding};
 use crate::error::{Error, ErrorKind, show_location, show_path};
@@ -38,14 +38,9 @@ impl BrokenUse<'_> {
         graph: &impl Graph<Node = Block>,
     ) -> Error {
         let home = function.home(self.value);
-        let mut error = Error::new(ErrorKind::Dominance, self.message(function));
-        if let Some(path) = path_avoiding(graph, self.block, |block| Some(block) == home) {
-            let shown = show_path(&path, |block| function.show_block(block));
-            let note = format!("on the path {shown}");
-            drop(shown);
-            error = error.note(note).with_path(path);
-        }
-        self.add_places(function, error)
+        let error = Error::new(ErrorKind::Dominance, self.message(function));
+        let path = path_avoiding(graph, self.block, |block| Some(block) == home);
+        self.add_places(function, add_path(function, error, path))
     }
 
     /// The error without its path, which costs a search of the function.
@@ -92,4 +87,18 @@ impl BrokenUse<'_> {
         }
         error.in_block(self.block)
     }
+}
+
+/// Gives `error` a path, if there is one, as data and as a note.
+pub(super) fn add_path<D: Dialect>(
+    function: &Function<D>,
+    error: Error,
+    path: Option<Vec<Block>>,
+) -> Error {
+    let Some(path) = path else { return error };
+    let note = format!(
+        "on the path {}",
+        show_path(&path, |block| function.show_block(block))
+    );
+    error.note(note).with_path(path)
 }

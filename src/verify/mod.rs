@@ -4,6 +4,7 @@ pub(crate) mod dominance;
 pub(crate) mod inst;
 mod report;
 mod shape;
+mod structured;
 pub(crate) mod types;
 mod whole;
 

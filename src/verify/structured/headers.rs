@@ -1,0 +1,112 @@
+//! What headers may declare (S1, S2), and which blocks must be headers (S9).
+
+use alloc::format;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use super::Check;
+use super::graph::Structural;
+use crate::dominators::path_avoiding;
+use crate::error::{Error, ErrorKind};
+use crate::ir::{Block, Dialect, Kind, Label, Merge};
+use crate::verify::dominance::add_path;
+use crate::verify::report::ERRORS_WITH_PATHS;
+
+impl<D: Dialect> Check<'_, D> {
+    pub(super) fn declarations(&mut self) {
+        let function = self.function;
+        let mut header_of = SecondaryMap::<Block, Option<Block>>::new();
+        for (header, merge) in function
+            .blocks()
+            .filter_map(|it| Some((it, function.merge(it)?)))
+        {
+            self.check_ending(header, merge);
+            let shown = self.show(merge.block);
+            let fault = if merge.block == header {
+                format!("{shown} is its own merge")
+            } else if Some(merge.block) == merge.continue_target {
+                format!(
+                    "{shown} is both the merge and the continue target of {}",
+                    self.show(header)
+                )
+            } else if let Some(other) = header_of[merge.block].replace(header) {
+                format!(
+                    "{shown} is the merge of both {} and {}",
+                    self.show(other),
+                    self.show(header)
+                )
+            } else {
+                self.check_dominates(header, "merge", merge.block);
+                if let Some(target) = merge.continue_target {
+                    self.check_dominates(header, "continue target", target);
+                }
+                continue;
+            };
+            self.report_header(header, ErrorKind::IllegalMerge, fault);
+        }
+    }
+
+    fn check_ending(&mut self, header: Block, merge: Merge) {
+        let demand = match (merge.continue_target, self.ending(header)) {
+            (_, Kind::Branch) | (Some(_), Kind::Jump) | (None, Kind::Switch) => return,
+            (Some(_), _) => "heads a loop, so it must end in a jump or a branch",
+            (None, _) => "declares a merge, so it must end in a branch or a switch",
+        };
+        let message = format!("{} {demand}", self.show(header));
+        self.report_header(header, ErrorKind::IllegalMerge, message);
+    }
+
+    fn check_dominates(&mut self, header: Block, role: &str, declared: Block) {
+        if !self.tree.is_reachable(header) || self.tree.dominates(header, declared) {
+            return;
+        }
+        let (shown, target) = (self.show(header), self.show(declared));
+        let message = format!("{target} is the {role} of {shown}, but a path there avoids {shown}");
+        let mut error = Error::new(ErrorKind::IllegalMerge, message).in_block(header);
+        if self.errors.len() < ERRORS_WITH_PATHS {
+            let path = path_avoiding(&Structural(self.function), declared, |it| it == header);
+            error = add_path(self.function, error, path);
+        }
+        self.errors.push(error);
+    }
+
+    /// Checks that control flow forks only at a header, a break or a continue.
+    pub(super) fn forks(&mut self) {
+        let (function, blocks) = (self.function, self.reachable_blocks());
+        let mut declared = EntitySet::new();
+        for &header in &blocks {
+            if let Some(merge) = function.merge(header) {
+                declared.insert(merge.block);
+                declared.extend(merge.continue_target.filter(|&it| it != header));
+            }
+        }
+        for block in blocks {
+            if function
+                .merge(block)
+                .is_some_and(|it| it.continue_target.is_none())
+            {
+                continue;
+            }
+            let mut targets = function.successors(block);
+            let mut labels = function
+                .outgoing(block)
+                .iter()
+                .map(|&it| function.label(it));
+            let fault = match self.ending(block) {
+                Kind::Switch => "ends in a switch, but declares no merge",
+                Kind::Branch
+                    if !targets.clone().any(|it| declared.contains(it))
+                        && targets.next() != targets.next() =>
+                {
+                    "branches, but heads no selection, and neither edge is a break or a continue"
+                }
+                _ if labels.any(|it| it != Label::Plain) => {
+                    "has an edge to a handler, which no construct allows"
+                }
+                _ => continue,
+            };
+            let message = format!("{} {fault}", self.show(block));
+            self.report_edge(block, ErrorKind::IllegalMerge, message);
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The rules of structured control flow, after SPIR-V. `docs/structured-control-flow.md` numbers
+//! them S1 to S9.
+//!
+//! A *header* declares a merge, and a loop's header a continue target too. *Structural* edges are
+//! the real ones and those from a header to what it declares. Here, reachability and dominance
+//! always follow structural edges.
+
+mod cases;
+mod constructs;
+mod graph;
+mod headers;
+mod loops;
+
+use alloc::{string::String, vec::Vec};
+use core::fmt::Display;
+
+use cranelift_entity::SecondaryMap;
+
+use super::report::{Report, locate};
+use super::whole::structure_errors;
+use crate::dominators::DominatorTree;
+use crate::error::{Error, ErrorKind};
+use crate::ir::{Block, Dialect, Function, Kind};
+use graph::Structural;
+
+impl<D: Dialect> Function<D> {
+    /// Checks that control flow follows the declared merges, as shader formats demand.
+    ///
+    /// Reports each illegal exit, entry, back edge and fall-through with the construct that it
+    /// breaks, in near-linear time. Constructs exist only if the function's structure and its
+    /// merges are sound, so faults in those are reported first, and alone.
+    ///
+    /// ```
+    /// use sealant::{ErrorKind, basic::Basic, text};
+    ///
+    /// let source = "
+    /// function @f(%c.0: bool) {
+    /// outer.0: merge end.3
+    ///     branch %c.0, inner.1, end.3
+    /// inner.1: merge join.2
+    ///     branch %c.0, end.3, join.2
+    /// join.2:
+    ///     jump end.3
+    /// end.3:
+    ///     return
+    /// }";
+    /// let module = text::parse(Basic, source)?;
+    /// let report = module.functions()[0].verify_structured().unwrap_err();
+    /// assert_eq!(report.errors()[0].kind(), ErrorKind::IllegalExit);
+    /// # Ok::<(), text::ParseError>(())
+    /// ```
+    pub fn verify_structured(&self) -> Result<(), Report> {
+        Report::of([(self, structure_errors(self))])?;
+        let mut check = Check {
+            function: self,
+            tree: DominatorTree::new(&Structural(self)),
+            errors: Vec::new(),
+        };
+        check.declarations();
+        if check.errors.is_empty() {
+            check.forks();
+            check.loops();
+            check.case_entries();
+            let falls = check.edges();
+            check.fall_throughs(&falls);
+        }
+        Report::of([(self, check.into_errors())])
+    }
+}
+
+struct Check<'a, D: Dialect> {
+    function: &'a Function<D>,
+    tree: DominatorTree<Block>,
+    errors: Vec<Error>,
+}
+
+impl<'a, D: Dialect> Check<'a, D> {
+    fn reachable_blocks(&self) -> Vec<Block> {
+        let blocks = self.function.blocks();
+        blocks.filter(|&it| self.tree.is_reachable(it)).collect()
+    }
+
+    fn strictly_dominates(&self, a: Block, b: Block) -> bool {
+        a != b && self.tree.dominates(a, b)
+    }
+
+    /// What ends `block`.
+    fn ending(&self, block: Block) -> Kind<'a, D> {
+        let terminator = self.function.terminator(block);
+        terminator.map_or(Kind::Unreachable, |it| self.function.kind(it))
+    }
+
+    fn continue_target(&self, header: Block) -> Option<Block> {
+        self.function.merge(header)?.continue_target
+    }
+
+    fn show(&self, block: Block) -> impl Display + use<'a, D> {
+        self.function.show_block(block)
+    }
+
+    /// Reports a fault in what `header` declares.
+    fn report_header(&mut self, header: Block, kind: ErrorKind, message: String) {
+        self.errors.push(Error::new(kind, message).in_block(header));
+    }
+
+    /// Reports a fault in the edges that leave `block`.
+    fn report_edge(&mut self, block: Block, kind: ErrorKind, message: String) {
+        let terminator = self.function.terminator(block);
+        let error = Error::new(kind, message);
+        self.errors
+            .extend(terminator.map(|it| locate(self.function, it, error)));
+    }
+
+    /// The errors, in the order of their lines.
+    fn into_errors(mut self) -> Vec<Error> {
+        let mut positions = SecondaryMap::<Block, usize>::new();
+        for (position, block) in self.function.blocks().enumerate() {
+            positions[block] = position;
+        }
+        self.errors
+            .sort_by_key(|it| (it.block().map(|it| positions[it]), it.inst().is_some()));
+        self.errors
+    }
+}
