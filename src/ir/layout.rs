@@ -47,6 +47,31 @@ impl<D: Dialect> Function<D> {
         self.set_result_homes(inst, Link::NONE);
     }
 
+    /// Moves a placed instruction to the end of `block`. Its edges keep their places.
+    pub(crate) fn move_to_end(&mut self, inst: Inst, block: Block) {
+        let old = self.inst_block(inst);
+        unlink(&mut self.insts, &mut self.blocks[old].insts, inst);
+        link(&mut self.insts, &mut self.blocks[block].insts, inst, None);
+        self.insts[inst].block = block.into();
+        if !self.is_terminator(inst) {
+            self.set_result_homes(inst, block.into());
+        }
+    }
+
+    /// Moves `edge` in front of another into the same block, or last. Returns what followed it.
+    pub(crate) fn move_incoming(&mut self, edge: Edge, before: Option<Edge>) -> Option<Edge> {
+        let followed = self.edges[edge].neighbours.back.get();
+        self.unlink_edge(edge);
+        self.link_edge(edge, before);
+        followed
+    }
+
+    /// Exchanges two of a terminator's edges.
+    pub(crate) fn swap_edges(&mut self, inst: Inst, a: usize, b: usize) {
+        let edges = self.exits[self.insts[inst].exit as usize];
+        self.successors.get_mut(edges).swap(a, b);
+    }
+
     fn set_result_homes(&mut self, inst: Inst, home: Link<Block>) {
         for result in self.results(inst) {
             self.values[result].block = home;
