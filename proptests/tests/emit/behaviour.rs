@@ -1,0 +1,102 @@
+//! Functions do out of SSA what the interpreter says they do.
+
+use proptest::prelude::*;
+use sealant::emit::{Place, Slots, Step, Structure};
+use sealant::interpret::Interpreter;
+use sealant::{Definition, Dialect, ErrorKind, Function, Kind, Value};
+
+use crate::mixer::{Log, Mixer, hash};
+use crate::random;
+use crate::target::Target;
+
+pub fn parse(text: &str) -> Function<Mixer> {
+    let module = sealant::text::parse(Mixer, text).unwrap_or_else(|it| panic!("{it}\n{text}"));
+    module.verify().unwrap_or_else(|it| panic!("{it}"));
+    module.functions()[0].clone()
+}
+
+pub fn is_pure<D: Dialect>(function: &Function<D>, value: Value) -> bool {
+    let Some(Definition::Result(inst, _)) = function.definition(value) else {
+        panic!("{value:?} is no result, so it cannot be inline");
+    };
+    matches!(function.kind(inst), Kind::Op(op) if function.dialect().is_pure(op))
+}
+
+/// Runs the function by its edges and by its steps, and compares both with the interpreter.
+pub fn check_runs(slots: &Slots<Mixer>, inputs: u64, log_room: usize) {
+    let (function, structure) = (slots.function(), Structure::new(slots));
+    let fuel = 20 * log_room as u64;
+    for input in 0..inputs {
+        let args = [hash(input), input];
+        let mut interpreter = Interpreter::new(Log::with_room(log_room));
+        interpreter.step_limit = fuel;
+        let result = interpreter.run(function, &args);
+        let log = interpreter.semantics.entries;
+        // Nothing is known past the step limit, and nothing promised past an undefined value.
+        let kind = result.as_ref().err().map(|error| error.kind());
+        let is_cut_short = matches!(kind, Some(ErrorKind::Limit | ErrorKind::UndefinedValue));
+        let room = if is_cut_short { log.len() } else { log_room };
+        let expected = result.ok();
+        for by_steps in [false, true] {
+            let mut target = Target::new(Log::with_room(room), slots, &args, 4 * fuel);
+            let ending = match by_steps {
+                true => target.follow_steps(&structure),
+                false => target.follow_edges(),
+            };
+            assert!(
+                target.semantics.entries == log && (is_cut_short || ending == expected),
+                "input {input}, by steps: {by_steps}\n{function}\n{structure:?}"
+            );
+        }
+    }
+}
+
+fn functions() -> impl Strategy<Value = Function<Mixer>> {
+    (any::<u64>(), 2..30_usize).prop_map(|(seed, blocks)| parse(&random::function(seed, blocks)))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(600))]
+
+    #[test]
+    fn random_functions_keep_their_behaviour(function in functions()) {
+        check_runs(&Slots::new(&function), 4, 60);
+    }
+
+    #[test]
+    fn inline_values_find_their_operands(function in functions(), salt: u64) {
+        let wants = |value| is_pure(&function, value) && hash((value, salt)) % 3 != 0;
+        check_runs(&Slots::with_inline(&function, wants), 4, 60);
+    }
+
+    #[test]
+    fn slots_have_the_types_of_their_values(function in functions()) {
+        let slots = Slots::new(&function);
+        let types: Vec<_> = slots.types().collect();
+        for block in slots.blocks() {
+            let results = function.insts(block).flat_map(|inst| function.results(inst));
+            for value in results.chain(function.params(block).iter().copied()) {
+                if let Place::Slot(slot) = slots.place(value) {
+                    prop_assert!(types.contains(&(slot, function.ty(value))));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn no_block_is_repeated_and_only_irreducible_loops_need_the_label(function in functions()) {
+        let structure = Structure::new(&Slots::new(&function));
+        let mut unwritten = function.reverse_postorder();
+        for step in structure.steps() {
+            if let Step::Code(block) = step {
+                let position = unwritten.iter().position(|it| it == block);
+                unwritten.remove(position.expect("a dead or repeated block"));
+            }
+        }
+        let loops = function.loops();
+        let is_irreducible = loops.headers().any(|header| loops.is_irreducible(header));
+        let sets_label = structure.steps().iter().any(|it| matches!(it, Step::SetLabel(_)));
+        prop_assert_eq!(structure.uses_label(), sets_label);
+        prop_assert!(is_irreducible || !sets_label);
+    }
+}
