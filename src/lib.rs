@@ -10,6 +10,8 @@ pub mod analysis;
 
 pub mod basic;
 
+mod builder;
+
 pub mod dominators;
 
 pub mod dot;
@@ -24,8 +26,11 @@ mod ir;
 
 pub mod text;
 
+pub mod ssa;
+
 mod verify;
 
+pub use builder::{Builder, Target, Unwritten, Var};
 /// Dense ids and the maps that they index. Every handle is such an id.
 pub use cranelift_entity as entity;
 pub use error::{Error, ErrorKind, UndefinedRead};

@@ -57,8 +57,10 @@ impl SemiNca {
     }
 
     fn search<I: Iterator<Item = u32>>(&mut self, entry: u32, successors: impl Fn(u32) -> I) {
-        self.numbers.clear();
-        self.visits.clear();
+        // Clearing only what was set keeps a search of a small part of a large graph cheap.
+        for visit in self.visits.drain(..) {
+            self.numbers[visit.node as usize] = NONE;
+        }
         self.predecessors.clear();
         self.pending.push((entry, 0));
         while let Some((node, from)) = self.pending.pop() {

@@ -228,6 +228,13 @@ impl<D: Dialect> Function<D> {
         }
     }
 
+    /// Swaps tables with `other`, and stays an empty function of its own dialect.
+    pub(crate) fn adopt_memory(&mut self, other: &mut Self) {
+        core::mem::swap(self, other);
+        core::mem::swap(&mut self.dialect, &mut other.dialect);
+        self.reset("");
+    }
+
     /// Like [`new`](Self::new), but keeps the memory. Old handles become foreign.
     pub(crate) fn reset(&mut self, name: &str) {
         self.owner = Owner::fresh();

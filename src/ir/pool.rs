@@ -67,27 +67,25 @@ impl<T: EntityRef> Pool<T> {
         &self.0
     }
 
-    /// Appends `count` slots for the caller to fill, moving the list if it has no room.
+    /// Moves the list to the end of the pool, with `items` after it.
     #[inline]
-    pub(super) fn grow(&mut self, list: &mut List, count: usize) -> &mut [T] {
+    pub(super) fn append(&mut self, list: &mut List, items: impl Iterator<Item = T>) {
         let start = self.0.len();
         if list.len > 0 {
             self.0.extend_from_within(list.range());
             self.get_mut(*list).fill(Self::vacant());
         }
-        self.0.resize(self.0.len() + count, Self::vacant());
+        self.0.extend(items);
         *list = List {
             start: start as u32,
-            len: list.len + count as u32,
+            len: (self.0.len() - start) as u32,
         };
-        let end = self.0.len();
-        &mut self.0[end - count..]
     }
 
     pub(super) fn insert(&mut self, list: &mut List, position: usize, item: T) {
         let len = list.len as usize;
         if len == 0 || self.0.get(list.range().end) != Some(&Self::vacant()) {
-            self.grow(list, len + 1);
+            self.append(list, core::iter::repeat_n(Self::vacant(), len + 1));
         }
         list.len = len as u32 + 1;
         let items = self.get_mut(*list);

@@ -112,7 +112,7 @@ impl<D: Dialect> Function<D> {
     #[track_caller]
     pub fn incoming(&self, block: Block) -> impl Iterator<Item = Edge> + Clone + '_ {
         let first = self.follow(self.blocks[self.own(block)].incoming.front);
-        successors(first, |&edge| self.follow(self.edges[edge].neighbours.back))
+        successors(first, |&edge| self.next_incoming(edge))
     }
 
     /// The target of each outgoing edge.
@@ -347,6 +347,11 @@ impl<D: Dialect> Function<D> {
 
     pub(crate) fn next_block(&self, block: Block) -> Option<Block> {
         self.follow(self.blocks[block].neighbours.back)
+    }
+
+    #[inline]
+    pub(crate) fn next_incoming(&self, edge: Edge) -> Option<Edge> {
+        self.follow(self.edges[edge].neighbours.back)
     }
 
     pub(crate) fn next_inst(&self, inst: Inst) -> Option<Inst> {

@@ -60,13 +60,8 @@ impl<D: Dialect> Function<D> {
         values: impl ExactSizeIterator<Item = Value>,
     ) {
         let (first, owner) = (self.params(block).len(), self.owner);
-        let slots = self
-            .params
-            .grow(&mut self.blocks[block].params, values.len());
-        slots
-            .iter_mut()
-            .zip(values)
-            .for_each(|(slot, it)| *slot = Value::of(it.index, owner));
+        let values = values.map(|it| Value::of(it.index, owner));
+        self.params.append(&mut self.blocks[block].params, values);
         self.renumber_params(block, first);
     }
 
@@ -266,6 +261,17 @@ impl<D: Dialect> Function<D> {
         core::mem::replace(&mut self.uses.get_mut(list)[position], value)
     }
 
+    /// Deletes the instructions of `block` for good, so that their uses no longer count.
+    pub(crate) fn discard_insts(&mut self, block: Block) {
+        while let Some(inst) = self.blocks[block].insts.back.get() {
+            self.unplace_inst(inst);
+            self.uses.free(&mut self.insts[inst].operands);
+            for position in 0..self.edges_of(inst).len() {
+                self.set_args(self.edges_of(inst)[position], &[]);
+            }
+        }
+    }
+
     /// Replaces each folded phi among the operands and arguments.
     pub(crate) fn resolve_uses(&mut self) {
         for slot in 0..self.uses.slots().len() {
@@ -360,10 +366,12 @@ impl<D: Dialect> Function<D> {
         self.edges[edge].args = self.add_uses(args);
     }
 
-    /// Appends `count` arguments for the caller to fill, with no room to spare.
+    /// Appends arguments, with no room to spare.
     #[inline]
-    pub(crate) fn grow_args(&mut self, edge: Edge, count: usize) -> &mut [Value] {
-        self.uses.grow(&mut self.edges[edge].args, count)
+    pub(crate) fn append_args(&mut self, edge: Edge, args: impl ExactSizeIterator<Item = Value>) {
+        let owner = self.owner;
+        let args = args.map(|it| Value::of(it.index, owner));
+        self.uses.append(&mut self.edges[edge].args, args);
     }
 
     pub(crate) fn insert_arg(&mut self, edge: Edge, position: usize, value: Value) {

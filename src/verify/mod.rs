@@ -1,6 +1,7 @@
 //! Checks of structure, types and dominance: one change at a time, or a whole function.
 
 pub(crate) mod dominance;
+pub(crate) mod incremental;
 pub(crate) mod inst;
 mod report;
 mod shape;

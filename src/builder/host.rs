@@ -1,0 +1,90 @@
+//! The function as the construction sees it.
+
+use cranelift_entity::EntityRef;
+
+use super::variables::Variables;
+use super::{Builder, Var};
+use crate::ir::{Block, Dialect, Function, StoredKind, Value};
+use crate::ssa::{Engine, Host, Phis};
+
+pub(super) struct FunctionHost<'a, D: Dialect> {
+    function: &'a mut Function<D>,
+    variables: &'a Variables<D>,
+    /// Whether a phi has been replaced by a value of another type.
+    pub(super) has_changed_types: bool,
+}
+
+impl<D: Dialect> Builder<D> {
+    #[inline]
+    pub(super) fn engine_and_host(&mut self) -> (&mut Engine, FunctionHost<'_, D>) {
+        let (function, variables) = (&mut self.function, &self.variables);
+        (
+            &mut self.engine,
+            FunctionHost {
+                function,
+                variables,
+                has_changed_types: false,
+            },
+        )
+    }
+}
+
+impl<D: Dialect> Host for FunctionHost<'_, D> {
+    type Block = Block;
+    type Variable = Var;
+    type Value = Value;
+
+    #[inline]
+    fn new_phi(&mut self, block: Block, variable: Var) -> Value {
+        let variable = &self.variables[variable];
+        self.function
+            .make_pending_phi(block, variable.ty, variable.name)
+    }
+
+    fn unwritten(&mut self, variable: Var) -> Value {
+        let Some(default) = self.variables.default_of(variable) else {
+            return self.function.undefined(self.variables[variable].ty);
+        };
+        let (kind, entry) = (StoredKind::Op(default.op.clone()), self.function.entry());
+        let inst =
+            self.function
+                .make_inst(None, kind, &[], &[default.ty], false, Some(default.set_at));
+        let first = self.function.insts(entry).next();
+        self.function.place_inst(inst, entry, first);
+        let value = Value::new(self.function.value_bound() - 1);
+        self.function
+            .offer_name(value, self.variables[variable].name);
+        value
+    }
+
+    fn operands(&self) -> impl Iterator<Item = Value> {
+        self.function
+            .use_slots()
+            .iter()
+            .copied()
+            .filter(|&slot| slot != Value::PLACEHOLDER)
+    }
+
+    #[inline]
+    fn remove_phi(&mut self, phi: Value, replacement: Option<Value>) {
+        match replacement {
+            Some(value) => {
+                self.has_changed_types |= self.function.ty(value) != self.function.ty(phi);
+                self.function.alias(phi, value);
+            }
+            None => self.function.detach_value(phi),
+        }
+    }
+
+    fn complete_phis(&mut self, block: Block, phis: Phis<'_, Block, Value>) {
+        self.function.append_params(block, phis.values());
+        // Unreachable blocks are gone by now, and the other edges are still in order.
+        let mut next = self.function.incoming(block).next();
+        for (source, args) in phis.by_edge() {
+            if let Some(edge) = next.filter(|_| self.function.contains(source)) {
+                self.function.append_args(edge, args);
+                next = self.function.next_incoming(edge);
+            }
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Instructions that stay within their block: ops and calls.
+
+use alloc::format;
+
+use super::{Builder, Caller};
+use crate::error::{Error, ErrorKind};
+use crate::ir::{Dialect, Signature, StoredKind, Value, Values};
+use crate::verify::incremental::Purpose;
+use crate::verify::types::{self, Receiver};
+
+impl<D: Dialect> Builder<D> {
+    /// Appends an op with one result, and returns that.
+    #[inline]
+    #[track_caller]
+    pub fn op(&mut self, op: D::Op, operands: impl AsRef<[Value]>) -> Value {
+        let results = self.attempt(|b, at| b.try_op(op, operands.as_ref(), true, at));
+        results
+            .and_then(|mut results| results.next())
+            .unwrap_or(Value::PLACEHOLDER)
+    }
+
+    /// Appends an op with any number of results, and returns them.
+    ///
+    /// After an error there are no results, so take them with `zip` or `for`, not by counting.
+    ///
+    /// ```
+    /// use sealant::Builder;
+    /// use sealant::basic::{Basic, Op};
+    ///
+    /// let mut b = Builder::new(Basic, "greet");
+    /// let answer = b.op(Op::Int(42), []);
+    /// assert_eq!(b.emit(Op::Print, [answer]).len(), 0);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn emit(&mut self, op: D::Op, operands: impl AsRef<[Value]>) -> Values {
+        let results = self.attempt(|b, at| b.try_op(op, operands.as_ref(), false, at));
+        results.unwrap_or_else(|| Values::placeholders(0))
+    }
+
+    /// Appends a call, and returns its results. The callee need not be built yet.
+    ///
+    /// See [`Module`](crate::Module) for an example.
+    #[track_caller]
+    pub fn call(&mut self, callee: &Signature<D::Type>, args: impl AsRef<[Value]>) -> Values {
+        let args = args.as_ref();
+        let results = self.attempt(|b, at| {
+            b.open(at)?;
+            b.check_operands(args, at)?;
+            b.check_passed(
+                Receiver::Callee(&callee.name),
+                args,
+                callee.params.iter().copied(),
+            )?;
+            b.scratch.result_types.clone_from(&callee.returns);
+            let name = b.function.add_symbol(&callee.name, None);
+            b.append(StoredKind::Call(name), args, at)
+        });
+        results.unwrap_or_else(|| Values::placeholders(callee.returns.len()))
+    }
+
+    /// The undefined value of this type, which is available everywhere.
+    #[track_caller]
+    pub fn undefined(&mut self, ty: D::Type) -> Value {
+        self.attempt(|b, _| Ok(b.function.undefined(ty)))
+            .unwrap_or(Value::PLACEHOLDER)
+    }
+
+    /// The type of `value`, unless it is a placeholder or belongs to another function.
+    #[inline]
+    pub fn ty(&self, value: Value) -> Option<D::Type> {
+        Some(self.function.type_and_home(value)?.0)
+    }
+
+    #[inline]
+    fn try_op(
+        &mut self,
+        op: D::Op,
+        operands: &[Value],
+        needs_one_result: bool,
+        at: Caller,
+    ) -> Result<Values, Error> {
+        self.open(at)?;
+        self.check_operands(operands, at)?;
+        self.check_op(&op, operands)?;
+        if needs_one_result {
+            self.expect_one_result(&op)?;
+        }
+        self.append(StoredKind::Op(op), operands, at)
+    }
+
+    /// Checks that each operand is available, and leaves their types in the scratch buffer.
+    #[inline(always)]
+    pub(super) fn check_operands(&mut self, operands: &[Value], at: Caller) -> Result<(), Error> {
+        self.scratch.operand_types.clear();
+        for &operand in operands {
+            let ty = self.check_use(operand, Purpose::Operand, at)?;
+            self.scratch.operand_types.push(ty);
+        }
+        Ok(())
+    }
+
+    /// Asks the dialect, about the operand types in the scratch buffer, for the result types.
+    #[inline(always)]
+    pub(super) fn check_op(&mut self, op: &D::Op, operands: &[Value]) -> Result<(), Error> {
+        let (function, scratch) = (&self.function, &mut self.scratch);
+        scratch.result_types.clear();
+        let verdict =
+            function
+                .dialect()
+                .check(op, &scratch.operand_types, &mut scratch.result_types);
+        verdict.map_err(|reason| types::invalid_op(function, op, operands, &reason))
+    }
+
+    #[inline]
+    pub(super) fn expect_one_result(&self, op: &D::Op) -> Result<(), Error> {
+        if self.scratch.result_types.len() == 1 {
+            Ok(())
+        } else {
+            Err(self.not_one_result(op))
+        }
+    }
+
+    #[cold]
+    fn not_one_result(&self, op: &D::Op) -> Error {
+        let (op, count) = (self.function.show_op(op), self.scratch.result_types.len());
+        let error = Error::new(
+            ErrorKind::CountMismatch,
+            format!("`{op}` has {count} results, not one"),
+        );
+        error.note("`emit` appends an op with any number of results")
+    }
+
+    /// Appends a checked instruction, whose result types are in the scratch buffer.
+    #[inline(always)]
+    pub(super) fn append(
+        &mut self,
+        kind: StoredKind<D::Op, D::Type>,
+        operands: &[Value],
+        at: Caller,
+    ) -> Result<Values, Error> {
+        let (first, types) = (
+            self.function.value_bound() as u32,
+            &self.scratch.result_types,
+        );
+        self.function
+            .make_inst(Some(self.current), kind, operands, types, false, Some(at));
+        Ok(Values::new(
+            first,
+            types.len() as u32,
+            self.function.owner(),
+        ))
+    }
+}

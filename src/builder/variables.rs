@@ -1,0 +1,247 @@
+//! Mutable variables: declaring, writing and reading them.
+
+use alloc::{format, vec::Vec};
+use core::{fmt, ops::Index};
+
+use cranelift_entity::EntityRef;
+
+use super::{Builder, Caller, Cursor};
+use crate::error::{Error, ErrorKind};
+use crate::ir::{Dialect, Origin, Symbol, Value, handle};
+use crate::verify::incremental::Purpose;
+use crate::verify::types;
+
+handle!(
+    /// A mutable variable of the function that is being built.
+    Var,
+    "var."
+);
+
+/// What a read gives on a path with no write.
+#[derive(Clone, Debug)]
+pub enum Unwritten<Op> {
+    /// [`finish`](Builder::finish) reports the read. Every variable begins like this.
+    Error,
+    /// The undefined value, which may be passed around but not computed with.
+    Undefined,
+    /// The result of this op, which takes no operands. It joins the entry if it is needed.
+    Default(Op),
+}
+
+pub(super) struct Variables<D: Dialect> {
+    variables: Vec<Variable<D::Type>>,
+    defaults: Vec<DefaultValue<D>>,
+}
+
+pub(super) struct Variable<Type> {
+    pub(super) ty: Type,
+    pub(super) name: Symbol,
+    pub(super) first_write: Origin,
+    /// An index into `defaults`, past their end if the variable has none.
+    default: u32,
+    has_policy: bool,
+}
+
+pub(super) struct DefaultValue<D: Dialect> {
+    pub(super) op: D::Op,
+    pub(super) ty: D::Type,
+    pub(super) set_at: Caller,
+}
+
+impl<D: Dialect> Variables<D> {
+    pub(super) fn new() -> Self {
+        Self {
+            variables: Vec::new(),
+            defaults: Vec::new(),
+        }
+    }
+
+    pub(super) fn reset(&mut self) {
+        self.variables.clear();
+        self.defaults.clear();
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.variables.len()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.variables.is_empty()
+    }
+
+    pub(super) fn default_of(&self, var: Var) -> Option<&DefaultValue<D>> {
+        self.defaults.get(self[var].default as usize)
+    }
+}
+
+impl<D: Dialect> Index<Var> for Variables<D> {
+    type Output = Variable<D::Type>;
+
+    #[inline]
+    fn index(&self, var: Var) -> &Self::Output {
+        &self.variables[var.index()]
+    }
+}
+
+impl<D: Dialect> Builder<D> {
+    /// Declares a variable. The name may be empty, and need not be unique.
+    ///
+    /// Its name passes to the values that it holds.
+    #[inline]
+    #[track_caller]
+    pub fn var(&mut self, name: &str, ty: D::Type) -> Var {
+        let declared = self.attempt(|b, _| {
+            let var = Var::of(b.variables.len() as u32, b.function.owner());
+            let name = b.function.add_symbol(name, b.function.current_span());
+            let variable = Variable {
+                ty,
+                name,
+                first_write: None,
+                default: u32::MAX,
+                has_policy: false,
+            };
+            b.variables.variables.push(variable);
+            b.engine.include_variable(var.index);
+            Ok(var)
+        });
+        declared.unwrap_or(Var::PLACEHOLDER)
+    }
+
+    /// Chooses what `var` holds before it is written. Choose once, before its first read.
+    ///
+    /// ```
+    /// use sealant::basic::{Basic, Op, Type};
+    /// use sealant::{Builder, Unwritten};
+    ///
+    /// let mut b = Builder::new(Basic, "zero");
+    /// let count = b.var("count", Type::Int);
+    /// b.set_unwritten(count, Unwritten::Default(Op::Int(0)));
+    /// let zero = b.read(count);
+    /// b.ret([zero]);
+    /// assert!(b.finish().is_ok());
+    /// ```
+    #[track_caller]
+    pub fn set_unwritten(&mut self, var: Var, policy: Unwritten<D::Op>) {
+        self.attempt(|b, at| {
+            b.check_var(var)?;
+            if b.variables[var].has_policy || b.engine.has_been_unwritten(var.index) {
+                let name = b.show_var(var);
+                let message = format!("what `{name}` holds when unwritten is settled already");
+                let advice = "call `set_unwritten` once, before the first read";
+                return Err(Error::new(ErrorKind::Misuse, message).note(advice));
+            }
+            match policy {
+                Unwritten::Error => {}
+                Unwritten::Undefined => b.engine.allow_unwritten(var.index),
+                Unwritten::Default(op) => b.set_default(var, op, at)?,
+            }
+            b.variables.variables[var.index()].has_policy = true;
+            Ok(())
+        });
+    }
+
+    fn set_default(&mut self, var: Var, op: D::Op, set_at: Caller) -> Result<(), Error> {
+        self.scratch.operand_types.clear();
+        self.check_op(&op, &[])?;
+        self.expect_one_result(&op)?;
+        let (ty, expected) = (self.scratch.result_types[0], self.variables[var].ty);
+        if !types::fits(self.dialect(), ty, expected) {
+            let (f, name) = (&self.function, self.show_var(var));
+            let (op, ty, expected) = (f.show_op(&op), f.show_type(ty), f.show_type(expected));
+            let message = format!("`{op}` has type {ty}, but variable `{name}` needs {expected}");
+            return Err(Error::new(ErrorKind::TypeMismatch, message));
+        }
+        self.variables.variables[var.index()].default = self.variables.defaults.len() as u32;
+        self.variables
+            .defaults
+            .push(DefaultValue { op, ty, set_at });
+        self.engine.allow_unwritten(var.index);
+        Ok(())
+    }
+
+    /// Sets `var`. This is a use of `value`, whose definition must dominate it.
+    #[inline]
+    #[track_caller]
+    pub fn write(&mut self, var: Var, value: Value) {
+        self.attempt(|b, at| b.try_write(var, value, at));
+    }
+
+    #[inline]
+    pub(super) fn try_write(&mut self, var: Var, value: Value, at: Caller) -> Result<(), Error> {
+        self.check_var(var)?;
+        if self.cursor != Cursor::Open {
+            self.open_for(at, &|b| format!("`{}` is written", b.show_var(var)))?;
+        }
+        let (ty, is_local) = self.locate(value)?;
+        if self.is_checking {
+            if ty != self.variables[var].ty {
+                let destination = fmt::from_fn(|f| write!(f, "variable `{}`", self.show_var(var)));
+                types::check_assignment(
+                    &self.function,
+                    value,
+                    self.variables[var].ty,
+                    destination,
+                )?;
+            }
+            if !is_local {
+                self.check_dominance(value, Purpose::Write(var.index), at)?;
+            }
+        }
+        let variable = &mut self.variables.variables[var.index()];
+        variable.first_write.get_or_insert(at);
+        self.function.offer_name(value, variable.name);
+        self.engine
+            .write(self.current.index, var.index, value.index);
+        Ok(())
+    }
+
+    /// The value of `var` at this point.
+    ///
+    /// It stays valid here, and wherever this point dominates, whatever edges are added later. It
+    /// may be a phi that folds afterwards; such a handle keeps working.
+    #[inline]
+    #[track_caller]
+    pub fn read(&mut self, var: Var) -> Value {
+        self.attempt(|b, at| b.try_read(var, at))
+            .unwrap_or(Value::PLACEHOLDER)
+    }
+
+    #[inline]
+    pub(super) fn try_read(&mut self, var: Var, at: Caller) -> Result<Value, Error> {
+        self.check_var(var)?;
+        if self.cursor == Cursor::Left {
+            self.begin_dead_block(at);
+        }
+        let (block, span) = (self.current.index, self.spans.len() as u32 - 1);
+        let (engine, mut host) = self.engine_and_host();
+        let value = engine.read(&mut host, block, var.index, at, span);
+        Ok(Value::of(value, self.function.owner()))
+    }
+
+    /// The value that stands for `value`, which differs if that is a phi and has folded.
+    ///
+    /// Two handles are known to be the same value if they resolve alike.
+    pub fn resolve(&mut self, value: Value) -> Value {
+        match self.function.made(value) {
+            true => Value::of(self.engine.resolve(value.index), self.function.owner()),
+            false => value,
+        }
+    }
+
+    #[inline]
+    pub(super) fn check_var(&self, var: Var) -> Result<(), Error> {
+        if self.function.owner().admits(var.owner) && var.index() < self.variables.len() {
+            return Ok(());
+        }
+        Err(self.foreign("variable", var.index, &{ var }))
+    }
+
+    /// The variable's name or, if it has none, its number.
+    pub(super) fn show_var(&self, var: Var) -> impl fmt::Display + '_ {
+        let name = self.function.symbol_name(self.variables[var].name);
+        fmt::from_fn(move |f| match name {
+            Some(name) => f.write_str(name),
+            None => write!(f, "{var:?}"),
+        })
+    }
+}

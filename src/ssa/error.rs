@@ -1,0 +1,123 @@
+//! What can go wrong in a construction on the caller's IR.
+
+use alloc::{sync::Arc, vec::Vec};
+use core::{fmt, panic::Location};
+
+use cranelift_entity::EntityRef;
+
+use super::def::MAX_IDS;
+use super::engine::id;
+use super::undefined::Evidence;
+
+/// A rejected call, which has changed nothing, or the undefined reads of a whole function.
+#[derive(Clone)]
+pub struct Error<Block, Variable> {
+    /// What went wrong.
+    pub kind: ErrorKind<Block, Variable>,
+    /// The caller's line.
+    pub location: &'static Location<'static>,
+}
+
+/// What went wrong.
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum ErrorKind<Block, Variable> {
+    /// An edge would enter this block, which is sealed or is the entry.
+    SealedTarget(Block),
+    /// This block is sealed already.
+    SealedTwice(Block),
+    /// This block has more edges already than it was told to expect.
+    TooManyEdges(Block),
+    /// The block has branched, so its successors may have read the variable's old value.
+    WriteAfterBranch(Block, Variable),
+    /// These reads may precede every write of their variable.
+    UndefinedReads(Vec<UndefinedRead<Block, Variable>>),
+    /// The construction is finished, and has not been restarted.
+    Finished,
+    /// An id's index is 2³⁰ − 2 or more.
+    IdTooLarge(usize),
+}
+
+/// A read that some path reaches before any write.
+#[derive(Clone)]
+pub struct UndefinedRead<Block, Variable> {
+    /// The variable that was read.
+    pub variable: Variable,
+    /// The block that it was read in.
+    pub block: Block,
+    /// The line that made the read.
+    pub location: &'static Location<'static>,
+    pub(super) evidence: Arc<Evidence>,
+}
+
+impl<Block: EntityRef, Variable: EntityRef> UndefinedRead<Block, Variable> {
+    /// Searches for a shortest path from the entry to the read that does not write the variable.
+    pub fn path(&self) -> Vec<Block> {
+        let (variable, block) = (self.variable.index() as u32, self.block.index() as u32);
+        self.evidence.path(variable, block).map(id).collect()
+    }
+}
+
+impl<Block: EntityRef, Variable: EntityRef> fmt::Display for Error<Block, Variable> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            ErrorKind::SealedTarget(block) => {
+                write!(f, "an edge enters block {}, which is sealed", block.index())
+            }
+            ErrorKind::SealedTwice(block) => write!(f, "block {} is sealed already", block.index()),
+            ErrorKind::TooManyEdges(block) => {
+                write!(
+                    f,
+                    "block {} has more edges already than it is to expect",
+                    block.index()
+                )
+            }
+            ErrorKind::WriteAfterBranch(block, variable) => {
+                let (block, variable) = (block.index(), variable.index());
+                write!(
+                    f,
+                    "variable {variable} is written in block {block}, which has branched"
+                )
+            }
+            ErrorKind::UndefinedReads(reads) => {
+                return reads.iter().enumerate().try_for_each(|(position, read)| {
+                    write!(f, "{}{read:?}", if position == 0 { "" } else { "\nand " })
+                });
+            }
+            ErrorKind::Finished => f.write_str("the function is finished; call `restart` first"),
+            ErrorKind::IdTooLarge(index) => {
+                write!(f, "id {index} is not below the limit of {MAX_IDS}")
+            }
+        }?;
+        write!(
+            f,
+            "\n  at {}:{}",
+            self.location.file(),
+            self.location.line()
+        )
+    }
+}
+
+impl<Block: EntityRef, Variable: EntityRef> fmt::Debug for UndefinedRead<Block, Variable> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (variable, block) = (self.variable.index(), self.block.index());
+        write!(
+            f,
+            "variable {variable} may be read in block {block} before it is written"
+        )?;
+        write!(
+            f,
+            "\n  read at {}:{}",
+            self.location.file(),
+            self.location.line()
+        )
+    }
+}
+
+impl<Block: EntityRef, Variable: EntityRef> fmt::Debug for Error<Block, Variable> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl<Block: EntityRef, Variable: EntityRef> core::error::Error for Error<Block, Variable> {}

@@ -1,0 +1,210 @@
+//! Finding what a variable holds: Braun's search, with jumps over regions that do not write it.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use super::def::Def;
+use super::engine::Engine;
+use super::phis::State;
+use crate::dominators::NONE;
+
+/// The search's explicit stacks.
+#[derive(Clone, Default)]
+pub(super) struct Search {
+    frames: Vec<Frame>,
+    inputs: Vec<Def>,
+    /// The blocks with one predecessor that the current step has passed.
+    passed: Vec<u32>,
+}
+
+/// A phi whose inputs are being looked up.
+#[derive(Clone)]
+struct Frame {
+    phi: u32,
+    remaining_sources: Range<u32>,
+    first_input: usize,
+}
+
+enum Step {
+    Known(Def),
+    /// The answer is what the variable holds at the top of this block.
+    Join(u32),
+}
+
+/// Memoising the first few blocks of a chain costs more than passing them again.
+const HOPS_BEFORE_MEMO: u32 = 2;
+
+impl Engine {
+    /// What `variable` holds at the end of the block with this number.
+    #[inline]
+    pub(super) fn look_up(&mut self, variable: u32, number: u32) -> Def {
+        let (def, unfilled) = self.find(variable, number);
+        if let Some(phi) = unfilled {
+            self.fill(phi);
+        }
+        self.phis.settle(def)
+    }
+
+    /// Completes a phi that waited for its block's seal, unless the fuel has run out.
+    pub(super) fn complete(&mut self, phi: u32) {
+        if self.fuel < 0 {
+            return;
+        }
+        self.phis[phi].state = State::Complete;
+        self.incomplete_count -= 1;
+        let (variable, block) = (self.phis[phi].variable, self.graph[self.phis[phi].block]);
+        if block.is_dead {
+            self.phis[phi].forward = Def::DEAD;
+            return;
+        }
+        let (parent, last) = (
+            self.regions.tree.parent(block.number),
+            self.regions.node(block.number).last,
+        );
+        if last != NONE && self.variables.around(variable, parent).1 > last {
+            let input = self.look_up(variable, parent);
+            let is_itself = self.phis.identify(input) == Def::phi(phi);
+            self.phis[phi].forward = if is_itself { Def::DEAD } else { input };
+        } else {
+            self.fill(phi);
+        }
+    }
+
+    /// Finds the answer without entering a join. If that takes a new phi in a sealed block, it is
+    /// also returned, for the caller to fill.
+    #[inline(always)]
+    fn find(&mut self, variable: u32, number: u32) -> (Def, Option<u32>) {
+        let (def, unfilled) = match self.climb(variable, number) {
+            Step::Known(def) => (def, None),
+            Step::Join(block) => self.place_phi(variable, block),
+        };
+        while let Some(block) = self.search.passed.pop() {
+            let memo = self.phis.add(variable, block, State::Complete);
+            self.phis[memo].forward = def;
+        }
+        (def, unfilled)
+    }
+
+    #[inline(always)]
+    fn climb(&mut self, variable: u32, mut number: u32) -> Step {
+        let mut hops = 0;
+        loop {
+            self.fuel -= 1;
+            let (write, next_write) = self.variables.around(variable, number);
+            if write.number == number {
+                return Step::Known(Def::written(write.value));
+            }
+            let mut stop = self
+                .regions
+                .skip(number, write.number, next_write, &mut self.fuel);
+            if stop <= write.number {
+                // The write is an ancestor, or lies in the region of the first ancestor after it.
+                if stop == write.number {
+                    return Step::Known(Def::written(write.value));
+                }
+                stop = self
+                    .regions
+                    .tree
+                    .highest(number, |above| above > write.number);
+                if self.regions.tree.parent(stop) == write.number {
+                    return Step::Known(Def::written(write.value));
+                }
+            }
+            let node = *self.regions.node(stop);
+            if (!node.follows_parent || hops >= HOPS_BEFORE_MEMO || self.fuel < 0)
+                && let Some(def) = self.phis.get(variable, node.block)
+            {
+                return Step::Known(def);
+            }
+            if !node.follows_parent || self.fuel < 0 {
+                return Step::Join(node.block);
+            }
+            if hops >= HOPS_BEFORE_MEMO {
+                self.search.passed.push(node.block);
+            }
+            hops += 1;
+            number = self.regions.tree.parent(stop);
+        }
+    }
+
+    #[inline]
+    fn place_phi(&mut self, variable: u32, block: u32) -> (Def, Option<u32>) {
+        if block == self.graph.entry {
+            self.variables[variable].has_reached_entry = true;
+            return (Def::unwritten(variable), None);
+        }
+        let data = &mut self.graph[block];
+        if data.is_dead {
+            return (Def::DEAD, None);
+        }
+        if data.is_sealed && self.fuel >= 0 {
+            let phi = self.phis.add(variable, block, State::Complete);
+            return (Def::phi(phi), Some(phi));
+        }
+        let phi = self.phis.add(variable, block, State::Incomplete);
+        self.phis[phi].link = core::mem::replace(&mut data.incomplete, phi);
+        self.incomplete_count += 1;
+        (Def::phi(phi), None)
+    }
+
+    /// Looks up the inputs of `phi`, and of every phi that this makes.
+    fn fill(&mut self, phi: u32) {
+        let variable = self.phis[phi].variable;
+        let mut frame = self.open_frame(phi);
+        loop {
+            while let Some(slot) = frame.remaining_sources.next() {
+                let source = &self.graph[self.graph.source(slot)];
+                let (input, unfilled) = match source.is_dead {
+                    true => (Def::DEAD, None),
+                    false => self.find(variable, source.number),
+                };
+                self.search.inputs.push(input);
+                if let Some(inner) = unfilled {
+                    let inner = self.open_frame(inner);
+                    self.search
+                        .frames
+                        .push(core::mem::replace(&mut frame, inner));
+                }
+            }
+            self.fold_or_keep(&frame);
+            match self.search.frames.pop() {
+                Some(outer) => frame = outer,
+                None => return,
+            }
+        }
+    }
+
+    #[inline]
+    fn open_frame(&self, phi: u32) -> Frame {
+        let remaining_sources = self.graph[self.phis[phi].block].source_slots();
+        Frame {
+            phi,
+            remaining_sources,
+            first_input: self.search.inputs.len(),
+        }
+    }
+
+    #[inline]
+    fn fold_or_keep(&mut self, frame: &Frame) {
+        let inputs = &self.search.inputs[frame.first_input..];
+        let (mut only, mut only_identity) = (Def::DEAD, Def::DEAD);
+        for &input in inputs {
+            let identity = self.phis.identify(input);
+            if identity == Def::DEAD || identity == Def::phi(frame.phi) {
+                continue;
+            }
+            if only_identity != Def::DEAD && only_identity != identity {
+                only = Def::phi(frame.phi);
+                self.phis[frame.phi].link = self.phis.inputs.len() as u32;
+                self.phis.inputs.extend_from_slice(inputs);
+                break;
+            }
+            // Among equal inputs, prefer one that may lack a write, so that it is still reported.
+            if only_identity == Def::DEAD || only.as_written().is_some() {
+                (only, only_identity) = (self.phis.settle(input), identity);
+            }
+        }
+        self.phis[frame.phi].forward = only;
+        self.search.inputs.truncate(frame.first_input);
+    }
+}

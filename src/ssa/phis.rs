@@ -1,0 +1,190 @@
+//! Phis, which double as the memo of what each variable holds at the top of a block.
+//!
+//! Most fold at once, so the host learns of one only when a read returns it or it survives.
+
+use alloc::vec::Vec;
+use core::ops::{Index, IndexMut, Range};
+
+use super::def::{Def, Found};
+use crate::dominators::NONE;
+
+#[derive(Clone, Default)]
+pub(super) struct PhiTable {
+    phis: Vec<Phi>,
+    /// The heads of hash chains. Unlike a general map's, this table shrinks for the next function
+    /// without giving up its memory, so that clearing it costs nothing after a large one.
+    buckets: Vec<u32>,
+    /// Each complete phi's inputs, one per edge.
+    pub(super) inputs: Vec<Def>,
+    /// By host value: what it stands for, which is itself unless it is a phi.
+    meanings: Vec<Def>,
+    /// The phis that the host knows, in the order that it made them.
+    pub(super) announced: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Phi {
+    pub(super) variable: u32,
+    pub(super) block: u32,
+    /// The phi itself, until it folds.
+    pub(super) forward: Def,
+    /// The host's value, or `NONE`.
+    pub(super) value: u32,
+    /// The first slot in `inputs` or, while incomplete, the next phi that waits for the same seal.
+    pub(super) link: u32,
+    next_in_bucket: u32,
+    pub(super) state: State,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum State {
+    /// Waiting for its block's seal or, if the look-up was put off, for the end.
+    Incomplete,
+    Complete,
+    /// Used, and perhaps redundant.
+    Undecided,
+    /// Used, and not redundant.
+    Needed,
+}
+
+impl PhiTable {
+    pub(super) fn reset(&mut self) {
+        self.phis.clear();
+        self.buckets.clear();
+        self.inputs.clear();
+        self.meanings.clear();
+        self.announced.clear();
+    }
+
+    pub(super) fn all(&self) -> Range<u32> {
+        0..self.phis.len() as u32
+    }
+
+    #[inline]
+    fn bucket(&self, variable: u32, block: u32) -> usize {
+        // A block's variables are often looked up together, so they get neighbouring buckets.
+        let scattered = (u64::from(block).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
+        scattered.wrapping_add(variable) as usize & self.buckets.len().wrapping_sub(1)
+    }
+
+    #[inline]
+    pub(super) fn get(&self, variable: u32, block: u32) -> Option<Def> {
+        let mut next = *self.buckets.get(self.bucket(variable, block))?;
+        while let Some(phi) = self.phis.get(next as usize) {
+            if phi.variable == variable && phi.block == block {
+                return Some(phi.forward);
+            }
+            next = phi.next_in_bucket;
+        }
+        None
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, variable: u32, block: u32, state: State) -> u32 {
+        if self.phis.len() * 2 >= self.buckets.len() {
+            self.grow_buckets();
+        }
+        let (phi, bucket) = (self.phis.len() as u32, self.bucket(variable, block));
+        let next_in_bucket = core::mem::replace(&mut self.buckets[bucket], phi);
+        let (forward, value, link) = (Def::phi(phi), NONE, NONE);
+        self.phis.push(Phi {
+            variable,
+            block,
+            forward,
+            value,
+            link,
+            next_in_bucket,
+            state,
+        });
+        phi
+    }
+
+    #[cold]
+    fn grow_buckets(&mut self) {
+        let count = (self.buckets.len() * 4).max(128);
+        self.buckets.clear();
+        self.buckets.resize(count, NONE);
+        for phi in self.all() {
+            let bucket = self.bucket(self[phi].variable, self[phi].block);
+            self[phi].next_in_bucket = core::mem::replace(&mut self.buckets[bucket], phi);
+        }
+    }
+
+    /// Records that the host calls `phi` by the name `value`.
+    #[inline]
+    pub(super) fn announce(&mut self, phi: u32, value: u32) {
+        let known = self.meanings.len() as u32;
+        self.meanings.extend((known..value + 1).map(Def::written));
+        self.meanings[value as usize] = Def::phi(phi);
+        self[phi].value = value;
+        self.announced.push(phi);
+    }
+
+    #[inline]
+    pub(super) fn is_live(&self, phi: u32) -> bool {
+        self[phi].forward == Def::phi(phi)
+    }
+
+    /// Follows folded phis, but stops at a write.
+    #[inline]
+    pub(super) fn settle(&mut self, start: Def) -> Def {
+        let mut end = start;
+        while let Some(phi) = end.as_phi().filter(|&phi| !self.is_live(phi)) {
+            end = self[phi].forward;
+        }
+        let mut def = start;
+        while let Some(phi) = def.as_phi().filter(|_| def != end) {
+            def = core::mem::replace(&mut self[phi].forward, end);
+        }
+        end
+    }
+
+    /// Follows folded phis and writes of phis, to a result that equal values share.
+    #[inline]
+    pub(super) fn identify(&mut self, def: Def) -> Def {
+        if self.step(def) == def {
+            def
+        } else {
+            self.identify_far(def)
+        }
+    }
+
+    fn identify_far(&mut self, start: Def) -> Def {
+        let mut end = self.settle(start);
+        while self.step(end) != end {
+            end = self.settle(self.step(end));
+        }
+        let mut def = self.settle(start);
+        while let Some(value) = def.as_written().filter(|_| def != end) {
+            let next = core::mem::replace(&mut self.meanings[value as usize], end);
+            def = self.settle(next);
+        }
+        end
+    }
+
+    /// One step of [`identify`](Self::identify), which leads nowhere once it has arrived.
+    #[inline]
+    pub(super) fn step(&self, def: Def) -> Def {
+        match def.unpack() {
+            Found::Written(value) => self.meanings.get(value as usize).copied().unwrap_or(def),
+            Found::Phi(phi) => self[phi].forward,
+            Found::Unwritten(_) | Found::Dead => def,
+        }
+    }
+}
+
+impl Index<u32> for PhiTable {
+    type Output = Phi;
+
+    #[inline]
+    fn index(&self, phi: u32) -> &Phi {
+        &self.phis[phi as usize]
+    }
+}
+
+impl IndexMut<u32> for PhiTable {
+    #[inline]
+    fn index_mut(&mut self, phi: u32) -> &mut Phi {
+        &mut self.phis[phi as usize]
+    }
+}

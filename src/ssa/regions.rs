@@ -1,0 +1,151 @@
+//! Regions, which let a look-up jump over code that does not write its variable.
+//!
+//! Blocks are numbered from 1 as they are begun. A block's `parent` is the nearest common ancestor
+//! of the predecessors that it had then, or else the root 0. Its *region* is every block on a path
+//! from the parent to it. It is *closed* if that region can never change, is entered only through
+//! the parent, and is numbered within `(parent, last]`.
+
+use alloc::vec::Vec;
+
+use super::graph::Graph;
+use crate::dominators::{JumpTree, NONE};
+
+#[derive(Clone, Default)]
+pub(super) struct Regions {
+    pub(super) tree: JumpTree,
+    /// Indexed by number.
+    pub(super) nodes: Vec<Node>,
+    /// The largest number in any closed region.
+    horizon: u32,
+    /// The `enclosing` links as a tree, which exists only after renumbering.
+    pub(super) enclosing_tree: Option<JumpTree>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Node {
+    pub(super) block: u32,
+    /// No block of the region has a larger number. `NONE` unless the block is closed.
+    pub(super) last: u32,
+    /// An ancestor, such that those in between are closed and have no larger `last`.
+    pub(super) enclosing: u32,
+    /// A shortcut along `enclosing` links.
+    pub(super) top: u32,
+    /// How many edges the block had when it was begun.
+    pub(super) early_edges: u32,
+    /// Whether the block is closed and its parent is its only predecessor.
+    pub(super) follows_parent: bool,
+}
+
+impl Node {
+    pub(super) fn open(block: u32, early_edges: u32) -> Self {
+        Self {
+            block,
+            last: NONE,
+            enclosing: 0,
+            top: 0,
+            early_edges,
+            follows_parent: false,
+        }
+    }
+}
+
+impl Regions {
+    pub(super) fn reset(&mut self) {
+        self.tree.reset();
+        self.nodes.clear();
+        self.nodes.push(Node::open(NONE, 0));
+        self.horizon = 0;
+        self.enclosing_tree = None;
+    }
+
+    #[inline]
+    pub(super) fn node(&self, number: u32) -> &Node {
+        &self.nodes[number as usize]
+    }
+
+    /// Numbers `block` and gives it a parent.
+    pub(super) fn begin(&mut self, graph: &mut Graph, block: u32) {
+        let parent = graph
+            .predecessors(block)
+            .filter(|&from| !graph[from].is_dead)
+            .map(|from| graph[from].number)
+            .reduce(|a, b| self.tree.nearest_common_ancestor(a, b));
+        let number = self.nodes.len() as u32;
+        self.nodes.push(Node::open(block, graph[block].edge_count));
+        self.tree.push_detached();
+        self.tree.attach(number, parent.unwrap_or(0));
+        graph[block].number = number;
+        if graph[block].is_sealed {
+            self.try_to_close(graph, block);
+        }
+    }
+
+    /// Closes `block`, which is begun and sealed, if it qualifies. There is no second chance.
+    pub(super) fn try_to_close(&mut self, graph: &Graph, block: u32) {
+        let number = graph[block].number;
+        let (parent, early_edges) = (self.tree.parent(number), self.node(number).early_edges);
+        if parent == 0 {
+            return;
+        }
+        let (mut last, mut live_edges) = (self.horizon.max(number), 0);
+        for (&from, position) in graph.sources(block).iter().zip(0..) {
+            if graph[from].is_dead {
+                continue;
+            }
+            let from = graph[from].number;
+            // An early edge must come through closed blocks from the parent, and a late one from
+            // the block itself, as a loop's back edge does.
+            let is_inside = match position < early_edges {
+                true => from == parent || self.top(from) <= parent,
+                false => self.top(from) == number,
+            };
+            if !is_inside {
+                return;
+            }
+            (last, live_edges) = (last.max(from), live_edges + 1);
+        }
+        // The horizon only grows, so the closed ancestors that `enclosing` passes end no later.
+        self.horizon = last;
+        let enclosing = self.top(parent);
+        let node = &mut self.nodes[number as usize];
+        (node.last, node.enclosing, node.top) = (last, enclosing, enclosing);
+        node.follows_parent = live_edges == 1;
+    }
+
+    /// The nearest of `number` and its ancestors that is not closed.
+    #[inline]
+    fn top(&mut self, mut number: u32) -> u32 {
+        let mut top = number;
+        while self.node(top).last != NONE {
+            top = self.node(top).top;
+        }
+        while number != top {
+            number = core::mem::replace(&mut self.nodes[number as usize].top, top);
+        }
+        top
+    }
+
+    /// Climbs from `number` past closed regions that end before `next_write`. It stops early at or
+    /// above `last_write`, or when `fuel` runs out.
+    #[inline]
+    pub(super) fn skip(
+        &self,
+        mut number: u32,
+        last_write: u32,
+        next_write: u32,
+        fuel: &mut i64,
+    ) -> u32 {
+        let can_skip = |number: u32| number > last_write && self.node(number).last < next_write;
+        while can_skip(number) {
+            if let Some(tree) = &self.enclosing_tree {
+                return tree.parent(tree.highest(number, can_skip));
+            }
+            number = self.node(number).enclosing;
+            *fuel -= 1;
+            if *fuel < 0 {
+                break;
+            }
+        }
+        number
+    }
+}

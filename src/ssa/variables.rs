@@ -1,0 +1,160 @@
+//! Each variable's writes, sorted by the number of their block.
+
+use alloc::vec::Vec;
+use core::ops::{Index, IndexMut, Range};
+
+use super::def::Def;
+use crate::dominators::NONE;
+
+#[derive(Clone, Default)]
+pub(super) struct Variables {
+    variables: Vec<Variable>,
+    /// All variables' lists. One that is full moves to the end, with twice the room.
+    writes: Vec<Write>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Variable {
+    /// The block of the latest read or write, and what the variable held there.
+    pub(super) cached_block: u32,
+    pub(super) cached: Def,
+    /// The host's value for this variable when unwritten, once it has been asked for.
+    pub(super) unwritten_value: u32,
+    first_write: u32,
+    write_count: u32,
+    capacity: u32,
+    /// Whether a read is, or can be, without a write. A write in the entry rules that out.
+    pub(super) needs_watching: bool,
+    pub(super) has_reached_entry: bool,
+}
+
+/// The last value that one block wrote.
+#[derive(Clone, Copy)]
+pub(super) struct Write {
+    pub(super) number: u32,
+    pub(super) value: u32,
+}
+
+impl Variable {
+    const NEW: Self = Self {
+        cached_block: NONE,
+        cached: Def::DEAD,
+        unwritten_value: NONE,
+        first_write: 0,
+        write_count: 0,
+        capacity: 0,
+        needs_watching: true,
+        has_reached_entry: false,
+    };
+
+    #[inline]
+    fn slots(&self) -> Range<usize> {
+        self.first_write as usize..(self.first_write + self.write_count) as usize
+    }
+}
+
+impl Variables {
+    pub(super) fn reset(&mut self) {
+        self.variables.clear();
+        self.writes.clear();
+    }
+
+    #[inline]
+    pub(super) fn include(&mut self, variable: u32) {
+        while self.variables.len() <= variable as usize {
+            self.variables.push(Variable::NEW);
+        }
+    }
+
+    #[inline]
+    pub(super) fn writes(&self, variable: u32) -> &[Write] {
+        &self.writes[self[variable].slots()]
+    }
+
+    #[inline]
+    pub(super) fn record(&mut self, variable: u32, write: Write) {
+        let data = &mut self.variables[variable as usize];
+        let slots = data.slots();
+        match self.writes[slots.clone()].last_mut() {
+            Some(last) if last.number == write.number => *last = write,
+            Some(last) if last.number < write.number && data.write_count < data.capacity => {
+                data.write_count += 1;
+                self.writes[slots.end] = write;
+            }
+            _ => self.insert(variable, write),
+        }
+    }
+
+    fn insert(&mut self, variable: u32, write: Write) {
+        let data = &mut self.variables[variable as usize];
+        let position =
+            match self.writes[data.slots()].binary_search_by_key(&write.number, |it| it.number) {
+                Ok(position) => return self.writes[data.slots()][position] = write,
+                Err(position) => position,
+            };
+        if data.write_count == data.capacity {
+            let first = self.writes.len();
+            self.writes.extend_from_within(data.slots());
+            (data.first_write, data.capacity) = (first as u32, (data.capacity * 2).max(4));
+            self.writes.resize(first + data.capacity as usize, write);
+        }
+        data.write_count += 1;
+        let writes = &mut self.writes[data.slots()];
+        if position + 1 < writes.len() {
+            writes.copy_within(position..writes.len() - 1, position + 1);
+        }
+        writes[position] = write;
+    }
+
+    /// The last write at or before `number`, which has number 0 if there is none, and the number of
+    /// the next one, or `NONE`.
+    #[inline]
+    pub(super) fn around(&self, variable: u32, number: u32) -> (Write, u32) {
+        const BEFORE_ALL: Write = Write {
+            number: 0,
+            value: NONE,
+        };
+        let writes = self.writes(variable);
+        match writes.last() {
+            None => (BEFORE_ALL, NONE),
+            Some(&last) if last.number <= number => (last, NONE),
+            Some(_) => {
+                let next = writes.partition_point(|write| write.number <= number);
+                (
+                    writes[..next].last().copied().unwrap_or(BEFORE_ALL),
+                    writes[next].number,
+                )
+            }
+        }
+    }
+
+    /// Changes the number of every write. Those that get 0 are dropped.
+    pub(super) fn renumber(&mut self, new_number: impl Fn(u32) -> u32) {
+        for data in &mut self.variables {
+            let writes = &mut self.writes[data.slots()];
+            writes
+                .iter_mut()
+                .for_each(|write| write.number = new_number(write.number));
+            writes.sort_unstable_by_key(|write| write.number);
+            let dropped = writes.partition_point(|write| write.number == 0) as u32;
+            data.first_write += dropped;
+            data.write_count -= dropped;
+        }
+    }
+}
+
+impl Index<u32> for Variables {
+    type Output = Variable;
+
+    #[inline]
+    fn index(&self, variable: u32) -> &Variable {
+        &self.variables[variable as usize]
+    }
+}
+
+impl IndexMut<u32> for Variables {
+    #[inline]
+    fn index_mut(&mut self, variable: u32) -> &mut Variable {
+        &mut self.variables[variable as usize]
+    }
+}
