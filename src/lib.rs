@@ -16,6 +16,8 @@ pub mod dominators;
 
 pub mod dot;
 
+pub mod edit;
+
 pub mod emit;
 
 mod error;
@@ -25,6 +27,8 @@ pub mod interpret;
 mod ir;
 
 pub mod text;
+
+pub mod passes;
 
 pub mod ssa;
 

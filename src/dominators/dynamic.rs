@@ -119,6 +119,11 @@ impl DynamicTree {
         }
     }
 
+    /// The nodes that became reachable when edges were last added from a reachable source.
+    pub(crate) fn revived(&self) -> impl Iterator<Item = u32> {
+        self.semi_nca.parents().map(|(node, _)| node)
+    }
+
     fn attach_found_nodes(&mut self) {
         for (node, parent) in self.semi_nca.parents() {
             self.forest.include(node);
@@ -213,12 +218,15 @@ impl DynamicTree {
             while let Some(&node) = self.found.get(next) {
                 next += 1;
                 program.uses_in(node).try_for_each(|_| budget.step())?;
+                // After a deletion, no edge need lead to a child.
+                self.list_children(node, &mut budget)?;
+                while let Some(child) = self.siblings.pop() {
+                    self.mark(child, root);
+                }
                 for successor in program.successors(node) {
                     budget.step()?;
                     let parent = self.forest.parent(successor);
-                    if self.found_under.get(parent as usize) == Some(&root) {
-                        self.mark(successor, root);
-                    } else if successor != root {
+                    if self.found_under.get(parent as usize) != Some(&root) && successor != root {
                         let depth = self.forest.depth(successor);
                         self.deepest_first
                             .extend((depth > anchor_depth + 1).then_some((depth, successor)));
@@ -277,11 +285,7 @@ impl DynamicTree {
         budget: &mut Budget,
     ) -> Result<bool, Spent> {
         let moves_before = self.moves.len();
-        self.siblings.clear();
-        for child in self.forest.children(parent) {
-            budget.step()?;
-            self.siblings.push(child);
-        }
+        self.list_children(parent, budget)?;
         while let Some(child) = self.siblings.pop() {
             for predecessor in program.predecessors(child) {
                 budget.step()?;
@@ -292,6 +296,15 @@ impl DynamicTree {
             }
         }
         Ok(self.moves.len() > moves_before)
+    }
+
+    fn list_children(&mut self, parent: u32, budget: &mut Budget) -> Result<(), Spent> {
+        self.siblings.clear();
+        for child in self.forest.children(parent) {
+            budget.step()?;
+            self.siblings.push(child);
+        }
+        Ok(())
     }
 
     fn move_node(&mut self, node: u32, anchor: u32) {

@@ -98,6 +98,18 @@ impl Forest {
         self.expose(b)
     }
 
+    /// The child of `ancestor` that is `node` or above it. The two must differ.
+    pub(crate) fn child_towards(&mut self, ancestor: u32, node: u32) -> u32 {
+        self.expose(node);
+        self.splay(ancestor);
+        let mut child = self.at(ancestor).sides[1];
+        while self.at(child).sides[0] != NONE {
+            child = self.at(child).sides[0];
+        }
+        self.splay(child);
+        child
+    }
+
     fn leave_siblings(&mut self, node: u32) {
         let Node {
             parent,

@@ -1,0 +1,290 @@
+//! The primitive changes. Each keeps the editor's tables current, notes what must be checked, and
+//! returns its inverse.
+//!
+//! Between edits, even in a transaction, every block ends in its only terminator, and every edge
+//! enters a placed block with one argument for each parameter.
+
+use alloc::vec::Vec;
+
+use super::Editor;
+use super::check::Check;
+use super::merges::declared;
+use crate::ir::{Block, Definition, Dialect, Edge, Inst, Label, Merge, StoredKind, Use, Value};
+
+pub(super) enum Change<D: Dialect> {
+    /// Puts an empty block in front of another, or last.
+    PlaceBlock(Block, Option<Block>),
+    UnplaceBlock(Block),
+    /// Moves an instruction and those after it into an empty block, which is about to follow.
+    Split {
+        first: Inst,
+        tail: Block,
+    },
+    /// Moves all of a block without incoming edges to the end of an unterminated one.
+    Join {
+        head: Block,
+        tail: Block,
+    },
+    SetMerge(Block, Option<Merge>),
+    /// Adds a last parameter, with an argument for each incoming edge.
+    PushParam(Block, Value, Vec<Value>),
+    PopParam(Block),
+
+    /// Puts an instruction into a block, in front of another or last.
+    PlaceInst(Inst, Block, Option<Inst>),
+    UnplaceInst(Inst),
+    SetInst(Inst, StoredKind<D::Op, D::Type>, Vec<Value>),
+    SetUse(Use, Value),
+    SetType(Value, D::Type),
+
+    /// Puts an edge at a position among a terminator's.
+    AttachEdge(Inst, usize, Edge),
+    DetachEdge(Inst, usize),
+    SwapEdges(Inst, usize, usize),
+    SetTarget(Edge, Block, Vec<Value>),
+    /// Puts an edge in front of another that enters the same block, or last.
+    ///
+    /// An edge always arrives last. Moving it there before it leaves makes undoing restore the order.
+    MoveIncoming(Edge, Option<Edge>),
+}
+
+impl<D: Dialect> Editor<'_, D> {
+    pub(super) fn apply(&mut self, change: Change<D>) -> Change<D> {
+        match change {
+            Change::PlaceBlock(block, before) => {
+                self.function.place_block(block, before);
+                Change::UnplaceBlock(block)
+            }
+            Change::UnplaceBlock(block) => {
+                let before = self.next_block(block);
+                self.function.unplace_block(block);
+                Change::PlaceBlock(block, before)
+            }
+            Change::Split { first, tail } => {
+                let head = self.inst_block(first);
+                self.move_run(first, tail);
+                self.tree.split(head, tail);
+                Change::Join { head, tail }
+            }
+            Change::Join { head, tail } => {
+                let first = self.insts(tail).next().expect("a block has a terminator");
+                self.tree.join(self.function, head, tail);
+                self.move_run(first, head);
+                Change::Split { first, tail }
+            }
+            Change::SetMerge(header, merge) => self.apply_merge(header, merge),
+            Change::PushParam(block, param, args) => self.push_param(block, param, args),
+            Change::PopParam(block) => self.pop_param(block),
+            Change::PlaceInst(inst, block, before) => self.place_inst(inst, block, before),
+            Change::UnplaceInst(inst) => self.unplace_inst(inst),
+            Change::SetInst(inst, kind, operands) => {
+                let old_operands = self.operands(inst).to_vec();
+                self.unlist_operands(inst);
+                self.function.set_operands(inst, &operands);
+                self.list_operands(inst);
+                Change::SetInst(inst, self.function.set_kind(inst, kind), old_operands)
+            }
+            Change::SetUse(place, value) => self.apply_use(place, value),
+            Change::SetType(value, ty) => self.apply_type(value, ty),
+            Change::AttachEdge(inst, position, edge) => {
+                self.function.attach_edge(inst, position, edge);
+                self.edge_positions[edge] = position as u32;
+                self.list_edges(&[edge]);
+                Change::DetachEdge(inst, position)
+            }
+            Change::DetachEdge(inst, position) => {
+                self.unlist_edge(self.edges_of(inst)[position]);
+                Change::AttachEdge(inst, position, self.function.detach_edge(inst, position))
+            }
+            Change::SwapEdges(inst, a, b) => {
+                self.function.swap_edges(inst, a, b);
+                for position in [a, b] {
+                    self.edge_positions[self.function.edges_of(inst)[position]] = position as u32;
+                }
+                Change::SwapEdges(inst, a, b)
+            }
+            Change::SetTarget(edge, target, args) => {
+                let inverse = Change::SetTarget(edge, self.target(edge), self.args(edge).to_vec());
+                self.unlist_edge(edge);
+                self.function.set_target(edge, target);
+                self.function.set_args(edge, &args);
+                self.list_edges(&[edge]);
+                inverse
+            }
+            Change::MoveIncoming(edge, before) => {
+                Change::MoveIncoming(edge, self.function.move_incoming(edge, before))
+            }
+        }
+    }
+
+    fn move_run(&mut self, first: Inst, block: Block) {
+        let mut next = Some(first);
+        while let Some(inst) = next {
+            next = self.next_inst(inst);
+            self.function.move_to_end(inst, block);
+            self.positions.insert(self.function, inst);
+        }
+    }
+
+    fn apply_merge(&mut self, header: Block, merge: Option<Merge>) -> Change<D> {
+        let old = self.merge(header);
+        for block in declared(old) {
+            self.declared_by
+                .entry(block)
+                .or_default()
+                .retain(|it| *it != header);
+        }
+        self.function.set_merge(header, merge);
+        self.list_declarations(header);
+        Change::SetMerge(header, old)
+    }
+
+    fn push_param(&mut self, block: Block, param: Value, args: Vec<Value>) -> Change<D> {
+        let position = self.params(block).len();
+        self.function.insert_param(block, position, param);
+        let edges: Vec<Edge> = self.incoming(block).collect();
+        for (edge, arg) in edges.into_iter().zip(args) {
+            self.function.insert_arg(edge, position, arg);
+            self.list_use(Use::Argument(edge, position), arg);
+        }
+        self.pending.push(Check::UsesOf(param));
+        Change::PopParam(block)
+    }
+
+    fn pop_param(&mut self, block: Block) -> Change<D> {
+        let position = self.params(block).len() - 1;
+        let param = self.function.remove_param(block, position);
+        let (edges, mut args) = (self.incoming(block).collect::<Vec<_>>(), Vec::new());
+        for edge in edges {
+            let arg = self.function.remove_arg(edge, position);
+            self.uses.remove(Use::Argument(edge, position), arg);
+            args.push(arg);
+        }
+        self.pending.push(Check::UsesOf(param));
+        Change::PushParam(block, param, args)
+    }
+
+    fn place_inst(&mut self, inst: Inst, block: Block, before: Option<Inst>) -> Change<D> {
+        self.function.place_inst(inst, block, before);
+        self.positions.insert(self.function, inst);
+        self.list_operands(inst);
+        self.suspect_results(inst);
+        let edges = self.edges_of(inst).to_vec();
+        self.list_edges(&edges);
+        Change::UnplaceInst(inst)
+    }
+
+    fn unplace_inst(&mut self, inst: Inst) -> Change<D> {
+        let inverse = Change::PlaceInst(inst, self.inst_block(inst), self.next_inst(inst));
+        self.unlist_operands(inst);
+        for position in 0..self.edges_of(inst).len() {
+            self.unlist_edge(self.edges_of(inst)[position]);
+        }
+        self.function.unplace_inst(inst);
+        self.suspect_results(inst);
+        inverse
+    }
+
+    fn suspect_results(&mut self, inst: Inst) {
+        for result in self.results(inst) {
+            self.pending.push(Check::UsesOf(result));
+        }
+    }
+
+    fn apply_use(&mut self, place: Use, value: Value) -> Change<D> {
+        let old = self.function.set_use(place, value);
+        self.uses.remove(place, old);
+        self.list_use(place, value);
+        if let Use::Operand(inst, _) = place
+            && self.ty(old) != self.ty(value)
+        {
+            self.pending.push(Check::Inst(inst));
+        }
+        Change::SetUse(place, old)
+    }
+
+    fn apply_type(&mut self, value: Value, ty: D::Type) -> Change<D> {
+        let inverse = Change::SetType(value, self.ty(value));
+        self.function.set_type(value, ty);
+        match self.definition(value) {
+            Some(Definition::Result(inst, _)) => self.pending.push(Check::Inst(inst)),
+            Some(Definition::Param(block, position)) => {
+                for edge in self.function.incoming(block) {
+                    self.pending.push(Check::Use(Use::Argument(edge, position)));
+                }
+            }
+            Some(Definition::Undefined) | None => {}
+        }
+        for place in self.uses.of(self.function, value) {
+            self.pending.push(match place {
+                Use::Operand(inst, _) => Check::Inst(inst),
+                Use::Argument(..) => Check::Use(place),
+            });
+        }
+        inverse
+    }
+}
+
+/// The editor's tables.
+impl<D: Dialect> Editor<'_, D> {
+    fn list_use(&mut self, place: Use, value: Value) {
+        self.uses.add(place, value);
+        self.pending.push(Check::Use(place));
+    }
+
+    fn list_operands(&mut self, inst: Inst) {
+        for position in 0..self.operands(inst).len() {
+            self.list_use(Use::Operand(inst, position), self.operands(inst)[position]);
+        }
+        self.pending.push(Check::Inst(inst));
+    }
+
+    fn unlist_operands(&mut self, inst: Inst) {
+        for (position, &value) in self.function.operands(inst).iter().enumerate() {
+            self.uses.remove(Use::Operand(inst, position), value);
+        }
+    }
+
+    /// Takes edges that leave one block.
+    fn list_edges(&mut self, edges: &[Edge]) {
+        let Some(source) = edges.first().map(|&it| self.source(it)) else {
+            return;
+        };
+        for &edge in edges {
+            for position in 0..self.args(edge).len() {
+                self.list_use(Use::Argument(edge, position), self.args(edge)[position]);
+            }
+            self.list_case(edge);
+        }
+        let (tree, view) = self.tree();
+        for place in tree.add_edges(
+            &view,
+            source,
+            edges.iter().map(|&it| view.function.target(it)),
+        ) {
+            self.pending.push(Check::Use(place));
+        }
+    }
+
+    fn unlist_edge(&mut self, edge: Edge) {
+        for (position, &value) in self.function.args(edge).iter().enumerate() {
+            self.uses.remove(Use::Argument(edge, position), value);
+        }
+        if let Label::Case(key) = self.label(edge) {
+            self.cases.remove(&(self.edge_inst(edge), key));
+        }
+        self.tree.remove_edge_into(self.target(edge));
+    }
+
+    pub(super) fn list_case(&mut self, edge: Edge) {
+        if let Label::Case(key) = self.label(edge) {
+            self.cases.insert((self.edge_inst(edge), key));
+        }
+    }
+
+    pub(super) fn list_declarations(&mut self, header: Block) {
+        for block in declared(self.merge(header)) {
+            self.declared_by.entry(block).or_default().push(header);
+        }
+    }
+}

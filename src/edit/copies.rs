@@ -1,0 +1,135 @@
+//! Cloning blocks.
+
+use alloc::{string::String, vec::Vec};
+
+use hashbrown::HashMap;
+
+use super::Editor;
+use super::change::Change;
+use super::edges::NewEdge;
+use super::merges::declared;
+use crate::error::Error;
+use crate::ir::{Block, Dialect, Inst, Merge, Value};
+
+/// What [`Editor::clone_blocks`] made of each block and value.
+#[derive(Clone, Default, Debug)]
+pub struct Copies {
+    blocks: HashMap<Block, Block>,
+    values: HashMap<Value, Value>,
+    /// The values that have copies, in the order of their definitions.
+    originals: Vec<Value>,
+}
+
+impl Copies {
+    /// The copy of `block`, or `block` itself if it was not cloned.
+    pub fn block(&self, block: Block) -> Block {
+        self.blocks.get(&block).copied().unwrap_or(block)
+    }
+
+    /// The copy of `value`, or `value` itself if its block was not cloned.
+    pub fn value(&self, value: Value) -> Value {
+        self.values.get(&value).copied().unwrap_or(value)
+    }
+
+    pub(super) fn originals(&self) -> &[Value] {
+        &self.originals
+    }
+
+    fn add(&mut self, original: Value, copy: Value) {
+        self.values.insert(original, copy);
+        self.originals.push(original);
+    }
+
+    fn of(&self, values: &[Value]) -> Vec<Value> {
+        values.iter().map(|&it| self.value(it)).collect()
+    }
+}
+
+/// Cloning.
+impl<D: Dialect> Editor<'_, D> {
+    /// Adds a copy of each block, at the end. The copies use each other's values and enter each
+    /// other as the originals do, and no other edge enters them. A header's copy declares a merge
+    /// if the blocks that it names are cloned too.
+    ///
+    /// Redirect edges to the copies, and then [`repair_copies`](Self::repair_copies), in one
+    /// transaction.
+    ///
+    /// ```
+    #[doc = super::example!()]
+    /// # let mut editor = sealant::edit::Editor::new(&mut function)?;
+    /// let exit = editor.split_block(sealant::edit::At::End(join))?; // returns `result`
+    /// editor.transaction(|editor| {
+    ///     let copies = editor.clone_blocks([join])?;
+    ///     editor.set_jump(then, copies.block(join).with(&[sum]))?;
+    ///     editor.repair_copies(&copies)
+    /// })?;
+    /// assert_eq!(editor.params(exit).len(), 1, "`result` and its copy meet in a new phi");
+    /// # Ok::<(), sealant::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn clone_blocks(&mut self, blocks: impl AsRef<[Block]>) -> Result<Copies, Error> {
+        self.edit(|editor| {
+            let blocks = editor.own_distinct(blocks.as_ref())?;
+            // Every copy must exist before any is filled in, since uses and edges can point ahead.
+            let (mut copies, mut insts) = (Copies::default(), Vec::new());
+            for &block in &blocks {
+                editor.copy_definitions(block, &mut copies, &mut insts);
+            }
+            for (inst, copy) in insts {
+                editor.place_copy(inst, copy, &copies);
+            }
+            for block in blocks {
+                editor.copy_merge(block, &copies);
+            }
+            Ok(copies)
+        })
+    }
+
+    fn copy_definitions(
+        &mut self,
+        block: Block,
+        copies: &mut Copies,
+        insts: &mut Vec<(Inst, Inst)>,
+    ) {
+        let name = String::from(self.block_name(block).unwrap_or(""));
+        let copy = self.place_new_block(&name, None);
+        copies.blocks.insert(block, copy);
+        for param in self.params(block).to_vec() {
+            copies.add(param, self.add_param_like(copy, param));
+        }
+        for inst in self.insts(block).collect::<Vec<_>>() {
+            let types = self.types_of(self.results(inst));
+            let copy = self.remake_inst(inst, &types, self.is_terminator(inst));
+            for (result, copy) in self.results(inst).zip(self.results(copy)) {
+                copies.add(result, copy);
+            }
+            insts.push((inst, copy));
+        }
+    }
+
+    fn place_copy(&mut self, inst: Inst, copy: Inst, copies: &Copies) {
+        let (block, operands) = (
+            copies.block(self.inst_block(inst)),
+            copies.of(self.operands(inst)),
+        );
+        self.function.set_operands(copy, &operands);
+        if !self.is_terminator(inst) {
+            return self.change(Change::PlaceInst(copy, block, None));
+        }
+        let edges = self.edges_of(inst).iter().map(|&edge| NewEdge {
+            label: self.label(edge),
+            target: copies.block(self.target(edge)),
+            args: copies.of(self.args(edge)),
+        });
+        self.terminate(block, copy, &edges.collect::<Vec<_>>());
+    }
+
+    fn copy_merge(&mut self, header: Block, copies: &Copies) {
+        let is_cloned = |&merge: &Merge| declared(Some(merge)).all(|it| copies.block(it) != it);
+        let copy = self.merge(header).filter(is_cloned).map(|merge| Merge {
+            block: copies.block(merge.block),
+            continue_target: merge.continue_target.map(|it| copies.block(it)),
+        });
+        self.declare(copies.block(header), copy);
+    }
+}

@@ -1,0 +1,48 @@
+//! Checks that the handles given to an edit are part of the function.
+
+use alloc::{format, string::String, vec::Vec};
+
+use hashbrown::HashSet;
+
+use super::Editor;
+use crate::error::{Error, ErrorKind};
+use crate::ir::{Block, Dialect, Handle, Value};
+
+impl<D: Dialect> Editor<'_, D> {
+    pub(super) fn own<H: Handle>(&self, handle: H) -> Result<H, Error> {
+        let message = if !self.made(handle) {
+            format!(
+                "{handle:?} belongs to another function, not to `{}`",
+                self.name()
+            )
+        } else if !self.contains(handle) {
+            format!("{handle:?} has been deleted from `{}`", self.name())
+        } else {
+            return Ok(self.handle(handle.index()));
+        };
+        Err(Error::new(ErrorKind::ForeignHandle, message))
+    }
+
+    /// Like [`own`](Self::own), but a phi that was folded while building stands for its value.
+    pub(super) fn own_value(&self, value: Value) -> Result<Value, Error> {
+        let is_made = self.made(value);
+        self.own(if is_made { self.resolve(value) } else { value })
+    }
+
+    pub(super) fn own_values(&self, values: &[Value]) -> Result<Vec<Value>, Error> {
+        values.iter().map(|&it| self.own_value(it)).collect()
+    }
+
+    /// Keeps the first of any repeats.
+    pub(super) fn own_distinct(&self, blocks: &[Block]) -> Result<Vec<Block>, Error> {
+        let mut seen = HashSet::new();
+        let owned = blocks.iter().map(|&it| self.own(it));
+        owned
+            .filter(|it| it.as_ref().map_or(true, |&block| seen.insert(block)))
+            .collect()
+    }
+}
+
+pub(super) fn misuse(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Misuse, message)
+}

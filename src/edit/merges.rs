@@ -1,0 +1,95 @@
+//! Keeping the declarations of structured headers sound.
+
+use alloc::format;
+
+use super::Editor;
+use super::change::Change;
+use super::handles::misuse;
+use crate::error::Error;
+use crate::ir::{Block, Dialect, Kind, Merge};
+
+/// Structured control flow.
+impl<D: Dialect> Editor<'_, D> {
+    /// Changes what `header` declares. The editor sees to it that declared blocks exist, and
+    /// [`verify_structured`](crate::Function::verify_structured) checks the other rules.
+    #[track_caller]
+    pub fn set_merge(&mut self, header: Block, merge: Option<Merge>) -> Result<(), Error> {
+        self.edit(|editor| {
+            for block in declared(merge).chain([header]) {
+                editor.own(block)?;
+            }
+            editor.declare(header, merge);
+            Ok(())
+        })
+    }
+
+    pub(super) fn declare(&mut self, header: Block, merge: Option<Merge>) {
+        if self.merge(header) != merge {
+            self.change(Change::SetMerge(header, merge));
+        }
+    }
+
+    /// A selection that no longer chooses has nothing to merge.
+    pub(super) fn drop_void_merge(&mut self, header: Block) {
+        let chooses = matches!(
+            self.kind(self.terminator_of(header)),
+            Kind::Branch | Kind::Switch
+        );
+        if !chooses
+            && self
+                .merge(header)
+                .is_some_and(|it| it.continue_target.is_none())
+        {
+            self.declare(header, None);
+        }
+    }
+
+    /// A selection's declaration goes with its branch, and a loop's stays where back edges enter.
+    pub(super) fn split_merge(&mut self, head: Block, tail: Block) {
+        let Some(merge) = self.merge(head) else {
+            return;
+        };
+        if merge.continue_target.is_none() {
+            self.declare(head, None);
+            self.declare(tail, Some(merge));
+        } else if merge.continue_target == Some(head) {
+            let continue_target = Some(tail);
+            self.declare(
+                head,
+                Some(Merge {
+                    continue_target,
+                    ..merge
+                }),
+            );
+        }
+    }
+
+    /// Hands the declaration of `tail`, which is about to go, to `head`.
+    pub(super) fn join_merges(&mut self, head: Block, tail: Block) -> Result<(), Error> {
+        self.check_undeclared(tail)?;
+        let Some(merge) = self.merge(tail) else {
+            return Ok(());
+        };
+        if self.merge(head).is_some() {
+            let (head, tail) = (self.show_block(head), self.show_block(tail));
+            return Err(misuse(format!("{head} and {tail} both declare a merge")));
+        }
+        self.declare(tail, None);
+        self.declare(head, Some(merge));
+        Ok(())
+    }
+
+    pub(super) fn check_undeclared(&self, block: Block) -> Result<(), Error> {
+        let Some(&header) = self.declared_by.get(&block).and_then(|it| it.first()) else {
+            return Ok(());
+        };
+        let (shown, header) = (self.show_block(block), self.show_block(header));
+        let message = format!("{shown} must stay, since {header} declares it; see `set_merge`");
+        Err(misuse(message).in_block(block))
+    }
+}
+
+pub(super) fn declared(merge: Option<Merge>) -> impl Iterator<Item = Block> {
+    let merges = merge.into_iter();
+    merges.flat_map(|it| [it.block].into_iter().chain(it.continue_target))
+}

@@ -1,0 +1,146 @@
+//! Changing a finished function, with a check after every edit.
+//!
+//! An edit is a few primitive changes, each of which logs its inverse and notes what it may have
+//! broken. Only those notes are checked, and a failure replays the log.
+
+mod blocks;
+mod change;
+mod check;
+mod copies;
+mod edges;
+mod handlers;
+mod handles;
+mod insts;
+mod merges;
+mod params;
+mod positions;
+mod repair;
+mod terminators;
+mod transaction;
+mod tree;
+mod use_lists;
+mod values;
+
+use alloc::vec::Vec;
+use core::ops::Deref;
+
+use cranelift_entity::SecondaryMap;
+use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
+
+use crate::error::Error;
+use crate::ir::{Block, Dialect, Edge, Function, Inst, Use, Value};
+
+pub use copies::Copies;
+pub use insts::At;
+pub use transaction::Checkpoint;
+
+/// Edits a function and keeps it valid. It dereferences to the function, for queries.
+///
+/// A rejected edit returns its error and changes nothing. Edits that are valid only together go in
+/// a [`transaction`](Self::transaction).
+///
+/// ```
+#[doc = example!()]
+/// use sealant::edit::{At, Editor};
+///
+/// let mut editor = Editor::new(&mut function)?;
+/// let square = editor.insert_value(At::End(then), Op::Mul, [sum, sum])?;
+/// let error = editor.replace_all_uses(result, square).unwrap_err();
+/// assert_eq!(error.kind(), sealant::ErrorKind::Dominance);
+/// assert_eq!(error.path(), [entry, join]);
+/// # Ok::<(), sealant::Error>(())
+/// ```
+pub struct Editor<'f, D: Dialect> {
+    function: &'f mut Function<D>,
+    history: transaction::History<D>,
+    pending: check::Pending,
+
+    tree: tree::Tree,
+    uses: use_lists::UseLists,
+    positions: positions::Positions,
+    /// Where each edge was last seen among its terminator's.
+    edge_positions: SecondaryMap<Edge, u32>,
+    cases: HashSet<(Inst, i64)>,
+    /// The headers that name each block as their merge or continue target.
+    declared_by: HashMap<Block, SmallVec<[Block; 1]>>,
+}
+
+impl<'f, D: Dialect> Editor<'f, D> {
+    /// Starts editing, in time near the function's size. Fails if the function does not verify.
+    #[track_caller]
+    pub fn new(function: &'f mut Function<D>) -> Result<Self, Error> {
+        if let Err(report) = function.verify() {
+            let error = report.errors()[0].clone().at_caller();
+            return Err(error.note("only a function that verifies can be edited"));
+        }
+        let blocks: Vec<Block> = function.blocks().collect();
+        let mut editor = Self {
+            history: transaction::History::default(),
+            pending: check::Pending::default(),
+            tree: tree::Tree::default(),
+            uses: use_lists::UseLists::new(function),
+            positions: positions::Positions::new(function),
+            edge_positions: SecondaryMap::new(),
+            cases: HashSet::new(),
+            declared_by: HashMap::new(),
+            function,
+        };
+        let (tree, view) = editor.tree();
+        tree.rebuild(&view);
+        for block in blocks {
+            editor.list_declarations(block);
+            for position in 0..editor.outgoing(block).len() {
+                editor.list_case(editor.outgoing(block)[position]);
+            }
+        }
+        Ok(editor)
+    }
+
+    /// The uses of `value`, in no particular order. Unlike [`Function::uses`], this scans nothing.
+    #[track_caller]
+    pub fn uses_of(&self, value: Value) -> impl ExactSizeIterator<Item = Use> + '_ {
+        self.uses.of(self.function, self.resolve(value))
+    }
+
+    /// The undefined value of this type, which is available everywhere.
+    pub fn undefined(&mut self, ty: D::Type) -> Value {
+        self.function.undefined(ty)
+    }
+
+    fn tree(&mut self) -> (&mut tree::Tree, tree::View<'_, D>) {
+        let (function, uses) = (&*self.function, &self.uses);
+        (&mut self.tree, tree::View { function, uses })
+    }
+}
+
+impl<D: Dialect> Deref for Editor<'_, D> {
+    type Target = Function<D>;
+
+    fn deref(&self) -> &Function<D> {
+        self.function
+    }
+}
+
+/// The function of the examples.
+macro_rules! example {
+    () => {
+        "# use sealant::basic::{Basic, Op, Type};
+# let mut b = sealant::Builder::new(Basic, \"f\");
+# let (x, flag) = (b.param(\"x\", Type::Int), b.param(\"flag\", Type::Bool));
+# let (then, join) = (b.block(\"then\"), b.block(\"join\"));
+# let result = b.block_param(join, \"result\", Type::Int);
+# b.branch(flag, then, join.with(&[x]));
+# b.switch_to(then);
+# let sum = b.op(Op::Add, [x, x]);
+# b.jump(join.with(&[sum]));
+# b.switch_to(join);
+# b.ret([result]);
+# let mut function = b.finish()?;
+# let entry = function.entry();
+// entry(x, flag): branch flag, then, join(x)
+// then:           sum = x + x; jump join(sum)
+// join(result):   return result"
+    };
+}
+pub(crate) use example;

@@ -1,0 +1,112 @@
+//! Adding and removing phis.
+
+use alloc::{format, vec::Vec};
+
+use super::Editor;
+use super::change::Change;
+use super::handles::misuse;
+use crate::error::Error;
+use crate::ir::{Block, Definition, Dialect, Edge, Function, Value};
+
+/// Block parameters.
+impl<D: Dialect> Editor<'_, D> {
+    /// Gives `block` a last parameter, and each incoming edge the argument that `arg` chooses.
+    ///
+    /// ```
+    #[doc = super::example!()]
+    /// # let mut editor = sealant::edit::Editor::new(&mut function)?;
+    /// let twin = editor.add_param(join, "twin", Type::Int, |f, edge| f.args(edge)[0])?;
+    /// editor.replace_all_uses(result, twin)?;
+    /// editor.remove_params([result])?;
+    /// assert_eq!(editor.params(join), [twin]);
+    /// # Ok::<(), sealant::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn add_param(
+        &mut self,
+        block: Block,
+        name: &str,
+        ty: D::Type,
+        mut arg: impl FnMut(&Function<D>, Edge) -> Value,
+    ) -> Result<Value, Error> {
+        self.edit(|editor| {
+            editor.check_has_phis(editor.own(block)?)?;
+            let edges = editor.incoming(block);
+            let args = edges.map(|edge| editor.own_value(arg(editor, edge)));
+            let args = args.collect::<Result<_, _>>()?;
+            let name = editor.function.add_symbol(name, None);
+            let param = editor.function.make_value(ty, name);
+            editor.change(Change::PushParam(block, param, args));
+            Ok(param)
+        })
+    }
+
+    /// Removes phis of any blocks, with their arguments. No other uses of them may remain.
+    ///
+    /// Later parameters move up, so remove all those of one block in one call.
+    #[track_caller]
+    pub fn remove_params(&mut self, params: impl AsRef<[Value]>) -> Result<(), Error> {
+        self.edit(|editor| {
+            let places = params.as_ref().iter().map(|&it| editor.place_of_phi(it));
+            let mut places = places.collect::<Result<Vec<_>, _>>()?;
+            places.sort_unstable();
+            for removed in places.chunk_by(|a, b| a.0 == b.0) {
+                editor.remove_positions(removed);
+            }
+            Ok(())
+        })
+    }
+
+    /// Takes sorted places in one block.
+    fn remove_positions(&mut self, removed: &[(Block, usize)]) {
+        let (block, first) = removed[0];
+        let kept: Vec<Change<D>> = (first..self.params(block).len())
+            .filter(|&position| removed.binary_search(&(block, position)).is_err())
+            .map(|position| {
+                let args = self.incoming(block).map(|edge| self.args(edge)[position]);
+                Change::PushParam(block, self.params(block)[position], args.collect())
+            })
+            .collect();
+        self.truncate_params(block, first);
+        kept.into_iter().for_each(|change| self.change(change));
+    }
+
+    pub(super) fn truncate_params(&mut self, block: Block, count: usize) {
+        while self.params(block).len() > count {
+            self.change(Change::PopParam(block));
+        }
+    }
+
+    /// Gives a block without incoming edges a parameter with the type and name of `model`.
+    pub(super) fn add_param_like(&mut self, block: Block, model: Value) -> Value {
+        let param = self.make_value_like(model);
+        self.change(Change::PushParam(block, param, Vec::new()));
+        param
+    }
+
+    pub(super) fn make_value_like(&mut self, model: Value) -> Value {
+        let (ty, name) = (self.ty(model), self.value_symbol(model));
+        self.function.make_value(ty, name)
+    }
+
+    fn place_of_phi(&self, value: Value) -> Result<(Block, usize), Error> {
+        // A phi that was folded while building is gone; its replacement is not the one meant.
+        let Some(Definition::Param(block, position)) = self.definition(self.own(value)?) else {
+            return Err(misuse(format!(
+                "{} is not a block's parameter",
+                self.show_value(value)
+            )));
+        };
+        self.check_has_phis(block)?;
+        Ok((block, position))
+    }
+
+    fn check_has_phis(&self, block: Block) -> Result<(), Error> {
+        match block == self.entry() {
+            true => Err(misuse(
+                "the entry's parameters are the function's, and cannot change",
+            )),
+            false => Ok(()),
+        }
+    }
+}
