@@ -1,1 +1,32 @@
-//! Placeholder.
+//! A front-end for [Bril](https://capra.cs.cornell.edu/bril/), the teaching IR.
+//!
+//! [`parse`] reads a program, [`lower`] gives its SSA form, and [`run`] interprets that.
+//!
+//! ```
+//! let program = sealant_bril::parse("@main(n: int) { n: int = add n n; print n; }")?;
+//! let module = sealant_bril::lower(&program, Default::default())?;
+//! let mut output = Vec::new();
+//! sealant_bril::run(&module, &["21".into()], &mut output)?;
+//! assert_eq!(output, b"42\n");
+//! # anyhow::Ok(())
+//! ```
+
+pub mod ast;
+pub mod flow;
+pub mod runtime;
+
+mod dialect;
+mod lower;
+mod opcode;
+mod read;
+mod run;
+mod source;
+mod types;
+
+pub use dialect::{Bril, Check, Op};
+pub use lower::{Options, checked_bodies, lower};
+pub use opcode::Opcode;
+pub use read::parse;
+pub use run::run;
+pub use source::{Fault, Source};
+pub use types::{Literal, Type};

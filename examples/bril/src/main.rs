@@ -1,0 +1,82 @@
+//! The command line.
+
+use std::io::{self, BufWriter, Write};
+use std::{fmt::Display, path::PathBuf, process::ExitCode};
+
+use clap::Parser;
+use sealant::{Function, Module, dot::Dot};
+use sealant_bril::{Bril, Options, Source};
+
+/// Lowers Bril programs, in text or JSON, to SSA with Sealant.
+#[derive(Parser)]
+enum Command {
+    /// Interpret the program's SSA form
+    Run {
+        /// Print the number of Bril instructions executed to stderr
+        #[arg(short, long)]
+        profile: bool,
+        file: PathBuf,
+        /// The arguments of @main
+        #[arg(allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
+    /// Print the SSA form
+    Ir { file: PathBuf },
+    /// Count functions, blocks, instructions and phis
+    Stats { file: PathBuf },
+    /// Print the control-flow graphs for Graphviz
+    Dot { file: PathBuf },
+}
+
+fn main() -> ExitCode {
+    ExitCode::from(match Command::parse() {
+        Command::Run {
+            profile,
+            file,
+            args,
+        } => {
+            let options = Options {
+                count_instrs: profile,
+            };
+            Source::with(&file, |source| run(source, &args, options))
+        }
+        Command::Ir { file } => Source::with(&file, |source| print(lower(source)?)),
+        Command::Stats { file } => Source::with(&file, |source| print(stats(&lower(source)?))),
+        Command::Dot { file } => Source::with(&file, |source| print(Dot::module(&lower(source)?))),
+    })
+}
+
+fn lower(source: &Source) -> anyhow::Result<Module<Bril>> {
+    let program = sealant_bril::parse(source.text())?;
+    Ok(sealant_bril::lower(&program, Options::default())?)
+}
+
+fn run(source: &Source, args: &[String], options: Options) -> anyhow::Result<()> {
+    let module = sealant_bril::lower(&sealant_bril::parse(source.text())?, options)?;
+    let executed = sealant_bril::run(&module, args, io::stdout().lock())?;
+    if options.count_instrs {
+        writeln!(io::stderr(), "total_dyn_inst: {executed}")?;
+    }
+    Ok(())
+}
+
+fn stats(module: &Module<Bril>) -> String {
+    let total = |count: fn(&Function<Bril>) -> usize| module.functions().iter().map(count).sum();
+    let rows: [(&str, usize); 4] = [
+        ("functions", module.functions().len()),
+        ("blocks", total(|it| it.blocks().count())),
+        (
+            "instructions",
+            total(|it| it.blocks().flat_map(|block| it.insts(block)).count()),
+        ),
+        ("phis", total(Function::phi_count)),
+    ];
+    rows.map(|(name, count)| format!("{name}: {count}\n"))
+        .concat()
+}
+
+fn print(text: impl Display) -> anyhow::Result<()> {
+    let mut stdout = BufWriter::new(io::stdout().lock());
+    write!(stdout, "{text}")?;
+    Ok(stdout.flush()?)
+}

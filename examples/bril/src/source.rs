@@ -1,0 +1,91 @@
+//! A program's file, and the faults that point into it.
+
+use std::io::{self, Write};
+use std::{fmt, fs, path::Path};
+
+use anyhow::{Context, ensure};
+use sealant::Span;
+
+/// What is wrong with a program, or what went wrong in running it.
+#[derive(Debug)]
+pub struct Fault {
+    /// Byte offsets into the text.
+    pub span: Option<Span>,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn at(span: Span, message: impl Into<String>) -> Self {
+        let (span, message) = (Some(span), message.into());
+        Self { span, message }
+    }
+}
+
+impl From<sealant::Error> for Fault {
+    fn from(error: sealant::Error) -> Self {
+        let (span, message) = (error.span(), error.message().into());
+        Self { span, message }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+pub struct Source {
+    name: String,
+    text: String,
+}
+
+impl Source {
+    /// Reads `path` and runs `command` on it. Reports any error, and gives the exit status.
+    pub fn with(path: &Path, command: impl FnOnce(&Self) -> anyhow::Result<()>) -> u8 {
+        match Self::read(path) {
+            Ok(source) => source.report(command(&source)),
+            Err(error) => fail(format_args!("{error:#}")),
+        }
+    }
+
+    fn read(path: &Path) -> anyhow::Result<Self> {
+        let name = path.display().to_string();
+        let text = fs::read_to_string(path).with_context(|| name.clone())?;
+        ensure!(text.len() < u32::MAX as usize, "{name}: larger than 4 GiB");
+        Ok(Self { name, text })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Prints an error with its place, and gives the exit status. A closed pipe is no error.
+    pub fn report(&self, result: anyhow::Result<()>) -> u8 {
+        let Err(error) = result else { return 0 };
+        if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
+            return 0;
+        }
+        match error.downcast_ref().and_then(|fault: &Fault| fault.span) {
+            Some(span) => {
+                let (line, column) = self.line_and_column(span.start as usize);
+                fail(format_args!("{}:{line}:{column}: {error}", self.name))
+            }
+            None => fail(format_args!("{}: {error:#}", self.name)),
+        }
+    }
+
+    fn line_and_column(&self, offset: usize) -> (usize, usize) {
+        let before = &self.text[..self.text.floor_char_boundary(offset)];
+        let lines = before.trim_start_matches('\u{feff}').split('\n');
+        let column = lines.clone().next_back().map_or(0, |it| it.chars().count());
+        (lines.count(), column + 1)
+    }
+}
+
+fn fail(message: fmt::Arguments<'_>) -> u8 {
+    // If stderr is closed too, the status is all that can be reported.
+    let _ = writeln!(io::stderr(), "error: {message}");
+    2
+}
