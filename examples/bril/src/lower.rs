@@ -9,6 +9,8 @@ use crate::{Bril, Fault, Op, Type, ast::Program};
 pub struct Options {
     /// Begin each block with an [`Op::Count`] of its Bril instructions.
     pub count_instrs: bool,
+    /// Leave out source spans, so that the printed form does not depend on the file's layout.
+    pub omit_spans: bool,
 }
 
 /// Checks a program, and gives its SSA form. An `id`, `set` or `get` makes no instruction.
@@ -35,13 +37,17 @@ fn lower_functions(
     let lower_function = |mut body: Body| {
         // Bril allows a read that may precede any write, so long as it never does. The builder's
         // list of such reads says where the program must check.
-        let strict = build(&body, &signatures, Unwritten::Error, options);
+        let with_spans = Options {
+            omit_spans: false,
+            ..options
+        };
+        let strict = build(&body, &signatures, Unwritten::Error, with_spans);
         let unset = match &strict {
             Ok(_) => &[],
             Err(error) if error.kind() == ErrorKind::UndefinedRead => error.undefined_reads(),
             Err(error) => return Err(error.clone().into()),
         };
-        let function = match body.add_checks(unset, &signatures) {
+        let function = match body.add_checks(unset, &signatures) || options.omit_spans {
             true => build(&body, &signatures, Unwritten::Undefined, options),
             false => strict,
         };
@@ -81,7 +87,9 @@ fn build(
             b.emit(Op::Count(block.instr_count), []);
         }
         for statement in &block.statements {
-            b.set_span(statement.span);
+            if !options.omit_spans {
+                b.set_span(statement.span);
+            }
             let args: Vec<Value> = statement
                 .args
                 .iter()

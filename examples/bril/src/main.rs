@@ -37,6 +37,7 @@ fn main() -> ExitCode {
         } => {
             let options = Options {
                 count_instrs: profile,
+                ..Options::default()
             };
             Source::with(&file, |source| run(source, &args, options))
         }
@@ -48,7 +49,11 @@ fn main() -> ExitCode {
 
 fn lower(source: &Source) -> anyhow::Result<Module<Bril>> {
     let program = sealant_bril::parse(source.text())?;
-    Ok(sealant_bril::lower(&program, Options::default())?)
+    let options = Options {
+        omit_spans: true,
+        ..Options::default()
+    };
+    Ok(sealant_bril::lower(&program, options)?)
 }
 
 fn run(source: &Source, args: &[String], options: Options) -> anyhow::Result<()> {
@@ -71,12 +76,12 @@ fn stats(module: &Module<Bril>) -> String {
         ),
         ("phis", total(Function::phi_count)),
     ];
-    rows.map(|(name, count)| format!("{name}: {count}\n"))
-        .concat()
+    rows.map(|(name, count)| format!("{name}: {count}"))
+        .join("\n")
 }
 
 fn print(text: impl Display) -> anyhow::Result<()> {
     let mut stdout = BufWriter::new(io::stdout().lock());
-    write!(stdout, "{text}")?;
+    writeln!(stdout, "{text}")?;
     Ok(stdout.flush()?)
 }
