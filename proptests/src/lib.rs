@@ -1,1 +1,29 @@
-//! Placeholder.
+//! What Sealant's property tests share: random programs, their lowering, and simple oracles.
+
+#[cfg(doctest)]
+mod manual;
+
+mod lowering;
+mod oracle;
+mod order;
+mod program;
+mod rng;
+
+use proptest::test_runner::{Config, RngSeed};
+
+pub use lowering::{assert_behaves, build, lower};
+pub use oracle::{minimal_phi_count, reachable, undefined_reads};
+pub use order::{Order, Step};
+pub use program::{BasicBlock, Exit, Program, Run, Statement, programs};
+pub use rng::Rng;
+
+/// A fixed seed and `cases` cases, unless `PROPTEST_RNG_SEED` or `PROPTEST_CASES` say otherwise.
+pub fn config(cases: u32) -> Config {
+    let config = Config {
+        cases,
+        rng_seed: RngSeed::Fixed(2013),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    proptest::test_runner::contextualize_config(config)
+}

@@ -52,7 +52,9 @@ fn graph(dice: &mut Dice, count: usize) -> Vec<Vec<usize>> {
             true => 1 + dice.below(count - 1),
             false => (block + 1 + dice.below(3)).min(count - 1),
         };
-        (0..degree.max(usize::from(block < 2))).map(target).collect()
+        (0..degree.max(usize::from(block < 2)))
+            .map(target)
+            .collect()
     };
     (0..count).map(successors).collect()
 }
@@ -167,7 +169,8 @@ impl Writer {
         let last = ["catch", "catch Common"][self.dice.below(2)];
         let labels = &["catch Odd", last][2 - targets.len()..];
         let edges = labels.iter().zip(targets);
-        let edges = edges.map(|(label, &to)| format!("{label}: {}", self.edge(to, Some(exception))));
+        let edges =
+            edges.map(|(label, &to)| format!("{label}: {}", self.edge(to, Some(exception))));
         edges.collect::<Vec<_>>().join(", ")
     }
 

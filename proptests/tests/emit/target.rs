@@ -104,7 +104,11 @@ impl<'a, S: Semantics> Target<'a, S> {
                 Step::Try(_, inst) => {
                     open.push(at);
                     exception = self.attempt(inst)?;
-                    at = if exception.is_some() { ends[at] - 1 } else { at };
+                    at = if exception.is_some() {
+                        ends[at] - 1
+                    } else {
+                        at
+                    };
                 }
                 Step::Catch(value) if exception.is_some() => {
                     self.write(value, exception.take().unwrap());
@@ -259,7 +263,10 @@ pub fn ends_of_arms<Type>(steps: &[Step<Type>]) -> Vec<usize> {
     for (at, step) in steps.iter().enumerate() {
         let is_open = |scope: &Scope| open[scope.depth as usize].1 == *scope;
         match step {
-            Step::Block(scope) | Step::Loop(scope) | Step::If { scope, .. } | Step::Try(scope, _) => {
+            Step::Block(scope)
+            | Step::Loop(scope)
+            | Step::If { scope, .. }
+            | Step::Try(scope, _) => {
                 assert_eq!(scope.depth as usize, open.len());
                 assert_eq!(scope.is_loop, matches!(step, Step::Loop(_)));
                 open.push((at, *scope));
@@ -269,7 +276,10 @@ pub fn ends_of_arms<Type>(steps: &[Step<Type>]) -> Vec<usize> {
                 assert!(matches!(
                     (&steps[start..at], step),
                     ([Step::If { .. }, ..], Step::Else)
-                        | ([Step::Try(..)] | [Step::Try(..), Step::Jump(_)], Step::Catch(_))
+                        | (
+                            [Step::Try(..)] | [Step::Try(..), Step::Jump(_)],
+                            Step::Catch(_)
+                        )
                 ));
                 ends[start] = at;
             }

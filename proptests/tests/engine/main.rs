@@ -1,0 +1,3 @@
+//! Construction and the incremental dominance check.
+
+mod construction;
