@@ -50,6 +50,7 @@
 //! ```
 
 mod construction;
+mod convert;
 mod def;
 mod engine;
 mod error;
@@ -66,6 +67,7 @@ mod undefined;
 mod variables;
 
 pub use construction::Ssa;
+pub use convert::Convert;
 pub use error::{Error, ErrorKind, UndefinedRead};
 pub use host::{Host, Phis};
 

@@ -1,0 +1,80 @@
+//! Converts a finished graph over mutable variables into SSA, in place.
+
+use alloc::vec::Vec;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use super::{Error, Host, Ssa};
+use crate::dominators::Graph;
+
+/// A [`Host`] whose instructions exist already, and still name mutable variables.
+pub trait Convert: Host + Graph<Node = <Self as Host>::Block> {
+    /// An instruction's id. It must stay valid while phis are added.
+    type Inst: Copy;
+
+    /// Every block, once, in any order. Reverse postorder makes the fewest needless phis on the way.
+    fn blocks(&self) -> impl Iterator<Item = Self::Block>;
+
+    /// The block's instructions in order, without phis, and with a terminator that reads variables.
+    fn insts(&self, block: Self::Block) -> impl Iterator<Item = Self::Inst>;
+
+    /// The variables that `inst` reads.
+    fn reads(&self, inst: Self::Inst) -> impl Iterator<Item = Self::Variable>;
+
+    /// Makes `inst` use `operands`, one for each of its [`reads`](Self::reads). Pushes each
+    /// variable that it writes, with a new value for it. A copy may push its operand instead.
+    fn rename(
+        &mut self,
+        inst: Self::Inst,
+        operands: &[Self::Value],
+        writes: &mut Vec<(Self::Variable, Self::Value)>,
+    );
+}
+
+impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variable, Value> {
+    /// Renames every instruction of `ir`, places its phis and [finishes](Self::finish).
+    ///
+    /// Call it on a fresh construction, after [writing](Self::write) the parameters in the entry.
+    /// An edge into the entry is an error that leaves `ir` as it was. Undefined reads are reported
+    /// after the renaming, with the phis left undone.
+    ///
+    /// ```
+    #[doc = include_str!("../../examples/own_ir.rs")]
+    /// ```
+    #[track_caller]
+    pub fn convert(
+        &mut self,
+        ir: &mut impl Convert<Block = Block, Variable = Variable, Value = Value>,
+    ) -> Result<(), Error<Block, Variable>> {
+        let blocks: Vec<Block> = ir.blocks().collect();
+        let mut edge_counts = SecondaryMap::<Block, usize>::new();
+        for target in blocks.iter().flat_map(|&block| ir.successors(block)) {
+            edge_counts[target] += 1;
+        }
+        for &block in &blocks {
+            self.seal_after(ir, block, edge_counts[block])?;
+        }
+
+        let (mut insts, mut reads, mut operands) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut writes, mut targets) = (Vec::new(), Vec::new());
+        for &block in &blocks {
+            insts.extend(ir.insts(block));
+            for inst in insts.drain(..) {
+                reads.extend(ir.reads(inst));
+                operands.clear();
+                for variable in reads.drain(..) {
+                    operands.push(self.read(ir, block, variable)?);
+                }
+                ir.rename(inst, &operands, &mut writes);
+                for (variable, value) in writes.drain(..) {
+                    self.write(block, variable, value)?;
+                }
+            }
+            targets.extend(ir.successors(block));
+            for target in targets.drain(..) {
+                self.add_edge(ir, block, target)?;
+            }
+        }
+        self.finish(ir)
+    }
+}
