@@ -1,0 +1,132 @@
+//! What the passes keep.
+
+use sealant::{Builder, Dialect, passes};
+
+use crate::{Editor, assert_prints, parse};
+
+#[test]
+fn a_phi_that_receives_a_terminators_result_stays() {
+    let mut function = parse(
+        "function @f(%x.0: int) -> int {
+        entry.0:
+            %q.1: int, %e.2: int = div %x.0, %x.0 -> next.1(%q.1, %x.0)
+        next.1(%a.3: int, %b.4: int):
+            jump last.2(%a.3)
+        last.2(%c.5: int):
+            print %b.4
+            return %c.5
+        }",
+    );
+    passes::remove_redundant_phis(&mut Editor::new(&mut function).unwrap()).unwrap();
+    let expected = "
+function @f(%x.0: int) -> int {
+entry.0:
+    %q.1: int, %e.2: int = div %x.0, %x.0 -> next.1(%q.1)
+
+next.1(%a.3: int):
+    jump last.2
+
+last.2:
+    print %x.0
+    return %a.3
+}";
+    assert_prints(&function, expected);
+}
+
+#[test]
+fn a_phi_stays_if_its_uses_need_its_type() {
+    /// A value fits its own type and the next, but not the one after.
+    #[derive(Clone)]
+    struct Steps;
+    impl Dialect for Steps {
+        type Op = ();
+        type Type = u8;
+        fn check(&self, _: &(), _: &[u8], _: &mut Vec<u8>) -> Result<(), String> {
+            Ok(())
+        }
+        fn assignable(&self, from: u8, to: u8) -> bool {
+            from + 1 == to
+        }
+    }
+    for (returned, removed) in [(1, 1), (2, 0)] {
+        let mut b = Builder::new(Steps, "f");
+        let (x, next) = (b.param("x", 0), b.block("next"));
+        let phi = b.block_param(next, "phi", 1);
+        b.returns([returned]);
+        b.jump(next.with(&[x]));
+        b.switch_to(next);
+        b.ret([phi]);
+        let mut function = b.finish().unwrap();
+        let mut editor = sealant::edit::Editor::new(&mut function).unwrap();
+        assert_eq!(passes::remove_redundant_phis(&mut editor).unwrap(), removed);
+        function.verify().unwrap();
+    }
+}
+
+#[test]
+fn effects_guards_and_ops_that_may_throw_stay() {
+    let mut function = parse(
+        "function @f(%x.0: int) {
+        entry.0:
+            %1: int = add %x.0, %x.0
+            %2: int = div %x.0, %1
+            %3: int = guard %x.0 is int, exit 0
+            %4: int = assert %3 is int
+            %5: int = mul %4, %2
+            return
+        }",
+    );
+    passes::remove_dead_instructions(&mut Editor::new(&mut function).unwrap()).unwrap();
+    let expected = "
+function @f(%x.0: int) {
+entry.0:
+    %1: int = add %x.0, %x.0
+    %2: int = div %x.0, %1
+    %3: int = guard %x.0 is int, exit 0
+    return
+}";
+    assert_prints(&function, expected);
+}
+
+#[test]
+fn unreachable_blocks_that_are_declared_are_emptied() {
+    let mut function = parse(
+        "function @f(%x.0: int) {
+        entry.0:
+            jump head.1(%x.0)
+        head.1(%i.1: int): merge exit.5, continue latch.4
+            jump body.2
+        body.2:
+            return
+        dead.3:
+            jump latch.4(%i.1)
+        latch.4(%j.2: int):
+            %3: bool = lt %j.2, %x.0
+            branch %3, head.1(%j.2), exit.5
+        exit.5:
+            print %j.2
+            return
+        }",
+    );
+    passes::remove_unreachable_blocks(&mut Editor::new(&mut function).unwrap()).unwrap();
+    let expected = "
+function @f(%x.0: int) {
+    %4: int = undefined
+entry.0:
+    jump head.1(%x.0)
+
+head.1(%i.1: int): merge exit.5, continue latch.4
+    jump body.2
+
+body.2:
+    return
+
+latch.4:
+    jump head.1(%4)
+
+exit.5:
+    unreachable
+}";
+    assert_prints(&function, expected);
+    function.verify_structured().unwrap();
+}
