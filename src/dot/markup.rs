@@ -7,8 +7,10 @@ const FONT: &str = "DejaVu Sans Mono,Menlo,Consolas,monospace";
 const LINE_COLOUR: &str = "#57606a";
 const ERROR_COLOUR: &str = "#cf222e";
 
-/// Longer lines are wrapped. Graphviz refuses a run of more than 16,384 bytes.
-const WIDTH: usize = 88;
+/// A line this long is broken at its next space.
+const WIDTH: usize = 76;
+/// A line this long is broken anywhere, since Graphviz refuses a run of more than 16,384 bytes.
+const MAX_WIDTH: usize = 120;
 
 /// How a box, a row or an arrow stands out.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -123,10 +125,13 @@ impl Arrow<'_> {
 /// `content` as the text of an HTML-like label.
 fn text(content: impl Display) -> impl Display {
     from_fn(move |f| {
-        for (position, c) in content.to_string().chars().enumerate() {
-            if position > 0 && position % WIDTH == 0 {
+        let mut column = 0;
+        for c in content.to_string().chars() {
+            if column >= if c == ' ' { WIDTH } else { MAX_WIDTH } {
                 f.write_str("<br/>")?;
+                column = 0;
             }
+            column += 1;
             match c {
                 '&' => f.write_str("&amp;")?,
                 '<' => f.write_str("&lt;")?,

@@ -1,0 +1,45 @@
+//! The text form and the pictures.
+
+mod anything;
+mod dot;
+mod round_trip;
+mod syntax;
+
+use sealant::{basic::Basic, text};
+
+/// Files that a release has printed. Every later release must open them, so never edit one.
+const EVERY_CONSTRUCT: &str = include_str!("released/v1-every-construct.sealant");
+const MALFORMED: &str = include_str!("released/v1-malformed.sealant");
+
+fn reprint(source: &str) -> String {
+    text::parse(Basic, source).unwrap().to_string()
+}
+
+#[test]
+fn released_files_open_and_print_as_they_are() {
+    for file in [EVERY_CONSTRUCT, MALFORMED] {
+        assert!(reprint(file).lines().eq(file.lines()), "{}", reprint(file));
+    }
+    text::parse(Basic, EVERY_CONSTRUCT).unwrap().verify().unwrap();
+    let report = text::parse(Basic, MALFORMED).unwrap().verify().unwrap_err();
+    assert_eq!(report.errors().len(), 23, "{report}");
+}
+
+#[test]
+fn files_read_alike_however_they_were_saved() {
+    let clean = reprint(EVERY_CONSTRUCT);
+    let variants = [
+        clean.replace('\n', "\r\n") + "\r\n",
+        clean.replace("    ", "\t").replace(", ", ",\t").replace("const ", "const\t "),
+        clean.replace('\n', "\n\n \t\n"),
+        clean.replace('\n', "  \n"),
+        clean.replace('\n', " ; a comment with \" and %\n"),
+        format!("\u{feff}{clean}\n"),
+        format!("\n; a comment\n{clean}"),
+        clean.replace("sealant 1\n", ""),
+        clean.trim_end().into(),
+    ];
+    for variant in variants {
+        assert_eq!(reprint(&variant), clean, "{variant:?}");
+    }
+}
