@@ -80,7 +80,7 @@ fn nearly_valid_graph() -> impl Strategy<Value = Graph> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(4000))]
+    #![proptest_config(sealant_proptests::config(4000))]
 
     #[test]
     fn agrees_with_the_literal_rules(graph in nearly_valid_graph()) {

@@ -20,7 +20,10 @@ fn released_files_open_and_print_as_they_are() {
     for file in [EVERY_CONSTRUCT, MALFORMED] {
         assert!(reprint(file).lines().eq(file.lines()), "{}", reprint(file));
     }
-    text::parse(Basic, EVERY_CONSTRUCT).unwrap().verify().unwrap();
+    text::parse(Basic, EVERY_CONSTRUCT)
+        .unwrap()
+        .verify()
+        .unwrap();
     let report = text::parse(Basic, MALFORMED).unwrap().verify().unwrap_err();
     assert_eq!(report.errors().len(), 23, "{report}");
 }
@@ -30,7 +33,10 @@ fn files_read_alike_however_they_were_saved() {
     let clean = reprint(EVERY_CONSTRUCT);
     let variants = [
         clean.replace('\n', "\r\n") + "\r\n",
-        clean.replace("    ", "\t").replace(", ", ",\t").replace("const ", "const\t "),
+        clean
+            .replace("    ", "\t")
+            .replace(", ", ",\t")
+            .replace("const ", "const\t "),
         clean.replace('\n', "\n\n \t\n"),
         clean.replace('\n', "  \n"),
         clean.replace('\n', " ; a comment with \" and %\n"),

@@ -12,7 +12,10 @@ use crate::{EVERY_CONSTRUCT, MALFORMED};
 fn damaged_file() -> impl Strategy<Value = String> {
     let edits = prop::collection::vec((0..4, any::<[Index; 2]>(), awkward_string()), 1..4);
     (select(&[EVERY_CONSTRUCT, MALFORMED][..]), edits).prop_map(|(file, edits)| {
-        let mut words: Vec<String> = file.split_inclusive([' ', '\n']).map(String::from).collect();
+        let mut words: Vec<String> = file
+            .split_inclusive([' ', '\n'])
+            .map(String::from)
+            .collect();
         for (edit, [place, other], noise) in edits {
             let other = other.get(&words).clone();
             let word = place.get_mut(&mut words);
@@ -28,7 +31,7 @@ fn damaged_file() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(2000))]
+    #![proptest_config(sealant_proptests::config(2000))]
 
     #[test]
     fn ops_types_and_names_of_any_spelling_survive(
@@ -67,12 +70,22 @@ proptest! {
 #[test]
 fn a_dialects_text_is_quoted_only_where_it_could_be_misread() {
     let printed = |op, ty| {
-        let module = text::parse(Anything, &module_with(op, ty, "f")).unwrap().to_string();
-        let line = module.lines().find_map(|line| line.strip_prefix("    %f.3: "));
+        let module = text::parse(Anything, &module_with(op, ty, "f"))
+            .unwrap()
+            .to_string();
+        let line = module
+            .lines()
+            .find_map(|line| line.strip_prefix("    %f.3: "));
         line.unwrap().to_owned()
     };
-    assert_eq!(printed("Const(1, 2)", "Map(K, V)"), "Map(K, V) = Const(1, 2) %f.0");
-    assert_eq!(printed("get \"a; %b\"", "Obj<C>+Null"), "Obj<C>+Null = get \"a; %b\" %f.0");
+    assert_eq!(
+        printed("Const(1, 2)", "Map(K, V)"),
+        "Map(K, V) = Const(1, 2) %f.0"
+    );
+    assert_eq!(
+        printed("get \"a; %b\"", "Obj<C>+Null"),
+        "Obj<C>+Null = get \"a; %b\" %f.0"
+    );
     assert_eq!(printed("return", "a, b"), "\"a, b\" = \"return\" %f.0");
     assert_eq!(printed("%", ""), "\"\" = \"%\" %f.0");
 }
@@ -82,5 +95,8 @@ fn a_report_without_its_heading_parses_back() {
     let module = text::parse(Basic, MALFORMED).unwrap();
     let report = module.verify().unwrap_err().to_string();
     let (_, listing) = report.split_once('\n').unwrap();
-    assert_eq!(text::parse(Basic, listing).unwrap().to_string(), module.to_string());
+    assert_eq!(
+        text::parse(Basic, listing).unwrap().to_string(),
+        module.to_string()
+    );
 }
