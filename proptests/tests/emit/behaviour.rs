@@ -7,6 +7,7 @@ use sealant::{Definition, Dialect, ErrorKind, Function, Kind, Value};
 
 use crate::mixer::{Log, Mixer, hash};
 use crate::random;
+use crate::shapes::live_across_blocks;
 use crate::target::Target;
 
 pub fn parse(text: &str) -> Function<Mixer> {
@@ -98,5 +99,19 @@ proptest! {
         let sets_label = structure.steps().iter().any(|it| matches!(it, Step::SetLabel(_)));
         prop_assert_eq!(structure.uses_label(), sets_label);
         prop_assert!(is_irreducible || !sets_label);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(100))]
+
+    /// Many values live through many blocks spend the budget for exact ranges, and the random
+    /// part of the function has to do without.
+    #[test]
+    fn rough_ranges_are_safe(seed: u64) {
+        let costly = live_across_blocks(300, 1000);
+        let start = format!("start.999:\nbranch %p.0, b.0, b.1000\n{costly}b.0:");
+        let function = parse(&random::function(seed, 60).replacen("b.0:", &start, 1));
+        check_runs(&Slots::new(&function), 10, 100);
     }
 }

@@ -1,0 +1,43 @@
+//! Output stays small and shallow, and nothing recurses, on large functions.
+
+use sealant::emit::{Slots, Structure};
+
+use crate::behaviour::{check_runs, parse};
+use crate::shapes::{DEEP, FLAT, Shape};
+use crate::target::ends_of_arms;
+
+/// The structure's length and depth.
+fn measure(shape: &Shape, n: usize) -> (usize, usize) {
+    let structure = Structure::new(&Slots::new(&parse(&(shape.text)(n))));
+    ends_of_arms(structure.steps());
+    (structure.steps().len(), structure.depth())
+}
+
+#[test]
+fn shapes_keep_their_behaviour() {
+    for shape in FLAT.iter().chain(DEEP) {
+        for n in [2, 3, 7, 400] {
+            check_runs(&Slots::new(&parse(&(shape.text)(n))), 10, 100);
+        }
+    }
+}
+
+#[test]
+fn sequences_stay_flat() {
+    for shape in FLAT {
+        let (_, depth) = measure(shape, 1000);
+        assert!(depth <= 5, "{} is {depth} deep", shape.name);
+    }
+}
+
+#[test]
+fn steps_grow_linearly_on_a_small_stack() {
+    let thread = std::thread::Builder::new().stack_size(128 << 10);
+    let test = || {
+        for shape in FLAT.iter().chain(DEEP) {
+            let ((small, _), (large, _)) = (measure(shape, 400), measure(shape, 4000));
+            assert!(large <= 11 * small, "{}: {small}, {large}", shape.name);
+        }
+    };
+    thread.spawn(test).unwrap().join().unwrap();
+}
