@@ -22,6 +22,7 @@ mod read;
 mod run;
 mod source;
 mod types;
+mod write;
 
 pub use dialect::{Bril, Check, Op};
 pub use lower::{Options, checked_bodies, lower};
@@ -30,3 +31,4 @@ pub use read::parse;
 pub use run::run;
 pub use source::{Fault, Source};
 pub use types::{Literal, Type};
+pub use write::{to_plain, to_ssa};

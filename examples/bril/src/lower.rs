@@ -56,7 +56,7 @@ fn lower_functions(
     bodies.into_iter().map(lower_function).collect()
 }
 
-fn build(
+pub(crate) fn build(
     body: &Body,
     signatures: &[Signature<Type>],
     unwritten: Unwritten<Op>,

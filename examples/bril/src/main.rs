@@ -5,7 +5,7 @@ use std::{fmt::Display, path::PathBuf, process::ExitCode};
 
 use clap::Parser;
 use sealant::{Function, Module, dot::Dot};
-use sealant_bril::{Bril, Options, Source};
+use sealant_bril::{Bril, Fault, Options, Source, ast::Program, to_plain, to_ssa};
 
 /// Lowers Bril programs, in text or JSON, to SSA with Sealant.
 #[derive(Parser)]
@@ -26,6 +26,10 @@ enum Command {
     Stats { file: PathBuf },
     /// Print the control-flow graphs for Graphviz
     Dot { file: PathBuf },
+    /// Print the program in Bril's SSA form, with `set` and `get`
+    Ssa { file: PathBuf },
+    /// Print plain Bril made from the SSA form
+    Unssa { file: PathBuf },
 }
 
 fn main() -> ExitCode {
@@ -44,6 +48,8 @@ fn main() -> ExitCode {
         Command::Ir { file } => Source::with(&file, |source| print(lower(source)?)),
         Command::Stats { file } => Source::with(&file, |source| print(stats(&lower(source)?))),
         Command::Dot { file } => Source::with(&file, |source| print(Dot::module(&lower(source)?))),
+        Command::Ssa { file } => Source::with(&file, |source| rewrite(source, to_ssa)),
+        Command::Unssa { file } => Source::with(&file, |source| rewrite(source, to_plain)),
     })
 }
 
@@ -63,6 +69,11 @@ fn run(source: &Source, args: &[String], options: Options) -> anyhow::Result<()>
         writeln!(io::stderr(), "total_dyn_inst: {executed}")?;
     }
     Ok(())
+}
+
+fn rewrite(source: &Source, form: fn(&Program) -> Result<Program, Fault>) -> anyhow::Result<()> {
+    let program = form(&sealant_bril::parse(source.text())?)?;
+    print(program.to_string().trim_end())
 }
 
 fn stats(module: &Module<Bril>) -> String {
