@@ -34,12 +34,14 @@ pub mod ssa;
 
 mod verify;
 
-pub use builder::{Builder, Target, Unwritten, Var};
+#[doc(inline)]
+pub use builder::tokens as control;
+pub use builder::{Builder, Closure, Target, Unwritten, Var};
 /// Dense ids and the maps that they index. Every handle is such an id.
 pub use cranelift_entity as entity;
 pub use error::{Error, ErrorKind, UndefinedRead};
 pub use ir::{
-    Block, Definition, Dialect, Edge, Function, Handle, Inst, Kind, Label, Merge, Module,
+    Block, CellOps, Definition, Dialect, Edge, Function, Handle, Inst, Kind, Label, Merge, Module,
     Signature, Span, Use, Value, Values,
 };
 pub use verify::Report;

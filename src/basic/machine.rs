@@ -164,6 +164,11 @@ impl Semantics for Machine {
             (Op::ToInt, &[Float(float)]) => Int(float as i64),
 
             (Op::Alloc, &[Int(count)]) => Ptr(self.allocate(count)?),
+            (Op::Cell, &[datum]) => {
+                let pointer = self.allocate(1)?;
+                *self.cell(pointer)? = Some(datum);
+                Ptr(pointer)
+            }
             (Op::Offset, &[Ptr(pointer), Int(count)]) => Ptr(Pointer {
                 offset: pointer.offset.wrapping_add(count),
                 ..pointer

@@ -21,7 +21,7 @@ use alloc::{string::String, vec::Vec};
 use core::hash::{Hash, Hasher};
 use core::{fmt, mem};
 
-use crate::Dialect;
+use crate::{CellOps, Dialect};
 
 pub use machine::{Datum, Machine, Pointer, run};
 
@@ -94,6 +94,8 @@ pub enum Op {
 
     /// Takes a count, and points to the first of that many new, unwritten cells.
     Alloc,
+    /// Takes a value of any type, and points to a new cell that holds it.
+    Cell,
     /// Takes a pointer and a count, and points that many cells further.
     Offset,
     /// Takes a pointer, and yields its cell, which must hold this type.
@@ -165,6 +167,7 @@ impl Dialect for Basic {
             Op::ToFloat => exactly(&[Int], "one int", Float),
             Op::ToInt => exactly(&[Float], "one float", Int),
             Op::Alloc => exactly(&[Int], "one int", Ptr),
+            Op::Cell => takes(operands.len() == 1, "one value").map(|()| Ptr),
             Op::Offset => exactly(&[Ptr, Int], "a ptr and an int", Ptr),
             Op::Load(ty) => exactly(&[Ptr], "one ptr", ty),
             Op::Store => return takes(matches!(operands, [Ptr, _]), "a ptr and a value"),
@@ -182,7 +185,11 @@ impl Dialect for Basic {
     }
 
     fn is_pure(&self, op: &Op) -> bool {
-        !self.may_throw(op) && !matches!(op, Op::Alloc | Op::Load(_) | Op::Store | Op::Print)
+        !self.may_throw(op)
+            && !matches!(
+                op,
+                Op::Alloc | Op::Cell | Op::Load(_) | Op::Store | Op::Print
+            )
     }
 
     fn exception_type(&self) -> Option<Type> {
@@ -191,6 +198,18 @@ impl Dialect for Basic {
 
     fn may_throw(&self, op: &Op) -> bool {
         matches!(op, Op::Div | Op::Rem)
+    }
+
+    fn selector(&self, key: i64) -> Option<Op> {
+        Some(Op::Int(key))
+    }
+
+    fn cell_ops(&self, ty: Type) -> Option<CellOps<Op>> {
+        Some(CellOps {
+            new: Op::Cell,
+            load: Op::Load(ty),
+            store: Op::Store,
+        })
     }
 
     fn fmt_op(&self, op: &Op, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -14,7 +14,7 @@ const TYPES: [(Type, &str); 4] = [
 ];
 
 /// The ops that carry no data.
-const PLAIN_OPS: [(Op, &str); 20] = [
+const PLAIN_OPS: [(Op, &str); 21] = [
     (Op::Add, "add"),
     (Op::Sub, "sub"),
     (Op::Mul, "mul"),
@@ -32,6 +32,7 @@ const PLAIN_OPS: [(Op, &str); 20] = [
     (Op::ToFloat, "to_float"),
     (Op::ToInt, "to_int"),
     (Op::Alloc, "alloc"),
+    (Op::Cell, "cell"),
     (Op::Offset, "offset"),
     (Op::Store, "store"),
     (Op::Print, "print"),

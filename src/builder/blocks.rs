@@ -195,16 +195,22 @@ impl<D: Dialect> Builder<D> {
             if b.cursor == Cursor::Left {
                 b.begin_dead_block(at);
             }
-            if b.function.merge(b.current).is_some() {
-                let message = format!(
-                    "{} declares a merge already",
-                    b.function.show_block(b.current)
-                );
-                return Err(Error::new(ErrorKind::DuplicateDefinition, message));
+            if b.cursor == Cursor::Open {
+                b.open_past_header(at)?;
             }
+            b.check_undeclared()?;
             b.function.set_merge(b.current, Some(merge));
             Ok(())
         });
+    }
+
+    pub(super) fn check_undeclared(&self) -> Result<(), Error> {
+        if self.function.merge(self.current).is_none() {
+            return Ok(());
+        }
+        let block = self.function.show_block(self.current);
+        let message = format!("{block} declares a merge already");
+        Err(Error::new(ErrorKind::DuplicateDefinition, message))
     }
 
     /// The block that is being filled. There is none just after a return, break or throw.

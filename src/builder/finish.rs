@@ -21,8 +21,9 @@ impl<D: Dialect> Builder<D> {
         function.ok_or_else(|| self.error.clone().expect("a call fails only with an error"))
     }
 
-    fn try_finish(&mut self, at: Caller) -> Result<Function<D>, Error> {
-        let has_dead_blocks = self.check_terminators()?;
+    pub(super) fn try_finish(&mut self, at: Caller) -> Result<Function<D>, Error> {
+        self.closures.check_outermost()?;
+        let has_dead_blocks = self.check_ended()?;
         (self.is_finished, self.is_halted) = (true, true);
         self.engine.seal_all();
         self.check_reads()?;
@@ -49,8 +50,10 @@ impl<D: Dialect> Builder<D> {
         Ok(core::mem::replace(&mut self.function, empty))
     }
 
-    /// Checks that every reachable block has ended, and returns whether any is unreachable.
-    fn check_terminators(&self) -> Result<bool, Error> {
+    /// Checks that every construct and every reachable block has ended, and returns whether any
+    /// block is unreachable.
+    pub(super) fn check_ended(&self) -> Result<bool, Error> {
+        self.control.check_all_ended()?;
         let mut has_dead_blocks = false;
         for block in self.function.all_blocks() {
             if !self.engine.is_reachable(block.index) {
@@ -94,9 +97,20 @@ impl<D: Dialect> Builder<D> {
     }
 
     fn check_reads(&mut self) -> Result<(), Error> {
-        let Some((reads, evidence)) = self.engine.undefined_reads() else {
-            return Ok(());
+        let mut reads = core::mem::take(&mut self.closures.undefined_reads);
+        reads.append(&mut self.undefined_reads());
+        if reads.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::from_undefined_reads(reads))
+        }
+    }
+
+    fn undefined_reads(&mut self) -> Vec<UndefinedRead> {
+        let Some((mut reads, evidence)) = self.engine.undefined_reads() else {
+            return Vec::new();
         };
+        self.drop_impossible_reads(&mut reads, &evidence);
         let function = &self.function;
         let witness = Arc::new(Snapshot {
             evidence,
@@ -117,7 +131,7 @@ impl<D: Dialect> Builder<D> {
             block: function.handle(read.block as usize),
             witness: witness.clone(),
         });
-        Err(Error::from_undefined_reads(reads.collect()))
+        reads.collect()
     }
 
     fn drop_dead_blocks(&mut self) {

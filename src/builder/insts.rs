@@ -72,8 +72,19 @@ impl<D: Dialect> Builder<D> {
         Some(self.function.type_and_home(value)?.0)
     }
 
+    /// Appends an op with one result, on behalf of a helper.
+    pub(super) fn try_value(
+        &mut self,
+        op: D::Op,
+        operands: &[Value],
+        at: Caller,
+    ) -> Result<Value, Error> {
+        let mut results = self.try_op(op, operands, true, at)?;
+        Ok(results.next().expect("the count has been checked"))
+    }
+
     #[inline]
-    fn try_op(
+    pub(super) fn try_op(
         &mut self,
         op: D::Op,
         operands: &[Value],
@@ -139,6 +150,15 @@ impl<D: Dialect> Builder<D> {
         operands: &[Value],
         at: Caller,
     ) -> Result<Values, Error> {
+        if self.control.has_handlers() {
+            let may_throw = match &kind {
+                StoredKind::Op(op) => self.dialect().may_throw(op),
+                kind => matches!(kind, StoredKind::Call(_)),
+            };
+            if may_throw {
+                return self.append_with_handlers(kind, operands, at);
+            }
+        }
         let (first, types) = (
             self.function.value_bound() as u32,
             &self.scratch.result_types,

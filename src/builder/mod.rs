@@ -2,6 +2,8 @@
 
 mod blocks;
 mod checks;
+mod closures;
+mod control;
 mod failure;
 mod finish;
 mod host;
@@ -17,10 +19,14 @@ use crate::ir::{Block, Dialect, Function, Label, Span, Value};
 use crate::ssa::{Budget, Engine};
 use crate::verify::incremental::Incremental;
 
+pub use closures::Closure;
+pub use control::tokens;
 pub use terminators::Target;
 pub use variables::{Unwritten, Var};
 
 use blocks::BlockInfo;
+use closures::Closures;
+use control::Control;
 use variables::Variables;
 
 /// A line of the front-end.
@@ -67,6 +73,8 @@ pub struct Builder<D: Dialect> {
     counts_edges: bool,
     /// Every span that has been set. A read is tagged with the position of the latest.
     spans: Vec<Option<Span>>,
+    control: Control<D>,
+    closures: Closures<D>,
 
     dominance: Incremental,
     /// Whether this function's calls are being checked.
@@ -117,6 +125,8 @@ impl<D: Dialect> Builder<D> {
             has_return_types: false,
             counts_edges: false,
             spans: Vec::new(),
+            control: Control::new(),
+            closures: Closures::new(),
             dominance: Incremental::default(),
             is_checking: true,
             wants_checks: true,
@@ -160,6 +170,8 @@ impl<D: Dialect> Builder<D> {
         self.engine.reset(0);
         self.dominance.reset();
         self.variables.reset();
+        self.control.reset();
+        self.closures.reset();
         self.blocks.clear();
         self.spans.clear();
         self.spans.push(None);
@@ -198,7 +210,10 @@ impl<D: Dialect> Builder<D> {
 
     /// Gives `span` to the instructions, variables, reads and errors that follow.
     pub fn set_span(&mut self, span: impl Into<Span>) {
-        let span = Some(span.into());
+        self.replace_span(Some(span.into()));
+    }
+
+    fn replace_span(&mut self, span: Option<Span>) {
         if self.function.current_span() != span {
             self.function.set_span(span);
             self.spans.push(span);

@@ -127,7 +127,7 @@ impl<D: Dialect> Builder<D> {
         targets: impl Iterator<Item = (Label<D::Type>, Target<'a>)> + Clone,
         at: Caller,
     ) -> Result<(), Error> {
-        self.open(at)?;
+        self.open_past_header(at)?;
         self.check_use(selector, Purpose::Operand, at)?;
         if self.is_checking {
             types::check_selector(&self.function, selector)?;
@@ -164,7 +164,8 @@ impl<D: Dialect> Builder<D> {
         });
     }
 
-    /// Returns `values`. Code that follows goes into an unreachable block, which is dropped.
+    /// Returns `values`, after running each `finally` around this point. Code that follows goes into
+    /// an unreachable block, which is dropped.
     #[inline]
     #[track_caller]
     pub fn ret(&mut self, values: impl AsRef<[Value]>) {
@@ -173,13 +174,15 @@ impl<D: Dialect> Builder<D> {
 
     pub(super) fn try_ret(&mut self, values: &[Value], at: Caller) -> Result<(), Error> {
         self.check_returned(values, at)?;
-        self.leave(StoredKind::Return, values, at);
+        if !self.return_through_finally(values, at)? {
+            self.leave(StoredKind::Return, values, at);
+        }
         Ok(())
     }
 
     /// Checks `values` against the return types, or settles those.
     pub(super) fn check_returned(&mut self, values: &[Value], at: Caller) -> Result<(), Error> {
-        self.open(at)?;
+        self.open_past_header(at)?;
         self.check_operands(values, at)?;
         if !self.has_return_types {
             self.function
@@ -196,10 +199,13 @@ impl<D: Dialect> Builder<D> {
     /// Declares that this point is never reached. Code that follows is dropped, as after a return.
     #[track_caller]
     pub fn unreachable(&mut self) {
-        self.attempt(|b, at| {
-            b.open(at)
-                .map(|()| b.leave(StoredKind::Unreachable, &[], at))
-        });
+        self.attempt(|b, at| b.try_unreachable(at));
+    }
+
+    pub(super) fn try_unreachable(&mut self, at: Caller) -> Result<(), Error> {
+        self.open_past_header(at)?;
+        self.leave(StoredKind::Unreachable, &[], at);
+        Ok(())
     }
 
     /// Ends the open block with a checked terminator that has no edges.

@@ -26,6 +26,9 @@ pub enum Unwritten<Op> {
     Undefined,
     /// The result of this op, which takes no operands. It joins the entry if it is needed.
     Default(Op),
+    /// The variable is a name from outside the program, unless a write is made before its first
+    /// read. Each read then runs this op, which takes no operands, and a later write is an error.
+    External(Op),
 }
 
 pub(super) struct Variables<D: Dialect> {
@@ -40,6 +43,8 @@ pub(super) struct Variable<Type> {
     /// An index into `defaults`, past their end if the variable has none.
     default: u32,
     has_policy: bool,
+    /// Whether its reads and writes are ops, as those of a shared or external variable are.
+    is_indirect: bool,
 }
 
 pub(super) struct DefaultValue<D: Dialect> {
@@ -69,6 +74,10 @@ impl<D: Dialect> Variables<D> {
         self.variables.is_empty()
     }
 
+    pub(super) fn set_indirect(&mut self, var: Var, is_indirect: bool) {
+        self.variables[var.index()].is_indirect = is_indirect;
+    }
+
     pub(super) fn default_of(&self, var: Var) -> Option<&DefaultValue<D>> {
         self.defaults.get(self[var].default as usize)
     }
@@ -90,21 +99,24 @@ impl<D: Dialect> Builder<D> {
     #[inline]
     #[track_caller]
     pub fn var(&mut self, name: &str, ty: D::Type) -> Var {
-        let declared = self.attempt(|b, _| {
-            let var = Var::of(b.variables.len() as u32, b.function.owner());
-            let name = b.function.add_symbol(name, b.function.current_span());
-            let variable = Variable {
-                ty,
-                name,
-                first_write: None,
-                default: u32::MAX,
-                has_policy: false,
-            };
-            b.variables.variables.push(variable);
-            b.engine.include_variable(var.index);
-            Ok(var)
+        self.attempt(|b, _| Ok(b.make_var(name, ty)))
+            .unwrap_or(Var::PLACEHOLDER)
+    }
+
+    #[inline]
+    pub(super) fn make_var(&mut self, name: &str, ty: D::Type) -> Var {
+        let var = Var::of(self.variables.len() as u32, self.function.owner());
+        let name = self.function.add_symbol(name, self.function.current_span());
+        self.variables.variables.push(Variable {
+            ty,
+            name,
+            first_write: None,
+            default: u32::MAX,
+            has_policy: false,
+            is_indirect: false,
         });
-        declared.unwrap_or(Var::PLACEHOLDER)
+        self.engine.include_variable(var.index);
+        var
     }
 
     /// Chooses what `var` holds before it is written. Choose once, before its first read.
@@ -134,23 +146,33 @@ impl<D: Dialect> Builder<D> {
                 Unwritten::Error => {}
                 Unwritten::Undefined => b.engine.allow_unwritten(var.index),
                 Unwritten::Default(op) => b.set_default(var, op, at)?,
+                Unwritten::External(op) => {
+                    b.check_stand_in(var, &op)?;
+                    b.set_external(var, op);
+                }
             }
             b.variables.variables[var.index()].has_policy = true;
             Ok(())
         });
     }
 
-    fn set_default(&mut self, var: Var, op: D::Op, set_at: Caller) -> Result<(), Error> {
+    /// Checks that the result of `op` can stand in for `var`, and returns its type.
+    fn check_stand_in(&mut self, var: Var, op: &D::Op) -> Result<D::Type, Error> {
         self.scratch.operand_types.clear();
-        self.check_op(&op, &[])?;
-        self.expect_one_result(&op)?;
+        self.check_op(op, &[])?;
+        self.expect_one_result(op)?;
         let (ty, expected) = (self.scratch.result_types[0], self.variables[var].ty);
         if !types::fits(self.dialect(), ty, expected) {
             let (f, name) = (&self.function, self.show_var(var));
-            let (op, ty, expected) = (f.show_op(&op), f.show_type(ty), f.show_type(expected));
+            let (op, ty, expected) = (f.show_op(op), f.show_type(ty), f.show_type(expected));
             let message = format!("`{op}` has type {ty}, but variable `{name}` needs {expected}");
             return Err(Error::new(ErrorKind::TypeMismatch, message));
         }
+        Ok(ty)
+    }
+
+    fn set_default(&mut self, var: Var, op: D::Op, set_at: Caller) -> Result<(), Error> {
+        let ty = self.check_stand_in(var, &op)?;
         self.variables.variables[var.index()].default = self.variables.defaults.len() as u32;
         self.variables
             .defaults
@@ -168,7 +190,20 @@ impl<D: Dialect> Builder<D> {
 
     #[inline]
     pub(super) fn try_write(&mut self, var: Var, value: Value, at: Caller) -> Result<(), Error> {
-        self.check_var(var)?;
+        if self.is_direct(var) {
+            self.write_directly(var, value, at)
+        } else {
+            self.write_indirectly(var, value, at)
+        }
+    }
+
+    #[inline]
+    pub(super) fn write_directly(
+        &mut self,
+        var: Var,
+        value: Value,
+        at: Caller,
+    ) -> Result<(), Error> {
         if self.cursor != Cursor::Open {
             self.open_for(at, &|b| format!("`{}` is written", b.show_var(var)))?;
         }
@@ -208,7 +243,15 @@ impl<D: Dialect> Builder<D> {
 
     #[inline]
     pub(super) fn try_read(&mut self, var: Var, at: Caller) -> Result<Value, Error> {
-        self.check_var(var)?;
+        if self.is_direct(var) {
+            self.read_directly(var, at)
+        } else {
+            self.read_indirectly(var, at)
+        }
+    }
+
+    #[inline]
+    pub(super) fn read_directly(&mut self, var: Var, at: Caller) -> Result<Value, Error> {
         if self.cursor == Cursor::Left {
             self.begin_dead_block(at);
         }
@@ -229,8 +272,18 @@ impl<D: Dialect> Builder<D> {
     }
 
     #[inline]
-    pub(super) fn check_var(&self, var: Var) -> Result<(), Error> {
-        if self.function.owner().admits(var.owner) && var.index() < self.variables.len() {
+    pub(super) fn owns(&self, var: Var) -> bool {
+        self.function.owner().admits(var.owner) && var.index() < self.variables.len()
+    }
+
+    /// Whether `var` is this function's, and held in SSA values.
+    #[inline]
+    fn is_direct(&self, var: Var) -> bool {
+        self.owns(var) && !self.variables[var].is_indirect
+    }
+
+    fn check_var(&self, var: Var) -> Result<(), Error> {
+        if self.owns(var) {
             return Ok(());
         }
         Err(self.foreign("variable", var.index, &{ var }))

@@ -9,6 +9,9 @@ pub enum ErrorKind {
     /// A variable may be read before it is written. This is a fault of the program that is being
     /// lowered; see [`Error::undefined_reads`](super::Error::undefined_reads).
     UndefinedRead,
+    /// A variable is written after it was read as an [external](crate::Unwritten::External) name.
+    /// This too is a fault of the program that is being lowered.
+    UseBeforeDefinition,
 
     /// A value, block, variable or other handle is not part of this function.
     ForeignHandle,

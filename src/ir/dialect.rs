@@ -78,6 +78,19 @@ pub trait Dialect: Clone {
         false
     }
 
+    /// An op without operands, on whose result a switch takes the case for `key`.
+    ///
+    /// Only [`finally`](crate::Builder::begin_finally) needs it, for keys from 0 to a few more than
+    /// the function has blocks.
+    fn selector(&self, _key: i64) -> Option<Self::Op> {
+        None
+    }
+
+    /// The ops for a [shared variable](crate::Builder::shared_var) of this type.
+    fn cell_ops(&self, _ty: Self::Type) -> Option<CellOps<Self::Op>> {
+        None
+    }
+
     /// Writes `op` as it appears in printed functions and errors.
     fn fmt_op(&self, op: &Self::Op, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{op:?}")
@@ -87,4 +100,15 @@ pub trait Dialect: Clone {
     fn fmt_type(&self, ty: Self::Type, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{ty:?}")
     }
+}
+
+/// The ops on a cell, which holds a variable that several functions share.
+#[derive(Clone, Debug)]
+pub struct CellOps<Op> {
+    /// Takes a value, and yields a new cell that holds it.
+    pub new: Op,
+    /// Takes a cell, and yields its value.
+    pub load: Op,
+    /// Takes a cell and a value to put in it.
+    pub store: Op,
 }

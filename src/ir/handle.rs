@@ -8,7 +8,7 @@ use cranelift_entity::EntityRef;
 use super::{Dialect, Function};
 
 /// Tells one function's handles from another's. A clone of a function shares its owner.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub(crate) struct Owner(u32);
 
 impl Owner {

@@ -14,7 +14,7 @@ mod pool;
 mod query;
 mod store;
 
-pub use dialect::Dialect;
+pub use dialect::{CellOps, Dialect};
 pub use function::{Function, Merge, Span};
 pub use handle::{Block, Edge, Handle, Inst, Value, Values};
 pub use kind::{Definition, Kind, Label, Use};

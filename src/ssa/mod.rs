@@ -72,4 +72,4 @@ pub use error::{Error, ErrorKind, UndefinedRead};
 pub use host::{Host, Phis};
 
 pub(crate) use engine::{Budget, Engine};
-pub(crate) use undefined::Evidence;
+pub(crate) use undefined::{Evidence, WatchedRead};

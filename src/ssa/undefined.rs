@@ -95,9 +95,13 @@ impl Engine {
 }
 
 impl Evidence {
+    pub(crate) fn writes(&self, variable: u32, block: u32) -> bool {
+        self.writes.binary_search(&(variable, block)).is_ok()
+    }
+
     /// A shortest path from the entry to `block`, on which no earlier block writes `variable`.
     pub(crate) fn path(&self, variable: u32, block: u32) -> impl Iterator<Item = u32> + use<> {
-        let writes = |node: Node| self.writes.binary_search(&(variable, node.0)).is_ok();
+        let writes = |node: Node| self.writes(variable, node.0);
         path_avoiding(self, Node(block), writes)
             .into_iter()
             .flatten()
