@@ -1,0 +1,186 @@
+//! Expressions. Each is lowered in the order that JavaScript evaluates it.
+
+use oxc::ast::ast::*;
+use oxc::span::GetSpan;
+use sealant::Value;
+
+use super::Lowering;
+use super::variable::Place;
+use crate::dialect::{Form, Op, Type};
+use crate::literal::Literal;
+
+impl<'a> Lowering<'a> {
+    pub(super) fn expression(&mut self, expression: &'a Expression<'a>) -> Value {
+        self.named_expression(expression, None)
+    }
+
+    /// Lowers an expression that gives `name` to itself if it is an anonymous function.
+    pub(super) fn named_expression(
+        &mut self,
+        expression: &'a Expression<'a>,
+        name: Option<Literal>,
+    ) -> Value {
+        use Expression::*;
+        let name = || name.unwrap_or_else(|| "".into());
+        self.b
+            .set_span(expression.span().start..expression.span().end);
+        match expression {
+            NullLiteral(_) => self.constant(Literal::Null),
+            BooleanLiteral(it) => self.constant(Literal::Bool(it.value)),
+            NumericLiteral(it) => self.constant(Literal::Number(it.value)),
+            StringLiteral(it) => self.constant((&**it).into()),
+            RegExpLiteral(it) => self.b.op(Op::RegExp(it.regex.to_string().into()), []),
+            ArrayExpression(it) => self.array(it),
+            ObjectExpression(it) => self.object(it),
+            FunctionExpression(it) => self.function(it, name(), Form::Function),
+            ArrowFunctionExpression(it) => self.arrow(it, name()),
+            UnaryExpression(it) => self.unary(it),
+            UpdateExpression(it) => self.update(it),
+            AssignmentExpression(it) => self.assignment(it),
+            CallExpression(it) => self.call(it),
+            NewExpression(it) => {
+                let constructor = self.expression(&it.callee);
+                self.invoke(Op::New, vec![constructor], &it.arguments)
+            }
+            BinaryExpression(it) => {
+                let operands = [self.expression(&it.left), self.expression(&it.right)];
+                self.b.op(Op::Binary(it.operator), operands)
+            }
+            LogicalExpression(it) => {
+                let left = self.expression(&it.left);
+                let rest = match it.operator.is_and() {
+                    true => self.b.begin_and(left),
+                    false => self.b.begin_or(left),
+                };
+                let right = self.expression(&it.right);
+                self.b.end_short_circuit(rest, right)
+            }
+            ConditionalExpression(it) => {
+                let test = self.expression(&it.test);
+                let choice = self.b.begin_conditional(test, Type::Any);
+                let consequent = self.expression(&it.consequent);
+                self.b.begin_otherwise(&choice, consequent);
+                let alternate = self.expression(&it.alternate);
+                self.b.end_conditional(choice, alternate)
+            }
+            SequenceExpression(it) => {
+                let values: Vec<_> = it
+                    .expressions
+                    .iter()
+                    .map(|it| self.expression(it))
+                    .collect();
+                values[values.len() - 1]
+            }
+            _ => {
+                let place = self.place(expression).expect("the rest has been refused");
+                self.load(place)
+            }
+        }
+    }
+
+    fn array(&mut self, array: &'a ArrayExpression<'a>) -> Value {
+        let elements = array.elements.iter().map(|it| match it.as_expression() {
+            Some(element) => self.expression(element),
+            None => self.constant(Literal::Hole),
+        });
+        let elements: Vec<_> = elements.collect();
+        self.b.op(Op::Array, elements)
+    }
+
+    fn object(&mut self, object: &'a ObjectExpression<'a>) -> Value {
+        let (mut keys, mut values) = (Vec::new(), Vec::new());
+        for property in object.properties.iter().filter_map(|it| it.as_property()) {
+            let key: Literal = match &property.key {
+                PropertyKey::StaticIdentifier(it) => it.name.as_str().into(),
+                PropertyKey::StringLiteral(it) => (&**it).into(),
+                PropertyKey::NumericLiteral(it) => Literal::Number(it.value),
+                _ => unreachable!("other keys have been refused"),
+            };
+            values.push(match (property.kind, &property.value) {
+                (PropertyKind::Get, Expression::FunctionExpression(it)) => {
+                    self.function(it, key.clone(), Form::Getter)
+                }
+                (PropertyKind::Set, Expression::FunctionExpression(it)) => {
+                    self.function(it, key.clone(), Form::Setter)
+                }
+                // This sets the prototype, so it is no property to take a name from.
+                (_, value) if key == "__proto__".into() => self.expression(value),
+                (_, value) => self.named_expression(value, Some(key.clone())),
+            });
+            keys.push((property.kind, key));
+        }
+        self.b.op(Op::Object(keys.into()), values)
+    }
+
+    fn unary(&mut self, unary: &'a UnaryExpression<'a>) -> Value {
+        use UnaryOperator::{Delete, Typeof};
+        let place = self.place(&unary.argument);
+        let is_this = matches!(unary.argument, Expression::ThisExpression(_));
+        let operand = match (unary.operator, place) {
+            (Typeof, Some(Place::Global(name))) => {
+                return self.b.op(Op::TypeofGlobal(name.into()), []);
+            }
+            (Delete, Some(Place::Global(name))) => {
+                return self.b.op(Op::DeleteGlobal(name.into()), []);
+            }
+            (Delete, Some(Place::Property(object, key))) => {
+                return self.b.op(Op::Delete, [object, key]);
+            }
+            (Delete, Some(Place::Local(_))) => return self.constant(Literal::Bool(is_this)),
+            (_, Some(place)) => self.load(place),
+            (_, None) => self.expression(&unary.argument),
+        };
+        match unary.operator {
+            Delete => self.constant(Literal::Bool(true)),
+            operator => self.b.op(Op::Unary(operator), [operand]),
+        }
+    }
+
+    fn update(&mut self, update: &'a UpdateExpression<'a>) -> Value {
+        let place = self.target_place(&update.argument);
+        let current = self.load(place);
+        let old = self.b.op(Op::ToNumeric, [current]);
+        let new = self.b.op(Op::Step(update.operator), [old]);
+        self.assign(place, new);
+        if update.prefix { new } else { old }
+    }
+
+    fn assignment(&mut self, assignment: &'a AssignmentExpression<'a>) -> Value {
+        let place = self.target_place(assignment.left.to_simple_assignment_target());
+        let value = match (assignment.operator.to_binary_operator(), &assignment.left) {
+            (Some(operator), _) => {
+                let operands = [self.load(place), self.expression(&assignment.right)];
+                self.b.op(Op::Binary(operator), operands)
+            }
+            // A name in parentheses is not passed on to a function.
+            (None, AssignmentTarget::AssignmentTargetIdentifier(id))
+                if id.span.start == assignment.span.start =>
+            {
+                self.named_expression(&assignment.right, Some(id.name.as_str().into()))
+            }
+            (None, _) => self.expression(&assignment.right),
+        };
+        self.assign(place, value);
+        value
+    }
+
+    fn call(&mut self, call: &'a CallExpression<'a>) -> Value {
+        let (op, operands) = match self.place(&call.callee) {
+            Some(method @ Place::Property(object, _)) => {
+                (Op::CallMethod, vec![self.load(method), object])
+            }
+            Some(place) => (Op::Call, vec![self.load(place)]),
+            None => (Op::Call, vec![self.expression(&call.callee)]),
+        };
+        self.invoke(op, operands, &call.arguments)
+    }
+
+    fn invoke(&mut self, op: Op, mut operands: Vec<Value>, arguments: &'a [Argument<'a>]) -> Value {
+        operands.extend(
+            arguments
+                .iter()
+                .map(|it| self.expression(it.to_expression())),
+        );
+        self.b.op(op, operands)
+    }
+}

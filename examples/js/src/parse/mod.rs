@@ -1,0 +1,91 @@
+//! Source text to a syntax tree that holds only what the lowering supports.
+
+mod prescan;
+mod subset;
+
+use oxc::allocator::Allocator;
+use oxc::ast::ast::Program;
+use oxc::diagnostics::Diagnostics;
+use oxc::parser::{ParseOptions, Parser};
+use oxc::semantic::SemanticBuilder;
+use oxc::span::SourceType;
+use oxc::syntax::line_terminator::is_line_terminator;
+
+/// The most levels that a syntax tree may have.
+pub const NESTING_LIMIT: usize = 10_000;
+
+/// Why a program is not lowered, and where the cause stands.
+#[derive(Debug)]
+pub struct Refusal {
+    /// The line, from 1.
+    pub line: usize,
+    /// The column in characters, from 1.
+    pub column: usize,
+    pub message: String,
+}
+
+impl Refusal {
+    fn new(source: &str, offset: usize, message: impl Into<String>) -> Self {
+        let before = source[..offset].replace("\r\n", "\n");
+        let lines: Vec<&str> = before.split(is_line_terminator).collect();
+        let column = lines.last().map_or(0, |line| line.chars().count()) + 1;
+        Self {
+            line: lines.len(),
+            column,
+            message: message.into(),
+        }
+    }
+
+    fn unsupported(source: &str, offset: usize, what: &str) -> Self {
+        Self::new(source, offset, format!("{what} is not supported"))
+    }
+
+    fn too_deep(source: &str, offset: usize) -> Self {
+        Self::new(
+            source,
+            offset,
+            format!("nesting exceeds the limit of {NESTING_LIMIT} levels"),
+        )
+    }
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}: {}", self.line, self.column, self.message)
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+pub(crate) fn parse<'a>(arena: &'a Allocator, source: &'a str) -> Result<&'a Program<'a>, Refusal> {
+    prescan::check(source)?;
+    let options = ParseOptions {
+        preserve_parens: false,
+        parse_regular_expression: true,
+        ..ParseOptions::default()
+    };
+    let parsed = Parser::new(arena, source, SourceType::script())
+        .with_options(options)
+        .parse();
+    first_error(source, &parsed.diagnostics)?;
+    let program = &*arena.alloc(parsed.program);
+    subset::check(program)?;
+    let semantic = SemanticBuilder::new()
+        .with_check_syntax_error(true)
+        .build(program);
+    first_error(source, &semantic.diagnostics)?;
+    Ok(program)
+}
+
+fn first_error(source: &str, diagnostics: &Diagnostics) -> Result<(), Refusal> {
+    let Some(error) = diagnostics.errors().next() else {
+        return Ok(());
+    };
+    // Of a redeclaration's two labels, the later one is the fault.
+    let offset = error.labels.iter().map(|label| label.offset()).max();
+    Err(Refusal::new(
+        source,
+        offset.unwrap_or(0) as usize,
+        &*error.message,
+    ))
+}

@@ -1,0 +1,199 @@
+//! The command line: what it prints, and what it refuses.
+
+use std::fs;
+use std::process::{Command, Output};
+
+use sealant_js::NESTING_LIMIT;
+
+/// Runs `sealant-js ARGUMENTS… in.js`, and returns what it wrote to `out.js` too.
+fn run(arguments: &[&str], source: &str) -> (Output, Option<String>) {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in.js"), source).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_sealant-js"));
+    let output = command
+        .args(arguments)
+        .arg("in.js")
+        .current_dir(&folder)
+        .output()
+        .unwrap();
+    (
+        output,
+        fs::read_to_string(folder.path().join("out.js")).ok(),
+    )
+}
+
+fn printed(command: &str, source: &str) -> String {
+    let (output, _) = run(&[command], source);
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[track_caller]
+fn assert_refused(source: &str, expected: &str) {
+    let (output, written) = run(&["rewrite", "-o", "out.js"], source);
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(2), "{message}");
+    assert!(
+        message.starts_with("error: in.js:") && message.contains(expected),
+        "{message}"
+    );
+    assert!(output.stdout.is_empty() && written.is_none());
+}
+
+#[test]
+fn only_variables_that_a_closure_must_see_change_are_cells() {
+    let cells = |source| printed("ir", source).matches("NewCell").count();
+    assert_eq!(
+        cells("function f(n) { var s = 0; for (let i = 0; i < n; i++) s += i; }"),
+        0
+    );
+    assert_eq!(
+        cells("function f(n) { try { n++; x; } finally { n--; } let x; }"),
+        0
+    );
+    assert_eq!(
+        cells("function f(n) { const k = 2; return () => n * k; }"),
+        0
+    );
+    assert_eq!(cells("function f(n, m) { m++; return () => n++; }"), 1);
+    assert!(!printed("ir", "function f(n) { n += arguments.length; }").contains("Cell"));
+}
+
+#[test]
+fn dot_draws_every_function() {
+    let graph = printed("dot", "function first() { return function second() {}; }");
+    assert!(graph.starts_with("digraph") && graph.contains("first_") && graph.contains("second_"));
+}
+
+#[test]
+fn the_way_that_a_file_is_saved_changes_nothing() {
+    let source = "#!/usr/bin/env node\nvar é = 'a\\\nb' // c\nf(é)";
+    let saved = format!("\u{feff}{}\r\n\r\n", source.replace('\n', "\r\n"));
+    assert_eq!(printed("rewrite", &saved), printed("rewrite", source));
+    assert!(printed("rewrite", source).starts_with("#!/usr/bin/env node\n"));
+}
+
+#[test]
+fn unsupported_code_is_refused_at_its_place() {
+    assert_refused("a;\r\n é; with (o) {}", "2:5: `with` is not supported");
+    assert_refused(
+        "function f() { return; (eval)('x'); }",
+        "1:24: direct `eval`",
+    );
+    assert_refused("x = `a`", "1:5: a template literal");
+    let newer = [
+        "class A {}",
+        "function* g() {}",
+        "async function f() {}",
+        "async () => 1",
+        "f(...a)",
+        "(a = 1) => a",
+        "(...a) => a",
+        "var { a } = b",
+        "[a] = b",
+        "({ a })",
+        "({ f() {} })",
+        "({ [a]: 1 })",
+        "({ ...a })",
+        "for (a of b);",
+        "a?.b",
+        "a ?? b",
+        "a ** b",
+        "a **= b",
+        "a ||= b",
+        "1n",
+        "0b1",
+        "1_000",
+        "/a/u",
+        "try {} catch {}",
+        "import('a')",
+        "function f() { new.target }",
+        "try {} catch ([e]) {}",
+        "{ using a = b; }",
+    ];
+    newer
+        .iter()
+        .for_each(|source| assert_refused(source, "is not supported"));
+}
+
+#[test]
+fn syntax_errors_are_refused_at_their_place() {
+    assert_refused("var a;\nvar = 1", ":2:5: ");
+    assert_refused("let a;\nlet a;", ":2:5: ");
+    let invalid = [
+        "break;",
+        "a: { continue a; }",
+        "return",
+        "/(/",
+        "'use strict'; 010",
+        "import a from 'a'",
+        "'",
+        "/*",
+        "}",
+        "const a;",
+        "a.#b",
+        "if (a) let\nb; else",
+        "while (a) function f() {}",
+    ];
+    invalid
+        .iter()
+        .for_each(|source| assert_refused(source, ":"));
+}
+
+const NESTS: [(&str, &str, &str); 14] = [
+    ("[", "", "]"),
+    ("f(", "", ")"),
+    ("{", "", "}"),
+    ("!", "a", ""),
+    ("a = ", "a", ""),
+    ("new ", "a", ""),
+    ("a => ", "a", ""),
+    ("a ? b : ", "c", ""),
+    ("if (a) b, c; else ", ";", ""),
+    ("do ", ";", " while (a);"),
+    ("function f() {", "", "}"),
+    ("['])', /[/])/, ", "", "]"),
+    ("", "a", " + a"),
+    ("", "a", ".b"),
+];
+
+#[test]
+fn nesting_past_the_limit_is_refused() {
+    for (open, inside, close) in NESTS {
+        for depth in [NESTING_LIMIT + 1, 4 * NESTING_LIMIT, 30 * NESTING_LIMIT] {
+            assert_refused(
+                &(open.repeat(depth) + inside + &close.repeat(depth)),
+                "the limit",
+            );
+        }
+    }
+    assert_refused(&"(".repeat(1_000_000), "the limit");
+}
+
+#[test]
+fn nesting_within_the_limit_is_lowered() {
+    let depth = NESTING_LIMIT - 10;
+    for (open, inside, close) in NESTS {
+        assert!(
+            !printed(
+                "rewrite",
+                &(open.repeat(depth) + inside + &close.repeat(depth))
+            )
+            .is_empty()
+        );
+    }
+}
+
+#[test]
+fn length_is_not_nesting() {
+    for statement in ["a = -b\n", "if (a) {}\n", "f(a)\n"] {
+        assert_refused(
+            &(statement.repeat(6 * NESTING_LIMIT) + "with (a);"),
+            "`with`",
+        );
+    }
+}
