@@ -44,7 +44,8 @@ pub struct Pointer {
 }
 
 impl Datum {
-    fn ty(self) -> Type {
+    /// The type of the values that can hold this.
+    pub fn ty(self) -> Type {
         match self {
             Self::Int(_) => Type::Int,
             Self::Bool(_) => Type::Bool,

@@ -1,0 +1,359 @@
+//! The interpreter and the ready-made dialect, on small programs in the text form.
+
+use proptest::prelude::*;
+use sealant::basic::{self, Basic, DIVISION_BY_ZERO, Datum, Datum::*, Machine, Op, Type};
+use sealant::interpret::{Interpreter, Interrupt, Outcome, Outcome::*};
+use sealant::{Builder, Error, ErrorKind, text};
+use sealant_proptests::config;
+
+/// Runs `@main`. The import `throw` throws its argument, and `forward` calls `@target` with its.
+fn run(source: &str, args: &[Datum]) -> Result<Outcome<Datum>, Error> {
+    let mut interpreter = Interpreter::new(Machine::default());
+    (interpreter.step_limit, interpreter.depth_limit) = (1000, 20);
+    interpreter.define("throw", |_, args| Err(Interrupt::Throw(args[0])));
+    interpreter.define("forward", |_, args| Err(call("target", args)));
+    interpreter.define("endless", |_, args| Err(call("endless", args)));
+    interpreter.call(&text::parse(Basic, source).unwrap(), "main", args)
+}
+
+fn call(function: &str, args: &[Datum]) -> Interrupt<Datum> {
+    Interrupt::Call {
+        function: function.into(),
+        args: args.to_vec(),
+    }
+}
+
+#[track_caller]
+fn fails(source: &str, args: &[Datum], kind: ErrorKind, message: &str) {
+    let error = run(source, args).unwrap_err();
+    assert_eq!((error.kind(), error.message()), (kind, message));
+}
+
+/// A function `@main(%0: int) -> int` that begins with these lines.
+fn main_with(lines: &str) -> String {
+    format!(
+        "function @main(%0: int) -> int {{\nentry.0:\n{}\n}}",
+        lines.replace("; ", "\n")
+    )
+}
+
+const SWAPS: &str = "
+function @main(%0: int) -> int, int {
+entry.0:
+    %1: int = const 1
+    %2: int = const 2
+    jump again.1(%0, %1, %2)
+again.1(%3: int, %4: int, %5: int):
+    %6: int = sub %3, %1
+    switch %3, again.1(%6, %5, %4), case 0: done.2, case -1: never.3
+done.2:
+    return %4, %5
+never.3:
+    unreachable
+}";
+
+#[test]
+fn an_edge_passes_its_arguments_all_at_once() {
+    assert_eq!(
+        run(SWAPS, &[Int(3)]).unwrap(),
+        Returned(vec![Int(2), Int(1)])
+    );
+    assert_eq!(
+        run(SWAPS, &[Int(4)]).unwrap(),
+        Returned(vec![Int(1), Int(2)])
+    );
+    fails(
+        SWAPS,
+        &[Int(-1)],
+        ErrorKind::Trap,
+        "`unreachable` was reached",
+    );
+    fails(
+        SWAPS,
+        &[],
+        ErrorKind::CountMismatch,
+        "`main` takes 1 argument, but the call passes 0",
+    );
+}
+
+const CATCHES: &str = "
+function @main(%0: int) -> int {
+entry.0:
+    %1: int, %2: int = call @middle(%0) -> ok.1(%1), catch bool: flag.2, catch int: ok.1(%2)
+ok.1(%3: int):
+    return %3
+flag.2:
+    %4: int = const 100
+    throw %4, catch float: ok.1(%0), catch: ok.1(%4)
+}
+function @middle(%0: int) -> int {
+entry.0:
+    %1: int = call @forward(%0)
+    return %1
+}
+function @target(%0: int) -> int {
+entry.0:
+    %1: int = const 12
+    switch %0, divide.1, case 1: flag.2, case 2: float.3
+divide.1:
+    %2: int = div %1, %0
+    return %2
+flag.2:
+    %3: bool = const true
+    throw %3
+float.3:
+    %4: float = const 0.5
+    call @throw(%4)
+    unreachable
+}";
+
+#[test]
+fn an_exception_crosses_calls_to_the_first_handler_of_its_type() {
+    for (arg, expected) in [
+        (4, Returned(vec![Int(3)])),
+        (0, Returned(vec![Int(DIVISION_BY_ZERO)])),
+        (1, Returned(vec![Int(100)])),
+        (2, Threw(Float(0.5))),
+    ] {
+        assert_eq!(run(CATCHES, &[Int(arg)]).unwrap(), expected);
+    }
+}
+
+const GUARDS: &str = "
+function @main(%0: int) -> int {
+    %9: int = undefined
+entry.0:
+    %1: int = guard %0 is int, exit 7(%9, %0)
+    %2: int = assert %1 is int
+    return %2
+}";
+
+#[test]
+fn a_guard_exits_and_an_assertion_traps() {
+    assert_eq!(run(GUARDS, &[Int(5)]).unwrap(), Returned(vec![Int(5)]));
+    let (function, values) = ("main".into(), vec![None, Some(Bool(true))]);
+    assert_eq!(
+        run(GUARDS, &[Bool(true)]).unwrap(),
+        Exited {
+            function,
+            exit: 7,
+            values
+        }
+    );
+    let asserts = main_with("%1: int = assert %0 is int; return %1");
+    fails(
+        &asserts,
+        &[Bool(true)],
+        ErrorKind::Trap,
+        "%0 lacks its asserted type int",
+    );
+}
+
+#[test]
+fn an_undefined_value_may_be_passed_but_not_used() {
+    let with = |end: &str| {
+        format!(
+            "function @main() {{\n%0: int = undefined\nentry.0:\n%1: int = call @same(%0)
+            jump next.1(%1)\nnext.1(%2: int):\n{end}\n}}
+            function @same(%0: int) -> int {{\nentry.0:\n%1: int = assert %0 is int\nreturn %1\n}}"
+        )
+    };
+    assert_eq!(run(&with("return"), &[]).unwrap(), Returned(vec![]));
+    for user in [
+        "print %2",
+        "return %2",
+        "throw %2",
+        "switch %2, next.1(%2)",
+        "branch %2, next.1(%2), next.1(%2)",
+    ] {
+        fails(
+            &with(user),
+            &[],
+            ErrorKind::UndefinedValue,
+            "%2 is used, but is undefined",
+        );
+    }
+}
+
+#[test]
+fn limits_give_errors() {
+    for (lines, message) in [
+        (
+            "jump again.1; again.1:; jump again.1",
+            "the run exceeds the limit of 1000 steps",
+        ),
+        (
+            "call @endless(); return %0",
+            "the run exceeds the limit of 1000 steps",
+        ),
+        (
+            "%1: int = call @main(%0); return %1",
+            "calls nest deeper than the limit of 20",
+        ),
+    ] {
+        fails(&main_with(lines), &[Int(0)], ErrorKind::Limit, message);
+    }
+}
+
+#[test]
+fn recursion_to_the_default_limit_needs_no_stack() {
+    let module = text::parse(Basic, &main_with("%1: int = call @main(%0); return %1")).unwrap();
+    let recurse = move || {
+        let mut interpreter = Interpreter::new(Machine::default());
+        let error = interpreter
+            .run(&module.functions()[0], &[Int(0)])
+            .unwrap_err();
+        (interpreter.steps(), error.to_string())
+    };
+    let thread = std::thread::Builder::new()
+        .stack_size(1 << 20)
+        .spawn(recurse);
+    let (steps, message) = thread.unwrap().join().unwrap();
+    assert_eq!(steps, 100_000);
+    assert!(
+        message.ends_with("called from entry.0 of `main`\n  and 99992 more"),
+        "{message}"
+    );
+}
+
+#[test]
+fn an_error_gives_the_line_that_built_the_instruction() {
+    let mut b = Builder::new(Basic, "f");
+    let count = b.param("count", Type::Int);
+    b.set_span(3..8);
+    let (_, line) = (b.op(Op::Alloc, [count]), line!());
+    b.ret([]);
+    let error = basic::run(&b.finish().unwrap(), &[Int(-2)]).unwrap_err();
+    let place = format!(
+        "at {}:{line}\n  for source 3..8\n  in entry.0 of `f`",
+        file!()
+    );
+    assert_eq!(
+        error.to_string(),
+        format!("cannot allocate -2 cells, only 1 to 67108864\n  {place}")
+    );
+}
+
+#[test]
+fn memory_is_checked() {
+    let with = |lines: &str| {
+        main_with(&format!(
+            "%1: ptr = alloc %0; store %1, %0; {lines}; return %2"
+        ))
+    };
+    assert_eq!(
+        run(&with("%2: int = load int %1"), &[Int(2)]).unwrap(),
+        Returned(vec![Int(2)])
+    );
+    for (lines, message) in [
+        ("%2: bool = load bool %1", "the cell has type int, not bool"),
+        (
+            "%3: ptr = offset %1, %0; %2: int = load int %3",
+            "cell 2 is outside an allocation of 2",
+        ),
+        (
+            "%3: ptr = alloc %0; %2: int = load int %3",
+            "the cell has not been written",
+        ),
+    ] {
+        fails(&with(lines), &[Int(2)], ErrorKind::Trap, message);
+    }
+}
+
+#[test]
+fn each_op_has_its_spelling_type_and_meaning() {
+    use text::Parse;
+    let (min, nan) = (Int(i64::MIN), Float(f64::NAN));
+    let rows: &[(&str, &[Datum], Datum)] = &[
+        ("const -3", &[], Int(-3)),
+        ("const 1e100", &[], Float(1e100)),
+        ("const false", &[], Bool(false)),
+        ("add", &[Int(i64::MAX), Int(1)], min),
+        ("sub", &[Float(1.0), Float(0.25)], Float(0.75)),
+        ("mul", &[Int(-3), Int(4)], Int(-12)),
+        ("div", &[min, Int(-1)], min),
+        ("div", &[Float(1.0), Float(0.0)], Float(f64::INFINITY)),
+        ("rem", &[Int(-7), Int(4)], Int(-3)),
+        ("eq", &[nan, nan], Bool(false)),
+        ("ne", &[Bool(true), Bool(false)], Bool(true)),
+        ("lt", &[Int(1), Int(1)], Bool(false)),
+        ("le", &[Int(1), Int(1)], Bool(true)),
+        ("gt", &[Float(2.0), Float(1.0)], Bool(true)),
+        ("ge", &[nan, Float(1.0)], Bool(false)),
+        ("not", &[Bool(true)], Bool(false)),
+        ("and", &[Bool(true), Bool(false)], Bool(false)),
+        ("or", &[Bool(true), Bool(false)], Bool(true)),
+        ("to_float", &[Int(3)], Float(3.0)),
+        ("to_int", &[Float(-2.9)], Int(-2)),
+    ];
+    for &(spelling, args, expected) in rows {
+        let op = Basic.parse_op(spelling).unwrap();
+        assert_eq!(op.to_string(), spelling);
+        let mut b = Builder::new(Basic, spelling);
+        let params: Vec<_> = args.iter().map(|arg| b.param("", arg.ty())).collect();
+        let result = b.op(op, params);
+        assert_eq!(b.ty(result), Some(expected.ty()), "{spelling}");
+        b.ret([result]);
+        assert_eq!(
+            basic::run(&b.finish().unwrap(), args).unwrap(),
+            [expected],
+            "{spelling}"
+        );
+    }
+}
+
+#[test]
+fn a_malformed_function_gives_an_error() {
+    for (lines, kind) in [
+        ("", ErrorKind::Unterminated),
+        ("print", ErrorKind::Unterminated),
+        ("jump", ErrorKind::Malformed),
+        ("throw", ErrorKind::Malformed),
+        ("jump nowhere.1", ErrorKind::ForeignHandle),
+        (
+            "jump next.1(%0); next.1:; return %0",
+            ErrorKind::CountMismatch,
+        ),
+        (
+            "%1: int, %2: int = const 1; return %1",
+            ErrorKind::CountMismatch,
+        ),
+        ("%1: int = add %1, %0; return %1", ErrorKind::Dominance),
+        ("%1: int = not %0; return %1", ErrorKind::Trap),
+        ("branch %0, entry.0(%0), entry.0(%0)", ErrorKind::Trap),
+        ("call @missing(); return %0", ErrorKind::Trap),
+    ] {
+        assert_eq!(
+            run(&main_with(lines), &[Int(1)]).unwrap_err().kind(),
+            kind,
+            "{lines}"
+        );
+    }
+}
+
+proptest! {
+    #![proptest_config(config(3000))]
+
+    /// Whatever a corrupted function does, it does not panic, and a fault that the interpreter
+    /// finds in it is one that the verifier finds too.
+    #[test]
+    fn corrupted_functions_fail_cleanly(
+        source in prop::sample::select(&[SWAPS, GUARDS][..]),
+        copies in prop::collection::vec(any::<[prop::sample::Index; 2]>(), 1..4),
+        by_line: bool,
+        arg in 0..3_i64,
+    ) {
+        let separator = if by_line { "\n" } else { " " };
+        let mut parts: Vec<&str> = source.split(separator).filter(|it| !it.is_empty()).collect();
+        for [from, to] in copies {
+            let part = *from.get(&parts);
+*to.get_mut(&mut parts) = part;
+        }
+        let source = parts.join(separator);
+        if let Ok(module) = text::parse(Basic, &source) && let Err(error) = run(&source, &[Int(arg)]) {
+            use ErrorKind::*;
+            let is_fault = matches!(error.kind(), Dominance | Malformed | Unterminated | ForeignHandle);
+            prop_assert!(!is_fault || module.verify().is_err(), "{error}\n{source}");
+        }
+    }
+}
