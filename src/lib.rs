@@ -22,6 +22,8 @@ pub mod emit;
 
 mod error;
 
+mod graph;
+
 pub mod interpret;
 
 mod ir;

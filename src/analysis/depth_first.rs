@@ -1,8 +1,8 @@
-//! Depth-first search, and the orders of blocks that it gives.
+//! Depth-first search, and the order of blocks that it gives.
 
 use alloc::{vec, vec::Vec};
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::EntitySet;
 
 use crate::ir::{Block, Dialect, Function};
 
@@ -20,13 +20,11 @@ impl<D: Dialect> Function<D> {
     }
 }
 
-/// The record of a search. A block's *number* is its position in `preorder`.
+/// The record of a search.
 #[derive(Default)]
 pub(super) struct DepthFirst {
-    pub(super) preorder: Vec<Block>,
     pub(super) postorder: Vec<Block>,
-    /// For each block that was met, its number and the number after its last descendant.
-    subtrees: SecondaryMap<Block, (u32, u32)>,
+    met: EntitySet<Block>,
 }
 
 impl DepthFirst {
@@ -46,39 +44,22 @@ impl DepthFirst {
         root: Block,
         next: impl Fn(Block) -> I,
     ) {
-        if self.has_met(root) {
+        if !self.met.insert(root) {
             return;
         }
-        self.enter(root);
         let mut stack = vec![(root, next(root))];
         while let Some((block, rest)) = stack.last_mut() {
             if let Some(child) = rest.find(|&it| !self.has_met(it)) {
-                self.enter(child);
+                self.met.insert(child);
                 stack.push((child, next(child)));
             } else {
-                self.subtrees[*block].1 = self.preorder.len() as u32;
                 self.postorder.push(*block);
                 stack.pop();
             }
         }
     }
 
-    fn enter(&mut self, block: Block) {
-        self.subtrees[block] = (self.preorder.len() as u32, u32::MAX);
-        self.preorder.push(block);
-    }
-
     pub(super) fn has_met(&self, block: Block) -> bool {
-        self.subtrees[block].1 != 0
-    }
-
-    /// The numbers of `block` and its descendants.
-    pub(super) fn subtree(&self, block: Block) -> core::ops::Range<u32> {
-        let (start, end) = self.subtrees[block];
-        start..end
-    }
-
-    pub(super) fn number(&self, block: Block) -> u32 {
-        self.subtrees[block].0
+        self.met.contains(block)
     }
 }

@@ -6,12 +6,11 @@
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 
-use super::depth_first::DepthFirst;
-use super::loops::Nest;
 use super::shared_sets::{Set, SharedSets};
 use crate::dominators::NONE;
+use crate::graph::{Graph, Nest};
 use crate::ir::{Block, Definition, Dialect, Function, Value};
 
 impl<D: Dialect> Function<D> {
@@ -24,11 +23,11 @@ impl<D: Dialect> Function<D> {
     /// assert!(liveness.live_in(exit).eq([n]));
     /// ```
     pub fn liveness(&self) -> Liveness<'_> {
-        let search = DepthFirst::of(self);
-        let nest = Nest::new(self, &search);
-        let (mut liveness, first_numbers) = Liveness::with_numbers(self, &search);
-        liveness.flow_backwards(self, &search, &nest, &first_numbers);
-        liveness.spread_over_loops(&search, &nest);
+        let graph = self.block_graph();
+        let nest = Nest::new(&graph);
+        let (mut liveness, first_numbers) = Liveness::with_numbers(self, &nest);
+        liveness.flow_backwards(self, &graph, &nest, &first_numbers);
+        liveness.spread_over_loops(&nest);
         liveness
     }
 }
@@ -82,15 +81,16 @@ impl Liveness<'_> {
     /// block dominate it, so their numbers are all lower.
     fn with_numbers<D: Dialect>(
         function: &Function<D>,
-        search: &DepthFirst,
+        nest: &Nest,
     ) -> (Self, SecondaryMap<Block, u32>) {
+        let blocks = nest.postorder.iter().rev().map(|&it| function.handle(it));
         let mut escapes = SecondaryMap::<Value, bool>::new();
-        for &block in &search.preorder {
+        for block in blocks.clone() {
             used_from_elsewhere(function, block).for_each(|value| escapes[value] = true);
         }
         let (mut values, mut numbers) = (Vec::new(), SecondaryMap::with_default(NONE));
         let mut first_numbers = SecondaryMap::new();
-        for &block in &search.preorder {
+        for block in blocks.clone() {
             first_numbers[block] = values.len() as u32;
             let results = function.insts(block).flat_map(|it| function.results(it));
             let defined = function.params(block).iter().copied().chain(results);
@@ -113,17 +113,15 @@ impl Liveness<'_> {
     fn flow_backwards<D: Dialect>(
         &mut self,
         function: &Function<D>,
-        search: &DepthFirst,
+        graph: &Graph,
         nest: &Nest,
         first_numbers: &SecondaryMap<Block, u32>,
     ) {
         let mut used = Vec::new();
-        for &block in &search.postorder {
+        for &node in &nest.postorder {
+            let block = function.handle(node);
             // An edge into the middle of a loop needs all that the header needs.
-            let entered = function
-                .outgoing(block)
-                .iter()
-                .flat_map(|&it| nest.entered[it]);
+            let entered = nest.forward(graph, node).map(Block::new);
             let live_out = entered.fold(Set::default(), |set, next| {
                 self.sets.union(set, self.live_in[next])
             });
@@ -137,12 +135,12 @@ impl Liveness<'_> {
         }
     }
 
-    fn spread_over_loops(&mut self, search: &DepthFirst, nest: &Nest) {
-        for &block in &search.preorder {
-            let node = &nest.nodes[block];
-            let mut throughout = node.outer.map_or(Set::default(), |it| self.live_in[it]);
+    fn spread_over_loops(&mut self, nest: &Nest) {
+        for &node in nest.postorder.iter().rev() {
+            let (block, outer) = (Block::new(node), nest.parent(node).map(Block::new));
+            let mut throughout = outer.map_or(Set::default(), |it| self.live_in[it]);
             self.live_in[block] = self.sets.union(self.live_in[block], throughout);
-            if node.is_header {
+            if nest.is_header[node] {
                 throughout = self.live_in[block];
             }
             self.live_out[block] = self.sets.union(self.live_out[block], throughout);

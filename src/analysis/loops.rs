@@ -1,13 +1,12 @@
-//! The nest of loops, by Havlak's algorithm in Ramalingam's near-linear form (1999).
+//! The nest of loops among a function's blocks.
 
 use alloc::{vec, vec::Vec};
-use core::marker::PhantomData;
+use core::{marker::PhantomData, ops::Range};
 
-use cranelift_entity::SecondaryMap;
-use smallvec::SmallVec;
+use cranelift_entity::{EntityRef, SecondaryMap};
 
-use super::depth_first::DepthFirst;
-use crate::ir::{Block, Dialect, Edge, Function};
+use crate::graph::{Graph, Nest};
+use crate::ir::{Block, Dialect, Function};
 
 impl<D: Dialect> Function<D> {
     /// The loops among the reachable blocks, irreducible ones included.
@@ -20,8 +19,16 @@ impl<D: Dialect> Function<D> {
     /// assert_eq!((loops.depth(body), loops.depth(exit)), (1, 0));
     /// ```
     pub fn loops(&self) -> Loops<'_> {
-        let search = DepthFirst::of(self);
-        Loops::new(&search, &Nest::new(self, &search))
+        Loops::new(self)
+    }
+
+    /// The blocks and edges alone. Each block's node has its index.
+    pub(crate) fn block_graph(&self) -> Graph {
+        let mut graph = Graph::new(self.block_bound());
+        for block in self.blocks() {
+            graph.connect(block.index(), self.successors(block).map(Block::index));
+        }
+        graph
     }
 }
 
@@ -48,24 +55,21 @@ struct Place {
 }
 
 impl Loops<'_> {
-    fn new(search: &DepthFirst, nest: &Nest) -> Self {
+    fn new<D: Dialect>(function: &Function<D>) -> Self {
+        let graph = function.block_graph();
+        let nest = Nest::new(&graph);
+        let (numbers, side_entries) = (nest.numbers(), nest.side_entries(&graph));
         let mut places = SecondaryMap::<Block, Place>::new();
-        let mut order = search.preorder.clone();
-        // The next free position in each loop, and outside all loops.
-        let (mut free, mut free_outside) = (SecondaryMap::<Block, u32>::new(), 0);
-        for &block in search.postorder.iter().rev() {
-            let node = &nest.nodes[block];
-            let next = node.outer.map_or(&mut free_outside, |it| &mut free[it]);
-            let position = core::mem::replace(next, *next + node.inner_blocks + 1);
-            free[block] = position + 1;
-            order[position as usize] = block;
-            let outer_depth = node.outer.map_or(0, |it| places[it].depth);
+        let mut order = vec![function.entry(); nest.postorder.len()];
+        for &node in &nest.postorder {
+            let (block, Range { start, end }) = (function.handle(node), &numbers[node]);
+            order[*start as usize] = block;
             places[block] = Place {
-                position,
-                size: node.inner_blocks + u32::from(node.is_header),
-                depth: outer_depth + u32::from(node.is_header),
-                outer: node.outer,
-                is_irreducible: node.is_irreducible,
+                position: *start,
+                size: if nest.is_header[node] { end - start } else { 0 },
+                depth: nest.depths[node] as u32,
+                outer: nest.parent(node).map(|outer| function.handle(outer)),
+                is_irreducible: !side_entries[node].is_empty(),
             };
         }
         Self {
@@ -117,121 +121,4 @@ impl Loops<'_> {
     pub fn is_irreducible(&self, header: Block) -> bool {
         self.places[header].is_irreducible
     }
-}
-
-/// Which loop holds each block, found by collapsing loops into their headers from the inside out.
-pub(super) struct Nest {
-    pub(super) nodes: SecondaryMap<Block, Node>,
-    /// The header of the outermost loop that each edge enters, or else its target. An edge that
-    /// goes back to a header has none.
-    pub(super) entered: SecondaryMap<Edge, Option<Block>>,
-}
-
-#[derive(Clone, Default)]
-pub(super) struct Node {
-    pub(super) outer: Option<Block>,
-    pub(super) is_header: bool,
-    is_irreducible: bool,
-    inner_blocks: u32,
-    /// Leads towards the outermost header so far.
-    collapsed_into: Option<Block>,
-    /// The sources of the edges into this block or its loop that have been taken up so far.
-    sources: SmallVec<[Block; 2]>,
-    /// The least and greatest number of a block with an edge into this block or its loop.
-    source_numbers: (u32, u32),
-}
-
-impl Nest {
-    pub(super) fn new<D: Dialect>(function: &Function<D>, search: &DepthFirst) -> Self {
-        let mut nest = Self {
-            nodes: SecondaryMap::new(),
-            entered: SecondaryMap::new(),
-        };
-        let mut edges = edges_by_common_ancestor(function, search);
-        for (number, &block) in search.preorder.iter().enumerate().rev() {
-            let mut latches = Vec::new();
-            while let Some((_, edge)) = edges.pop_if(|&mut (it, _)| it as usize == number) {
-                let (source, target) = (function.source(edge), function.target(edge));
-                if target == block {
-                    latches.push(source);
-                } else {
-                    let entered = nest.outermost(target);
-                    nest.entered[edge] = Some(entered);
-                    nest.nodes[entered].sources.push(source);
-                }
-            }
-            let inner = nest.collapse(block, latches, search);
-            let sources = function.predecessors(block);
-            let numbers = sources.filter(|&it| search.has_met(it));
-            nest.nodes[block].source_numbers = numbers
-                .map(|it| (search.number(it), search.number(it)))
-                .fold(inner, span_both);
-        }
-        nest
-    }
-
-    /// Gives `header` all that reaches one of `pending`. Returns the span of their sources' numbers.
-    fn collapse(
-        &mut self,
-        header: Block,
-        mut pending: Vec<Block>,
-        search: &DepthFirst,
-    ) -> (u32, u32) {
-        let subtree = search.subtree(header);
-        let (mut numbers, mut inner_blocks) = ((subtree.start, subtree.start), 0);
-        self.nodes[header].is_header = !pending.is_empty();
-        while let Some(block) = pending.pop() {
-            let member = self.outermost(block);
-            if member != header {
-                let node = &mut self.nodes[member];
-                (node.outer, node.collapsed_into) = (Some(header), Some(header));
-                pending.extend(core::mem::take(&mut node.sources));
-                numbers = span_both(numbers, node.source_numbers);
-                inner_blocks += node.inner_blocks + 1;
-            }
-        }
-        let node = &mut self.nodes[header];
-        node.is_irreducible = !subtree.contains(&numbers.0) || !subtree.contains(&numbers.1);
-        node.inner_blocks = inner_blocks;
-        numbers
-    }
-
-    fn outermost(&mut self, mut block: Block) -> Block {
-        while let Some(above) = self.nodes[block].collapsed_into {
-            let next = self.nodes[above].collapsed_into.unwrap_or(above);
-            self.nodes[block].collapsed_into = Some(next);
-            block = next;
-        }
-        block
-    }
-}
-
-fn span_both(a: (u32, u32), b: (u32, u32)) -> (u32, u32) {
-    (a.0.min(b.0), a.1.max(b.1))
-}
-
-/// The edges, sorted by the number of the nearest common ancestor of their ends.
-///
-/// No loop below that ancestor holds both ends. Setting an edge aside until then spares passing it
-/// from loop to loop, which is quadratic in a deep irreducible nest.
-fn edges_by_common_ancestor<D: Dialect>(
-    function: &Function<D>,
-    search: &DepthFirst,
-) -> Vec<(u32, Edge)> {
-    let (mut edges, mut ancestors) = (Vec::new(), vec![]);
-    for &block in &search.preorder {
-        let own = search.subtree(block);
-        while ancestors
-            .pop_if(|it: &mut core::ops::Range<u32>| it.end <= own.start)
-            .is_some()
-        {}
-        ancestors.push(own);
-        for &edge in function.outgoing(block) {
-            let target = search.number(function.target(edge));
-            let shared = ancestors.partition_point(|it| it.contains(&target));
-            edges.push((ancestors[shared - 1].start, edge));
-        }
-    }
-    edges.sort_unstable();
-    edges
 }

@@ -4,7 +4,7 @@
 //! target with `goto`. For one without, [`Structure`] arranges the blocks and copies in nested
 //! blocks, loops and ifs. Both are tables about a function, which stays as it is.
 
-mod graph;
+mod order;
 mod slots;
 mod structure;
 

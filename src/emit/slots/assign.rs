@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 
 use super::ranges::Range;
 use super::{Place, Slot, Slots, Source};
-use crate::emit::graph::Groups;
+use crate::graph::Groups;
 use crate::ir::{Dialect, Function};
 
 /// Writes the slots into `places`, and returns their types.

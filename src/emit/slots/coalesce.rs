@@ -10,7 +10,7 @@ use hashbrown::HashSet;
 use super::places::has_slot;
 use super::ranges::Range;
 use super::{Line, Place};
-use crate::emit::graph::{Groups, NONE, find_root};
+use crate::graph::{Groups, NONE, find_root};
 use crate::ir::Dialect;
 
 /// For each value, the one that stands for its web.

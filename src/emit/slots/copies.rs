@@ -7,7 +7,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use hashbrown::HashMap;
 
 use super::{Line, Move, Place, Slot, Source};
-use crate::emit::graph::Groups;
+use crate::graph::Groups;
 use crate::ir::Dialect;
 
 /// Each edge's copies. Adds to `types` the spare slots that cycles need.

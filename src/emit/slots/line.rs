@@ -4,7 +4,8 @@ use alloc::vec::Vec;
 
 use cranelift_entity::EntityRef;
 
-use crate::emit::graph::{Graph, NONE, Nest, Order};
+use crate::emit::order::Order;
+use crate::graph::{NONE, Nest};
 use crate::ir::{Block, Dialect, Edge, Function};
 
 pub(super) struct Line<'a, D: Dialect> {
@@ -17,10 +18,7 @@ pub(super) struct Line<'a, D: Dialect> {
 
 impl<'a, D: Dialect> Line<'a, D> {
     pub(super) fn new(function: &'a Function<D>) -> Self {
-        let mut graph = Graph::new(function.block_bound());
-        for block in function.blocks() {
-            graph.connect(block.index(), function.successors(block).map(Block::index));
-        }
+        let graph = function.block_graph();
         let nest = Nest::new(&graph);
         let order = Order::new(&graph, &nest);
         let blocks = order.nodes.iter().map(|&node| function.handle(node));

@@ -15,7 +15,7 @@ use alloc::vec::Vec;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 
-use super::graph::Groups;
+use crate::graph::Groups;
 use crate::ir::{Block, Dialect, Edge, Function, Inst, Value};
 use line::Line;
 

@@ -5,7 +5,7 @@ use alloc::{vec, vec::Vec};
 use cranelift_entity::EntityRef;
 
 use super::{Line, Place, Slot};
-use crate::emit::graph::Groups;
+use crate::graph::Groups;
 use crate::ir::{Definition, Dialect, Function, Inst, Kind, Value};
 
 /// The place of a value whose slot is yet to be chosen.

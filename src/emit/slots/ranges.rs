@@ -13,7 +13,7 @@ use cranelift_entity::EntityRef;
 
 use super::places::{exception, has_slot, is_inline};
 use super::{Line, Place};
-use crate::emit::graph::Groups;
+use crate::graph::Groups;
 use crate::ir::{Dialect, Value};
 
 /// The edges that a walk may follow for each use, before it draws on the shared budget.

@@ -9,8 +9,8 @@ use cranelift_entity::EntityRef;
 use hashbrown::HashMap;
 
 use super::Test;
-use crate::emit::graph::{Graph, NONE};
 use crate::emit::{Move, Slots};
+use crate::graph::{Graph, NONE};
 use crate::ir::{Block, Dialect, Edge, Inst, Kind, Label, Value};
 
 pub(super) struct Flow<Type> {

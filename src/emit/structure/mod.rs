@@ -15,7 +15,8 @@ use alloc::vec::Vec;
 pub use step::{Scope, Step, Test};
 
 use super::Slots;
-use super::graph::{Nest, Order};
+use crate::emit::order::Order;
+use crate::graph::Nest;
 use crate::ir::Dialect;
 use flow::Flow;
 

@@ -6,7 +6,8 @@
 use alloc::{vec, vec::Vec};
 
 use super::flow::{Exit, Flow};
-use crate::emit::graph::{NONE, Order};
+use crate::emit::order::Order;
+use crate::graph::NONE;
 
 #[derive(Clone, Copy)]
 pub(super) struct Span {

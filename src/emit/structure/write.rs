@@ -5,7 +5,8 @@ use alloc::{vec, vec::Vec};
 use super::flow::{Exit, Flow, Work};
 use super::spans::{Shape, Span};
 use super::{Scope, Step, Test};
-use crate::emit::graph::{Groups, Order};
+use crate::emit::order::Order;
+use crate::graph::Groups;
 use crate::ir::{Dialect, Function, Inst, Label};
 
 /// The steps, and the most scopes that they keep open at once.

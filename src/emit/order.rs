@@ -7,16 +7,16 @@
 use alloc::{collections::BinaryHeap, vec, vec::Vec};
 use core::{cmp::Reverse, ops::Range};
 
-use super::{Graph, NONE, Nest};
 use crate::dominators::SemiNca;
+use crate::graph::{Graph, NONE, Nest};
 
-pub(crate) struct Order {
+pub(super) struct Order {
     /// The reachable nodes.
-    pub(crate) nodes: Vec<usize>,
+    pub(super) nodes: Vec<usize>,
     /// Each node's position in `nodes`.
-    pub(crate) positions: Vec<usize>,
+    pub(super) positions: Vec<usize>,
     /// The positions that each loop spans, by their ends, and inner loops first.
-    pub(crate) loops: Vec<Range<usize>>,
+    pub(super) loops: Vec<Range<usize>>,
 }
 
 /// A loop whose header is placed but not yet all of its nodes, or else the whole graph.
@@ -28,7 +28,7 @@ struct Open {
 }
 
 impl Order {
-    pub(crate) fn new(graph: &Graph, nest: &Nest) -> Self {
+    pub(super) fn new(graph: &Graph, nest: &Nest) -> Self {
         let count = graph.node_count();
         let weights = dominated_counts(graph, nest);
         // What is not yet placed: each node's predecessors, and each loop's own nodes.

@@ -1,12 +1,13 @@
 //! The loops of any graph, and the loop that each edge enters.
 //!
-//! A loop's header is the first of its nodes that a depth-first search meets (Havlak). An edge is
-//! set aside until the search finishes the nearest ancestor of both its ends, so that it is
-//! followed once however many loops it enters (Ramalingam).
+//! A loop's header is the first of its nodes that a depth-first search meets, taking each node's
+//! last edge first (Havlak). An edge is set aside until the search finishes the nearest ancestor
+//! of both its ends, so that it is followed once however many loops it enters (Ramalingam).
 
 use alloc::{vec, vec::Vec};
+use core::ops::Range;
 
-use super::{Graph, NONE};
+use super::{Graph, Groups, NONE};
 
 pub(crate) struct Nest {
     /// The reachable nodes. A loop's header comes after its other nodes.
@@ -49,10 +50,56 @@ impl Nest {
         nest
     }
 
+    pub(crate) fn parent(&self, node: usize) -> Option<usize> {
+        Some(self.parents[node]).filter(|&header| header != NONE)
+    }
+
     /// The entries of the edges that leave `node`, apart from those that go back.
     pub(crate) fn forward(&self, graph: &Graph, node: usize) -> impl Iterator<Item = usize> {
         let entries = self.entries[graph.edges(node)].iter().copied();
         entries.filter(|&entry| entry != NONE)
+    }
+
+    /// For each header, the other nodes and the inner loops of its loop that an edge enters from
+    /// outside it. A loop that has any is irreducible.
+    pub(crate) fn side_entries(&self, graph: &Graph) -> Groups<usize> {
+        // The depth of the outermost loop that is entered on the way to a node, or into its loop.
+        let mut entered = vec![NONE; graph.node_count()];
+        for (&target, &entry) in graph.targets.iter().zip(&self.entries) {
+            if entry != NONE && entry != target {
+                entered[target] = entered[target].min(self.depths[entry]);
+            }
+        }
+        let mut side_entries = Vec::new();
+        for &node in &self.postorder {
+            if let Some(header) = self.parent(node)
+                && entered[node] <= self.depths[header]
+            {
+                entered[header] = entered[header].min(entered[node]);
+                side_entries.push((header as u32, node));
+            }
+        }
+        Groups::new(graph.node_count(), &side_entries)
+    }
+
+    /// Numbers the nodes so that each header is followed at once by the rest of its loop. Gives
+    /// each node the numbers from its own to the end of any loop that it heads.
+    pub(crate) fn numbers(&self) -> Vec<Range<u32>> {
+        let mut sizes = vec![1; self.parents.len()];
+        for &node in &self.postorder {
+            if let Some(header) = self.parent(node) {
+                sizes[header] += sizes[node];
+            }
+        }
+        // Each range grows as the nodes of its loop are numbered.
+        let (mut numbers, mut whole) = (vec![0..0; sizes.len()], 0..0);
+        for &node in self.postorder.iter().rev() {
+            let around = numbers.get_mut(self.parents[node]).unwrap_or(&mut whole);
+            let own = around.end;
+            around.end += sizes[node];
+            numbers[node] = own..own + 1;
+        }
+        numbers
     }
 }
 
@@ -79,7 +126,7 @@ impl Search<'_> {
         numbers[0] = 0;
         while let Some((node, edges)) = path.last_mut() {
             let node = *node;
-            let Some(edge) = edges.next() else {
+            let Some(edge) = edges.next_back() else {
                 path.pop();
                 self.finish(node);
                 continue;
