@@ -17,15 +17,19 @@ pub(super) struct FunctionHost<'a, D: Dialect> {
 impl<D: Dialect> Builder<D> {
     #[inline]
     pub(super) fn engine_and_host(&mut self) -> (&mut Engine, FunctionHost<'_, D>) {
-        let (function, variables) = (&mut self.function, &self.variables);
-        (
-            &mut self.engine,
-            FunctionHost {
-                function,
-                variables,
-                has_changed_types: false,
-            },
-        )
+        let host = FunctionHost::new(&mut self.function, &self.variables);
+        (&mut self.engine, host)
+    }
+}
+
+impl<'a, D: Dialect> FunctionHost<'a, D> {
+    #[inline]
+    pub(super) fn new(function: &'a mut Function<D>, variables: &'a Variables<D>) -> Self {
+        Self {
+            function,
+            variables,
+            has_changed_types: false,
+        }
     }
 }
 

@@ -4,6 +4,7 @@ mod blocks;
 mod checks;
 mod closures;
 mod control;
+mod display;
 mod failure;
 mod finish;
 mod host;

@@ -3,8 +3,10 @@
 mod drawing;
 mod markup;
 
+use alloc::{borrow::Cow, vec::Vec};
 use core::fmt;
 
+use crate::builder::Builder;
 use crate::error::Error;
 use crate::ir::{Dialect, Function, Module};
 use drawing::Drawing;
@@ -25,7 +27,7 @@ use drawing::Drawing;
 /// ```
 #[must_use]
 pub struct Dot<'a, D: Dialect> {
-    functions: &'a [Function<D>],
+    functions: Cow<'a, [Function<D>]>,
     shows_dominators: bool,
     error: Option<&'a Error>,
 }
@@ -39,6 +41,14 @@ impl<'a, D: Dialect> Dot<'a, D> {
     /// The graphs of all the module's functions, side by side.
     pub fn module(module: &'a Module<D>) -> Self {
         Self::of(module.functions())
+    }
+
+    /// The graph of a half-built function, with the builder's error highlighted if it has one.
+    pub fn builder(builder: &'a Builder<D>) -> Self {
+        Self {
+            error: builder.error(),
+            ..Self::of(Vec::from_iter(builder.snapshot()))
+        }
     }
 
     /// Draws an arrow from each block's immediate dominator, in place of the edges.
@@ -59,9 +69,9 @@ impl<'a, D: Dialect> Dot<'a, D> {
         }
     }
 
-    fn of(functions: &'a [Function<D>]) -> Self {
+    fn of(functions: impl Into<Cow<'a, [Function<D>]>>) -> Self {
         Self {
-            functions,
+            functions: functions.into(),
             shows_dominators: false,
             error: None,
         }

@@ -1,4 +1,7 @@
 //! What authors are told: by the whole-function check, and by the builder at a mistake.
 
+mod corruption;
+mod half_built;
+mod mistakes;
 mod rules;
 mod unions;

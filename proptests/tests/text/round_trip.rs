@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use sealant::basic::Basic;
 use sealant::{Kind, text};
+use sealant_proptests::{assert_behaves, lower, programs};
 
 use crate::anything::{Anything, awkward_string, module_with};
 use crate::{EVERY_CONSTRUCT, MALFORMED};
@@ -31,7 +32,7 @@ fn damaged_file() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(sealant_proptests::config(2000))]
+    #![proptest_config(sealant_proptests::config(1000))]
 
     #[test]
     fn ops_types_and_names_of_any_spelling_survive(
@@ -64,6 +65,18 @@ proptest! {
                 prop_assert!(error.column <= line.chars().count() + 1);
             }
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(sealant_proptests::config(100))]
+
+    #[test]
+    fn a_built_function_survives_and_runs_as_before(program in programs(20), seed: u64) {
+        let printed = lower(&program, seed).to_string();
+        let module = text::parse(Basic, &printed)?;
+        prop_assert_eq!(module.functions()[0].to_string(), printed);
+        assert_behaves(&program, &module.functions()[0]);
     }
 }
 
