@@ -21,7 +21,8 @@ impl Script {
     pub fn lower(source: &str) -> anyhow::Result<Self> {
         let work = || {
             let arena = oxc::allocator::Allocator::new();
-            Ok(lower::lower(parse::parse(&arena, source)?)?)
+            let (program, scopes) = parse::parse(&arena, source)?;
+Ok(lower::lower(program, &scopes)?)
         };
         thread::scope(|scope| {
             let worker = thread::Builder::new()

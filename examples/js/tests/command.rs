@@ -135,6 +135,7 @@ fn syntax_errors_are_refused_at_their_place() {
         "/*",
         "}",
         "const a;",
+"{ function f() {} { var f; } }", "{ { var f; } function f() {} }", "function f() {} let f;", "{ function f() {} } let f, f;", "'use strict'; { function f() {} function f() {} }", "(a, a) => 1", "try {} catch (e) { let e; }",
         "a.#b",
         "if (a) let\nb; else",
         "while (a) function f() {}",
@@ -156,7 +157,7 @@ const NESTS: [(&str, &str, &str); 14] = [
     ("if (a) b, c; else ", ";", ""),
     ("do ", ";", " while (a);"),
     ("function f() {", "", "}"),
-    ("['])', /[/])/, ", "", "]"),
+    ("['])', /[/)]/, ", "", "]"),
     ("", "a", " + a"),
     ("", "a", ".b"),
 ];
@@ -172,6 +173,7 @@ fn nesting_past_the_limit_is_refused() {
         }
     }
     assert_refused(&"(".repeat(1_000_000), "the limit");
+    assert_refused(&format!("/{}/", "(".repeat(1_000_000)), "the limit");
 }
 
 #[test]

@@ -46,8 +46,7 @@ struct Lowering<'a> {
     function_count: usize,
 }
 
-pub(crate) fn lower<'a>(program: &'a Program<'a>) -> Result<Script, sealant::Error> {
-    let scopes = &Scopes::new(program);
+pub(crate) fn lower<'a>(program: &'a Program<'a>, scopes: &'a Scopes<'a>) -> Result<Script, sealant::Error> {
     let top = &scopes.scopes[SCRIPT];
     let mut lowering = Lowering {
         b: Builder::new(Js, "script"),

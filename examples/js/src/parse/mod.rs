@@ -3,13 +3,17 @@
 mod prescan;
 mod subset;
 
+use std::collections::HashSet;
+
 use oxc::allocator::Allocator;
 use oxc::ast::ast::Program;
-use oxc::diagnostics::Diagnostics;
+use oxc::diagnostics::OxcDiagnostic;
 use oxc::parser::{ParseOptions, Parser};
 use oxc::semantic::SemanticBuilder;
 use oxc::span::SourceType;
 use oxc::syntax::line_terminator::is_line_terminator;
+
+use crate::scopes::Scopes;
 
 /// The most levels that a syntax tree may have.
 pub const NESTING_LIMIT: usize = 10_000;
@@ -57,35 +61,44 @@ impl std::fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
-pub(crate) fn parse<'a>(arena: &'a Allocator, source: &'a str) -> Result<&'a Program<'a>, Refusal> {
+pub(crate) fn parse<'a>(arena: &'a Allocator, source: &'a str) -> Result<(&'a Program<'a>, Scopes<'a>), Refusal> {
     prescan::check(source)?;
     let options = ParseOptions {
         preserve_parens: false,
         parse_regular_expression: true,
         ..ParseOptions::default()
     };
-    let parsed = Parser::new(arena, source, SourceType::script())
-        .with_options(options)
-        .parse();
-    first_error(source, &parsed.diagnostics)?;
+    let parsed = Parser::new(arena, source, SourceType::script()).with_options(options).parse();
+    first_error(source, parsed.diagnostics.errors())?;
     let program = &*arena.alloc(parsed.program);
     subset::check(program)?;
-    let semantic = SemanticBuilder::new()
-        .with_check_syntax_error(true)
-        .build(program);
-    first_error(source, &semantic.diagnostics)?;
-    Ok(program)
+    let scopes = Scopes::new(program);
+    check_early_errors(program, &scopes)?;
+    Ok((program, scopes))
 }
 
-fn first_error(source: &str, diagnostics: &Diagnostics) -> Result<(), Refusal> {
-    let Some(error) = diagnostics.errors().next() else {
+fn check_early_errors<'a>(program: &'a Program<'a>, scopes: &Scopes<'a>) -> Result<(), Refusal> {
+    let source = program.source_text;
+    if let Some(name) = scopes.redeclared {
+        let message = format!("`{}` has already been declared", name.source_text(source));
+        return Err(Refusal::new(source, name.start as usize, message));
+    }
+    // oxc takes valid code such as `{ function f() {} } let f` for a redeclaration too.
+    let functions = scopes.scopes.values().flat_map(|scope| &scope.functions);
+    let names: HashSet<_> = functions.flat_map(|it| &it.id).map(|id| id.span.start).collect();
+    let is_mistaken = |error: &OxcDiagnostic| {
+        error.message.ends_with("has already been declared")
+            && error.labels.iter().next().is_some_and(|first| names.contains(&first.offset()))
+    };
+    let semantic = SemanticBuilder::new().with_check_syntax_error(true).build(program);
+    first_error(source, semantic.diagnostics.errors().filter(|it| !is_mistaken(it)))
+}
+
+fn first_error<'a>(source: &str, mut errors: impl Iterator<Item = &'a OxcDiagnostic>) -> Result<(), Refusal> {
+    let Some(error) = errors.next() else {
         return Ok(());
     };
-    // Of a redeclaration's two labels, the later one is the fault.
+    // Of two labels, the later one is the fault.
     let offset = error.labels.iter().map(|label| label.offset()).max();
-    Err(Refusal::new(
-        source,
-        offset.unwrap_or(0) as usize,
-        &*error.message,
-    ))
+    Err(Refusal::new(source, offset.unwrap_or(0) as usize, &*error.message))
 }

@@ -82,7 +82,9 @@ pub(super) fn check(source: &str) -> Result<(), Refusal> {
             _ => level.count(token, first, previous),
         };
         level.longest = level.longest.max(level.run);
-        if level.outside + level.run > MOST_OPEN_TOKENS {
+        // The groups of a regular expression are parsed by recursion too.
+        let groups = if first == '/' { token.matches(['(', '[']).count() } else { 0 };
+        if level.outside + level.run + groups > MOST_OPEN_TOKENS {
             return Err(Refusal::too_deep(source, offset));
         }
     }

@@ -70,6 +70,40 @@ impl<'a> Collector<'a> {
         });
     }
 
+    /// Whether a `var` may not share this binding's name.
+    fn excludes_vars(&self, scope: ScopeId, name: &str) -> bool {
+        let scope = &self.found.scopes[scope];
+        scope.names.get(name).map(|&id| &self.found.bindings[id]).is_some_and(|binding| {
+            binding.is_lexical() || binding.kind == BindingKind::Function && scope.is_block()
+        })
+    }
+
+    /// Notes a declaration that clashes with another, of a name that stays in its scope.
+    fn check_lexical(&mut self, id: &BindingIdentifier<'a>, is_function: bool) {
+        let (name, scope) = (id.name.as_str(), &self.found.scopes[self.current]);
+        let earlier = scope.names.get(name).map(|&id| &self.found.bindings[id]);
+        let may_repeat = is_function && !(scope.is_block() && scope.is_strict);
+        if earlier.is_some_and(|it| it.is_lexical() || !may_repeat) || scope.hoisted_out.contains(name) {
+            self.found.redeclared.get_or_insert(id.span);
+        }
+    }
+
+    fn declare_var(&mut self, id: &BindingIdentifier<'a>) {
+        let (name, mut scope) = (id.name.as_str(), self.current);
+        loop {
+            if self.excludes_vars(scope, name) {
+                self.found.redeclared.get_or_insert(id.span);
+            }
+            let block = &mut self.found.scopes[scope];
+            match block.parent.filter(|_| block.is_block()) {
+                Some(parent) if block.hoisted_out.insert(name) => scope = parent,
+                Some(_) => return,
+                None => break,
+            }
+        }
+        self.found.declare(scope, name, BindingKind::Var);
+    }
+
     fn declare_parameter(&mut self, pattern: &BindingPattern<'a>, position: usize) {
         let (name, kind) = (
             identifier(pattern).name.as_str(),
@@ -87,6 +121,7 @@ impl<'a> Collector<'a> {
 
     fn declare_function(&mut self, function: &Function<'a>, id: &BindingIdentifier<'a>) {
         let (name, span, scope) = (id.name.as_str(), id.span, self.current);
+        self.check_lexical(id, true);
         let binding = self.found.declare(scope, name, BindingKind::Function);
         if binding.kind == BindingKind::Var {
             binding.kind = BindingKind::Function;
@@ -94,7 +129,7 @@ impl<'a> Collector<'a> {
         self.mention(name, span, Access::Assign);
         let function = self.alloc(function);
         self.scope().functions.push(function);
-        if self.scope().function.is_some() && !self.scope().is_strict {
+        if self.scope().is_block() && !self.scope().is_strict {
             self.block_functions.push(Mention {
                 name,
                 span,
@@ -110,12 +145,12 @@ impl<'a> Collector<'a> {
             let id = identifier(&declarator.id);
             let name = id.name.as_str();
             if declaration.kind.is_var() {
-                let scope = self.found.function_of(self.current);
-                self.found.declare(scope, name, BindingKind::Var);
+                self.declare_var(id);
                 if declarator.init.is_some() || head_end.is_some() {
                     self.mention(name, id.span, Access::Assign);
                 }
             } else {
+                self.check_lexical(id, false);
                 let is_const = declaration.kind.is_const();
                 let kind = if is_const {
                     BindingKind::Const

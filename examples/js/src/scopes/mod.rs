@@ -5,7 +5,7 @@
 
 mod collect;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use oxc::ast::ast::{Function, Program, Span};
 use sealant::entity::{PrimaryMap, entity_impl};
@@ -32,17 +32,21 @@ pub(crate) struct Scopes<'a> {
     pub(crate) references: HashMap<Span, Reference>,
     /// For a sloppy function in a block, the `var` that it is copied to, unless that is global.
     pub(crate) copied_to: HashMap<Span, Option<Reference>>,
+    /// The first name that is declared where it may not be again.
+    pub(crate) redeclared: Option<Span>,
 }
 
 #[derive(Default)]
 pub(crate) struct Scope<'a> {
     parent: Option<ScopeId>,
     kind: ScopeKind,
-    /// The innermost scope that holds `var`s, which may be this one.
+    /// For a block, the scope that holds its `var`s.
     function: Option<ScopeId>,
     /// Where the scope's code can first run. A declared function can at the start of its block.
     start: u32,
     names: HashMap<&'a str, BindingId>,
+    /// The `var`s that are declared within this block.
+    hoisted_out: HashSet<&'a str>,
     /// The name of a function expression, which any other binding of the scope hides.
     own_name: Option<&'a str>,
     pub(crate) bindings: Vec<BindingId>,
@@ -111,6 +115,12 @@ enum Access {
     Assign,
     /// Ends the dead zone of a `let` or `const`.
     Initialize,
+}
+
+impl Scope<'_> {
+    fn is_block(&self) -> bool {
+        self.function.is_some()
+    }
 }
 
 impl Binding<'_> {

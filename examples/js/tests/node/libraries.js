@@ -37,6 +37,7 @@ for (const name of Object.keys(lodashes[0])) {
   for (const makers of argumentLists) {
     const [expected, found] = lodashes.map((_) => {
       const list = makers.map((make) => make()), result = outcome(() => _[name](...list));
+      if (result instanceof Error) return result.name;
       const isCallable = typeof result === "function";
       return show([_[name].name, _[name].length, list, isCallable ? outcome(() => result({ a: 1 }, 2)) : result]);
     });

@@ -63,6 +63,8 @@ log(typeof arguments, (() => typeof arguments)());
 (function () { for (let f = 0; f < 1; f++) { function f() {} } log(typeof f); })();
 (function () { for (var i = 0, all = []; i < 2; i++) { all.push(f); function f() {} } log(all[0] === all[1]); })();
 (function () { log(typeof arguments); { function arguments() {} } log(typeof arguments); })();
+(function () { { function f() {} } let f = 1; log(f); })();
+(function () { function f() {} { function g() {} } { var f, g; } log(typeof f, typeof g); })();
 (function () { "use strict"; { function f() {} } log(typeof f); })();
 log(typeof top, "top" in this); { function top() {} } log(typeof top);
 // ---
@@ -117,7 +119,7 @@ function f(a) { var $1 = a; L0: for (var k in { a: 1 }) { try { throw $; } catch
 f($0); log($$0, $call, $self, $p0, $c0, $$$keys, L0, it, key, x, typeof $$$$1, typeof $f_1, typeof object);
 // ---
 var let = 1, yield = 2, static = 3, async = 4, await = 5, of = 6, arguments = 7, undefined;
-(function () { let++; yield++; static++; async++; await++; of++; })(); const end = 1;
+(function () { (let)++; yield++; static++; async++; await++; of++; })(); const end = 1;
 log(let, yield, static, async, await, of, arguments, (() => arguments)());
 (function (undefined, NaN) { var v; log(v, undefined, NaN, (function () {})()); })(1, 2);
 // ---
