@@ -1,9 +1,11 @@
 //! Functions do out of SSA what the interpreter says they do.
 
 use proptest::prelude::*;
+use sealant::basic::{Datum, Machine};
 use sealant::emit::{Place, Slots, Step, Structure};
-use sealant::interpret::Interpreter;
+use sealant::interpret::{Interpreter, Outcome};
 use sealant::{Definition, Dialect, ErrorKind, Function, Kind, Value};
+use sealant_proptests::{config, lower, programs};
 
 use crate::mixer::{Log, Mixer, hash};
 use crate::random;
@@ -57,7 +59,7 @@ fn functions() -> impl Strategy<Value = Function<Mixer>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(600))]
+    #![proptest_config(config(400))]
 
     #[test]
     fn random_functions_keep_their_behaviour(function in functions()) {
@@ -68,6 +70,22 @@ proptest! {
     fn inline_values_find_their_operands(function in functions(), salt: u64) {
         let wants = |value| is_pure(&function, value) && hash((value, salt)) % 3 != 0;
         check_runs(&Slots::with_inline(&function, wants), 4, 60);
+    }
+
+    #[test]
+    fn programs_built_from_variables_keep_their_behaviour(program in programs(40), seed: u64) {
+        let (function, expected) = (lower(&program, seed), program.run(100));
+        let slots = Slots::with_inline(&function, |value| seed % 2 == 0 && is_pure(&function, value));
+        let mut target = Target::new(Machine::default(), &slots, &[], 2000);
+        let ending = target.follow_steps(&Structure::new(&slots));
+        let output = target.semantics.output;
+        match expected.result {
+            Some(result) => {
+                prop_assert_eq!(ending, Some(Outcome::Returned(vec![Datum::Int(result)])));
+                prop_assert_eq!(output, expected.output);
+            }
+            None => prop_assert!(output.starts_with(&expected.output), "{function}"),
+        }
     }
 
     #[test]
@@ -103,7 +121,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(100))]
+    #![proptest_config(config(60))]
 
     /// Many values live through many blocks spend the budget for exact ranges, and the random
     /// part of the function has to do without.

@@ -103,10 +103,14 @@ fn values_that_are_never_live_together_share_a_slot() {
 
 #[test]
 fn the_operand_of_an_inline_value_keeps_its_slot() {
-    let blocks = "a.0:; %2: Word = Mix %p.0, %q.1; %3: Word = Log; %4: Word = Log %2, %3; return %4";
+    let blocks =
+        "a.0:; %2: Word = Mix %p.0, %q.1; %3: Word = Log; %4: Word = Log %2, %3; return %4";
     let function = function(blocks);
     let slots = Slots::with_inline(&function, |value| is_pure(&function, value));
-    assert!(matches!(slots.place(result(&function, 0)), Place::Inline(_)));
+    assert!(matches!(
+        slots.place(result(&function, 0)),
+        Place::Inline(_)
+    ));
     assert_eq!(cost(&slots), (0, 3));
 }
 
@@ -146,7 +150,10 @@ fn empty_blocks_are_bypassed_unless_they_loop_forever() {
 fn cases_with_the_same_copies_share_them() {
     let blocks = "a.0:; switch %q.1, b.1(%p.0), case 1: b.1(%q.1), case 2: b.1(%q.1)
         b.1(%2: Word):; %3: Word = Log %2, %q.1; return %3";
-    assert_eq!(outline(blocks), "Block Block a Switch End Copies End b Exit");
+    assert_eq!(
+        outline(blocks),
+        "Block Block a Switch End Copies End b Exit"
+    );
 }
 
 #[test]

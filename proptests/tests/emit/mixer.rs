@@ -105,7 +105,7 @@ impl Semantics for Log {
             self.entries.push(word);
         }
         match op {
-            Op::Risky if word % 3 == 0 => return Err(Interrupt::Throw(word)),
+            Op::Risky if word.is_multiple_of(3) => return Err(Interrupt::Throw(word)),
             Op::MixOdd => out.push(word | 1),
             Op::Pair => out.extend([word, hash(word)]),
             Op::Mix | Op::Log | Op::Risky => out.push(word),
@@ -125,7 +125,7 @@ impl Semantics for Log {
         Some(match ty {
             Type::Word => true,
             Type::Odd => word % 2 == 1,
-            Type::Common => word % 31 != 0,
+            Type::Common => !word.is_multiple_of(31),
         })
     }
 }

@@ -5,31 +5,20 @@
 
 use std::fmt::Write;
 
-use crate::mixer::{Type, hash};
+use sealant_proptests::Rng;
 
-pub struct Dice(pub u64);
-
-impl Dice {
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.0 = hash(self.0);
-        (self.0 % bound as u64) as usize
-    }
-
-    fn one_in(&mut self, count: usize) -> bool {
-        self.below(count) == 0
-    }
-}
+use crate::mixer::Type;
 
 /// The text of a function of two `Word`s.
 pub fn function(seed: u64, block_count: usize) -> String {
-    let mut dice = Dice(seed);
-    let successors = graph(&mut dice, block_count);
+    let mut rng = Rng::new(seed);
+    let successors = graph(&mut rng, block_count);
     let mut writer = Writer {
         text: "function @random(%p.0: Word, %q.1: Word) -> Word {\n".into(),
-        params: (0..block_count).map(|_| param_types(&mut dice)).collect(),
+        params: (0..block_count).map(|_| param_types(&mut rng)).collect(),
         at_hand: vec![("%p.0".into(), Type::Word), ("%q.1".into(), Type::Word)],
         value_count: 4,
-        dice,
+        rng,
     };
     writer.text += "%2: Word = undefined\n%3: Odd = undefined\n";
     let mut pending = vec![(0, 2)];
@@ -44,13 +33,13 @@ pub fn function(seed: u64, block_count: usize) -> String {
 }
 
 /// Edges mostly lead a little way on. How often they lead anywhere varies from graph to graph.
-fn graph(dice: &mut Dice, count: usize) -> Vec<Vec<usize>> {
-    let wildness = [2, 5, 20][dice.below(3)];
+fn graph(rng: &mut Rng, count: usize) -> Vec<Vec<usize>> {
+    let wildness = [2, 5, 20][rng.below(3)];
     let successors = |block: usize| {
-        let degree = [0, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 3, 3, 5][dice.below(14)];
-        let target = |_| match dice.one_in(wildness) || block + 1 == count {
-            true => 1 + dice.below(count - 1),
-            false => (block + 1 + dice.below(3)).min(count - 1),
+        let degree = [0, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 3, 3, 5][rng.below(14)];
+        let target = |_| match rng.one_in(wildness) || block + 1 == count {
+            true => 1 + rng.below(count - 1),
+            false => (block + 1 + rng.below(3)).min(count - 1),
         };
         (0..degree.max(usize::from(block < 2)))
             .map(target)
@@ -82,14 +71,14 @@ fn dominator_parents(successors: &[Vec<usize>]) -> Vec<usize> {
     blocks.clone().map(parent).collect()
 }
 
-fn param_types(dice: &mut Dice) -> Vec<Type> {
-    let count = [0, 0, 1, 2, 3, 4][dice.below(6)];
-    let ty = |_| [Type::Word, Type::Word, Type::Word, Type::Odd][dice.below(4)];
+fn param_types(rng: &mut Rng) -> Vec<Type> {
+    let count = [0, 0, 1, 2, 3, 4][rng.below(6)];
+    let ty = |_| [Type::Word, Type::Word, Type::Word, Type::Odd][rng.below(4)];
     (0..count).map(ty).collect()
 }
 
 struct Writer {
-    dice: Dice,
+    rng: Rng,
     text: String,
     params: Vec<Vec<Type>>,
     /// The values that dominate the end of the text.
@@ -108,7 +97,7 @@ impl Writer {
         if block == 0 {
             self.line(&[Type::Odd], "MixOdd".into());
         }
-        for _ in 0..self.dice.below(4) {
+        for _ in 0..self.rng.below(4) {
             self.instruction();
         }
         // A choice depends on the log, so that a loop does not repeat one path.
@@ -121,7 +110,7 @@ impl Writer {
 
     fn instruction(&mut self) {
         let (value, operands) = (self.pick(Type::Word), self.operands());
-        match self.dice.below(12) {
+        match self.rng.below(12) {
             0 => self.line(&[Type::Word], format!("assert {value} is Word")),
             1 => self.line(
                 &[Type::Common],
@@ -137,7 +126,7 @@ impl Writer {
     fn terminator(&mut self, successors: &[usize]) {
         let (value, latest) = (self.pick(Type::Word), self.at_hand.len());
         let choice = self.at_hand[latest - 1].0.clone();
-        let line = match (successors, self.dice.below(8)) {
+        let line = match (successors, self.rng.below(8)) {
             ([], 0) => format!("throw {value}"),
             ([], 1) => "unreachable".into(),
             ([], _) => format!("return {value}"),
@@ -166,7 +155,7 @@ impl Writer {
     }
 
     fn handlers(&mut self, targets: &[usize], exception: &str) -> String {
-        let last = ["catch", "catch Common"][self.dice.below(2)];
+        let last = ["catch", "catch Common"][self.rng.below(2)];
         let labels = &["catch Odd", last][2 - targets.len()..];
         let edges = labels.iter().zip(targets);
         let edges =
@@ -178,8 +167,8 @@ impl Writer {
     fn edge(&mut self, target: usize, own: Option<&str>) -> String {
         let types = self.params[target].clone();
         let arg = |ty| match own {
-            Some(own) if ty == Type::Word && self.dice.one_in(2) => own.into(),
-            _ if self.dice.one_in(40) => ["%3", "%2"][usize::from(ty == Type::Word)].into(),
+            Some(own) if ty == Type::Word && self.rng.one_in(2) => own.into(),
+            _ if self.rng.one_in(40) => ["%3", "%2"][usize::from(ty == Type::Word)].into(),
             _ => self.pick(ty),
         };
         let args: Vec<String> = types.into_iter().map(arg).collect();
@@ -206,7 +195,7 @@ impl Writer {
     }
 
     fn operands(&mut self) -> String {
-        let operands = (0..self.dice.below(4)).map(|_| self.pick(Type::Word));
+        let operands = (0..self.rng.below(4)).map(|_| self.pick(Type::Word));
         operands.collect::<Vec<_>>().join(", ")
     }
 
@@ -214,7 +203,7 @@ impl Writer {
     fn pick(&mut self, ty: Type) -> String {
         let fits = |(_, own): &&(String, Type)| ty == Type::Word || *own == ty;
         let fitting: Vec<_> = self.at_hand.iter().rev().filter(fits).collect();
-        let reach = [4, 8, fitting.len()][self.dice.below(3)];
-        fitting[self.dice.below(reach.min(fitting.len()))].0.clone()
+        let reach = [4, 8, fitting.len()][self.rng.below(3)];
+        fitting[self.rng.below(reach.min(fitting.len()))].0.clone()
     }
 }

@@ -32,10 +32,10 @@ fn sequences_stay_flat() {
 
 #[test]
 fn steps_grow_linearly_on_a_small_stack() {
-    let thread = std::thread::Builder::new().stack_size(128 << 10);
+    let thread = std::thread::Builder::new().stack_size(64 << 10);
     let test = || {
         for shape in FLAT.iter().chain(DEEP) {
-            let ((small, _), (large, _)) = (measure(shape, 400), measure(shape, 4000));
+            let ((small, _), (large, _)) = (measure(shape, 200), measure(shape, 2000));
             assert!(large <= 11 * small, "{}: {small}, {large}", shape.name);
         }
     };

@@ -127,7 +127,11 @@ fn throwing_calls(n: usize) -> String {
         let [phi, result, thrown] = [0, 1, 2].map(|offset| 3 * block + offset);
         let edges = format!("b.{}(%{result}), catch: b.1(%{thrown}, %{phi})", block + 1);
         writeln!(text, "b.{block}(%{phi}: Word):").unwrap();
-        writeln!(text, "%{result}: Word, %{thrown}: Word = Risky %{phi} -> {edges}").unwrap();
+        writeln!(
+            text,
+            "%{result}: Word, %{thrown}: Word = Risky %{phi} -> {edges}"
+        )
+        .unwrap();
     }
     text + &format!("b.{}(%5: Word):\nreturn %5\n}}", n + 2)
 }
@@ -138,7 +142,9 @@ fn rotation(n: usize) -> String {
     let phis = list((0..n).map(|index| value(index) + ": Word"));
     let first = list((0..n).map(|index| ["%p.0", "%q.1", "%q.1"][index % 3].into()));
     let rotated = list((1..=n).map(value));
-    format!("{HEADER}b.0:\njump b.1({first})\nb.1({phis}):\n%2: Word = Log %3\njump b.1({rotated})\n}}")
+    format!(
+        "{HEADER}b.0:\njump b.1({first})\nb.1({phis}):\n%2: Word = Log %3\njump b.1({rotated})\n}}"
+    )
 }
 
 fn many_live_values(n: usize) -> String {

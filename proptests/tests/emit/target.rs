@@ -7,6 +7,7 @@ use sealant::interpret::{Interrupt, Outcome, Semantics};
 use sealant::{Block, Dialect, Edge, Function, Inst, Kind, Label, Value};
 
 type TypeOf<S> = <<S as Semantics>::Dialect as Dialect>::Type;
+type ResultsOrException<Datum> = Result<Vec<Datum>, Datum>;
 
 /// How a run ends: with an outcome, or with none after a trap or when the fuel is spent.
 pub type Ending<S> = Option<Outcome<<S as Semantics>::Datum>>;
@@ -72,7 +73,10 @@ impl<'a, S: Semantics> Target<'a, S> {
                 let Some(exception) = self.attempt(inst)? else {
                     return Ok(edges[0]);
                 };
-                self.write(function.results(inst).last().unwrap(), exception.clone());
+                self.write(
+                    function.results(inst).next_back().unwrap(),
+                    exception.clone(),
+                );
                 exception
             }
         };
@@ -182,7 +186,7 @@ impl<'a, S: Semantics> Target<'a, S> {
         Ok(None)
     }
 
-    fn eval(&mut self, inst: Inst) -> Result<Result<Vec<S::Datum>, S::Datum>, Ending<S>> {
+    fn eval(&mut self, inst: Inst) -> Result<ResultsOrException<S::Datum>, Ending<S>> {
         let Kind::Op(op) = self.function.kind(inst) else {
             panic!("only ops are inline in the tests");
         };
