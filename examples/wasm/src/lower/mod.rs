@@ -1,0 +1,161 @@
+//! From a function body to SSA.
+//!
+//! Locals become variables, and the operand stack holds SSA values. The builder places every phi.
+
+mod control;
+
+use anyhow::{Context, Result};
+use sealant::{Builder, Function, Signature, Unwritten, Value, Var};
+use wasmparser::{FuncValidator, Operator, OperatorsReader, ValidatorResources};
+
+use crate::dialect::{Op, Type, Wasm};
+use crate::module::{Body, Module};
+use control::Frame;
+
+impl Module<'_> {
+    /// Lowers each function that the module defines, one at a time.
+    pub fn functions(&self) -> impl Iterator<Item = Result<Function<Wasm<'_>>>> {
+        let mut b = Builder::new(self.dialect(), "");
+        self.bodies.iter().map(move |body| {
+            lower(self, body, &mut b).with_context(|| format!("function {}", body.index()))
+        })
+    }
+}
+
+fn lower<'a>(
+    module: &'a Module<'a>,
+    body: &'a Body<'a>,
+    b: &mut Builder<Wasm<'a>>,
+) -> Result<Function<Wasm<'a>>> {
+    let signature = &module.signatures[body.index()];
+    b.restart(&signature.name);
+    b.returns(signature.returns.iter().copied());
+
+    let mut reader = body.code.get_binary_reader();
+    let mut validator = body.validator();
+    validator.read_locals(&mut reader)?;
+    let mut lowering = Lowering {
+        module,
+        b,
+        validator,
+        locals: Vec::new(),
+        stack: Vec::new(),
+        frames: Vec::new(),
+    };
+    lowering.declare_locals(signature);
+    lowering.begin_body(&signature.returns);
+
+    for item in OperatorsReader::new(reader).into_iter_with_offsets() {
+        let (operator, offset) = item?;
+        lowering.step(operator, offset)?;
+    }
+    lowering.b.ret(&lowering.stack);
+    Ok(b.finish()?)
+}
+
+struct Lowering<'a, 'b> {
+    module: &'a Module<'a>,
+    b: &'b mut Builder<Wasm<'a>>,
+    /// Follows along, to tell each operator's types and where code is dead.
+    validator: FuncValidator<&'a ValidatorResources>,
+    locals: Vec<Var>,
+    stack: Vec<Value>,
+    frames: Vec<Frame>,
+}
+
+impl<'a> Lowering<'a, '_> {
+    fn declare_locals(&mut self, signature: &Signature<Type>) {
+        for index in 0..self.validator.len_locals() {
+            let ty = Type::from(self.validator.get_local_type(index).expect("in range"));
+            let name = format!("local{index}");
+            let local = self.b.var(&name, ty);
+            if (index as usize) < signature.params.len() {
+                let value = self.b.param(&name, ty);
+                self.b.write(local, value);
+            } else {
+                self.b.set_unwritten(local, Unwritten::Default(ty.zero()));
+            }
+            self.locals.push(local);
+        }
+    }
+
+    fn step(&mut self, operator: Operator<'a>, offset: u64) -> Result<()> {
+        let depth = self.validator.control_stack_height() as usize;
+        let innermost = self.validator.get_control_frame(depth - self.frames.len());
+        let is_live = innermost.is_some_and(|frame| !frame.unreachable);
+        let closes_frame =
+            depth == self.frames.len() && matches!(operator, Operator::Else | Operator::End);
+        let arity = operator
+            .operator_arity(&self.validator)
+            .context("unknown operator")?;
+        let taken = [1, 2, 3].map(|position| self.stack_type(arity.0.checked_sub(position)?));
+        self.validator.op(offset, &operator)?;
+        self.b.set_span(offset as u32..offset as u32 + 1);
+
+        // Code after a branch is skipped, since its operands need not exist.
+        match operator {
+            _ if !is_live && !closes_frame => {}
+            Operator::Block { blockty } => self.begin_block(blockty),
+            Operator::Loop { blockty } => self.begin_loop(blockty),
+            Operator::If { blockty } => self.begin_if(blockty),
+            Operator::Else => self.begin_else(is_live),
+            Operator::End => self.end(is_live),
+            Operator::Br { relative_depth } => self.br(relative_depth),
+            Operator::BrIf { relative_depth } => self.br_if(relative_depth),
+            Operator::BrTable { targets } => self.br_table(&targets)?,
+            Operator::Return => self.ret(),
+            Operator::Unreachable => self.b.unreachable(),
+            Operator::Nop => {}
+            Operator::Drop => _ = self.pop(),
+            Operator::LocalGet { local_index } => {
+                let value = self.b.read(self.locals[local_index as usize]);
+                self.stack.push(value);
+            }
+            Operator::LocalSet { local_index } => {
+                let value = self.pop();
+                self.b.write(self.locals[local_index as usize], value);
+            }
+            Operator::LocalTee { local_index } => {
+                let value = self.pop();
+                self.b.write(self.locals[local_index as usize], value);
+                self.stack.push(value);
+            }
+            Operator::Call { function_index } => {
+                let callee = &self.module.signatures[function_index as usize];
+                let args = self.stack.drain(self.stack.len() - callee.params.len()..);
+                let results = self.b.call(callee, args);
+                self.stack.extend(results);
+            }
+            _ => self.op(operator, arity, taken),
+        }
+        Ok(())
+    }
+
+    fn op(
+        &mut self,
+        operator: Operator<'a>,
+        (inputs, outputs): (u32, u32),
+        taken: [Option<Type>; 3],
+    ) {
+        let op = Op {
+            operator,
+            operands: taken,
+            result: self.stack_type(0).filter(|_| outputs > 0),
+        };
+        let operands = self.stack.drain(self.stack.len() - inputs as usize..);
+        let results = self.b.emit(op, operands);
+        self.stack.extend(results);
+    }
+
+    /// The validator's type for the operand at this depth.
+    fn stack_type(&self, depth: u32) -> Option<Type> {
+        self.validator
+            .get_operand_type(depth as usize)
+            .flatten()
+            .map(Type::from)
+    }
+
+    fn pop(&mut self) -> Value {
+        self.stack.pop().expect("the module is valid")
+    }
+}

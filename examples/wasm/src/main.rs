@@ -1,0 +1,75 @@
+//! The `sealant-wasm` command.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use sealant_wasm::Module;
+
+/// Takes WebAssembly 2.0 modules to SSA and back.
+#[derive(Parser)]
+#[command(name = "sealant-wasm")]
+enum Command {
+    /// Lowers every function, and counts functions, blocks and phis.
+    Stats { file: PathBuf },
+    /// Regenerates every function body from SSA.
+    Rewrite {
+        input: PathBuf,
+        /// Where to write the new module.
+        #[arg(short, long)]
+        output: PathBuf,
+    },
+}
+
+fn main() -> ExitCode {
+    match run(Command::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            _ = writeln!(io::stderr(), "error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Stats { file } => {
+            let report = with_module(&file, stats)?;
+            Ok(io::stdout().write_all(report.as_bytes())?)
+        }
+        Command::Rewrite { input, output } => {
+            let bytes = with_module(&input, |module| module.rewrite())?;
+            fs::write(&output, bytes).with_context(|| format!("cannot write {}", output.display()))
+        }
+    }
+}
+
+fn with_module<T>(path: &Path, action: fn(&Module<'_>) -> Result<T>) -> Result<T> {
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Module::parse(&bytes)
+        .and_then(|module| action(&module))
+        .with_context(|| path.display().to_string())
+}
+
+fn stats(module: &Module<'_>) -> Result<String> {
+    let (mut functions, mut blocks, mut phis) = (0, 0, 0);
+    for function in module.functions() {
+        let function = function?;
+        functions += 1;
+        blocks += function.blocks().count();
+        phis += function.phi_count();
+    }
+    Ok(format!(
+        "functions: {functions}\nblocks: {blocks}\nphis: {phis}\n"
+    ))
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
