@@ -34,6 +34,8 @@ pub mod passes;
 
 pub mod ssa;
 
+pub mod types;
+
 mod verify;
 
 #[doc(inline)]

@@ -14,6 +14,7 @@
 //! # Ok::<(), sealant::Error>(())
 //! ```
 
+mod fold;
 mod machine;
 mod spelling;
 

@@ -167,7 +167,7 @@ impl<D: Dialect> Builder<D> {
             }
             b.check_unsealed(block)?;
             let (count, so_far) = (
-                edge_count.min(u32::MAX as usize) as u32,
+                (edge_count.min(u32::MAX as usize) as u32).saturating_sub(b.edges_left_out(block)),
                 b.engine.edge_count(block.index),
             );
             if count < so_far {

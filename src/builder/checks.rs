@@ -51,6 +51,7 @@ impl<D: Dialect> Builder<D> {
         }
         types::mismatches(&self.function, receiver, values, expected)
             .next()
+            .filter(|_| !self.any_provisional(values))
             .map_or(Ok(()), Err)
     }
 

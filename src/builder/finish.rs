@@ -34,9 +34,12 @@ impl<D: Dialect> Builder<D> {
         let (engine, mut host) = self.engine_and_host();
         let has_removed_phis = engine.hand_over(&mut host);
         // Assignability need not be transitive, so a phi's replacement may not fit the phi's uses.
-        let needs_verifying = host.has_changed_types || !self.is_checking;
+        let mut needs_verifying = host.has_changed_types || !self.is_checking;
         if has_removed_phis {
             self.function.resolve_uses();
+        }
+        if self.typed.is_some() {
+            needs_verifying |= self.finish_typed()?;
         }
         if has_dead_blocks && self.function.has_merges() {
             self.restore_declared_blocks(at);

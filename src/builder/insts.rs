@@ -54,7 +54,11 @@ impl<D: Dialect> Builder<D> {
             )?;
             b.scratch.result_types.clone_from(&callee.returns);
             let name = b.function.add_symbol(&callee.name, None);
-            b.append(StoredKind::Call(name), args, at)
+            let results = b.append(StoredKind::Call(name), args, at)?;
+            if b.typed.is_some() {
+                b.note_call(callee);
+            }
+            Ok(results)
         });
         results.unwrap_or_else(|| Values::placeholders(callee.returns.len()))
     }
@@ -93,6 +97,9 @@ impl<D: Dialect> Builder<D> {
     ) -> Result<Values, Error> {
         self.open(at)?;
         self.check_operands(operands, at)?;
+        if self.typed.is_some() {
+            return self.typed_op(op, operands, needs_one_result, at);
+        }
         self.check_op(&op, operands)?;
         if needs_one_result {
             self.expect_one_result(&op)?;

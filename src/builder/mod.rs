@@ -10,9 +10,10 @@ mod finish;
 mod host;
 mod insts;
 mod terminators;
+mod typed;
 mod variables;
 
-use alloc::vec::Vec;
+use alloc::{boxed::Box, vec::Vec};
 use core::panic::Location;
 
 use crate::error::Error;
@@ -88,6 +89,8 @@ pub struct Builder<D: Dialect> {
     is_finished: bool,
     panics_on_error: bool,
 
+    /// Present once the front-end has asked for inference, constraints or folding.
+    typed: Option<Box<typed::Typed<D>>>,
     scratch: Scratch<D::Type>,
 }
 
@@ -135,6 +138,7 @@ impl<D: Dialect> Builder<D> {
             is_halted: false,
             is_finished: false,
             panics_on_error: false,
+            typed: None,
             scratch: Scratch {
                 operand_types: Vec::new(),
                 result_types: Vec::new(),
@@ -173,6 +177,7 @@ impl<D: Dialect> Builder<D> {
         self.variables.reset();
         self.control.reset();
         self.closures.reset();
+        self.typed.iter_mut().for_each(|typed| typed.reset());
         self.blocks.clear();
         self.spans.clear();
         self.spans.push(None);

@@ -70,10 +70,15 @@ impl<D: Dialect> Builder<D> {
     ) -> Result<(), Error> {
         self.open(at)?;
         self.check_use(condition, Purpose::Operand, at)?;
-        if self.is_checking {
+        if self.is_checking && !self.any_provisional(&[condition]) {
             types::check_condition(&self.function, condition)?;
         }
         let targets = targets.iter().map(|&target| (Label::Plain, target));
+        if self.typed.is_some()
+            && self.fold_branch(StoredKind::Branch, condition, targets.clone(), at)?
+        {
+            return Ok(());
+        }
         self.terminate(StoredKind::Branch, &[condition], targets, at)
     }
 
@@ -129,7 +134,7 @@ impl<D: Dialect> Builder<D> {
     ) -> Result<(), Error> {
         self.open_past_header(at)?;
         self.check_use(selector, Purpose::Operand, at)?;
-        if self.is_checking {
+        if self.is_checking && !self.any_provisional(&[selector]) {
             types::check_selector(&self.function, selector)?;
         }
         let keys = &mut self.scratch.keys;
@@ -145,6 +150,11 @@ impl<D: Dialect> Builder<D> {
         if let Some(pair) = keys.windows(2).find(|pair| pair[0] == pair[1]) {
             let message = format!("the switch has two cases for {}", pair[0]);
             return Err(Error::new(ErrorKind::DuplicateDefinition, message));
+        }
+        if self.typed.is_some()
+            && self.fold_branch(StoredKind::Switch, selector, targets.clone(), at)?
+        {
+            return Ok(());
         }
         self.terminate(StoredKind::Switch, &[selector], targets, at)
     }
@@ -188,6 +198,9 @@ impl<D: Dialect> Builder<D> {
             self.function
                 .set_return_types(self.scratch.operand_types.iter().copied());
             self.has_return_types = true;
+            if self.typed.is_some() {
+                self.note_first_return(values);
+            }
         }
         self.check_passed(
             Receiver::Return,
@@ -225,12 +238,7 @@ impl<D: Dialect> Builder<D> {
         at: Caller,
     ) -> Result<(), Error> {
         let blocks = targets.clone().map(|(_, target)| target.block);
-        targets
-            .clone()
-            .try_for_each(|(_, target)| self.check_target(target, at))?;
-        if self.counts_edges {
-            self.check_edge_counts(blocks.clone())?;
-        }
+        self.check_targets(targets.clone(), at)?;
         self.check_edges(blocks.clone())?;
 
         let inst =
@@ -251,6 +259,22 @@ impl<D: Dialect> Builder<D> {
         let source = self.current.index;
         let (engine, mut host) = self.engine_and_host();
         targets.for_each(|target| engine.add_edge(&mut host, source, target.index));
+    }
+
+    /// Checks that each target takes another edge, with these arguments.
+    #[inline(always)]
+    pub(super) fn check_targets<'a>(
+        &mut self,
+        targets: impl Iterator<Item = (Label<D::Type>, Target<'a>)> + Clone,
+        at: Caller,
+    ) -> Result<(), Error> {
+        targets
+            .clone()
+            .try_for_each(|(_, target)| self.check_target(target, at))?;
+        if self.counts_edges {
+            self.check_edge_counts(targets.map(|(_, target)| target.block))?;
+        }
+        Ok(())
     }
 
     #[inline]

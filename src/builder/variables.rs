@@ -211,12 +211,8 @@ impl<D: Dialect> Builder<D> {
         if self.is_checking {
             if ty != self.variables[var].ty {
                 let destination = fmt::from_fn(|f| write!(f, "variable `{}`", self.show_var(var)));
-                types::check_assignment(
-                    &self.function,
-                    value,
-                    self.variables[var].ty,
-                    destination,
-                )?;
+                types::check_assignment(&self.function, value, self.variables[var].ty, destination)
+                    .or_else(|error| self.put_off_write((var, value), error, at))?;
             }
             if !is_local {
                 self.check_dominance(value, Purpose::Write(var.index), at)?;
@@ -258,7 +254,11 @@ impl<D: Dialect> Builder<D> {
         let (block, span) = (self.current.index, self.spans.len() as u32 - 1);
         let (engine, mut host) = self.engine_and_host();
         let value = engine.read(&mut host, block, var.index, at, span);
-        Ok(Value::of(value, self.function.owner()))
+        let value = Value::of(value, self.function.owner());
+        Ok(match self.typed {
+            Some(_) => self.typed_read(value),
+            None => value,
+        })
     }
 
     /// The value that stands for `value`, which differs if that is a phi and has folded.

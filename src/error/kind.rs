@@ -32,6 +32,8 @@ pub enum ErrorKind {
     TypeMismatch,
     /// An edge, call or return has too many values or too few.
     CountMismatch,
+    /// An assertion states a type that its value cannot have.
+    Contradiction,
     /// A call names a function that the module neither defines nor imports.
     UnknownCallee,
 

@@ -19,9 +19,11 @@
 mod critical_edges;
 mod dead_instructions;
 mod redundant_phis;
+mod throws;
 mod unreachable_blocks;
 
 pub use critical_edges::split_critical_edges;
 pub use dead_instructions::remove_dead_instructions;
 pub use redundant_phis::remove_redundant_phis;
+pub use throws::{Catches, Throws, resolve_throws};
 pub use unreachable_blocks::remove_unreachable_blocks;

@@ -61,6 +61,7 @@ mod inspect;
 mod lookup;
 mod minimize;
 mod phis;
+mod queries;
 mod regions;
 mod renumber;
 mod undefined;

@@ -114,7 +114,7 @@ impl Regions {
 
     /// The nearest of `number` and its ancestors that is not closed.
     #[inline]
-    fn top(&mut self, mut number: u32) -> u32 {
+    pub(super) fn top(&mut self, mut number: u32) -> u32 {
         let mut top = number;
         while self.node(top).last != NONE {
             top = self.node(top).top;

@@ -3,7 +3,7 @@
 pub(crate) mod dominance;
 pub(crate) mod incremental;
 pub(crate) mod inst;
-mod report;
+pub(crate) mod report;
 mod shape;
 mod structured;
 pub(crate) mod types;

@@ -79,7 +79,7 @@ impl Report {
 }
 
 /// Gives `error` the place of `inst`: in the function, in the front-end and in the source.
-pub(super) fn locate<D: Dialect>(function: &Function<D>, inst: Inst, error: Error) -> Error {
+pub(crate) fn locate<D: Dialect>(function: &Function<D>, inst: Inst, error: Error) -> Error {
     error
         .in_block(function.inst_block(inst))
         .on_inst(inst)

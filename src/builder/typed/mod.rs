@@ -1,0 +1,141 @@
+//! The builder's part in [`types`](crate::types): what it does only for a dialect that asks.
+//!
+//! The rest of the builder knows only `Dialect`. So a method that needs a further trait installs
+//! function pointers here, and the ordinary calls turn aside only while this state exists.
+
+mod branches;
+mod constraints;
+mod folding;
+mod narrowing;
+mod untyped;
+
+use alloc::{boxed::Box, vec::Vec};
+use core::any::Any;
+
+use super::{Builder, Caller};
+use crate::error::Error;
+use crate::ir::{Dialect, Inst, Kind, Signature, StoredKind, Value, Values};
+use crate::verify::report::locate;
+use crate::verify::types::{self, Receiver};
+
+use folding::Folding;
+use untyped::Inference;
+
+pub(super) struct Typed<D: Dialect> {
+    inference: Option<Inference<D>>,
+    folding: Option<Folding<D>>,
+    /// The calls made since this state was, in order. A function does not keep callees' types.
+    calls: Vec<(Inst, Vec<D::Type>)>,
+    /// The stated constraints, whose type only a `Ladder` can name.
+    ledger: Option<Box<dyn Any + Send + Sync>>,
+}
+
+impl<D: Dialect> Typed<D> {
+    pub(super) fn reset(&mut self) {
+        (self.inference, self.ledger) = (None, None);
+        self.folding.iter_mut().for_each(Folding::reset);
+        self.calls.clear();
+    }
+
+    /// The types that `call` must pass, unless it was made before they were kept.
+    fn params_of(&self, call: Inst) -> Option<&[D::Type]> {
+        let position = self.calls.binary_search_by_key(&call, |it| it.0).ok()?;
+        Some(&self.calls[position].1)
+    }
+}
+
+impl<D: Dialect> Builder<D> {
+    fn typed(&mut self) -> &mut Typed<D> {
+        self.typed.get_or_insert_with(|| {
+            Box::new(Typed {
+                inference: None,
+                folding: None,
+                calls: Vec::new(),
+                ledger: None,
+            })
+        })
+    }
+
+    /// Checks, folds and appends an op whose operands are checked.
+    #[inline(never)]
+    pub(super) fn typed_op(
+        &mut self,
+        op: D::Op,
+        operands: &[Value],
+        needs_one_result: bool,
+        at: Caller,
+    ) -> Result<Values, Error> {
+        let is_provisional = self.any_provisional(operands);
+        let is_valid = match self.check_op(&op, operands) {
+            Ok(()) => true,
+            Err(_) if is_provisional => false,
+            Err(error) => return Err(error),
+        };
+        if !is_valid {
+            self.guess_results(&op);
+        }
+        if needs_one_result {
+            self.expect_one_result(&op)?;
+        }
+        // An op that may prove invalid must stay, to be reported.
+        if is_valid && let Some(results) = self.fold(&op, operands, at)? {
+            return Ok(results);
+        }
+        let inst = self.next_inst();
+        let results = self.append(StoredKind::Op(op), operands, at)?;
+        self.offer_for_sharing(inst);
+        if is_provisional {
+            results.clone().for_each(|it| self.mark_provisional(it));
+        }
+        Ok(results)
+    }
+
+    /// Keeps the types that the call just appended must pass.
+    #[inline(never)]
+    pub(super) fn note_call(&mut self, callee: &Signature<D::Type>) {
+        let mut latest = (0..self.function.inst_bound())
+            .rev()
+            .map(|it| self.function.handle(it));
+        let call = latest.find(|&inst| matches!(self.function.kind(inst), Kind::Call(_)));
+        self.typed()
+            .calls
+            .extend(call.map(|call| (call, callee.params.clone())));
+    }
+
+    fn next_inst(&self) -> Inst {
+        self.function.handle(self.function.inst_bound())
+    }
+
+    /// The last step of `finish`, once phis are complete and dead blocks are gone. Returns whether
+    /// types have changed.
+    #[inline(never)]
+    pub(super) fn finish_typed(&mut self) -> Result<bool, Error> {
+        self.restore_constructs();
+        let Some(finish) = self.typed().inference.as_ref().map(|it| it.finish) else {
+            return Ok(false);
+        };
+        finish(self)?;
+        if self.wants_checks {
+            self.check_calls()?;
+        }
+        Ok(true)
+    }
+
+    /// Checks the arguments of calls against their final types.
+    fn check_calls(&self) -> Result<(), Error> {
+        let function = &self.function;
+        for &(call, ref params) in self.typed.iter().flat_map(|it| &it.calls) {
+            if function.contains(call)
+                && let Kind::Call(callee) = function.kind(call)
+            {
+                let (args, params) = (function.operands(call), params.iter().copied());
+                let mut errors =
+                    types::mismatches(function, Receiver::Callee(callee), args, params);
+                errors
+                    .next()
+                    .map_or(Ok(()), |error| Err(locate(function, call, error)))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,134 @@
+//! Turning a throw whose handler is known into a jump.
+
+use super::{remove_dead_instructions, remove_redundant_phis, remove_unreachable_blocks};
+use crate::edit::Editor;
+use crate::entity::SecondaryMap;
+use crate::{Block, Definition, Dialect, Edge, Error, Function, Inst, Kind, Label, Value};
+
+/// A dialect that can sometimes tell which handler catches an exception.
+///
+/// With no method overridden, only a throw whose first handler catches all is resolved.
+pub trait Throws: Dialect {
+    /// Whether a handler for the type `handler` catches `exception`.
+    ///
+    /// Look at the value's type or definition: a fresh allocation has an exact class, for example.
+    fn catches(
+        &self,
+        _function: &Function<Self>,
+        _exception: Value,
+        _handler: Self::Type,
+    ) -> Catches {
+        Catches::Unknown
+    }
+
+    /// Whether `throw` must run because it does more than jump, such as recording a stack trace.
+    fn has_visible_effect(&self, _function: &Function<Self>, _throw: Inst) -> bool {
+        false
+    }
+}
+
+/// Whether a handler catches an exception.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Catches {
+    /// It always does.
+    Yes,
+    /// It never does.
+    No,
+    /// That depends on the run.
+    Unknown,
+}
+
+/// Turns each throw into a jump if one handler is sure to catch it, and no earlier one might.
+///
+/// The handler gets the same values as before, and other instructions keep their edges to it. If a
+/// throw was resolved, the module's three `remove_` passes then drop what only served it.
+///
+/// Returns the number of throws resolved.
+///
+/// ```
+/// use sealant::{Kind, basic::Basic, edit::Editor, passes, text};
+///
+/// let module = text::parse(
+///     Basic,
+///     "function @f(%code.0: int) -> int {
+///      entry.0:
+///          throw %code.0, catch handler.1(%code.0)
+///      handler.1(%caught.1: int):
+///          return %caught.1
+///      }",
+/// )?;
+/// let mut function = module.functions()[0].clone();
+/// assert_eq!(passes::resolve_throws(&mut Editor::new(&mut function)?)?, 1);
+/// let end = function.terminator(function.entry()).unwrap();
+/// assert!(matches!(function.kind(end), Kind::Jump));
+/// assert_eq!(function.phi_count(), 0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[track_caller]
+pub fn resolve_throws<D: Throws>(editor: &mut Editor<'_, D>) -> Result<usize, Error> {
+    let (mut count, mut sources) = (0, SecondaryMap::new());
+    for block in editor.reverse_postorder() {
+        note_sources(editor, block, &mut sources);
+        if let Some(edge) = known_handler(editor, block, &sources) {
+            let (handler, args) = (editor.target(edge), editor.args(edge).to_vec());
+            editor.set_jump(block, handler.with(&args))?;
+            count += 1;
+        }
+    }
+    if count > 0 {
+        remove_unreachable_blocks(editor)?;
+        remove_redundant_phis(editor)?;
+        remove_dead_instructions(editor)?;
+    }
+    Ok(count)
+}
+
+/// For a phi that only ever receives one value, that value. A handler's rethrow is known by this.
+type Sources = SecondaryMap<Value, Option<Value>>;
+
+fn note_sources<D: Dialect>(function: &Function<D>, block: Block, sources: &mut Sources) {
+    for (position, &phi) in function.params(block).iter().enumerate() {
+        let inputs = function
+            .incoming(block)
+            .map(|edge| function.args(edge)[position]);
+        let mut inputs = inputs.map(|input| sources[input].unwrap_or(input));
+        let only = inputs
+            .next()
+            .filter(|&first| inputs.all(|other| other == first));
+        // What an op throws is not what it would have yielded, so the dialect must not take it for that.
+        sources[phi] = only.filter(|&value| {
+            !matches!(function.definition(value), Some(Definition::Result(inst, position))
+                if function.is_terminator(inst) && position + 1 == function.results(inst).len())
+        });
+    }
+}
+
+/// The edge that is sure to be taken, if `block` ends in a throw that may be skipped.
+fn known_handler<D: Throws>(
+    function: &Function<D>,
+    block: Block,
+    sources: &Sources,
+) -> Option<Edge> {
+    let (dialect, throw) = (function.dialect(), function.terminator(block)?);
+    if !matches!(function.kind(throw), Kind::Throw) || dialect.has_visible_effect(function, throw) {
+        return None;
+    }
+    let thrown = function.operands(throw)[0];
+    let exception = sources[thrown].unwrap_or(thrown);
+    // Throwing an undefined value is an error, which a jump would hide.
+    if function.definition(exception) == Some(Definition::Undefined) {
+        return None;
+    }
+    for &edge in function.outgoing(block) {
+        let answer = match function.label(edge) {
+            Label::Catch(handler) => dialect.catches(function, exception, handler),
+            _ => Catches::Yes,
+        };
+        match answer {
+            Catches::Yes => return Some(edge),
+            Catches::No => {}
+            Catches::Unknown => break,
+        }
+    }
+    None
+}

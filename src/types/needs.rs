@@ -1,0 +1,288 @@
+//! Carries constraints from uses back to the guards that they rest on.
+//!
+//! Besides the constraints that the front-end states, each instruction needs its operands to stay
+//! acceptable. So relaxing cannot make a function ill-typed, whatever the front-end forgets.
+
+use alloc::vec::Vec;
+
+use cranelift_entity::SecondaryMap;
+
+use super::{Constraint, Ladder};
+use crate::ir::{Definition, Dialect, Function, Inst, Kind, Value};
+use crate::verify::types::fits;
+
+/// An op's operands get their levels in at most this many groups, so a wide op takes linear time.
+const OPERAND_GROUPS: usize = 8;
+
+/// How many definitions [`Needs::would_tighten`] visits before it gives the safe answer.
+const LOOKAHEAD: usize = 1000;
+
+/// A function that may be unfinished.
+pub(crate) trait Flow<D: Dialect> {
+    fn function(&self) -> &Function<D>;
+
+    /// The value that stands for `value`, if its type is final.
+    fn settled(&mut self, value: Value) -> Option<Value>;
+
+    /// Visits the inputs of `phi`, unless there may be more to come. Returns whether it did.
+    fn inputs(&mut self, phi: Value, visit: impl FnMut(Value)) -> bool;
+}
+
+impl<D: Dialect> Flow<D> for &Function<D> {
+    fn function(&self) -> &Function<D> {
+        self
+    }
+
+    fn settled(&mut self, value: Value) -> Option<Value> {
+        Some(self.resolve(value)).filter(|&value| self.contains(value))
+    }
+
+    fn inputs(&mut self, phi: Value, visit: impl FnMut(Value)) -> bool {
+        if let Some(Definition::Param(block, position)) = self.definition(phi) {
+            let inputs = self.incoming(block).map(|edge| self.args(edge)[position]);
+            inputs.for_each(visit);
+        }
+        true
+    }
+}
+
+/// The constraints that have arrived at each value and guard.
+#[derive(Clone)]
+pub(crate) struct Needs<Level: Clone> {
+    at: SecondaryMap<Value, Need<Level>>,
+    work: Vec<(Value, Constraint<Level>)>,
+}
+
+#[derive(Clone, Copy)]
+struct Need<Level> {
+    value: Option<Constraint<Level>>,
+    /// What the guard that defines the value must still test, given what its source has.
+    guard: Option<Constraint<Level>>,
+}
+
+impl<Level> Default for Need<Level> {
+    fn default() -> Self {
+        Self {
+            value: None,
+            guard: None,
+        }
+    }
+}
+
+impl<Level: Copy + Ord> Needs<Level> {
+    pub(crate) fn new() -> Self {
+        Self {
+            at: SecondaryMap::new(),
+            work: Vec::new(),
+        }
+    }
+
+    /// The type that the guard which defines `result` must test, in place of `stated`.
+    pub(super) fn relaxed<D: Ladder<Level = Level>>(
+        &self,
+        dialect: &D,
+        result: Value,
+        stated: D::Type,
+    ) -> D::Type {
+        let lowest = dialect.levels().first().copied().map(Constraint::Level);
+        let level = self.at[result].guard.or(lowest);
+        level.map_or(stated, |level| level.relax(dialect, stated))
+    }
+
+    /// Each constrained value, with what it needs.
+    pub(super) fn iter(&self) -> impl Iterator<Item = (Value, Constraint<Level>)> {
+        self.at
+            .iter()
+            .filter_map(|(value, need)| Some((value, need.value?)))
+    }
+
+    pub(crate) fn require(&mut self, value: Value, constraint: Constraint<Level>) {
+        self.work.push((value, constraint));
+    }
+
+    /// Requires that `value` may still go where `bound` is expected.
+    pub(crate) fn require_type<D: Ladder<Level = Level>>(
+        &mut self,
+        function: &Function<D>,
+        value: Value,
+        bound: D::Type,
+    ) {
+        self.require_that(function, value, |ty| fits(function.dialect(), ty, bound));
+    }
+
+    fn require_that<D: Ladder<Level = Level>>(
+        &mut self,
+        function: &Function<D>,
+        value: Value,
+        test: impl Fn(D::Type) -> bool,
+    ) {
+        let (dialect, ty) = (function.dialect(), function.ty(function.resolve(value)));
+        self.require(
+            value,
+            lowest(dialect, |level| test(widest(dialect, ty, level))),
+        );
+    }
+
+    /// Requires that `inst` stays valid. A call's needs are in its signature, which is not here.
+    pub(crate) fn require_valid<D: Ladder<Level = Level>>(
+        &mut self,
+        function: &Function<D>,
+        inst: Inst,
+    ) {
+        let (dialect, operands) = (function.dialect(), function.operands(inst));
+        match function.kind(inst) {
+            Kind::Op(op) => self.require_op(function, op, operands, |_| true),
+            Kind::Branch => self.require_that(function, operands[0], |ty| dialect.is_condition(ty)),
+            Kind::Switch => self.require_that(function, operands[0], |ty| dialect.is_selector(ty)),
+            Kind::Return => {
+                for (&value, &ty) in operands.iter().zip(function.return_types()) {
+                    self.require_type(function, value, ty);
+                }
+            }
+            Kind::Throw => {
+                if let Some(ty) = dialect.exception_type() {
+                    self.require_type(function, operands[0], ty);
+                }
+            }
+            // What follows a guard that always fails never runs, and must not begin to.
+            Kind::Guard { ty, .. } if dialect.meet(function.ty(operands[0]), ty).is_none() => {
+                for result in function.results(inst) {
+                    self.at[result].guard = Some(Constraint::Exact);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Requires that `op` still takes `operands`, and that its results' types pass `test`.
+    pub(crate) fn require_op<D: Ladder<Level = Level>>(
+        &mut self,
+        function: &Function<D>,
+        op: &D::Op,
+        operands: &[Value],
+        test: impl Fn(&[D::Type]) -> bool,
+    ) {
+        let dialect = function.dialect();
+        let type_of = |&value: &Value| function.ty(function.resolve(value));
+        let mut types: Vec<D::Type> = operands.iter().map(type_of).collect();
+        let mut results = Vec::new();
+        let size = operands.len().div_ceil(OPERAND_GROUPS).max(1);
+        for (index, group) in operands.chunks(size).enumerate() {
+            let mut widen = |level: Option<Level>| {
+                for (slot, ty) in types[index * size..]
+                    .iter_mut()
+                    .zip(group.iter().map(type_of))
+                {
+                    *slot = level.map_or(ty, |level| widest(dialect, ty, level));
+                }
+                results.clear();
+                dialect.check(op, &types, &mut results).is_ok() && test(&results)
+            };
+            let constraint = lowest(dialect, |level| widen(Some(level)));
+            if constraint == Constraint::Exact {
+                widen(None);
+            }
+            self.work
+                .extend(group.iter().map(|&value| (value, constraint)));
+        }
+    }
+
+    /// Carries everything that has been required as far as `flow` is known.
+    pub(crate) fn propagate<D: Ladder<Level = Level>>(&mut self, flow: &mut impl Flow<D>) {
+        while let Some((value, constraint)) = self.work.pop() {
+            if let Some(value) = flow.settled(value) {
+                self.arrive(flow, value, constraint);
+            }
+        }
+    }
+
+    /// Whether requiring `constraint` might make a guard stricter. It changes nothing.
+    pub(crate) fn would_tighten<D: Ladder<Level = Level>>(
+        &mut self,
+        flow: &mut impl Flow<D>,
+        value: Value,
+        constraint: Constraint<Level>,
+    ) -> bool {
+        self.propagate(flow);
+        let (mut undo, mut might) = (Vec::new(), false);
+        self.require(value, constraint);
+        while !might && let Some((value, constraint)) = self.work.pop() {
+            might = flow.settled(value).is_none_or(|value| {
+                undo.push((value, self.at[value]));
+                self.arrive(flow, value, constraint) || undo.len() + self.work.len() > LOOKAHEAD
+            });
+        }
+        self.work.clear();
+        for (value, need) in undo.into_iter().rev() {
+            self.at[value] = need;
+        }
+        might
+    }
+
+    /// Takes one step back from `value`. Returns whether that made a guard stricter, or met a phi
+    /// that is incomplete.
+    fn arrive<D: Ladder<Level = Level>>(
+        &mut self,
+        flow: &mut impl Flow<D>,
+        value: Value,
+        constraint: Constraint<Level>,
+    ) -> bool {
+        let (function, old) = (flow.function(), self.at[value].value);
+        let (dialect, ty) = (function.dialect(), function.ty(value));
+        let constraint = constraint.on(dialect, ty).combine(dialect, old);
+        if old == Some(constraint) {
+            return false;
+        }
+        self.at[value].value = Some(constraint);
+        match function.definition(value) {
+            Some(Definition::Result(inst, position)) => {
+                self.cross(function, inst, (position, value), constraint)
+            }
+            _ => !flow.inputs(value, |input| self.work.push((input, constraint))),
+        }
+    }
+
+    /// Passes a result's constraint to the operands. Returns whether that made a guard stricter.
+    fn cross<D: Ladder<Level = Level>>(
+        &mut self,
+        function: &Function<D>,
+        inst: Inst,
+        (position, result): (usize, Value),
+        constraint: Constraint<Level>,
+    ) -> bool {
+        let (dialect, operands) = (function.dialect(), function.operands(inst));
+        let source_type = || function.ty(function.resolve(operands[0]));
+        match (function.kind(inst), operands) {
+            (Kind::Op(op), &[source]) if dialect.is_copy(op) => self.require(source, constraint),
+            // This asks nothing of the operands, unless the result's type depends on theirs.
+            (Kind::Op(op), _) => self.require_op(function, op, operands, |results| {
+                let allowed = |&new| constraint.allows(dialect, function.ty(result), new);
+                results.get(position).is_none_or(allowed)
+            }),
+            (Kind::Assert(stated), &[source]) => {
+                self.require(source, constraint.weaken(dialect, stated, source_type()));
+            }
+            (Kind::Guard { ty: stated, .. }, &[source, ..]) => {
+                let before = self.relaxed(dialect, result, stated);
+                let level = constraint.weaken(dialect, source_type(), stated);
+                self.at[result].guard = Some(level.combine(dialect, self.at[result].guard));
+                let after = self.relaxed(dialect, result, stated);
+                self.require(source, constraint.weaken(dialect, after, source_type()));
+                return after != before;
+            }
+            _ => {}
+        }
+        false
+    }
+}
+
+/// The lowest level that passes `test`.
+fn lowest<D: Ladder>(dialect: &D, mut test: impl FnMut(D::Level) -> bool) -> Constraint<D::Level> {
+    let level = dialect.levels().iter().copied().find(|&level| test(level));
+    level.map_or(Constraint::Exact, Constraint::Level)
+}
+
+/// The widest type that a value of type `ty` can come to have while constrained to `level`.
+fn widest<D: Ladder>(dialect: &D, ty: D::Type, level: D::Level) -> D::Type {
+    Constraint::Level(level).on(dialect, ty).relax(dialect, ty)
+}
