@@ -9,4 +9,8 @@ macro_rules! pages {
     };
 }
 
-pages! {}
+pages! {
+    dialects: "docs/dialects.md",
+    from_cranelift_frontend: "docs/from-cranelift-frontend.md",
+    own_ir: "docs/own-ir.md",
+}
