@@ -1,0 +1,177 @@
+//! The smallest graphs on which tempting shortcuts in the incremental check go wrong.
+
+use sealant::basic::{Basic, Op, Type};
+use sealant::{Block, Builder, Unwritten, Value};
+
+#[derive(Clone, Copy)]
+enum Usage {
+    /// The first block's value is an operand in the second.
+    Operand(usize, usize),
+    /// The first block's value is written to a variable in the second.
+    Write(usize, usize),
+    /// The first block's value is passed on the edges that leave the second.
+    Argument(usize, usize),
+}
+use Usage::{Argument, Operand, Write};
+
+/// Builds the graph and its uses, then adds `late`. Returns the path of the error, if there is one.
+///
+/// A block's edges are made all at once, so the late edge leaves a spare block below its source.
+fn check(edges: &[(usize, usize)], uses: &[Usage], late: (usize, usize)) -> Option<Vec<usize>> {
+    const SPARE: usize = 5;
+    let mut b = Builder::new(Basic, "f");
+    let mut blocks = vec![b.current_block().unwrap()];
+    blocks.extend((1..=SPARE).map(|_| b.block("")));
+    let (selector, var) = (b.param("selector", Type::Int), b.var("x", Type::Int));
+    let edges = [edges, &[(late.0, SPARE)]].concat();
+    let mut has_param = [false; SPARE + 1];
+    for &usage in uses {
+        if let Argument(_, from) = usage {
+            edges
+                .iter()
+                .filter(|it| it.0 == from)
+                .for_each(|it| has_param[it.1] = true);
+        }
+    }
+    for (&block, _) in blocks.iter().zip(has_param).filter(|it| it.1) {
+        b.block_param(block, "", Type::Int);
+    }
+
+    let mut values: Vec<Value> = Vec::new();
+    for (index, &block) in blocks.iter().enumerate() {
+        b.switch_to(block);
+        values.push(b.op(Op::Int(index as i64), []));
+        let mut arg = [selector];
+        for &usage in uses {
+            match usage {
+                Operand(home, at) if at == index => drop(b.emit(Op::Print, [values[home]])),
+                Write(home, at) if at == index => b.write(var, values[home]),
+                Argument(home, at) if at == index => arg = [values[home]],
+                _ => {}
+            }
+        }
+        assert!(b.error().is_none(), "{:?}", b.error());
+        let targets = edges
+            .iter()
+            .filter(|it| it.0 == index)
+            .map(|it| it.1)
+            .chain((index == SPARE).then_some(late.1));
+        let mut targets = targets.map(|it| blocks[it].with(&arg[..usize::from(has_param[it])]));
+        match targets.next() {
+            Some(default) => b.switch(selector, default, (0..).zip(targets)),
+            None => b.ret([]),
+        }
+    }
+    let index = |block: &Block| blocks.iter().position(|it| it == block).unwrap();
+    Some(
+        b.error()?
+            .path()
+            .iter()
+            .map(index)
+            .filter(|&it| it != SPARE)
+            .collect(),
+    )
+}
+
+const CHAIN: [(usize, usize); 3] = [(0, 1), (1, 2), (2, 3)];
+
+#[test]
+fn a_use_below_the_target_breaks_although_its_parent_stays() {
+    assert_eq!(check(&CHAIN, &[Operand(1, 3)], (0, 2)), Some(vec![0, 2, 3]));
+}
+
+#[test]
+fn a_use_outside_the_targets_subtree_breaks() {
+    let edges = [(0, 1), (1, 2), (1, 3), (2, 3)];
+    assert_eq!(check(&edges, &[Operand(1, 3)], (0, 2)), Some(vec![0, 2, 3]));
+}
+
+#[test]
+fn a_shallow_definition_breaks_beside_a_deep_one_that_holds() {
+    assert_eq!(check(&CHAIN, &[Operand(2, 3)], (0, 2)), None);
+    assert_eq!(
+        check(&CHAIN, &[Operand(1, 3), Operand(2, 3)], (0, 2)),
+        Some(vec![0, 2, 3])
+    );
+}
+
+#[test]
+fn an_edge_that_leaves_a_revived_block_breaks_a_use() {
+    let edges = [(0, 1), (1, 2), (3, 2)];
+    assert_eq!(check(&edges, &[Operand(1, 2)], (0, 3)), Some(vec![0, 3, 2]));
+}
+
+#[test]
+fn an_argument_is_used_in_the_edges_source() {
+    assert_eq!(
+        check(&[(0, 1), (2, 1)], &[Argument(1, 2)], (0, 2)),
+        Some(vec![0, 2])
+    );
+}
+
+#[test]
+fn a_loop_header_keeps_dominating_its_exit_when_the_body_is_entered() {
+    let edges = [(0, 1), (1, 2), (2, 3), (2, 4), (3, 2)];
+    assert_eq!(check(&edges, &[Operand(2, 4)], (0, 3)), None);
+    assert_eq!(
+        check(&edges, &[Operand(1, 4)], (0, 3)),
+        Some(vec![0, 3, 2, 4])
+    );
+}
+
+#[test]
+fn a_late_edge_breaks_an_earlier_write() {
+    let edges = [(0, 1), (0, 3), (1, 2)];
+    assert_eq!(check(&edges, &[Write(1, 2)], (3, 2)), Some(vec![0, 3, 2]));
+}
+
+/// `x` is written in `top`, and read in the unsealed `left`, which gives a phi there.
+fn phi_that_will_fold(budget: u32) -> (Builder<Basic>, Value, [Block; 4]) {
+    let mut b = Builder::new(Basic, "f");
+    b.set_lookup_budget(budget);
+    let (flag, x) = (b.param("flag", Type::Bool), b.var("x", Type::Int));
+    b.set_unwritten(x, Unwritten::Undefined);
+    let [top, left, right, late, stray, below] =
+        ["top", "left", "right", "late", "stray", "below"].map(|it| b.block(it));
+    b.branch(flag, top, stray);
+    b.switch_to(top);
+    let one = b.op(Op::Int(1), []);
+    b.write(x, one);
+    b.branch(flag, left, right);
+    b.switch_to(left);
+    let phi = b.read(x);
+    b.jump(below);
+    b.switch_to(right);
+    b.jump(late);
+    (b, phi, [left, late, stray, below])
+}
+
+#[test]
+fn a_read_is_valid_elsewhere_once_its_phi_folds_even_if_the_look_up_is_put_off() {
+    for budget in [0, 1000] {
+        let (mut b, phi, [left, late, ..]) = phi_that_will_fold(budget);
+        b.switch_to(late);
+        b.emit(Op::Print, [phi]);
+        assert!(b.take_error().is_some());
+        b.seal(left);
+        b.emit(Op::Print, [phi]);
+        assert!(b.error().is_none(), "{:?}", b.error());
+    }
+}
+
+#[test]
+fn a_use_of_a_folded_phi_is_guarded_by_its_replacement() {
+    for budget in [0, 1000] {
+        let (mut b, phi, [left, late, stray, below]) = phi_that_will_fold(budget);
+        b.switch_to(below);
+        b.emit(Op::Print, [phi]);
+        b.ret([]);
+        b.seal(left);
+        b.switch_to(late);
+        b.jump(below);
+        assert!(b.error().is_none(), "{:?}", b.error());
+        b.switch_to(stray);
+        b.jump(below);
+        assert_eq!(b.error().unwrap().path()[1..], [stray, below]);
+    }
+}
