@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 use std::{fmt, fs, path::Path};
 
-use anyhow::{Context, ensure};
 use sealant::Span;
 
 /// What is wrong with a program, or what went wrong in running it.
@@ -44,17 +43,19 @@ pub struct Source {
 impl Source {
     /// Reads `path` and runs `command` on it. Reports any error, and gives the exit status.
     pub fn with(path: &Path, command: impl FnOnce(&Self) -> anyhow::Result<()>) -> u8 {
-        match Self::read(path) {
-            Ok(source) => source.report(command(&source)),
-            Err(error) => fail(format_args!("{error:#}")),
-        }
-    }
-
-    fn read(path: &Path) -> anyhow::Result<Self> {
         let name = path.display().to_string();
-        let text = fs::read_to_string(path).with_context(|| name.clone())?;
-        ensure!(text.len() < u32::MAX as usize, "{name}: larger than 4 GiB");
-        Ok(Self { name, text })
+        let bytes = match fs::read(path) {
+            Ok(bytes) if bytes.len() < u32::MAX as usize => bytes,
+            Ok(_) => return fail(format_args!("{name}: the file is larger than 4 GiB")),
+            Err(error) => return fail(format_args!("{name}: {error}")),
+        };
+        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let (end, text) = (valid.len() as u32, valid.into());
+        let source = Self { name, text };
+        source.report(match valid.len() == bytes.len() {
+            true => command(&source),
+            false => Err(Fault::at((end..end).into(), "this is not UTF-8").into()),
+        })
     }
 
     pub fn text(&self) -> &str {

@@ -201,3 +201,12 @@ fn bad_input_gets_its_place_and_cause() {
         assert_eq!((output.status, &*output.stdout), (Some(2), ""));
     }
 }
+
+#[test]
+fn another_encoding_is_refused_where_it_shows() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, b"@main {\n  c: char = const '\xe9';\n}").unwrap();
+    let output = invoke(&["run"], file.path(), &[""; 0]);
+    assert_eq!(output.stderr, "error: FILE:2:20: this is not UTF-8\n");
+    assert_eq!(output.status, Some(2));
+}
