@@ -1,6 +1,7 @@
 //! The structured check: against spirv-val's verdicts, the rules read literally, and the helpers.
 
 mod graph;
+mod helpers;
 mod rules;
 
 use std::{env, fs, thread};

@@ -1,0 +1,210 @@
+//! Code that is built only with the control helpers, and leaves only its innermost constructs.
+
+use proptest::prelude::*;
+use sealant::basic::{Basic, Op, Type};
+use sealant::control::Breakable;
+use sealant::{Builder, Function, Value, Var};
+use sealant_proptests::Rng;
+
+/// Where a break and a continue lead from here.
+#[derive(Clone, Copy, Default)]
+struct Exits {
+    break_from: Option<Breakable>,
+    continue_loop: Option<Breakable>,
+    /// Every part of a loop's update must be able to run on to its end.
+    is_in_update: bool,
+}
+
+/// Writes a random function, one helper call after another.
+struct Writer {
+    b: Builder<Basic>,
+    rng: Rng,
+    x: Var,
+    flag: Value,
+}
+
+impl Writer {
+    fn function(seed: u64, depth: usize) -> Function<Basic> {
+        let mut b = Builder::new(Basic, "random");
+        let (n, x) = (b.param("n", Type::Int), b.var("x", Type::Int));
+        b.write(x, n);
+        let flag = b.param("flag", Type::Bool);
+        let mut writer = Self {
+            b,
+            rng: Rng::new(seed),
+            x,
+            flag,
+        };
+        writer.statement(depth, Exits::default());
+        writer.statements(depth, Exits::default());
+        writer.b.ret([]);
+        writer.b.finish().unwrap()
+    }
+
+    fn statements(&mut self, depth: usize, exits: Exits) {
+        for _ in 0..self.rng.below(4) {
+            self.statement(depth, exits);
+        }
+    }
+
+    fn statement(&mut self, depth: usize, exits: Exits) {
+        match self.rng.below(if depth == 0 { 1 } else { 8 }) {
+            0..3 => self.simple_statement(exits),
+            3 | 4 => self.if_else(depth - 1, exits),
+            5 => self.repeat(depth - 1, exits),
+            6 => self.switch(depth - 1, exits),
+            _ => {
+                let block = self.b.begin_labelled();
+                self.statements(
+                    depth - 1,
+                    Exits {
+                        break_from: Some((&block).into()),
+                        ..exits
+                    },
+                );
+                self.b.end_labelled(block);
+            }
+        }
+    }
+
+    fn simple_statement(&mut self, exits: Exits) {
+        match (self.rng.below(10), exits.break_from, exits.continue_loop) {
+            (0 | 3 | 4, ..) if exits.is_in_update => {}
+            (0, Some(construct), _) => self.b.break_from(construct),
+            (1 | 2, Some(construct), _) => {
+                let condition = self.condition();
+                self.b.break_unless(condition, construct);
+            }
+            (3, _, Some(the_loop)) => self.b.continue_loop(the_loop),
+            (4, ..) => self.b.ret([]),
+            _ => {
+                let x = self.b.read(self.x);
+                let double = self.b.op(Op::Add, [x, x]);
+                self.b.write(self.x, double);
+            }
+        }
+    }
+
+    fn if_else(&mut self, depth: usize, exits: Exits) {
+        let condition = self.condition();
+        let branch = self.b.begin_if(condition);
+        self.statements(depth, exits);
+        if self.rng.one_in(2) {
+            self.b.begin_else(&branch);
+            self.statements(depth, exits);
+        }
+        self.b.end_if(branch);
+    }
+
+    fn repeat(&mut self, depth: usize, outer: Exits) {
+        let the_loop = self.b.begin_loop();
+        let innermost = Some((&the_loop).into());
+        if outer.is_in_update {
+            let condition = self.condition();
+            self.b.break_unless(condition, &the_loop);
+        }
+        self.statements(
+            depth,
+            Exits {
+                break_from: innermost,
+                continue_loop: innermost,
+                ..outer
+            },
+        );
+        let has_update = self.rng.one_in(2);
+        if has_update {
+            self.b.begin_update(&the_loop);
+            self.statements(
+                depth,
+                Exits {
+                    is_in_update: true,
+                    ..Exits::default()
+                },
+            );
+        }
+        if self.rng.one_in(3) {
+            // Without an update, a continue would skip a condition that is computed here.
+            let condition = if has_update {
+                self.condition()
+            } else {
+                self.flag
+            };
+            self.b.end_do_while(the_loop, condition);
+        } else {
+            self.b.end_loop(the_loop);
+        }
+    }
+
+    fn switch(&mut self, depth: usize, outer: Exits) {
+        let (selector, case_count) = (self.b.read(self.x), self.rng.below(4));
+        let switch = self.b.begin_switch(selector, 0..case_count as i64);
+        let exits = Exits {
+            break_from: Some((&switch).into()),
+            ..outer
+        };
+        let default_position = self.rng.below(case_count + 2);
+        for position in 0..=case_count {
+            if position == default_position {
+                self.b.begin_default(&switch);
+                self.statements(depth, exits);
+            }
+            if position < case_count {
+                self.b.begin_case(&switch, position as i64);
+                self.statements(depth, exits);
+            }
+        }
+        self.b.end_switch(switch);
+    }
+
+    fn condition(&mut self) -> Value {
+        match self.rng.below(10) {
+            choice @ (0 | 1) => {
+                let left = self.condition();
+                let operator = if choice == 0 {
+                    self.b.begin_and(left)
+                } else {
+                    self.b.begin_or(left)
+                };
+                let right = self.condition();
+                self.b.end_short_circuit(operator, right)
+            }
+            2 => {
+                let test = self.condition();
+                let choice = self.b.begin_conditional(test, Type::Bool);
+                let first = self.condition();
+                self.b.begin_otherwise(&choice, first);
+                self.b.end_conditional(choice, test)
+            }
+            _ => {
+                let x = self.b.read(self.x);
+                self.b.op(Op::Lt, [x, x])
+            }
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(sealant_proptests::config(1500))]
+
+    #[test]
+    fn the_helpers_build_structured_code(seed: u64, depth in 1..5_usize) {
+        let verdict = Writer::function(seed, depth).verify_structured();
+        prop_assert!(verdict.is_ok(), "{:?}", verdict);
+    }
+}
+
+#[test]
+fn a_break_out_of_two_loops_is_reported_at_its_line() {
+    let mut b = Builder::new(Basic, "f");
+    let (outer, inner) = (b.begin_loop(), b.begin_loop());
+    b.break_from(&outer);
+    b.end_loop(inner);
+    b.end_loop(outer);
+    b.ret([]);
+    let report = b.finish().unwrap().verify_structured().unwrap_err();
+    let [error] = report.errors() else {
+        panic!("{report}")
+    };
+    assert_eq!(error.kind(), sealant::ErrorKind::IllegalExit);
+    assert_eq!(error.location().unwrap().line(), line!() - 7);
+}
