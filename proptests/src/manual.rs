@@ -10,6 +10,9 @@ macro_rules! pages {
 }
 
 pages! {
+    errors: "docs/errors.md",
+    structured_control_flow: "docs/structured-control-flow.md",
+    text_form: "docs/text-form.md",
     dialects: "docs/dialects.md",
     from_cranelift_frontend: "docs/from-cranelift-frontend.md",
     own_ir: "docs/own-ir.md",
