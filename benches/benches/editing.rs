@@ -77,16 +77,14 @@ fn edit(e: &mut Editor, diamond: Diamond, kind: usize, step: usize) -> Result<()
         join,
     } = diamond;
     let x = e.params(e.entry())[0];
-    let (first, out) = (
-        |block| e.insts(block).next().unwrap(),
-        |block| e.outgoing(block)[0],
-    );
+    let nth = |block, n| e.insts(block).nth(n).unwrap();
+    let out = |block| e.outgoing(block)[0];
     match (kind % 4, step) {
         // Hoist an instruction, and replace another.
-        (0, 0) => e.move_to(first(left), At::End(head)),
+        (0, 0) => e.move_to(nth(left, 0), At::End(head)),
         (0, 1) => e.insert(At::Start(right), Op::Add, [x, x]).map(drop),
         (0, 2) => e.replace_all_uses(e.args(out(right))[0], first_result(e, right)),
-        (0, _) => e.delete(e.insts(right).nth(1).unwrap()),
+        (0, _) => e.delete(nth(right, 1)),
         // Fold the branch. The last two edits hold only without the deleted edge.
         (1, 0) => e.delete_edge(e.outgoing(head)[1]),
         (1, 1) => e.replace_all_uses(e.params(join)[0], first_result(e, left)),
