@@ -1,0 +1,5 @@
+//! Where traces come from: real modules, stress shapes and seeded generators.
+
+pub mod random;
+pub mod shapes;
+pub mod wasm;

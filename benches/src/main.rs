@@ -1,0 +1,176 @@
+//! Compares Sealant with its peers on WebAssembly modules or on stress shapes.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Parser, ValueEnum, value_parser};
+
+use sealant_benches::engines::EngineName;
+use sealant_benches::inputs::shapes::{self, SHAPES, Shape};
+use sealant_benches::inputs::wasm;
+use sealant_benches::trace::Trace;
+use sealant_benches::{measure, report, threads};
+
+/// Replays the same builder calls through Sealant and its peers. Build it with --release.
+#[derive(Parser)]
+#[command(group = ArgGroup::new("input").required(true))]
+struct Arguments {
+    /// WebAssembly modules, whose functions are all lowered
+    #[arg(value_name = "FILE.wasm", group = "input")]
+    modules: Vec<PathBuf>,
+
+    /// Runs these stress shapes, or all of them
+    #[arg(long, value_name = "NAME", num_args = 0.., value_delimiter = ',', group = "input")]
+    #[arg(value_parser = shape_parser())]
+    shapes: Option<Vec<Shape>>,
+
+    /// Prints an SVG chart of what --json printed for some modules
+    #[arg(long, value_name = "FILE.jsonl", group = "input", exclusive = true)]
+    chart: Option<PathBuf>,
+
+    /// Prints one JSON object a line instead of tables
+    #[arg(long)]
+    json: bool,
+
+    /// The engines to run [default: up to `floor` on modules, and all on shapes]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    engines: Option<Vec<EngineName>>,
+
+    /// How often each engine is timed. The best round counts
+    #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..))]
+    rounds: u32,
+
+    /// The sizes of the shapes, up to 1000000
+    #[arg(
+        long,
+        value_name = "N",
+        value_delimiter = ',',
+        conflicts_with = "modules"
+    )]
+    #[arg(default_value = "100,1000,10000,100000", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    sizes: Vec<u32>,
+
+    /// Leaves out the modules' functions that take more builder calls than this
+    #[arg(long, value_name = "N", conflicts_with = "shapes")]
+    max_calls: Option<usize>,
+
+    /// Lowers each module with Sealant on one thread and on two
+    #[arg(long, conflicts_with_all = ["shapes", "json", "engines"])]
+    threads: bool,
+}
+
+fn shape_parser() -> impl TypedValueParser<Value = Shape> {
+    PossibleValuesParser::new(SHAPES.iter().map(|shape| shape.name))
+        .try_map(|name| shapes::named(&name).context("no such shape"))
+}
+
+fn main() -> ExitCode {
+    let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    match run(&Arguments::parse(), &mut io::stdout().lock()) {
+        Err(error) if !error.downcast_ref().is_some_and(is_closed_pipe) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
+    if let Some(path) = &arguments.chart {
+        return draw_chart(path, out).with_context(|| path.display().to_string());
+    }
+    if let Some(named) = &arguments.shapes {
+        return run_shapes(
+            if named.is_empty() { SHAPES } else { named },
+            arguments,
+            out,
+        );
+    }
+    // A bad file is reported before any time goes into the good ones.
+    let modules = arguments.modules.iter().map(|path| {
+        let name = path.display().to_string();
+        let traces = load(path, arguments.max_calls).with_context(|| name.clone())?;
+        Ok((name, traces))
+    });
+    let modules = modules.collect::<Result<Vec<_>>>()?;
+    if arguments.threads {
+        run_threads(&modules, arguments.rounds, out)
+    } else {
+        run_modules(&modules, arguments, out)
+    }
+}
+
+fn load(path: &Path, max_calls: Option<usize>) -> Result<Vec<Trace>> {
+    let mut traces = wasm::decode(&fs::read(path)?)?;
+    traces.retain(|trace| max_calls.is_none_or(|max| trace.calls.len() <= max));
+    ensure!(!traces.is_empty(), "there is no function to lower");
+    Ok(traces)
+}
+
+fn run_modules(
+    modules: &[(String, Vec<Trace>)],
+    arguments: &Arguments,
+    out: &mut impl Write,
+) -> Result<()> {
+    let engines = arguments.engines.as_deref().unwrap_or(EngineName::COMPARED);
+    let mut results = Vec::new();
+    for (name, traces) in modules {
+        let records = measure::compare(name, traces, engines, arguments.rounds)?;
+        if arguments.json {
+            report::write_json(&records, out)?;
+        } else {
+            report::write_module(&records, out)?;
+        }
+        results.push(records);
+    }
+    if !arguments.json {
+        report::write_targets(&results, out)?;
+    }
+    Ok(())
+}
+
+fn run_shapes(shapes: &[Shape], arguments: &Arguments, out: &mut impl Write) -> Result<()> {
+    let engines = arguments
+        .engines
+        .as_deref()
+        .unwrap_or(EngineName::value_variants());
+    let mut sizes = arguments.sizes.clone();
+    sizes.sort_unstable();
+    sizes.dedup();
+    let mut results = Vec::new();
+    for &shape in shapes {
+        let by_size = measure::compare_sizes(shape, &sizes, engines, arguments.rounds)?;
+        if arguments.json {
+            report::write_json(&by_size.concat(), out)?;
+        } else {
+            report::write_shape(shape.name, &sizes, engines, &by_size, out)?;
+        }
+        results.push((shape.name, by_size));
+    }
+    if !arguments.json {
+        report::write_growth(&sizes, engines, &results, out)?;
+    }
+    Ok(())
+}
+
+fn run_threads(modules: &[(String, Vec<Trace>)], rounds: u32, out: &mut impl Write) -> Result<()> {
+    for (name, traces) in modules {
+        let [one, two] = threads::compare(traces, rounds)?.map(|seconds| seconds * 1e3);
+        let speed_up = one / two;
+        writeln!(
+            out,
+            "{name}: {one:.3} ms on one thread, {two:.3} ms on two, {speed_up:.2}× as fast, identical output"
+        )?;
+    }
+    Ok(())
+}
+
+fn draw_chart(path: &Path, out: &mut impl Write) -> Result<()> {
+    let text = fs::read_to_string(path)?;
+    let records = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+    report::write_chart(&records.into_iter().collect::<Result<Vec<_>, _>>()?, out)
+}

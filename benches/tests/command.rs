@@ -1,0 +1,239 @@
+//! The `sealant-benches` command, as users run it.
+
+use std::fs;
+use std::process::{Command, Output, Stdio};
+
+use sealant_benches::engines::EngineName;
+use sealant_benches::inputs::shapes::SHAPES;
+use sealant_benches::measure::Record;
+use sealant_benches::report;
+use tempfile::TempDir;
+
+/// Two functions, with one phi between them.
+const MODULE: &str = "(module (func) (func (param i32) (result i32)
+    (loop (br_if 0 (local.tee 0 (i32.eqz (local.get 0))))) (local.get 0)))";
+
+fn folder() -> TempDir {
+    let folder = TempDir::new().unwrap();
+    let module = wat::parse_str(MODULE).unwrap();
+    let files: [(_, &[u8]); _] = [
+        ("a&b.wasm", &module),
+        ("cut.wasm", &module[..module.len() - 3]),
+        ("bare.wasm", &wat::parse_str("(module)").unwrap()),
+        (
+            "invalid.wasm",
+            &wat::parse_str("(module (func (br 3)))").unwrap(),
+        ),
+        ("empty", b""),
+    ];
+    for (name, bytes) in files {
+        fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    folder
+}
+
+fn command(folder: &TempDir, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_sealant-benches"));
+    command
+        .current_dir(folder)
+        .args(arguments.split_whitespace());
+    command
+}
+
+fn stdout(folder: &TempDir, arguments: &str) -> String {
+    let Output {
+        status,
+        stdout,
+        stderr,
+    } = command(folder, arguments).output().unwrap();
+    assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
+    String::from_utf8(stdout).unwrap()
+}
+
+fn records(json: &str) -> Vec<Record> {
+    json.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+#[test]
+fn json_has_a_record_for_each_engine() {
+    let records = records(&stdout(&folder(), "--json a&b.wasm"));
+    let phis: Vec<_> = records
+        .iter()
+        .map(|it| (it.engine.as_str(), it.phis))
+        .collect();
+    let expected = [
+        ("sealant", 1),
+        ("sealant-unchecked", 1),
+        ("cranelift-frontend", 1),
+        ("cranelift-frontend+verify", 1),
+        ("textbook-braun", 1),
+        ("phi-everywhere", 1),
+        ("cytron", 1),
+        ("floor", 0),
+    ];
+    assert_eq!(phis, expected);
+    assert!(
+        records
+            .iter()
+            .all(|it| it.input == "a&b.wasm" && it.peak_bytes > 0)
+    );
+}
+
+#[test]
+fn every_shape_runs_on_every_engine() {
+    let records = records(&stdout(
+        &folder(),
+        "--json --shapes --sizes 12,3 --rounds 1",
+    ));
+    let ours = records.iter().filter(|it| it.engine == "sealant");
+    let inputs: Vec<_> = ours.map(|it| it.input.clone()).collect();
+    let expected = SHAPES
+        .iter()
+        .flat_map(|it| [3, 12].map(|n| format!("{}/{n}", it.name)));
+    assert_eq!(inputs, expected.collect::<Vec<_>>());
+}
+
+#[test]
+fn shapes_and_engines_can_be_named() {
+    let arguments = "--json --shapes loop-nest,chain --engines cytron --sizes 20";
+    let records = records(&stdout(&folder(), arguments));
+    let seen: Vec<_> = records
+        .iter()
+        .map(|it| (&*it.input, &*it.engine, it.phis))
+        .collect();
+    assert_eq!(
+        seen,
+        [("loop-nest/20", "cytron", 20), ("chain/20", "cytron", 0)]
+    );
+}
+
+#[test]
+fn two_threads_build_what_one_does() {
+    assert!(stdout(&folder(), "--threads a&b.wasm").ends_with("identical output\n"));
+}
+
+fn record(input: &str, engine: &str, seconds: f64, peak_bytes: usize) -> Record {
+    let (input, engine) = (input.into(), engine.into());
+    Record {
+        input,
+        engine,
+        seconds,
+        peak_bytes,
+        phis: 0,
+    }
+}
+
+fn squeezed_lines(table: Vec<u8>) -> Vec<String> {
+    let squeeze = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
+    String::from_utf8(table)
+        .unwrap()
+        .trim_end()
+        .lines()
+        .map(squeeze)
+        .collect()
+}
+
+#[test]
+fn targets_are_judged_on_each_input_and_on_the_mean() {
+    let input = |name, seconds, bytes| {
+        vec![
+            record(name, "sealant", 1.0, 100),
+            record(name, "cranelift-frontend", seconds, bytes),
+        ]
+    };
+    let mut table = Vec::new();
+    report::write_targets(
+        &[input("x/a.wasm", 2.0, 100), input("b.wasm", 8.0, 121)],
+        &mut table,
+    )
+    .unwrap();
+    let expected = [
+        "target a b each geomean goal",
+        "checks on, against cranelift-frontend 2.00× 8.00× 2.50× MISSED 4.00× 3.00× met",
+        "peak heap / cranelift-frontend's 1.00 0.83 1.20 met 0.91 0.70 MISSED",
+    ];
+    assert_eq!(squeezed_lines(table), expected);
+}
+
+#[test]
+fn growth_is_judged_in_time_and_in_heap() {
+    let shape = |name, seconds, bytes| {
+        (
+            name,
+            vec![
+                vec![record(name, "sealant", 1.0, 1)],
+                vec![record(name, "sealant", seconds, bytes)],
+            ],
+        )
+    };
+    let shapes = [
+        shape("fine", 19.0, 14),
+        shape("slow", 21.0, 10),
+        shape("large", 10.0, 16),
+    ];
+    let mut table = Vec::new();
+    report::write_growth(&[10, 100], &[EngineName::Sealant], &shapes, &mut table).unwrap();
+    let expected = [
+        "fine 19.0× 14.0× met",
+        "slow 21.0× 10.0× MISSED",
+        "large 10.0× 16.0× MISSED",
+    ];
+    assert_eq!(squeezed_lines(table)[2..], expected);
+}
+
+#[test]
+fn the_chart_shows_the_json_and_escapes_its_names() {
+    let (folder, mut json) = (folder(), Vec::new());
+    let records = [("sealant", 2.0), ("cranelift-frontend", 7.0)];
+    report::write_json(
+        &records.map(|(it, seconds)| record("<a&b>.wasm", it, seconds, 1)),
+        &mut json,
+    )
+    .unwrap();
+    fs::write(folder.path().join("run.jsonl"), json).unwrap();
+    let svg = stdout(&folder, "--chart run.jsonl");
+    assert!(
+        svg.contains(">&lt;a&amp;b&gt;<") && svg.contains(">3.5×<"),
+        "{svg}"
+    );
+}
+
+#[test]
+fn bad_input_gets_a_message_and_status_2() {
+    let cases = [
+        ("", "required"),
+        ("a&b.wasm missing.wasm", "missing.wasm: "),
+        ("empty", "empty: unexpected end"),
+        ("cut.wasm", "cut.wasm: unexpected end"),
+        ("invalid.wasm", "invalid.wasm: unknown label"),
+        ("bare.wasm", "no function"),
+        ("--max-calls 0 a&b.wasm", "no function"),
+        ("--rounds 0 a&b.wasm", "--rounds"),
+        ("--engines llvm a&b.wasm", "possible values: sealant"),
+        ("--shapes circle", "possible values: diamonds"),
+        ("--shapes --sizes 0", "--sizes"),
+        ("--chart empty", "no records"),
+        ("--chart bare.wasm", "line 1 column 1"),
+    ];
+    let folder = folder();
+    for (arguments, cause) in cases {
+        let output = command(&folder, arguments).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert!(message.contains(cause), "{arguments}: {message}");
+        assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = command(&folder(), "a&b.wasm")
+        .stdout(writer)
+        .stderr(Stdio::piped())
+        .output();
+    let Output { status, stderr, .. } = output.unwrap();
+    assert!(status.success() && stderr.is_empty());
+}
