@@ -209,14 +209,21 @@ impl<D: Dialect> Builder<D> {
         }
         let (ty, is_local) = self.locate(value)?;
         if self.is_checking {
-            if ty != self.variables[var].ty {
+            if ty != self.variables[var].ty && !self.any_provisional(&[value]) {
                 let destination = fmt::from_fn(|f| write!(f, "variable `{}`", self.show_var(var)));
-                types::check_assignment(&self.function, value, self.variables[var].ty, destination)
-                    .or_else(|error| self.put_off_write((var, value), error, at))?;
+                types::check_assignment(
+                    &self.function,
+                    value,
+                    self.variables[var].ty,
+                    destination,
+                )?;
             }
             if !is_local {
                 self.check_dominance(value, Purpose::Write(var.index), at)?;
             }
+        }
+        if self.typed.is_some() {
+            self.note_write(var, self.variables[var].ty, value, at);
         }
         let variable = &mut self.variables.variables[var.index()];
         variable.first_write.get_or_insert(at);

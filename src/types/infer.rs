@@ -7,38 +7,37 @@ use alloc::collections::{BinaryHeap, VecDeque};
 use alloc::{format, vec, vec::Vec};
 use core::cmp::Reverse;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
 use super::Lattice;
 use crate::analysis::Uses;
 use crate::error::{Error, ErrorKind};
 use crate::ir::{Definition, Function, Inst, Kind, Use, Value};
 use crate::verify::report::locate;
-use crate::verify::types::{fits, invalid_op};
+use crate::verify::types::invalid_op;
 
 /// How often a phi may grow around a loop before each step of widening.
 const TRIPS_BEFORE_WIDENING: u32 = 64;
 
-/// How a phi gets its type.
+/// Where an inferred phi's type begins.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum PhiRule {
-    /// It keeps the type that it has.
-    Keep,
-    /// It takes the join of its inputs.
-    Join,
-    /// It keeps the type that it has, and grows to admit any input that does not fit.
-    Grow,
+pub(crate) enum Start {
+    /// With no values, so that it ends as the least that admits its inputs.
+    Empty,
+    /// As it is, so that it can only grow.
+    Current,
 }
 
-/// Retypes every phi by its rule, and every result from its operands.
+/// Retypes the `inferred` phis from their inputs, and every result from its operands.
 ///
 /// Fails at the first op or assertion that the final types make invalid. Other uses are left for
 /// the caller to check.
 pub(crate) fn infer<D: Lattice>(
     function: &mut Function<D>,
-    rule: impl Fn(Value) -> PhiRule,
+    inferred: &EntitySet<Value>,
+    start: Start,
 ) -> Result<(), Error> {
-    let mut solver = Solver::new(function, rule);
+    let mut solver = Solver::new(function, inferred, start);
     solver.solve();
     let Solver { types, steps, .. } = solver;
     for (index, ty) in types.iter().enumerate() {
@@ -151,7 +150,7 @@ fn retype_undefined_inputs<D: Lattice>(function: &mut Function<D>) {
 
 #[derive(Clone, Copy)]
 enum Subject {
-    Phi(Value, PhiRule),
+    Phi(Value),
     Inst(Inst),
 }
 
@@ -182,7 +181,7 @@ struct Solver<'f, D: Lattice> {
 }
 
 impl<'f, D: Lattice> Solver<'f, D> {
-    fn new(function: &'f Function<D>, rule: impl Fn(Value) -> PhiRule) -> Self {
+    fn new(function: &'f Function<D>, inferred: &EntitySet<Value>, start: Start) -> Self {
         let mut solver = Self {
             function,
             uses: function.uses(),
@@ -198,10 +197,9 @@ impl<'f, D: Lattice> Solver<'f, D> {
             *ty = Some(function.ty(Value::new(index)));
         }
         for block in function.reverse_postorder() {
-            if block != function.entry() {
-                for &phi in function.params(block) {
-                    solver.add_phi(phi, rule(phi));
-                }
+            let phis = function.params(block).iter().copied();
+            for phi in phis.filter(|&phi| inferred.contains(phi)) {
+                solver.add_phi(phi, start);
             }
             function.insts(block).for_each(|inst| solver.add_inst(inst));
         }
@@ -214,13 +212,11 @@ impl<'f, D: Lattice> Solver<'f, D> {
         solver
     }
 
-    fn add_phi(&mut self, phi: Value, rule: PhiRule) {
-        match rule {
-            PhiRule::Keep => return,
-            PhiRule::Join => self.types[phi.index()] = None,
-            PhiRule::Grow => {}
+    fn add_phi(&mut self, phi: Value, start: Start) {
+        if start == Start::Empty {
+            self.types[phi.index()] = None;
         }
-        self.phi_steps[phi] = Some(self.add_step(Subject::Phi(phi, rule), self.types[phi.index()]));
+        self.phi_steps[phi] = Some(self.add_step(Subject::Phi(phi), self.types[phi.index()]));
     }
 
     fn add_inst(&mut self, inst: Inst) {
@@ -254,7 +250,7 @@ impl<'f, D: Lattice> Solver<'f, D> {
                 let step = &mut self.steps[next.1 as usize];
                 step.is_queued = false;
                 match step.subject {
-                    Subject::Phi(phi, _) => self.update_phi(phi),
+                    Subject::Phi(phi) => self.update_phi(phi),
                     Subject::Inst(inst) => self.update_inst(inst, &mut operands, &mut results),
                 }
             }
@@ -333,11 +329,7 @@ impl<'f, D: Lattice> Solver<'f, D> {
         if is_unwritten(self.function, input) {
             return self.fallbacks.push_back((phi, ty));
         }
-        let joined = match (step.subject, step.joined) {
-            (Subject::Phi(_, PhiRule::Grow), Some(old)) if fits(dialect, ty, old) => old,
-            (_, Some(old)) => dialect.join(old, ty),
-            (_, None) => ty,
-        };
+        let joined = step.joined.map_or(ty, |old| dialect.join(old, ty));
         if step.joined.replace(joined) != Some(joined) {
             self.schedule(number);
         }

@@ -2,8 +2,10 @@
 
 use alloc::{format, vec::Vec};
 
+use cranelift_entity::EntitySet;
+
 use super::Ladder;
-use super::infer::{PhiRule, infer};
+use super::infer::{Start, infer};
 use super::needs::Needs;
 use crate::edit::Editor;
 use crate::error::{Error, ErrorKind};
@@ -18,14 +20,24 @@ use crate::passes::remove_redundant_phis;
 #[derive(Clone)]
 pub struct Guarded<D: Ladder> {
     function: Function<D>,
+    /// The phis without a declared type, which widen with their inputs.
+    inferred: EntitySet<Value>,
     needs: Needs<D::Level>,
 }
 
 impl<D: Ladder> Guarded<D> {
     /// Carries `needs` to the guards.
-    pub(crate) fn new(function: Function<D>, mut needs: Needs<D::Level>) -> Self {
+    pub(crate) fn new(
+        function: Function<D>,
+        inferred: EntitySet<Value>,
+        mut needs: Needs<D::Level>,
+    ) -> Self {
         needs.propagate(&mut &function);
-        Self { function, needs }
+        Self {
+            function,
+            inferred,
+            needs,
+        }
     }
 
     /// The function as it was built, with every guard at full strength.
@@ -35,7 +47,7 @@ impl<D: Ladder> Guarded<D> {
 
     /// A copy of the function in which each guard tests only what is needed.
     ///
-    /// Types that depend on a guard widen with it. Guards that cannot fail are removed, as are
+    /// Inferred types widen with their guards, and declared ones hold. Guards that cannot fail are removed, as are
     /// assertions that say nothing new and the phis that this makes redundant. The handles of what
     /// remains are valid in the copy.
     ///
@@ -50,7 +62,7 @@ impl<D: Ladder> Guarded<D> {
         let blame = |error: Error| {
             error.note("after relaxing: check the laws of the dialect's `Lattice` and `Ladder`")
         };
-        infer(&mut function, |_| PhiRule::Grow).map_err(blame)?;
+        infer(&mut function, &self.inferred, Start::Current).map_err(blame)?;
         self.check_constraints(&function).map_err(blame)?;
         remove_implied_tests(&mut function);
         // Starting an editor verifies the function.

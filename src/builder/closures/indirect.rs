@@ -53,6 +53,7 @@ impl<D: Dialect> Builder<D> {
             let cell = b.try_value(ops.new.clone(), &[initial], at)?;
             let var = b.make_var(name, b.function.ty(cell));
             b.write_directly(var, cell, at)?;
+            b.note_write(var, ty, initial, at);
             b.set_indirect(var, Some(Indirect::Shared { ty, ops }));
             Ok(var)
         });
@@ -125,7 +126,9 @@ impl<D: Dialect> Builder<D> {
             Some(Indirect::Shared { ty, ops }) => {
                 self.check_stored(value, ty, self.show_var(var))?;
                 let cell = self.read_directly(var, at)?;
-                self.try_op(ops.store, &[cell, value], false, at).map(drop)
+                self.try_op(ops.store, &[cell, value], false, at)?;
+                self.note_write(var, ty, value, at);
+                Ok(())
             }
             Some(Indirect::External {
                 first_read: Some(read),
@@ -178,7 +181,7 @@ impl<D: Dialect> Builder<D> {
     ) -> Result<(), Error> {
         self.locate(value)?;
         let destination = fmt::from_fn(|f| write!(f, "variable `{name}`"));
-        match self.is_checking {
+        match self.is_checking && !self.any_provisional(&[value]) {
             true => types::check_assignment(&self.function, value, ty, destination),
             false => Ok(()),
         }

@@ -142,7 +142,7 @@ impl<D: Dialect> Builder<D> {
     fn begin_short_circuit(&mut self, left: Value, goes_on_if: bool) -> ShortCircuit {
         let token = self.attempt(|b, at| {
             b.open_header(at)?;
-            let result = b.make_var("", b.locate(left)?.0);
+            let result = b.make_inferred_var(b.locate(left)?.0);
             b.try_write(result, left, at)?;
             let (right, exit) = (b.make_block("right", at), b.make_block("join", at));
             let targets = if goes_on_if {

@@ -198,7 +198,7 @@ impl<D: Dialect> Builder<D> {
         let expected = self.exception_type()?;
         self.open_past_header(at)?;
         self.check_use(exception, Purpose::Operand, at)?;
-        if self.is_checking {
+        if self.is_checking && !self.any_provisional(&[exception]) {
             types::check_assignment(&self.function, exception, expected, "a throw")?;
         }
         let (handlers, args) = (self.control.active_handlers(), [exception]);

@@ -169,8 +169,10 @@ impl<D: Dialect> Builder<D> {
             .filter(|it| it.is_on() && !self.any_provisional(&[operand]))?;
         let (op, _) = definition(&self.function, resolved)?;
         let constant = match kind {
-            StoredKind::Switch => Constant::Selector((folding.as_selector)(self.dialect(), op)?),
-            _ => Constant::Condition((folding.as_condition)(self.dialect(), op)?),
+            StoredKind::Switch => {
+                Constant::Selector((folding.hooks.as_selector)(self.dialect(), op)?)
+            }
+            _ => Constant::Condition((folding.hooks.as_condition)(self.dialect(), op)?),
         };
         Some((resolved, constant))
     }

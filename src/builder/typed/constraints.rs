@@ -6,8 +6,7 @@
 use alloc::{boxed::Box, vec::Vec};
 use core::any::Any;
 
-use super::Typed;
-use super::folding::Folding;
+use super::folding::{FoldedOp, Folding};
 use crate::builder::Builder;
 use crate::error::Error;
 use crate::ir::{Definition, Dialect, Function, Inst, Kind, StoredKind, Value};
@@ -26,6 +25,7 @@ struct Ledger<Level: Clone> {
 struct Progress {
     stated: usize,
     insts: usize,
+    writes: usize,
     folds: usize,
 }
 
@@ -104,11 +104,9 @@ impl<D: Ladder> Builder<D> {
             self.keep_alive(&stated);
         }
         let function = self.finish()?;
-        // Nothing is provisional any more.
-        self.typed().inference = None;
-        let mut needs = Needs::new();
+        let (inferred, mut needs) = (self.inferred_phis(&function), Needs::new());
         self.gather(&function, &stated, Progress::default(), &mut needs);
-        Ok(Guarded::new(function, needs))
+        Ok(Guarded::new(function, inferred, needs))
     }
 
     fn with_ledger<T>(&mut self, action: impl FnOnce(&mut Self, &mut Ledger<D::Level>) -> T) -> T {
@@ -156,15 +154,22 @@ impl<D: Ladder> Builder<D> {
             needs.require(value, constraint);
         }
         for inst in (since.insts..function.inst_bound()).map(|it| function.handle::<Inst>(it)) {
-            if !function.contains(inst) || self.any_provisional(function.operands(inst)) {
+            let must_wait = || !self.is_finished && self.any_provisional(function.operands(inst));
+            if !function.contains(inst) || must_wait() {
                 continue;
             }
             needs.require_valid(function, inst);
+            for &edge in function.edges_of(inst) {
+                let inputs = function
+                    .args(edge)
+                    .iter()
+                    .zip(function.params(function.target(edge)));
+                for (&input, &phi) in inputs.filter(|&(_, &phi)| !self.is_inferred(phi)) {
+                    needs.require_type(function, input, function.ty(phi));
+                }
+            }
             if let Kind::Call(_) = function.kind(inst) {
-                let params = self
-                    .typed
-                    .as_deref()
-                    .and_then(|it| Typed::params_of(it, inst));
+                let params = self.typed.as_deref().and_then(|it| it.params_of(inst));
                 for (position, &arg) in function.operands(inst).iter().enumerate() {
                     needs.require_type(
                         function,
@@ -173,6 +178,9 @@ impl<D: Ladder> Builder<D> {
                     );
                 }
             }
+        }
+        for write in &self.writes()[since.writes..] {
+            needs.require_type(function, write.value, write.ty);
         }
         for fold in &self.folds()[since.folds..] {
             needs.require_op(function, &fold.op, &fold.operands, |_| true);
@@ -183,11 +191,12 @@ impl<D: Ladder> Builder<D> {
         Progress {
             stated: stated.len(),
             insts: function.inst_bound(),
+            writes: self.writes().len(),
             folds: self.folds().len(),
         }
     }
 
-    fn folds(&self) -> &[super::folding::FoldedOp<D>] {
+    fn folds(&self) -> &[FoldedOp<D>] {
         self.folding().map_or(&[], Folding::folds)
     }
 }

@@ -30,7 +30,11 @@ pub(super) struct Folding<D: Dialect> {
     pending: Option<u64>,
     folds: Vec<FoldedOp<D>>,
     pub(super) branches: FoldedBranches,
+    pub(super) hooks: Hooks<D>,
+}
 
+#[derive(Clone)]
+pub(super) struct Hooks<D: Dialect> {
     fold: FoldHook<D>,
     pub(super) as_condition: fn(&D, &D::Op) -> Option<bool>,
     pub(super) as_selector: fn(&D, &D::Op) -> Option<i64>,
@@ -51,6 +55,18 @@ impl<D: Dialect> FoldedOp<D> {
 }
 
 impl<D: Dialect> Folding<D> {
+    fn new(hooks: Hooks<D>) -> Self {
+        Self {
+            is_on: true,
+            shared: HashMap::new(),
+            hasher: DefaultHashBuilder::default(),
+            pending: None,
+            folds: Vec::new(),
+            branches: FoldedBranches::default(),
+            hooks,
+        }
+    }
+
     pub(super) fn reset(&mut self) {
         // Clearing a map costs as much as the largest function that it has seen.
         self.shared = HashMap::new();
@@ -95,17 +111,15 @@ impl<D: Fold> Builder<D> {
         if !on && self.folding().is_none() {
             return;
         }
-        let folding = self.typed().folding.get_or_insert_with(|| Folding {
-            is_on: true,
-            shared: HashMap::new(),
-            hasher: DefaultHashBuilder::default(),
-            pending: None,
-            folds: Vec::new(),
-            branches: FoldedBranches::default(),
+        let hooks = Hooks {
             fold: Self::fold_or_share,
             as_condition: D::as_condition,
             as_selector: D::as_selector,
-        });
+        };
+        let folding = self
+            .typed()
+            .folding
+            .get_or_insert_with(|| Folding::new(hooks));
         folding.is_on = on;
     }
 
@@ -204,6 +218,13 @@ impl<D: Dialect> Builder<D> {
             .expect("folding has been turned on")
     }
 
+    /// Turns folding on if it is on in `outer`, the builder of an enclosing function.
+    pub(in crate::builder) fn fold_like(&mut self, outer: &Self) {
+        if let Some(folding) = outer.folding().filter(|it| it.is_on) {
+            self.typed().folding = Some(Folding::new(folding.hooks.clone()));
+        }
+    }
+
     /// The values that stand for the results of a checked op, if it need not be appended.
     pub(super) fn fold(
         &mut self,
@@ -212,7 +233,7 @@ impl<D: Dialect> Builder<D> {
         at: Caller,
     ) -> Result<Option<Values>, Error> {
         match self.folding().filter(|it| it.is_on) {
-            Some(folding) => (folding.fold)(self, op, operands, at),
+            Some(folding) => (folding.hooks.fold)(self, op, operands, at),
             None => Ok(None),
         }
     }

@@ -84,9 +84,7 @@ impl<D: Dialect> Builder<D> {
         let inst = self.next_inst();
         let results = self.append(StoredKind::Op(op), operands, at)?;
         self.offer_for_sharing(inst);
-        if is_provisional {
-            results.clone().for_each(|it| self.mark_provisional(it));
-        }
+        self.mark_results(results.clone(), operands);
         Ok(results)
     }
 

@@ -4,7 +4,7 @@ use alloc::{vec, vec::Vec};
 
 use crate::builder::{Builder, Caller, Var};
 use crate::error::Error;
-use crate::ir::{Definition, Function, Kind, StoredKind, Value};
+use crate::ir::{Definition, Kind, StoredKind, Value};
 use crate::types::Lattice;
 use crate::types::infer::contradiction;
 use crate::verify::incremental::Purpose;
@@ -32,7 +32,7 @@ impl<D: Lattice> Builder<D> {
             let source = b.check_use(value, Purpose::Operand, at)?;
             let both = b.dialect().meet(source, ty);
             let both = both.ok_or_else(|| contradiction(&b.function, value, ty))?;
-            match always_has_type(&b.function, value, ty) {
+            match b.always_has_type(value, ty) {
                 true => Ok(value),
                 false => b.narrow(StoredKind::Assert(ty), &[value], both, at),
             }
@@ -66,7 +66,7 @@ impl<D: Lattice> Builder<D> {
         let narrowed = self.attempt(|b, at| {
             b.open(at)?;
             let source = b.check_use(value, Purpose::Operand, at)?;
-            if always_has_type(&b.function, value, ty) {
+            if b.always_has_type(value, ty) {
                 return Ok(value);
             }
             let mut operands = vec![value];
@@ -90,34 +90,29 @@ impl<D: Lattice> Builder<D> {
         self.infer_types();
         self.scratch.result_types.clear();
         self.scratch.result_types.push(ty);
-        let result = self.append(kind, operands, at)?.next();
-        let result = result.expect("it has one result");
-        if self.any_provisional(&operands[..1]) {
-            self.mark_provisional(result);
-        }
-        Ok(result)
+        let mut results = self.append(kind, operands, at)?;
+        self.mark_results(results.clone(), &operands[..1]);
+        Ok(results.next().expect("it has one result"))
     }
-}
 
-/// Whether `value` has type `ty`, however the guards relax.
-fn always_has_type<D: Lattice>(function: &Function<D>, value: Value, ty: D::Type) -> bool {
-    let dialect = function.dialect();
-    let widest = match function.definition(value) {
-        Some(Definition::Param(block, _)) if block == function.entry() => Some(function.ty(value)),
-        Some(Definition::Result(inst, position)) => match function.kind(inst) {
-            Kind::Call(_) => Some(function.ty(value)),
-            Kind::Assert(stated) => Some(stated),
-            Kind::Op(op) => {
-                let (anything, mut results) = (
-                    vec![dialect.top(); function.operands(inst).len()],
-                    Vec::new(),
-                );
-                let verdict = dialect.check(op, &anything, &mut results);
-                verdict.ok().and(results.get(position).copied())
-            }
-            _ => None,
-        },
-        _ => None,
-    };
-    dialect.is_subtype(widest.unwrap_or(dialect.top()), ty)
+    /// Whether `value` has type `ty`, however the guards relax.
+    fn always_has_type(&self, value: Value, ty: D::Type) -> bool {
+        let (function, dialect) = (&self.function, self.dialect());
+        let widest = match function.definition(value) {
+            Some(Definition::Result(inst, position)) => match function.kind(inst) {
+                Kind::Op(op) => {
+                    let anything = vec![dialect.top(); function.operands(inst).len()];
+                    let mut results = Vec::new();
+                    let verdict = dialect.check(op, &anything, &mut results);
+                    verdict.ok().and(results.get(position).copied())
+                }
+                Kind::Assert(stated) => Some(stated),
+                Kind::Call(_) => Some(function.ty(value)),
+                _ => None,
+            },
+            // A declared type holds.
+            _ => Some(function.ty(value)).filter(|_| !self.is_inferred(value)),
+        };
+        dialect.is_subtype(widest.unwrap_or(dialect.top()), ty)
+    }
 }

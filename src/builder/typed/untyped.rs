@@ -4,22 +4,23 @@
 //! read. Its type is then only an upper bound. A check that it fails is put off until `finish`,
 //! which infers the final types.
 
-use alloc::{format, vec, vec::Vec};
+use alloc::{vec, vec::Vec};
+use core::fmt;
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
 use crate::builder::{Builder, Caller, Var};
 use crate::error::Error;
-use crate::ir::{Dialect, Function, Kind, Span, Value};
+use crate::ir::{Dialect, Function, Kind, Span, Value, Values};
 use crate::types::Lattice;
-use crate::types::infer::{PhiRule, infer, is_unwritten};
+use crate::types::infer::{Start, infer, is_unwritten};
 use crate::verify::types;
 
 pub(super) struct Inference<D: Dialect> {
     untyped: EntitySet<Var>,
     states: SecondaryMap<Value, State>,
-    /// Writes of provisional values that did not fit their variables.
-    writes: Vec<(Var, Value, Caller, Option<Span>)>,
+    /// The writes to variables with a declared type, which must hold for the final types too.
+    writes: Vec<Write<D::Type>>,
     /// The positions of the return types that a provisional value has settled.
     returns: Vec<usize>,
 
@@ -27,6 +28,14 @@ pub(super) struct Inference<D: Dialect> {
     result_count: fn(&D, &D::Op) -> usize,
     settle: fn(&mut Builder<D>, Value),
     pub(super) finish: fn(&mut Builder<D>) -> Result<(), Error>,
+}
+
+pub(super) struct Write<Type> {
+    var: Var,
+    pub(super) ty: Type,
+    pub(super) value: Value,
+    at: Caller,
+    span: Option<Span>,
 }
 
 /// What is known of a value whose type is inferred.
@@ -124,28 +133,17 @@ impl<D: Lattice> Builder<D> {
     }
 
     fn finish_inference(&mut self) -> Result<(), Error> {
+        let inferred = self.inferred_phis(&self.function);
+        infer(&mut self.function, &inferred, Start::Empty)?;
         let inference = self.typed.as_ref().and_then(|it| it.inference.as_ref());
         let inference = inference.expect("this hook is part of it");
-        // A provisional parameter carries the result of an op that has handlers.
-        infer(&mut self.function, |phi| {
-            let variable = self.engine.variable_of(phi.index);
-            let is_untyped =
-                variable.is_some_and(|it| inference.untyped.contains(Var::new(it as usize)));
-            match is_untyped || inference.states[phi] == State::Provisional {
-                true => PhiRule::Join,
-                false => PhiRule::Keep,
-            }
-        })?;
         join_returns(&mut self.function, &inference.returns);
-        for &(var, value, at, span) in &inference.writes {
-            let value = self.function.resolve(value);
+        for write in inference.writes.iter().filter(|_| self.wants_checks) {
+            let value = self.function.resolve(write.value);
             if self.function.contains(value) {
-                let (ty, name) = (
-                    self.variables[var].ty,
-                    format!("variable `{}`", self.show_var(var)),
-                );
-                types::check_assignment(&self.function, value, ty, name)
-                    .map_err(|error| error.at(Some(at)).with_span(span))?;
+                let name = fmt::from_fn(|f| write!(f, "variable `{}`", self.show_var(write.var)));
+                types::check_assignment(&self.function, value, write.ty, name)
+                    .map_err(|error| error.at(Some(write.at)).with_span(write.span))?;
             }
         }
         Ok(())
@@ -192,7 +190,7 @@ impl<D: Dialect> Builder<D> {
         })
     }
 
-    pub(super) fn mark_provisional(&mut self, value: Value) {
+    fn mark_provisional(&mut self, value: Value) {
         if let Some(inference) = self.inference_mut() {
             inference.states[value] = State::Provisional;
         }
@@ -213,18 +211,65 @@ impl<D: Dialect> Builder<D> {
         value
     }
 
-    /// Puts off the `error` of a write until `finish`, if the value is provisional.
-    #[cold]
-    pub(in crate::builder) fn put_off_write(
+    /// Notes that `value` has gone into `var`, which is declared to hold `ty`.
+    #[inline(never)]
+    pub(in crate::builder) fn note_write(
         &mut self,
-        (var, value): (Var, Value),
-        error: Error,
+        var: Var,
+        ty: D::Type,
+        value: Value,
         at: Caller,
-    ) -> Result<(), Error> {
-        let (is_provisional, span) = (self.any_provisional(&[value]), self.function.current_span());
-        let inference = self.inference_mut().filter(|_| is_provisional);
-        inference.ok_or(error)?.writes.push((var, value, at, span));
-        Ok(())
+    ) {
+        let span = self.function.current_span();
+        if let Some(inference) = self.inference_mut().filter(|it| it.top != ty) {
+            inference.writes.push(Write {
+                var,
+                ty,
+                value,
+                at,
+                span,
+            });
+        }
+    }
+
+    pub(super) fn writes(&self) -> &[Write<D::Type>] {
+        self.inference().map_or(&[], |it| &it.writes)
+    }
+
+    /// Makes a variable for a helper's result. It is untyped if this function infers types.
+    pub(in crate::builder) fn make_inferred_var(&mut self, otherwise: D::Type) -> Var {
+        let var = self.make_var("", self.inference().map_or(otherwise, |it| it.top));
+        if let Some(inference) = self.inference_mut() {
+            inference.untyped.insert(var);
+        }
+        var
+    }
+
+    /// Notes that `results` have types that follow from those of `operands`.
+    pub(super) fn mark_results(&mut self, results: Values, operands: &[Value]) {
+        let state = match self.any_provisional(operands) {
+            true => State::Provisional,
+            false => State::Final,
+        };
+        if let Some(inference) = self.inference_mut() {
+            results.for_each(|result| inference.states[result] = state);
+        }
+    }
+
+    /// Whether `phi` has no declared type: it is an untyped variable's, or it receives a result of
+    /// an op that has handlers.
+    pub(super) fn is_inferred(&self, phi: Value) -> bool {
+        self.is_untyped_phi(phi)
+            || self
+                .inference()
+                .is_some_and(|it| it.states[phi] != State::Unseen)
+    }
+
+    pub(super) fn inferred_phis(&self, function: &Function<D>) -> EntitySet<Value> {
+        let phis = function.blocks().flat_map(|block| function.params(block));
+        let mut inferred = EntitySet::new();
+        inferred.extend(phis.copied().filter(|&phi| self.is_inferred(phi)));
+        inferred
     }
 
     /// Notes that `values` have settled the return types.

@@ -1,0 +1,10 @@
+//! Inference, assertions, guards, folding and resolving throws.
+
+mod bytecode;
+mod dynamic;
+mod folding;
+mod guards;
+mod properties;
+mod scale;
+mod throws;
+mod untyped;
