@@ -14,6 +14,9 @@ const SLOT_LIMIT: usize = 1 << 25;
 
 type Find<'p, D> = dyn Fn(&str) -> Option<&'p Function<D>> + 'p;
 
+/// The position of each case's edge, so that a huge switch takes constant time.
+type CasePositions = HashMap<i64, usize>;
+
 /// The outcome, if a step has ended the run.
 type Step<S> = Result<Option<Outcome<<S as Semantics>::Datum>>, Error>;
 
@@ -23,8 +26,8 @@ pub(super) struct Execution<'r, 'a, 'p, S: Semantics> {
     frame: Frame<'p, S::Dialect, S::Datum>,
     callers: Vec<Frame<'p, S::Dialect, S::Datum>>,
     slot_count: usize,
-    /// For each switch that has run, the position of each case's edge.
-    cases: HashMap<(*const Function<S::Dialect>, Inst), HashMap<i64, usize>>,
+    /// The cases of each switch that has run.
+    cases: HashMap<(*const Function<S::Dialect>, Inst), CasePositions>,
 
     operands: Vec<S::Datum>,
     results: Vec<S::Datum>,
