@@ -16,6 +16,7 @@ pub mod flow;
 pub mod runtime;
 
 mod dialect;
+mod fold;
 mod lower;
 mod opcode;
 mod read;

@@ -5,12 +5,14 @@ use sealant::{Builder, ErrorKind, Function, Module, Signature, Unwritten, Value}
 use crate::flow::{self, Action, Body};
 use crate::{Bril, Fault, Op, Type, ast::Program};
 
-#[derive(Clone, Copy, Default, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
 pub struct Options {
     /// Begin each block with an [`Op::Count`] of its Bril instructions.
     pub count_instrs: bool,
     /// Leave out source spans, so that the printed form does not depend on the file's layout.
     pub omit_spans: bool,
+    /// Fold constants and share pure ops while building.
+    pub fold: bool,
 }
 
 /// Checks a program, and gives its SSA form. An `id`, `set` or `get` makes no instruction.
@@ -37,17 +39,18 @@ fn lower_functions(
     let lower_function = |mut body: Body| {
         // Bril allows a read that may precede any write, so long as it never does. The builder's
         // list of such reads says where the program must check.
-        let with_spans = Options {
+        let as_written = Options {
             omit_spans: false,
+            fold: false,
             ..options
         };
-        let strict = build(&body, &signatures, Unwritten::Error, with_spans);
+        let strict = build(&body, &signatures, Unwritten::Error, as_written);
         let unset = match &strict {
             Ok(_) => &[],
             Err(error) if error.kind() == ErrorKind::UndefinedRead => error.undefined_reads(),
             Err(error) => return Err(error.clone().into()),
         };
-        let function = match body.add_checks(unset, &signatures) || options.omit_spans {
+        let function = match body.add_checks(unset, &signatures) || options != as_written {
             true => build(&body, &signatures, Unwritten::Undefined, options),
             false => strict,
         };
@@ -63,6 +66,7 @@ pub(crate) fn build(
     options: Options,
 ) -> Result<Function<Bril>, sealant::Error> {
     let mut b = Builder::new(Bril, &body.signature.name);
+    b.set_folding(options.fold);
     b.returns(body.signature.returns.iter().copied());
     let mut vars = Vec::new();
     for variable in &body.variables {

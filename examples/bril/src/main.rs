@@ -15,15 +15,28 @@ enum Command {
         /// Print the number of Bril instructions executed to stderr
         #[arg(short, long)]
         profile: bool,
+        /// Fold constants and share pure ops while building
+        #[arg(long)]
+        fold: bool,
         file: PathBuf,
         /// The arguments of @main
         #[arg(allow_hyphen_values = true)]
         args: Vec<String>,
     },
     /// Print the SSA form
-    Ir { file: PathBuf },
+    Ir {
+        /// Fold constants and share pure ops while building
+        #[arg(long)]
+        fold: bool,
+        file: PathBuf,
+    },
     /// Count functions, blocks, instructions and phis
-    Stats { file: PathBuf },
+    Stats {
+        /// Fold constants and share pure ops while building
+        #[arg(long)]
+        fold: bool,
+        file: PathBuf,
+    },
     /// Print the control-flow graphs for Graphviz
     Dot { file: PathBuf },
     /// Print the program in Bril's SSA form, with `set` and `get`
@@ -36,27 +49,34 @@ fn main() -> ExitCode {
     ExitCode::from(match Command::parse() {
         Command::Run {
             profile,
+            fold,
             file,
             args,
         } => {
             let options = Options {
                 count_instrs: profile,
+                fold,
                 ..Options::default()
             };
             Source::with(&file, |source| run(source, &args, options))
         }
-        Command::Ir { file } => Source::with(&file, |source| print(lower(source)?)),
-        Command::Stats { file } => Source::with(&file, |source| print(stats(&lower(source)?))),
-        Command::Dot { file } => Source::with(&file, |source| print(Dot::module(&lower(source)?))),
+        Command::Ir { fold, file } => Source::with(&file, |source| print(lower(source, fold)?)),
+        Command::Stats { fold, file } => {
+            Source::with(&file, |source| print(stats(&lower(source, fold)?)))
+        }
+        Command::Dot { file } => {
+            Source::with(&file, |source| print(Dot::module(&lower(source, false)?)))
+        }
         Command::Ssa { file } => Source::with(&file, |source| rewrite(source, to_ssa)),
         Command::Unssa { file } => Source::with(&file, |source| rewrite(source, to_plain)),
     })
 }
 
-fn lower(source: &Source) -> anyhow::Result<Module<Bril>> {
+fn lower(source: &Source, fold: bool) -> anyhow::Result<Module<Bril>> {
     let program = sealant_bril::parse(source.text())?;
     let options = Options {
         omit_spans: true,
+        fold,
         ..Options::default()
     };
     Ok(sealant_bril::lower(&program, options)?)
