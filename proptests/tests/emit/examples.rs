@@ -157,6 +157,15 @@ fn cases_with_the_same_copies_share_them() {
 }
 
 #[test]
+fn exits_in_a_row_share_their_copies() {
+    let blocks = "a.0:; branch %p.0, d.3(%q.1), b.1
+        b.1:; %2: Word = Log %p.0; branch %2, d.3(%q.1), c.2
+        c.2:; %3: Word = Log; jump d.3(%3)
+        d.3(%4: Word):; %5: Word = Log %4, %q.1; return %5";
+    assert_eq!(outline(blocks).matches("Copies").count(), 1);
+}
+
+#[test]
 fn a_short_handler_stands_in_its_catch() {
     let blocks = "a.0:; %2: Word, %3: Word = Risky -> c.2, catch: b.1(%3)
         b.1(%4: Word):; %5: Word = Log %4; jump c.2

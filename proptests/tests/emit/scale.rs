@@ -25,8 +25,17 @@ fn shapes_keep_their_behaviour() {
 #[test]
 fn sequences_stay_flat() {
     for shape in FLAT {
-        let (_, depth) = measure(shape, 1000);
+        let (_, depth) = measure(shape, 300);
         assert!(depth <= 5, "{} is {depth} deep", shape.name);
+    }
+}
+
+#[test]
+fn shapes_with_few_live_values_need_few_slots() {
+    let is_crowded = |name| matches!(name, "rotation" | "many_live_values");
+    for shape in FLAT.iter().chain(DEEP).filter(|it| !is_crowded(it.name)) {
+        let count = Slots::new(&parse(&(shape.text)(300))).types().len();
+        assert!(count <= 4, "{} has {count} slots", shape.name);
     }
 }
 

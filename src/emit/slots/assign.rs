@@ -1,15 +1,21 @@
-//! Numbers the slots. One scan along the line hands each web a slot that is free by then.
+//! Lets webs share slots, in one scan along the line.
+//!
+//! A web takes a slot whose webs have all ended. Failing that, it tries to fit into the gaps of a
+//! few recently given slots, as the webs of nested loops do. Only then does it get a new one.
 
-use alloc::{collections::BinaryHeap, vec, vec::Vec};
-use core::cmp::Reverse;
+use alloc::{collections::BinaryHeap, vec::Vec};
+use core::{cmp::Reverse, hash::Hash};
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use hashbrown::HashMap;
 
-use super::ranges::Range;
-use super::{Place, Slot, Slots, Source};
+use super::range_set::{Range, RangeSet};
+use super::{Place, Slot};
 use crate::graph::Groups;
 use crate::ir::{Dialect, Function};
+
+/// How many slots a web tries to fit into. Trying all would be quadratic.
+const RECENT_SLOTS: usize = 16;
 
 /// Writes the slots into `places`, and returns their types.
 pub(super) fn share_slots<D: Dialect>(
@@ -18,96 +24,92 @@ pub(super) fn share_slots<D: Dialect>(
     webs: &[usize],
     places: &mut [Place],
 ) -> PrimaryMap<Slot, D::Type> {
-    let extents = extents(ranges, webs);
-    // Only the webs of the function's parameters start at the first point.
+    let ranges = ranges_by_web(ranges, webs);
+    let start = |web: usize| Some((ranges[web].iter().map(|it| it.start).min()?, web));
+    // The webs of the function's parameters are those that start at the first point.
     let params = function.params(function.entry()).iter();
-    let params = params.map(|param| webs[param.index()]);
-    let mut others: Vec<_> = (0..webs.len())
-        .filter(|&web| (1..u32::MAX).contains(&extents[web].start))
-        .collect();
-    others.sort_by_key(|&web| extents[web].start);
+    let params = params.map(|param| (0, webs[param.index()]));
+    let starts = (0..webs.len()).filter_map(start);
+    let mut others: Vec<_> = starts.filter(|&(start, _)| start > 0).collect();
+    others.sort_unstable();
 
-    let mut types = PrimaryMap::new();
-    let mut taken = BinaryHeap::<Reverse<(u32, Slot)>>::new();
-    // The lowest goes first, so that a few slots get most of the uses.
-    let mut free = HashMap::<D::Type, BinaryHeap<Reverse<Slot>>>::new();
-    for web in params.chain(others) {
-        while let Some(&Reverse((end, slot))) = taken.peek()
-            && end <= extents[web].start
-        {
-            taken.pop();
-            free.entry(types[slot]).or_default().push(Reverse(slot));
-        }
+    let mut scan = Scan {
+        types: PrimaryMap::new(),
+        pools: HashMap::new(),
+        held: SecondaryMap::new(),
+        endings: BinaryHeap::new(),
+    };
+    for (start, web) in params.chain(others) {
+        scan.advance_to(start);
         let ty = function.ty(function.handle(web));
-        let reused = free.get_mut(&ty).and_then(BinaryHeap::pop);
-        let slot = reused.map_or_else(|| types.push(ty), |Reverse(slot)| slot);
-        taken.push(Reverse((extents[web].end, slot)));
-        places[web] = Place::Slot(slot);
+        places[web] = Place::Slot(scan.assign(ty, &ranges[web]));
     }
     for (value, &web) in webs.iter().enumerate() {
         places[value] = places[web];
     }
-    types
+    scan.types
 }
 
-/// Each web's range from its first point to its last. All else starts at `u32::MAX`.
-fn extents(ranges: &Groups<Range>, webs: &[usize]) -> Vec<Range> {
-    let (start, end) = (u32::MAX, 0);
-    let mut extents = vec![Range { start, end }; webs.len()];
+fn ranges_by_web(ranges: &Groups<Range>, webs: &[usize]) -> Groups<Range> {
+    let mut pairs = Vec::with_capacity(ranges.items().len());
     for (value, &web) in webs.iter().enumerate() {
-        if let (Some(first), Some(last)) = (ranges[value].first(), ranges[value].last()) {
-            let extent = &mut extents[web];
-            (extent.start, extent.end) = (extent.start.min(first.start), extent.end.max(last.end));
-        }
+        pairs.extend(ranges[value].iter().map(|&range| (web as u32, range)));
     }
-    extents
+    Groups::new(webs.len(), &pairs)
 }
 
-impl<D: Dialect> Slots<'_, D> {
-    /// Renumbers the slots after the parameters', since low numbers are shorter in most formats.
-    pub(super) fn put_most_used_first(&mut self) {
-        let counts = self.count_uses();
-        let param_count = self.function.params(self.function.entry()).len();
-        let mut slots: Vec<Slot> = self.types.keys().collect();
-        slots[param_count..].sort_by_key(|slot| Reverse(counts[slot.index()]));
-        let mut renamed = slots.clone();
-        for (number, slot) in slots.iter().enumerate() {
-            renamed[slot.index()] = Slot::new(number);
-        }
+struct Scan<Type> {
+    types: PrimaryMap<Slot, Type>,
+    pools: HashMap<Type, Pool>,
+    /// The ranges of each slot's webs, and the end of the last.
+    held: SecondaryMap<Slot, (RangeSet, u32)>,
+    /// Those ends, among others that a later web has moved on.
+    endings: BinaryHeap<Reverse<(u32, Slot)>>,
+}
 
-        self.types = slots.iter().map(|&slot| self.types[slot]).collect();
-        let rename = |slot: &mut Slot| *slot = renamed[slot.index()];
-        for place in &mut self.places {
-            if let Place::Slot(slot) = place {
-                rename(slot);
-            }
-        }
-        for copy in self.copies.items_mut() {
-            rename(&mut copy.to);
-            if let Source::Slot(slot) = &mut copy.from {
-                rename(slot);
+/// The slots of one type.
+#[derive(Default)]
+struct Pool {
+    /// The lowest goes first, so that a few slots get most of the uses.
+    free: BinaryHeap<Reverse<Slot>>,
+    /// The latest comes last.
+    recent: Vec<Slot>,
+}
+
+impl<Type: Copy + Eq + Hash> Scan<Type> {
+    fn advance_to(&mut self, point: u32) {
+        while let Some(&Reverse((end, slot))) = self.endings.peek()
+            && end <= point
+        {
+            self.endings.pop();
+            if self.held[slot].1 == end {
+                self.held[slot].0 = RangeSet::default();
+                let pool = self.pools.entry(self.types[slot]).or_default();
+                pool.free.push(Reverse(slot));
             }
         }
     }
 
-    /// How many operands, results and copies name each slot.
-    fn count_uses(&self) -> Vec<usize> {
-        let function = self.function;
-        let mut counts = vec![0; self.types.len()];
-        for inst in self.blocks().flat_map(|block| function.insts(block)) {
-            let operands = function.operands(inst).iter().copied();
-            for value in operands.chain(function.results(inst)) {
-                if let Place::Slot(slot) = self.places[value.index()] {
-                    counts[slot.index()] += 1;
-                }
-            }
+    fn assign(&mut self, ty: Type, ranges: &[Range]) -> Slot {
+        let pool = self.pools.entry(ty).or_default();
+        let fits = |slot: &Slot| !ranges.iter().any(|&it| self.held[*slot].0.overlaps(it));
+        let slot = (pool.free.pop().map(|Reverse(slot)| slot))
+            .or_else(|| pool.recent.iter().copied().rfind(fits))
+            .unwrap_or_else(|| self.types.push(ty));
+
+        pool.recent.retain(|&other| other != slot);
+        if pool.recent.len() == RECENT_SLOTS {
+            pool.recent.remove(0);
         }
-        for copy in self.copies.items() {
-            counts[copy.to.index()] += 1;
-            if let Source::Slot(slot) = copy.from {
-                counts[slot.index()] += 1;
-            }
+        pool.recent.push(slot);
+
+        let (held, end) = &mut self.held[slot];
+        held.extend(ranges.iter().copied());
+        let last = ranges.iter().fold(0, |last, range| range.end.max(last));
+        if last > *end {
+            *end = last;
+            self.endings.push(Reverse((last, slot)));
         }
-        counts
+        slot
     }
 }

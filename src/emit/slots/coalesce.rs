@@ -1,14 +1,14 @@
 //! Joins each phi with its inputs, the costliest copies first, wherever they are never live
 //! together. The values so joined form a *web*, which takes one slot.
 
-use alloc::{collections::BTreeMap, vec, vec::Vec};
+use alloc::{vec, vec::Vec};
 use core::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
 use hashbrown::HashSet;
 
 use super::places::has_slot;
-use super::ranges::Range;
+use super::range_set::{Range, RangeSet};
 use super::{Line, Place};
 use crate::graph::{Groups, NONE, find_root};
 use crate::ir::Dialect;
@@ -24,7 +24,7 @@ pub(super) fn join_phis<D: Dialect>(
         ranges,
         links: values.clone().collect(),
         sizes: values.clone().map(|value| ranges[value].len()).collect(),
-        unions: vec![BTreeMap::new(); places.len()],
+        unions: vec![RangeSet::default(); places.len()],
         conflicts: HashSet::new(),
     };
     for affinity in affinities(line, places) {
@@ -80,8 +80,8 @@ struct Webs<'a> {
     links: Vec<usize>,
     /// The number of ranges that each web's values have.
     sizes: Vec<usize>,
-    /// Those ranges as ends by starts, filled when the web is first searched.
-    unions: Vec<BTreeMap<u32, u32>>,
+    /// Those ranges, gathered when the web is first searched.
+    unions: Vec<RangeSet>,
     /// Pairs found to overlap. Many phis may ask about the same two large webs.
     conflicts: HashSet<(usize, usize)>,
 }
@@ -99,29 +99,24 @@ impl Webs<'_> {
         if union.is_empty() {
             union.extend(self.ranges_of(large));
         }
-        let overlaps = |(start, end)| {
-            let before = union.range(..end).next_back();
-            before.is_some_and(|(_, &until)| until > start)
-        };
-        if self.ranges_of(small).any(overlaps) {
+        if self.ranges_of(small).any(|range| union.overlaps(range)) {
             self.conflicts.insert((small, large));
         } else {
             union.extend(self.ranges_of(small));
-            self.unions[small].clear();
+            self.unions[small] = RangeSet::default();
             self.links[small] = large;
             self.sizes[large] += self.sizes[small];
         }
         self.unions[large] = union;
     }
 
-    fn ranges_of(&self, web: usize) -> impl Iterator<Item = (u32, u32)> {
+    fn ranges_of(&self, web: usize) -> impl Iterator<Item = Range> {
         let union = &self.unions[web];
         let own = if union.is_empty() {
             &self.ranges[web]
         } else {
             &[]
         };
-        let own = own.iter().map(|range| (range.start, range.end));
-        own.chain(union.iter().map(|(&start, &end)| (start, end)))
+        own.iter().copied().chain(union.iter())
     }
 }

@@ -2,14 +2,16 @@
 //!
 //! `places` decides which values need a slot, and `ranges` finds where each is live. `coalesce`
 //! joins phis with their inputs into webs, `assign` lets webs share slots, and `copies` orders
-//! what is left to do on each edge.
+//! what is left to do on each edge. Last, `renumber` puts the most used slots first.
 
 mod assign;
 mod coalesce;
 mod copies;
 mod line;
 mod places;
+mod range_set;
 mod ranges;
+mod renumber;
 
 use alloc::vec::Vec;
 

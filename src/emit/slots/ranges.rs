@@ -12,6 +12,7 @@ use alloc::{vec, vec::Vec};
 use cranelift_entity::EntityRef;
 
 use super::places::{exception, has_slot, is_inline};
+use super::range_set::Range;
 use super::{Line, Place};
 use crate::graph::Groups;
 use crate::ir::{Dialect, Value};
@@ -20,12 +21,6 @@ use crate::ir::{Dialect, Value};
 const STEPS_PER_USE: usize = 16;
 /// The shared budget, for each point and use of the function.
 const SHARED_STEPS: usize = 32;
-
-#[derive(Clone, Copy)]
-pub(super) struct Range {
-    pub(super) start: u32,
-    pub(super) end: u32,
-}
 
 /// A point, with the position of its block.
 #[derive(Clone, Copy)]

@@ -52,6 +52,8 @@ impl<Type: Copy> Flow<Type> {
             },
             destinations: destinations(slots),
             shared: HashMap::new(),
+            latest: vec![NONE; count],
+            is_added: vec![false; count],
             successors: Vec::new(),
         };
         for block in slots.blocks() {
@@ -72,14 +74,20 @@ struct Lowering<'a, D: Dialect> {
     slots: &'a Slots<'a, D>,
     flow: Flow<D::Type>,
     destinations: Vec<usize>,
-    /// The node that makes these copies between this block and this node. Cases share it.
-    shared: HashMap<(Block, usize, &'a [Move]), usize>,
+    /// The node that makes these copies on the way to this node, and the block that last used it.
+    /// Edges that go back have their own: sharing an entry's would add a way into their loop.
+    shared: HashMap<(&'a [Move], usize, bool), (usize, Block)>,
+    /// The node that last made copies on the way to each block.
+    latest: Vec<usize>,
+    /// Whether each block has been added. Only an edge that goes back leads to one that has.
+    is_added: Vec<bool>,
     successors: Vec<usize>,
 }
 
 impl<D: Dialect> Lowering<'_, D> {
     fn add_block(&mut self, block: Block) {
         let function = self.slots.function();
+        self.is_added[block.index()] = true;
         let inst = function.terminator(block).expect("a finished block");
         let (edges, operands) = (function.outgoing(block), function.operands(inst));
         let (exit, plain_count) = match function.kind(inst) {
@@ -107,7 +115,8 @@ impl<D: Dialect> Lowering<'_, D> {
         self.flow.graph.connect(block.index(), successors);
     }
 
-    /// The node that takes `edge`.
+    /// The node that takes `edge`. Equal copies are shared by the edges of one block, and by a run
+    /// of edges into one. Sharing them more widely could nest scopes without bound.
     fn take(&mut self, edge: Edge) -> usize {
         let function = self.slots.function();
         let target = self.destinations[function.target(edge).index()];
@@ -115,8 +124,17 @@ impl<D: Dialect> Lowering<'_, D> {
         if copies.is_empty() {
             return target;
         }
-        let shared = self.shared.entry((function.source(edge), target, copies));
-        *shared.or_insert_with(|| self.flow.add(Work::Copies(edge), Exit::Jump, &[target]))
+        let (source, key) = (
+            function.source(edge),
+            (copies, target, self.is_added[target]),
+        );
+        let node = match self.shared.get(&key) {
+            Some(&(node, user)) if user == source || node == self.latest[target] => node,
+            _ => self.flow.add(Work::Copies(edge), Exit::Jump, &[target]),
+        };
+        self.shared.insert(key, (node, source));
+        self.latest[target] = node;
+        node
     }
 
     /// The node that offers `exception` to each handler in turn, and throws it if none takes it.

@@ -11,7 +11,7 @@ pub enum Step<Type> {
     /// [inline](crate::emit::Place::Inline). If the terminator has operands, the very next step
     /// reads them.
     Code(Block),
-    /// Makes the edge's [copies](crate::emit::Slots::copies).
+    /// Makes the edge's [copies](crate::emit::Slots::copies). Other edges may share the step.
     Copies(Edge),
     /// Opens a scope that is there to be jumped out of.
     Block(Scope),
@@ -78,7 +78,7 @@ pub struct Scope {
 pub enum Test<Type> {
     /// Whether a branch's operand is true.
     Value(Value),
-    /// Whether a handler for this type catches this exception, which has a slot.
+    /// Whether a handler for this type catches this exception, which is never inline.
     Catches(Type, Value),
     /// Whether the label is less than this number.
     LabelBelow(u32),
