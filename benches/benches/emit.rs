@@ -1,0 +1,28 @@
+//! Leaving SSA and recovering structure on hard shapes, at two sizes a factor of ten apart.
+
+use criterion::{BenchmarkId, Criterion, SamplingMode, criterion_group, criterion_main};
+use sealant::emit::{Slots, Structure};
+
+#[path = "../../proptests/tests/emit/mixer.rs"]
+#[allow(dead_code, reason = "only the tests run functions")]
+mod mixer;
+#[path = "../../proptests/tests/emit/shapes.rs"]
+mod shapes;
+
+fn emit(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("emit");
+    group.sample_size(10).sampling_mode(SamplingMode::Flat);
+    for shape in shapes::FLAT.iter().chain(shapes::DEEP) {
+        for n in [10_000, 100_000] {
+            let mut module = None;
+            group.bench_function(BenchmarkId::new(shape.name, n), |bencher| {
+                let parse = || sealant::text::parse(mixer::Mixer, &(shape.text)(n)).unwrap();
+                let function = &module.get_or_insert_with(parse).functions()[0];
+                bencher.iter(|| Structure::new(&Slots::new(function)));
+            });
+        }
+    }
+}
+
+criterion_group!(benches, emit);
+criterion_main!(benches);
