@@ -66,7 +66,7 @@ fn write_after_join(b: &mut Builder<Basic>) {
     b.write(x, one);
 }
 
-fn bypass_definition(b: &mut Builder<Basic>) {
+pub(crate) fn bypass_definition(b: &mut Builder<Basic>) {
     let flag = b.param("flag", Type::Bool);
     let [fast, slow, done] = ["fast", "slow", "done"].map(|name| b.block(name));
     b.branch(flag, fast, slow);

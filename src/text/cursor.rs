@@ -65,7 +65,7 @@ impl<'a> Cursor<'a> {
         ParseError {
             line: self.line_number,
             column: before.chars().count() + 1,
-            message: message.into(),
+            message: with_all_visible(&message.into()),
         }
     }
 
@@ -79,13 +79,7 @@ impl<'a> Cursor<'a> {
             .chars()
             .take_while(|&c| !is_blank(c))
             .take(LONGEST_SHOWN);
-        let mut found = String::new();
-        for c in word {
-            match c {
-                ' '..='~' => found.push(c),
-                _ => found.extend(c.escape_debug()),
-            }
-        }
+        let found: String = word.collect();
         self.error(format!("expected {what}, but found `{found}`"))
     }
 
@@ -316,4 +310,16 @@ fn unescape(text: &str) -> Option<(char, &str)> {
         _ => return None,
     };
     Some((c, &text[1..]))
+}
+
+/// `text` with escapes for characters that a terminal would hide or obey.
+fn with_all_visible(text: &str) -> String {
+    let mut visible = String::new();
+    for c in text.chars() {
+        match c {
+            ' '..='~' => visible.push(c),
+            _ => visible.extend(c.escape_debug()),
+        }
+    }
+    visible
 }

@@ -5,7 +5,7 @@ use core::cell::Cell;
 
 use super::body::Body;
 use super::cursor::{Cursor, ParseError, Parsed};
-use super::spelling::Phrase;
+use super::spelling::{self, Phrase};
 use super::{Parse, VERSION};
 use crate::ir::{Function, Module, Signature};
 
@@ -38,7 +38,9 @@ pub fn parse<D: Parse>(dialect: D, text: &str) -> Result<Module<D>, ParseError> 
         last_read: Cell::new(None),
     };
     let mut lines = (1..)
-        .zip(text.strip_prefix('\u{feff}').unwrap_or(text).lines())
+        .zip(spelling::lines(
+            text.strip_prefix('\u{feff}').unwrap_or(text),
+        ))
         .map(|(number, line)| Cursor::new(number, line))
         .filter(|line| !line.is_at_end())
         .peekable();

@@ -6,7 +6,7 @@ use core::fmt::{self, Display, Formatter, Write, from_fn};
 use cranelift_entity::EntitySet;
 
 use super::VERSION;
-use super::spelling::Phrase;
+use super::spelling::{self, Phrase};
 use crate::ir::{
     Block, Definition, Dialect, Edge, Function, Inst, Kind, Label, Module, Signature, Span, Value,
     write_quoted,
@@ -211,8 +211,7 @@ pub(crate) fn write_comment(
     text: impl Display,
 ) -> fmt::Result {
     let text = text.to_string();
-    text.lines()
-        .try_for_each(|line| write!(f, "\n{indent}; {line}"))
+    spelling::lines(&text).try_for_each(|line| write!(f, "\n{indent}; {line}"))
 }
 
 fn list<T, Shown: Display>(

@@ -96,8 +96,13 @@ pub(super) fn squeeze_blanks(text: &str) -> String {
     squeezed + rest
 }
 
+/// The lines of `text`, which end in LF, CRLF or CR.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
 pub(super) fn is_blank(c: char) -> bool {
-    matches!(c, ' ' | '\t' | '\r')
+    matches!(c, ' ' | '\t')
 }
 
 /// The identifier that `text` begins with, which is empty if there is none.

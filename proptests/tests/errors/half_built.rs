@@ -1,9 +1,9 @@
-//! Printing and drawing a function before it is finished.
+//! Printing a function before it is finished.
 
 use proptest::prelude::*;
 use proptest::sample::Index;
 use sealant::basic::{Basic, Op, Type};
-use sealant::{Builder, ErrorKind, Unwritten, dot::Dot, text};
+use sealant::{Builder, ErrorKind, Unwritten, text};
 use sealant_proptests::{Order, assert_behaves, build, programs};
 
 #[test]
@@ -63,28 +63,6 @@ exit.2: ; current
     b.ret([]);
     b.finish().unwrap();
     assert_eq!(b.to_string(), "; the function is finished");
-}
-
-#[test]
-fn a_rejected_edge_is_drawn_dashed() {
-    let mut b = Builder::new(Basic, "f");
-    let flag = b.param("flag", Type::Bool);
-    let [fast, slow, done] = ["fast", "slow", "done"].map(|name| b.block(name));
-    b.branch(flag, fast, slow);
-    b.switch_to(fast);
-    let one = b.op(Op::Int(1), []);
-    b.jump(done);
-    b.switch_to(done);
-    b.ret([one]);
-    b.switch_to(slow);
-    b.jump(done);
-    b.finish().unwrap_err();
-    let picture = Dot::builder(&b).to_string();
-    let dashed: Vec<&str> = picture.lines().filter(|it| it.contains("dashed")).collect();
-    assert!(
-        matches!(dashed[..], [arrow] if arrow.contains("f0b2 -> f0b3")),
-        "{picture}"
-    );
 }
 
 proptest! {

@@ -5,7 +5,7 @@
 mod example;
 
 use sealant::basic::{Basic, Type};
-use sealant::{Builder, ErrorKind::*};
+use sealant::{Builder, ErrorKind::*, dot::Dot};
 
 /// Puts the code on each line that `message` names in place of the file and line.
 fn quote_lines(message: &str) -> String {
@@ -76,4 +76,17 @@ fn outer_handles_are_refused_even_if_the_closure_has_their_indices() {
     assert_refused(line!(), "variable var.0", &|b| b.write(var, own_value));
     assert_refused(line!(), "variable var.0", &|b| _ = b.read(var));
     assert_refused(line!(), "block block.1", &|b| b.jump(block));
+}
+
+#[test]
+fn a_rejected_edge_is_drawn_dashed() {
+    let mut b = Builder::new(Basic, "f");
+    example::bypass_definition(&mut b);
+    b.finish().unwrap_err();
+    let picture = Dot::builder(&b).to_string();
+    let dashed: Vec<&str> = picture.lines().filter(|it| it.contains("dashed")).collect();
+    assert!(
+        matches!(dashed[..], [arrow] if arrow.contains("f0b2 -> f0b3")),
+        "{picture}"
+    );
 }

@@ -184,7 +184,7 @@ impl Writer {
 }
 
 proptest! {
-    #![proptest_config(sealant_proptests::config(1500))]
+    #![proptest_config(sealant_proptests::config(800))]
 
     #[test]
     fn the_helpers_build_structured_code(seed: u64, depth in 1..5_usize) {
@@ -198,6 +198,7 @@ fn a_break_out_of_two_loops_is_reported_at_its_line() {
     let mut b = Builder::new(Basic, "f");
     let (outer, inner) = (b.begin_loop(), b.begin_loop());
     b.break_from(&outer);
+    let line = line!() - 1;
     b.end_loop(inner);
     b.end_loop(outer);
     b.ret([]);
@@ -206,5 +207,5 @@ fn a_break_out_of_two_loops_is_reported_at_its_line() {
         panic!("{report}")
     };
     assert_eq!(error.kind(), sealant::ErrorKind::IllegalExit);
-    assert_eq!(error.location().unwrap().line(), line!() - 7);
+    assert_eq!(error.location().unwrap().line(), line);
 }

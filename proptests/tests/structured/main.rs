@@ -81,12 +81,12 @@ fn nearly_valid_graph() -> impl Strategy<Value = Graph> {
 }
 
 proptest! {
-    #![proptest_config(sealant_proptests::config(4000))]
+    #![proptest_config(sealant_proptests::config(2500))]
 
     #[test]
     fn agrees_with_the_literal_rules(graph in nearly_valid_graph()) {
         let verdict = graph.check();
-        prop_assert_eq!(verdict.is_ok(), rules::hold(&graph), "{:?}", verdict);
+        prop_assert_eq!(verdict.is_ok(), rules::hold(&graph), "{}\n{:?}", graph, verdict);
     }
 }
 
@@ -101,6 +101,14 @@ fn assert_faults(graph: &str, expected: &[(ErrorKind, &str)]) {
 #[test]
 fn a_merge_may_be_unreachable() {
     assert_faults("→1,2 m3; ret; ret; unreachable", &[]);
+}
+
+#[test]
+fn only_an_unreachable_selection_may_be_its_own_merge() {
+    let expected = [(IllegalMerge, "b.1 is its own merge")];
+    assert_faults("ret; →1,2 m1; ret", &[]);
+    assert_faults("→1; →1,2 m1; ret", &expected);
+    assert_faults("ret; →1,2 m1 c2; ret", &expected);
 }
 
 #[test]

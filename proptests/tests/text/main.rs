@@ -39,6 +39,7 @@ fn files_read_alike_however_they_were_saved() {
             .replace("const ", "const\t "),
         clean.replace('\n', "\n\n \t\n"),
         clean.replace('\n', "  \n"),
+        format!("; a comment\n{clean}").replace('\n', "\r"),
         clean.replace('\n', " ; a comment with \" and %\n"),
         format!("\u{feff}{clean}\n"),
         format!("\n; a comment\n{clean}"),

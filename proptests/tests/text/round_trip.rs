@@ -61,7 +61,7 @@ proptest! {
                 prop_assert_eq!(again.verify().is_ok(), module.verify().is_ok());
             }
             Err(error) => {
-                let line = file.lines().nth(error.line - 1).unwrap();
+                let line = file.lines().flat_map(|it| it.split('\r')).nth(error.line - 1).unwrap();
                 prop_assert!(error.column <= line.chars().count() + 1);
             }
         }

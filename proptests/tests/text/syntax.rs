@@ -118,6 +118,14 @@ fn names_and_numbers() {
 }
 
 #[test]
+fn hidden_characters_are_spelled_out() {
+    refuses_line(
+        "\u{a0}not\u{1b}",
+        r"3:1: cannot read an op here: there is no op `\u{a0}not\u{1b}`",
+    );
+}
+
+#[test]
 fn the_largest_numbers_cost_no_memory() {
     let source = "function @f(%4294967295: int) {\nentry.4294967295:\n    return\n}";
     assert_eq!(

@@ -22,7 +22,10 @@ impl<D: Dialect> Check<'_, D> {
         {
             self.check_ending(header, merge);
             let shown = self.show(merge.block);
-            let fault = if merge.block == header {
+            // For a loop this is S1. For others it is S2, which spares unreachable blocks.
+            let needs_distinct_merge =
+                merge.continue_target.is_some() || self.tree.is_reachable(header);
+            let fault = if merge.block == header && needs_distinct_merge {
                 format!("{shown} is its own merge")
             } else if Some(merge.block) == merge.continue_target {
                 format!(
