@@ -16,4 +16,6 @@ pages! {
     dialects: "docs/dialects.md",
     from_cranelift_frontend: "docs/from-cranelift-frontend.md",
     own_ir: "docs/own-ir.md",
+    guards: "docs/guards.md",
+    folding: "docs/folding.md",
 }
