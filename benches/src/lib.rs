@@ -11,6 +11,7 @@ mod heap;
 pub mod inputs;
 pub mod measure;
 pub mod report;
+pub mod scaling;
 pub mod threads;
 pub mod trace;
 

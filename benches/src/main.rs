@@ -4,16 +4,17 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{ArgGroup, Parser, ValueEnum, value_parser};
+use clap::{ArgGroup, Parser, value_parser};
 
 use sealant_benches::engines::EngineName;
 use sealant_benches::inputs::shapes::{self, SHAPES, Shape};
 use sealant_benches::inputs::wasm;
 use sealant_benches::trace::Trace;
-use sealant_benches::{measure, report, threads};
+use sealant_benches::{measure, report, scaling, threads};
 
 /// Replays the same builder calls through Sealant and its peers. Build it with --release.
 #[derive(Parser)]
@@ -36,7 +37,7 @@ struct Arguments {
     #[arg(long)]
     json: bool,
 
-    /// The engines to run [default: up to `floor` on modules, and all on shapes]
+    /// The engines to run [default: those up to `floor`, and on shapes also `verify-every-call`]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     engines: Option<Vec<EngineName>>,
 
@@ -119,7 +120,7 @@ fn run_modules(
     let engines = arguments.engines.as_deref().unwrap_or(EngineName::COMPARED);
     let mut results = Vec::new();
     for (name, traces) in modules {
-        let records = measure::compare(name, traces, engines, arguments.rounds)?;
+        let records = measure::compare(name, traces, engines, arguments.rounds, Duration::MAX)?;
         if arguments.json {
             report::write_json(&records, out)?;
         } else {
@@ -134,16 +135,14 @@ fn run_modules(
 }
 
 fn run_shapes(shapes: &[Shape], arguments: &Arguments, out: &mut impl Write) -> Result<()> {
-    let engines = arguments
-        .engines
-        .as_deref()
-        .unwrap_or(EngineName::value_variants());
+    let usual = [EngineName::COMPARED, &[EngineName::VerifyEveryCall]].concat();
+    let engines = arguments.engines.as_deref().unwrap_or(&usual);
     let mut sizes = arguments.sizes.clone();
     sizes.sort_unstable();
     sizes.dedup();
     let mut results = Vec::new();
     for &shape in shapes {
-        let by_size = measure::compare_sizes(shape, &sizes, engines, arguments.rounds)?;
+        let by_size = scaling::compare(shape, &sizes, engines, arguments.rounds)?;
         if arguments.json {
             report::write_json(&by_size.concat(), out)?;
         } else {

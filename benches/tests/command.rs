@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::{Command, Output, Stdio};
 
+use clap::ValueEnum;
 use sealant_benches::engines::EngineName;
 use sealant_benches::inputs::shapes::SHAPES;
 use sealant_benches::measure::Record;
@@ -82,7 +83,7 @@ fn json_has_a_record_for_each_engine() {
 }
 
 #[test]
-fn every_shape_runs_on_every_engine() {
+fn every_shape_runs_at_every_size() {
     let records = records(&stdout(
         &folder(),
         "--json --shapes --sizes 12,3 --rounds 1",
@@ -107,6 +108,17 @@ fn shapes_and_engines_can_be_named() {
         seen,
         [("loop-nest/20", "cytron", 20), ("chain/20", "cytron", 0)]
     );
+}
+
+#[test]
+fn every_engine_runs_on_a_module() {
+    let engines: Vec<_> = EngineName::value_variants()
+        .iter()
+        .map(ToString::to_string)
+        .collect();
+    let arguments = format!("--json a&b.wasm --engines {}", engines.join(","));
+    let records = records(&stdout(&folder(), &arguments));
+    assert!(records.iter().map(|it| &it.engine).eq(&engines));
 }
 
 #[test]
@@ -172,6 +184,10 @@ fn growth_is_judged_in_time_and_in_heap() {
         shape("fine", 19.0, 14),
         shape("slow", 21.0, 10),
         shape("large", 10.0, 16),
+        (
+            "stuck",
+            vec![vec![record("stuck", "sealant", 1.0, 1)], vec![]],
+        ),
     ];
     let mut table = Vec::new();
     report::write_growth(&[10, 100], &[EngineName::Sealant], &shapes, &mut table).unwrap();
@@ -179,6 +195,7 @@ fn growth_is_judged_in_time_and_in_heap() {
         "fine 19.0× 14.0× met",
         "slow 21.0× 10.0× MISSED",
         "large 10.0× 16.0× MISSED",
+        "stuck - MISSED",
     ];
     assert_eq!(squeezed_lines(table)[2..], expected);
 }

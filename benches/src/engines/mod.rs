@@ -109,7 +109,7 @@ impl EngineName {
         }
     }
 
-    /// Whether this is Sealant as users run it, which must finish every shape at every size.
+    /// Whether this is Sealant as users run it, which should scale on every shape.
     pub fn is_ours(self) -> bool {
         self.to_string().starts_with("sealant")
     }

@@ -69,13 +69,17 @@ pub fn write_growth(
     rows[0].extend(engines.iter().map(ToString::to_string));
     for (name, by_size) in shapes {
         let growths: Vec<_> = engines.iter().map(|&&it| growth(by_size, it)).collect();
-        let is_met = growths
+        let is_met = engines
             .iter()
-            .flatten()
-            .all(|it| it[0] <= limits[0] && it[1] <= limits[1]);
+            .zip(&growths)
+            .all(|(&&engine, growth)| match growth {
+                Some([time, heap]) => *time <= limits[0] && *heap <= limits[1],
+                // An engine that began the shape has given up.
+                None => find(&by_size[0], engine).is_none(),
+            });
         let mut row = cells([name]);
         row.extend(growths.iter().map(|it| it.map_or("-".into(), show)));
-        row.extend(growths.iter().any(Option::is_some).then(|| verdict(is_met)));
+        row.extend((!by_size[0].is_empty()).then(|| verdict(is_met)));
         rows.push(row);
     }
     write_table(&rows, out)

@@ -1,4 +1,4 @@
-//! Shapes that are filled out of order, so that edges enter code that is already there.
+//! Shapes in which edges enter code that is already there.
 
 use super::sketch::{FIRST_FREE, PARAM, Sketch};
 use crate::trace::{BlockId, Call};
@@ -34,7 +34,7 @@ fn half_diamonds(s: &mut Sketch, fill_join: impl Fn(&mut Sketch)) -> Vec<[BlockI
     late
 }
 
-fn join_late(s: &mut Sketch, [arm, join]: [BlockId; 2]) {
+pub(super) fn join_late(s: &mut Sketch, [arm, join]: [BlockId; 2]) {
     s.enter(arm);
     s.jump(join);
     s.seal(join);
@@ -108,53 +108,73 @@ pub(super) fn revival(s: &mut Sketch) {
     join_late(s, [link, first]);
 }
 
-/// A row of diamonds that update a variable is filled from the last to the first.
-pub(super) fn filled_backwards(s: &mut Sketch) {
-    let (var, [link, mut next]) = (s.written_var(), s.blocks());
-    s.jump(link);
-    s.switch_to(next);
-    s.ret([var]);
-    for [head] in s.rows() {
-        s.switch_to(head);
-        s.diamond(|s| s.update(var));
-        s.jump(next);
-        s.seal(std::mem::replace(&mut next, head));
-    }
-    join_late(s, [link, next]);
-}
-
-/// The cases of a switch are all begun in order, and then filled in reverse. Each writes the
-/// same variable.
-pub(super) fn begun_early(s: &mut Sketch) {
-    let (var, cases, [join]) = (s.written_var(), s.rows::<1>(), s.blocks());
-    s.trace.switch(PARAM, join, cases.as_flattened());
-    cases.iter().for_each(|&[case]| s.enter(case));
-    for [case] in cases.into_iter().rev() {
-        s.switch_to(case);
-        s.update(var);
-        s.jump(join);
-    }
-    s.enter(join);
-    s.ret([var]);
-}
-
-/// The arms of all diamonds are filled before any of their branches, and each reads an invariant.
-pub(super) fn arms_first(s: &mut Sketch) {
-    let ([mut head], diamonds) = (s.blocks(), s.rows());
-    s.jump(head);
-    for (position, &[then, otherwise, join]) in (0..).zip(&diamonds) {
-        for arm in [then, otherwise] {
-            s.switch_to(arm);
-            s.consume([s.invariant(position)]);
-            s.jump(join);
-        }
-    }
-    for [then, otherwise, join] in diamonds {
-        s.enter(std::mem::replace(&mut head, join));
-        s.branch(then, otherwise);
-        s.seal(then);
-        s.seal(otherwise);
-    }
-    s.enter(head);
+/// A chain leads to a long tail. Then the chain's blocks jump to the tail too, from the last to
+/// the first, so the whole tail loses one dominator at a time. Both pass values along.
+pub(super) fn exits(s: &mut Sketch) {
+    let (arms, tail) = (chain_with_empty_arms(s), s.begin_header());
+    relay(s);
     s.ret([]);
+    jump_from_each(s, arms.into_iter().rev(), tail);
+}
+
+/// A switch at the end of a chain shares its n cases with a second switch. Then the chain's blocks
+/// jump to that one, from the last to the first, and each jump gives every case a new dominator.
+pub(super) fn hub(s: &mut Sketch) {
+    let (arms, cases) = (chain_with_empty_arms(s), s.rows::<1>().concat());
+    let [hub, exit] = s.blocks();
+    s.trace.switch(PARAM, exit, &cases);
+    s.switch_to(hub);
+    s.trace.switch(PARAM, exit, &cases);
+    for case in cases {
+        s.enter(case);
+        s.jump(exit);
+    }
+    s.enter(exit);
+    s.ret([]);
+    jump_from_each(s, arms.into_iter().rev(), hub);
+}
+
+/// A switch at the end of a chain has n cases. Then a second chain from the entry branches to each,
+/// and takes n dominators from it.
+pub(super) fn shortcuts(s: &mut Sketch) {
+    let ([side, exit], cases) = (s.blocks(), s.rows::<1>().concat());
+    s.maybe_jump(side);
+    relay(s);
+    s.trace.switch(PARAM, exit, &cases);
+    for &case in &cases {
+        s.switch_to(case);
+        s.jump(exit);
+    }
+    s.enter(exit);
+    s.ret([]);
+    branch_to_each(s, side, cases.into_iter());
+}
+
+/// A chain in which each block uses a value of the block before.
+fn relay(s: &mut Sketch) {
+    s.trace.push(Call::Const(FIRST_FREE, 0));
+    for [block] in s.rows() {
+        s.jump(block);
+        s.enter(block);
+        s.trace.push(Call::Negate(FIRST_FREE));
+    }
+}
+
+/// The same, and each block may branch to an arm that is still empty. Returns the arms.
+fn chain_with_empty_arms(s: &mut Sketch) -> Vec<BlockId> {
+    let arms = s.rows::<1>().concat();
+    s.trace.push(Call::Const(FIRST_FREE, 0));
+    for &arm in &arms {
+        s.maybe_jump(arm);
+        s.trace.push(Call::Negate(FIRST_FREE));
+    }
+    arms
+}
+
+fn jump_from_each(s: &mut Sketch, arms: impl Iterator<Item = BlockId>, target: BlockId) {
+    for arm in arms {
+        s.enter(arm);
+        s.jump(target);
+    }
+    s.seal(target);
 }

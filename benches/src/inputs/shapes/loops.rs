@@ -151,3 +151,19 @@ pub(super) fn two_way_chain(s: &mut Sketch) {
     s.enter(exit);
     s.ret([]);
 }
+
+/// Each of n nested loops may write one of the n/10 variables and return. The innermost reads all.
+pub(super) fn nested_returns(s: &mut Sketch) {
+    let open_loop = |s: &mut Sketch, position| {
+        let (open, [next]) = (s.begin_while(), s.blocks());
+        s.maybe_jump(next);
+        s.assign(s.invariant(position));
+        s.trace.push(Call::Return(RESULT));
+        s.enter(next);
+        open
+    };
+    let loops: Vec<_> = (0..s.n).map(|position| open_loop(s, position)).collect();
+    s.consume(s.invariants.clone());
+    loops.into_iter().rev().for_each(|open| s.end_while(open));
+    s.ret([]);
+}

@@ -5,6 +5,7 @@
 
 mod late;
 mod loops;
+mod order;
 mod rows;
 mod sketch;
 mod wide;
@@ -55,13 +56,17 @@ pub const SHAPES: &[Shape] = &[
     shape("late-entries", late::entries),
     shape("late-entries-backwards", late::entries_backwards),
     shape("late-back-edges", late::back_edges),
+    shape("late-exits", late::exits),
+    shape("late-hub", late::hub),
+    shape("late-shortcuts", late::shortcuts),
     shape("late-revival", late::revival),
     shape("stepwise-revival", late::stepwise_revival),
-    shape("filled-backwards", late::filled_backwards),
-    shape("begun-early", late::begun_early),
-    shape("arms-first", late::arms_first),
+    shape("filled-backwards", order::filled_backwards),
+    shape("begun-early", order::begun_early),
+    shape("arms-first", order::arms_first),
     shape("never-sealed", loops::never_sealed),
     shape("deep-write", loops::deep_write),
+    shape("nested-returns", loops::nested_returns),
     shape("repeat-nest", loops::repeat_nest),
     shape("rotating-copies", loops::rotating_copies),
     shape("continues", loops::continues),
@@ -70,11 +75,14 @@ pub const SHAPES: &[Shape] = &[
     shape("scattered-reads", rows::scattered_reads),
     shape("overwritten", rows::overwritten),
     shape("undefined-reads", rows::undefined_reads),
+    shape("never-written", rows::never_written),
     shape("reported-reads", rows::reported_reads),
     shape("wide-phi", wide::phi),
     shape("many-phis", wide::many_phis),
     shape("huge-switch", wide::huge_switch),
     shape("fall-through", wide::fall_through),
+    shape("last-case-writes", wide::last_case_writes),
+    shape("dead-end-writes", wide::dead_end_writes),
     shape("early-exits", wide::early_exits),
     shape("if-nest", wide::if_nest),
 ];

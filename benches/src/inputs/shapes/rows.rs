@@ -85,3 +85,13 @@ pub(super) fn reported_reads(s: &mut Sketch) {
     undefined_reads(s);
     s.trace.unwritten = UnwrittenReads::Reported;
 }
+
+/// After each diamond, a variable of its own is read that nothing writes.
+pub(super) fn never_written(s: &mut Sketch) {
+    s.trace.unwritten = UnwrittenReads::Allowed;
+    for var in s.vars(s.n) {
+        s.diamond(|_| {});
+        s.consume([var]);
+    }
+    s.ret([]);
+}

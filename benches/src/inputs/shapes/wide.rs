@@ -1,6 +1,7 @@
 //! Blocks with very many edges or phis, and deep nests without loops.
 
-use super::sketch::{PARAM, Sketch};
+use super::sketch::{PARAM, RESULT, Sketch};
+use crate::trace::Call;
 
 /// Each case of a switch writes one variable, whose phi has n inputs.
 pub(super) fn phi(s: &mut Sketch) {
@@ -74,4 +75,37 @@ pub(super) fn if_nest(s: &mut Sketch) {
         s.enter(join);
     }
     s.ret([var]);
+}
+
+/// Every tenth case of a switch writes one of the n/10 variables and returns. The rest rejoin.
+pub(super) fn dead_end_writes(s: &mut Sketch) {
+    let (cases, [join]) = (s.rows::<1>(), s.blocks());
+    s.trace.switch(PARAM, join, cases.as_flattened());
+    for (position, [case]) in (0..).zip(cases) {
+        s.enter(case);
+        if position % 10 == 0 {
+            s.update(s.invariant(position / 10));
+            s.trace.push(Call::Return(RESULT));
+        } else {
+            s.jump(join);
+        }
+    }
+    s.enter(join);
+    s.ret([]);
+}
+
+/// Cases fall into each other and are never sealed. Only the last updates the n/10 variables.
+pub(super) fn last_case_writes(s: &mut Sketch) {
+    s.withheld_seals = Some(Vec::new());
+    let (cases, [exit]) = (s.rows::<1>().concat(), s.blocks());
+    s.trace.switch(PARAM, exit, &cases);
+    s.enter(cases[0]);
+    for &case in &cases[1..] {
+        s.jump(case);
+        s.enter(case);
+    }
+    s.invariants.clone().for_each(|var| s.update(var));
+    s.jump(exit);
+    s.enter(exit);
+    s.ret([]);
 }
