@@ -283,9 +283,9 @@ impl<'f, D: Lattice> Solver<'f, D> {
         {
             return;
         }
-        if let (Kind::Guard { ty, .. }, []) = (function.kind(inst), &results[..]) {
-            let result = function.results(inst).map(|result| (result, ty));
-            self.fallbacks.extend(result);
+        if matches!(function.kind(inst), Kind::Guard { .. }) && results.is_empty() {
+            let as_built = function.results(inst).map(|it| (it, function.ty(it)));
+            self.fallbacks.extend(as_built);
         }
         for (result, &ty) in function.results(inst).zip(&*results) {
             self.change(result, ty);

@@ -144,10 +144,14 @@ impl<Level: Copy + Ord> Needs<Level> {
                     self.require_type(function, operands[0], ty);
                 }
             }
-            // What follows a guard that always fails never runs, and must not begin to.
+            // What follows a guard that always fails is typed only by what the guard promised.
             Kind::Guard { ty, .. } if dialect.meet(function.ty(operands[0]), ty).is_none() => {
                 for result in function.results(inst) {
                     self.at[result].guard = Some(Constraint::Exact);
+                    let is_promised = |both| dialect.is_subtype(both, function.ty(result));
+                    self.require_that(function, operands[0], |source| {
+                        dialect.meet(source, ty).is_none_or(is_promised)
+                    });
                 }
             }
             _ => {}

@@ -120,6 +120,29 @@ fn a_contradiction_in_a_loop_is_judged_by_the_final_type() {
 }
 
 #[test]
+fn a_write_in_dead_code_is_not_checked() {
+    let body = |b: &mut Builder<Dynamic>, x| {
+        let (flag, typed) = (b.op(int(0), []), b.var("typed", INT));
+        let branch = b.begin_if(flag);
+        b.unreachable();
+        b.write(typed, x);
+        b.end_if(branch);
+    };
+    in_loop([INT, STR], body).unwrap();
+}
+
+#[test]
+fn a_guard_that_proves_to_fail_keeps_the_type_that_it_promised() {
+    let body = |b: &mut Builder<Dynamic>, x| {
+        let narrowed = b.assert(x, INT | STR);
+        let never = b.guard(narrowed, INT | NULL, 0, []);
+        assert_eq!(b.ty(never), Some(INT));
+        b.op(Op::AddInt, [never, never]);
+    };
+    in_loop([STR, STR], body).unwrap();
+}
+
+#[test]
 fn a_complete_phi_has_its_type_at_once() {
     let mut b = Builder::new(Dynamic, "f");
     let (x, int, dbl) = (b.untyped_var("x"), b.param("", INT), b.param("", DBL));
@@ -163,6 +186,8 @@ fn an_unwritten_variable_is_no_type_error() {
         }
         let value = b.read(x);
         b.op(Op::AddInt, [value, value]);
+        let typed = b.var("typed", INT);
+        b.write(typed, value);
         b.ret([]);
         assert_eq!(b.finish().err().map(|error| error.kind()), expected);
     }

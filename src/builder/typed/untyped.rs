@@ -11,7 +11,7 @@ use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
 use crate::builder::{Builder, Caller, Var};
 use crate::error::Error;
-use crate::ir::{Dialect, Function, Kind, Span, Value, Values};
+use crate::ir::{Block, Dialect, Function, Kind, Span, Value, Values};
 use crate::types::Lattice;
 use crate::types::infer::{Start, infer, is_unwritten};
 use crate::verify::types;
@@ -34,6 +34,7 @@ pub(super) struct Write<Type> {
     var: Var,
     pub(super) ty: Type,
     pub(super) value: Value,
+    block: Block,
     at: Caller,
     span: Option<Span>,
 }
@@ -140,7 +141,8 @@ impl<D: Lattice> Builder<D> {
         join_returns(&mut self.function, &inference.returns);
         for write in inference.writes.iter().filter(|_| self.wants_checks) {
             let value = self.function.resolve(write.value);
-            if self.function.contains(value) {
+            let is_live = self.function.contains(write.block) && self.function.contains(value);
+            if is_live && !is_unwritten(&self.function, value) {
                 let name = fmt::from_fn(|f| write!(f, "variable `{}`", self.show_var(write.var)));
                 types::check_assignment(&self.function, value, write.ty, name)
                     .map_err(|error| error.at(Some(write.at)).with_span(write.span))?;
@@ -220,12 +222,13 @@ impl<D: Dialect> Builder<D> {
         value: Value,
         at: Caller,
     ) {
-        let span = self.function.current_span();
+        let (block, span) = (self.current, self.function.current_span());
         if let Some(inference) = self.inference_mut().filter(|it| it.top != ty) {
             inference.writes.push(Write {
                 var,
                 ty,
                 value,
+                block,
                 at,
                 span,
             });
