@@ -66,6 +66,14 @@ fn a_swap_takes_three_copies() {
 }
 
 #[test]
+fn sharing_a_slot_does_not_turn_a_shift_into_a_swap() {
+    let blocks = "a.0:; jump b.1(%p.0, %q.1)
+        b.1(%2: Word, %3: Word):; %4: Word = Log %2, %3; branch %4, b.1(%3, %4), c.2
+        c.2:; return %3";
+    assert_eq!(copies(blocks), 2);
+}
+
+#[test]
 fn two_edges_to_one_block_have_their_own_copies() {
     let blocks = "a.0:; branch %p.0, b.1(%p.0), b.1(%q.1); b.1(%2: Word):; return %2";
     assert_eq!(copies(blocks), 1);

@@ -9,23 +9,26 @@ use core::{cmp::Reverse, hash::Hash};
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use hashbrown::HashMap;
 
+use super::places::has_slot;
 use super::range_set::{Range, RangeSet};
-use super::{Place, Slot};
+use super::ranges::Ranges;
+use super::{Line, Place, Slot};
 use crate::graph::Groups;
-use crate::ir::{Dialect, Function};
+use crate::ir::Dialect;
 
 /// How many slots a web tries to fit into. Trying all would be quadratic.
 const RECENT_SLOTS: usize = 16;
 
 /// Writes the slots into `places`, and returns their types.
 pub(super) fn share_slots<D: Dialect>(
-    function: &Function<D>,
-    ranges: &Groups<Range>,
+    line: &Line<'_, D>,
+    ranges: &Ranges,
     webs: &[usize],
     places: &mut [Place],
 ) -> PrimaryMap<Slot, D::Type> {
-    let ranges = ranges_by_web(ranges, webs);
-    let start = |web: usize| Some((ranges[web].iter().map(|it| it.start).min()?, web));
+    let function = line.function;
+    let ranges = ranges_by_web(ranges, webs, reservations(line, ranges, webs, places));
+    let start = |web: usize| Some((ranges[web].first()?.start, web));
     // The webs of the function's parameters are those that start at the first point.
     let params = function.params(function.entry()).iter();
     let params = params.map(|param| (0, webs[param.index()]));
@@ -50,12 +53,50 @@ pub(super) fn share_slots<D: Dialect>(
     scan.types
 }
 
-fn ranges_by_web(ranges: &Groups<Range>, webs: &[usize]) -> Groups<Range> {
-    let mut pairs = Vec::with_capacity(ranges.items().len());
-    for (value, &web) in webs.iter().enumerate() {
-        pairs.extend(ranges[value].iter().map(|&range| (web as u32, range)));
+/// Makes webs keep their slots at the source of an edge that copies into several of them.
+///
+/// In `t = x % y; x = y; y = t`, the slot of `x` is free for `t`. Taking it would turn two copies
+/// into a swap, which needs three.
+fn reservations<D: Dialect>(
+    line: &Line<'_, D>,
+    ranges: &Ranges,
+    webs: &[usize],
+    places: &[Place],
+) -> Vec<(u32, Range)> {
+    let (function, mut reservations) = (line.function, Vec::new());
+    for (&block, &end) in line.blocks.iter().zip(&ranges.block_ends) {
+        let start = end - 1;
+        for &edge in function.outgoing(block) {
+            let count = reservations.len();
+            let phis = function.params(function.target(edge));
+            for (&phi, &arg) in phis.iter().zip(function.args(edge)) {
+                let web = webs[phi.index()];
+                if web != webs[arg.index()] && has_slot(places, phi) && has_slot(places, arg) {
+                    reservations.push((web as u32, Range { start, end }));
+                }
+            }
+            if reservations.len() == count + 1 {
+                reservations.pop();
+            }
+        }
     }
-    Groups::new(webs.len(), &pairs)
+    reservations
+}
+
+/// Each web's ranges and reservations, in order, and joined where they meet.
+fn ranges_by_web(ranges: &Ranges, webs: &[usize], mut all: Vec<(u32, Range)>) -> Groups<Range> {
+    for (value, &web) in webs.iter().enumerate() {
+        all.extend(ranges.of_values[value].iter().map(|&it| (web as u32, it)));
+    }
+    all.sort_unstable_by_key(|&(web, range)| (web, range.start));
+    all.dedup_by(|(web, range), (earlier_web, earlier)| {
+        let meets = web == earlier_web && range.start <= earlier.end;
+        if meets {
+            earlier.end = earlier.end.max(range.end);
+        }
+        meets
+    });
+    Groups::new(webs.len(), &all)
 }
 
 struct Scan<Type> {
@@ -105,7 +146,7 @@ impl<Type: Copy + Eq + Hash> Scan<Type> {
 
         let (held, end) = &mut self.held[slot];
         held.extend(ranges.iter().copied());
-        let last = ranges.iter().fold(0, |last, range| range.end.max(last));
+        let last = ranges.last().map_or(0, |range| range.end);
         if last > *end {
             *end = last;
             self.endings.push(Reverse((last, slot)));

@@ -113,8 +113,8 @@ impl<'a, D: Dialect> Slots<'a, D> {
         let line = Line::new(function);
         let mut places = places::choose(&line, wants_inline);
         let ranges = ranges::find(&line, &places);
-        let webs = coalesce::join_phis(&line, &places, &ranges);
-        let mut types = assign::share_slots(function, &ranges, &webs, &mut places);
+        let webs = coalesce::join_phis(&line, &places, &ranges.of_values);
+        let mut types = assign::share_slots(&line, &ranges, &webs, &mut places);
         let copies = copies::sequence(&line, &places, &mut types);
         let mut slots = Self {
             function,

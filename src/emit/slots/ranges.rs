@@ -29,8 +29,14 @@ struct Site {
     point: u32,
 }
 
-/// Each value's ranges, in order. A value without a slot has none.
-pub(super) fn find<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Groups<Range> {
+pub(super) struct Ranges {
+    /// Each value's ranges, in order. A value without a slot has none.
+    pub(super) of_values: Groups<Range>,
+    /// The point after each block of the line.
+    pub(super) block_ends: Vec<u32>,
+}
+
+pub(super) fn find<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Ranges {
     let sites = Sites::new(line, places);
     let uses = Groups::new(places.len(), &sites.uses);
     let count = line.blocks.len();
@@ -55,7 +61,10 @@ pub(super) fn find<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Groups<R
         }
         walker.clear();
     }
-    Groups::new(places.len(), &ranges)
+    Ranges {
+        of_values: Groups::new(places.len(), &ranges),
+        block_ends: sites.starts[1..].to_vec(),
+    }
 }
 
 /// Where the values with slots are written and read.
