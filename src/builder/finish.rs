@@ -38,8 +38,8 @@ impl<D: Dialect> Builder<D> {
         if has_removed_phis {
             self.function.resolve_uses();
         }
-        if self.typed.is_some() {
-            needs_verifying |= self.finish_typed()?;
+        if let Some(typed) = &self.typed {
+            needs_verifying |= (typed.finish)(self)?;
         }
         if has_dead_blocks && self.function.has_merges() {
             self.restore_declared_blocks(at);

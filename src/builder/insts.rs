@@ -97,8 +97,8 @@ impl<D: Dialect> Builder<D> {
     ) -> Result<Values, Error> {
         self.open(at)?;
         self.check_operands(operands, at)?;
-        if self.typed.is_some() {
-            return self.typed_op(op, operands, needs_one_result, at);
+        if let Some(typed) = &self.typed {
+            return (typed.op)(self, op, operands, needs_one_result, at);
         }
         self.check_op(&op, operands)?;
         if needs_one_result {

@@ -7,11 +7,21 @@ use alloc::vec::Vec;
 use core::cell::LazyCell;
 
 use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
 use crate::builder::{Builder, Caller, Target};
 use crate::error::Error;
 use crate::ir::{Block, Dialect, Function, Inst, Kind, Label, StoredKind, Value};
 use crate::types::fold::definition;
+
+pub(super) type BranchHook<D, Op = <D as Dialect>::Op, Type = <D as Dialect>::Type> =
+    fn(
+        &mut Builder<D>,
+        StoredKind<Op, Type>,
+        Value,
+        &[(Label<Type>, Target<'_>)],
+        Caller,
+    ) -> Result<bool, Error>;
 
 #[derive(Default)]
 pub(super) struct FoldedBranches {
@@ -124,24 +134,37 @@ impl<D: Dialect> Builder<D> {
         &mut self,
         kind: StoredKind<D::Op, D::Type>,
         operand: Value,
-        targets: impl Iterator<Item = (Label<D::Type>, Target<'a>)> + Clone,
+        targets: impl Iterator<Item = (Label<D::Type>, Target<'a>)>,
+        at: Caller,
+    ) -> Result<bool, Error> {
+        let Some(folding) = self.folding().filter(|it| it.is_on()) else {
+            return Ok(false);
+        };
+        let targets: SmallVec<[_; 2]> = targets.collect();
+        (folding.hooks.branch)(self, kind, operand, &targets, at)
+    }
+
+    pub(super) fn jump_if_constant(
+        &mut self,
+        kind: StoredKind<D::Op, D::Type>,
+        operand: Value,
+        targets: &[(Label<D::Type>, Target<'_>)],
         at: Caller,
     ) -> Result<bool, Error> {
         let Some((operand, constant)) = self.as_constant(operand, kind) else {
             return Ok(false);
         };
-        self.check_targets(targets.clone(), at)?;
+        self.check_targets(targets.iter().copied(), at)?;
         let taken = match constant {
             Constant::Condition(is_true) => usize::from(!is_true),
             Constant::Selector(key) => targets
-                .clone()
+                .iter()
                 .position(|it| it.0 == Label::Case(key))
                 .unwrap_or(0),
         };
-        let (_, target) = targets.clone().nth(taken).expect("it is one of the edges");
-        self.try_jump(target, at)?;
+        self.try_jump(targets[taken].1, at)?;
 
-        for (_, (_, target)) in targets.enumerate().filter(|it| it.0 != taken) {
+        for (_, (_, target)) in targets.iter().enumerate().filter(|it| it.0 != taken) {
             self.leave_out_edge(target.block);
         }
         let inst = self
@@ -166,7 +189,7 @@ impl<D: Dialect> Builder<D> {
         // An operand that may prove invalid must stay, to be reported.
         let folding = self
             .folding()
-            .filter(|it| it.is_on() && !self.any_provisional(&[operand]))?;
+            .filter(|_| !self.any_provisional(&[operand]))?;
         let (op, _) = definition(&self.function, resolved)?;
         let constant = match kind {
             StoredKind::Switch => {

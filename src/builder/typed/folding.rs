@@ -6,7 +6,7 @@ use core::hash::BuildHasher;
 use hashbrown::{DefaultHashBuilder, HashMap};
 use smallvec::SmallVec;
 
-use super::branches::FoldedBranches;
+use super::branches::{BranchHook, FoldedBranches};
 use crate::builder::{Builder, Caller};
 use crate::error::Error;
 use crate::ir::{Dialect, Inst, Kind, Value, Values};
@@ -33,9 +33,10 @@ pub(super) struct Folding<D: Dialect> {
     pub(super) hooks: Hooks<D>,
 }
 
-#[derive(Clone)]
 pub(super) struct Hooks<D: Dialect> {
+    set_folding: fn(&mut Builder<D>, bool),
     fold: FoldHook<D>,
+    pub(super) branch: BranchHook<D>,
     pub(super) as_condition: fn(&D, &D::Op) -> Option<bool>,
     pub(super) as_selector: fn(&D, &D::Op) -> Option<i64>,
 }
@@ -112,7 +113,9 @@ impl<D: Fold> Builder<D> {
             return;
         }
         let hooks = Hooks {
+            set_folding: Self::set_folding,
             fold: Self::fold_or_share,
+            branch: Self::jump_if_constant,
             as_condition: D::as_condition,
             as_selector: D::as_selector,
         };
@@ -221,7 +224,7 @@ impl<D: Dialect> Builder<D> {
     /// Turns folding on if it is on in `outer`, the builder of an enclosing function.
     pub(in crate::builder) fn fold_like(&mut self, outer: &Self) {
         if let Some(folding) = outer.folding().filter(|it| it.is_on) {
-            self.typed().folding = Some(Folding::new(folding.hooks.clone()));
+            (folding.hooks.set_folding)(self, true);
         }
     }
 

@@ -2,6 +2,8 @@
 //!
 //! The rest of the builder knows only `Dialect`. So a method that needs a further trait installs
 //! function pointers here, and the ordinary calls turn aside only while this state exists.
+//! Going through pointers also keeps this code out of other front-ends, where its second use of the
+//! builder's hot helpers would stop those from being inlined.
 
 mod branches;
 mod constraints;
@@ -21,7 +23,15 @@ use crate::verify::types::{self, Receiver};
 use folding::Folding;
 use untyped::Inference;
 
+type OpHook<D> =
+    fn(&mut Builder<D>, <D as Dialect>::Op, &[Value], bool, Caller) -> Result<Values, Error>;
+
 pub(super) struct Typed<D: Dialect> {
+    pub(super) op: OpHook<D>,
+    /// The last step of `finish`, once phis are complete and dead blocks are gone. It returns
+    /// whether types may have changed.
+    pub(super) finish: fn(&mut Builder<D>) -> Result<bool, Error>,
+
     inference: Option<Inference<D>>,
     folding: Option<Folding<D>>,
     /// The calls made since this state was, in order. A function does not keep callees' types.
@@ -48,6 +58,8 @@ impl<D: Dialect> Builder<D> {
     fn typed(&mut self) -> &mut Typed<D> {
         self.typed.get_or_insert_with(|| {
             Box::new(Typed {
+                op: Self::typed_op,
+                finish: Self::finish_typed,
                 inference: None,
                 folding: None,
                 calls: Vec::new(),
@@ -57,8 +69,7 @@ impl<D: Dialect> Builder<D> {
     }
 
     /// Checks, folds and appends an op whose operands are checked.
-    #[inline(never)]
-    pub(super) fn typed_op(
+    fn typed_op(
         &mut self,
         op: D::Op,
         operands: &[Value],
@@ -95,19 +106,16 @@ impl<D: Dialect> Builder<D> {
             .rev()
             .map(|it| self.function.handle(it));
         let call = latest.find(|&inst| matches!(self.function.kind(inst), Kind::Call(_)));
-        self.typed()
-            .calls
-            .extend(call.map(|call| (call, callee.params.clone())));
+        if let Some((typed, call)) = self.typed.as_mut().zip(call) {
+            typed.calls.push((call, callee.params.clone()));
+        }
     }
 
     fn next_inst(&self) -> Inst {
         self.function.handle(self.function.inst_bound())
     }
 
-    /// The last step of `finish`, once phis are complete and dead blocks are gone. Returns whether
-    /// types have changed.
-    #[inline(never)]
-    pub(super) fn finish_typed(&mut self) -> Result<bool, Error> {
+    fn finish_typed(&mut self) -> Result<bool, Error> {
         self.restore_constructs();
         let Some(finish) = self.typed().inference.as_ref().map(|it| it.finish) else {
             return Ok(false);
