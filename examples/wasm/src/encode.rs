@@ -5,7 +5,7 @@
 
 use anyhow::{Result, bail};
 use sealant::emit::{Move, Place, Scope, Slots, Source, Step, Structure, Test};
-use sealant::{Block, Function, Inst, Kind, Value};
+use sealant::{Block, Definition, Function, Inst, Kind, Value};
 use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
 use wasm_encoder::{BlockType, Instruction};
 
@@ -96,8 +96,15 @@ impl<'a> Encoder<'a, '_> {
 
     /// Writes a block's code, which leaves its terminator's operands on the stack.
     fn block(&mut self, block: Block) -> Result<()> {
+        let function_start = (block == self.function.entry()).then_some(self.code.len());
         for action in self.schedule.actions(block) {
             match action {
+                // Locals start at zero, so a function need not begin by zeroing them.
+                Action::Set(value)
+                    if function_start == Some(self.code.len() - 1) && self.is_initial(value) =>
+                {
+                    _ = self.code.pop()
+                }
                 Action::Run(inst) => self.run(inst)?,
                 Action::Get(value) => self.get(self.local(value)),
                 Action::Set(value) => self.code.push(Instruction::LocalSet(self.local(value))),
@@ -108,6 +115,17 @@ impl<'a> Encoder<'a, '_> {
         Ok(())
     }
 
+    /// Whether the local for `value` holds it from the start.
+    fn is_initial(&self, value: Value) -> bool {
+        let function = self.function;
+        let Some(Definition::Result(inst, _)) = function.definition(value) else {
+            return false;
+        };
+        matches!(function.kind(inst), Kind::Op(op) if op.operator == function.ty(value).zero().operator)
+            && self.local(value) as usize >= function.params(function.entry()).len()
+    }
+
+    /// Writes an op or a call. A terminator is left to the step that follows.
     fn run(&mut self, inst: Inst) -> Result<()> {
         match self.function.kind(inst) {
             Kind::Op(op) => self

@@ -32,7 +32,7 @@ fn deep_nests() {
 }
 
 #[test]
-fn a_deep_expression() {
+fn a_deep_expression_needs_no_locals() {
     let (push, combine) = ("i32.const 3 ".repeat(60_000), "i32.mul ".repeat(59_999));
     let text = format!("(module (func (result i32) {push} {combine}))");
     let module = wat::parse_str(text).unwrap();
@@ -95,4 +95,13 @@ fn a_phi_that_only_dead_code_reads() {
     check_behaviour(&format!(
         "(if (local.get $x) (then {BUMP})) (block (return (i32.const 7))) {BUMP}"
     ));
+}
+
+#[test]
+fn only_a_fresh_local_goes_without_its_zero() {
+    let fresh = "(local i32) (if (local.get 0) (then (local.set 1 (i32.const 5))))
+        (i32.add (local.get 1) (local.get 0))";
+    check_code(fresh, fresh);
+    let parameter = "(local.set 0 (i32.const 0)) (if (memory.size) (then (local.set 0 (i32.const 5)))) local.get 0";
+    check_code(parameter, parameter);
 }
