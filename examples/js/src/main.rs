@@ -36,7 +36,7 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<()> {
     match command {
-        Command::Ir { file } => print(&lower(&file)?.module.to_string()),
+        Command::Ir { file } => print(&format!("{}\n", lower(&file)?.module)),
         Command::Dot { file } => print(&Dot::module(&lower(&file)?.module).to_string()),
         Command::Rewrite { file, output } => {
             let text = lower(&file)?.to_javascript();

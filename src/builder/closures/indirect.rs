@@ -49,7 +49,7 @@ impl<D: Dialect> Builder<D> {
                 let message = format!("the dialect has no cells for {}", b.function.show_type(ty));
                 Error::new(ErrorKind::Misuse, message).note("implement `Dialect::cell_ops`")
             })?;
-            b.check_stored(initial, ty, name)?;
+            b.check_stored(initial, ty, format_args!("variable `{name}`"))?;
             let cell = b.try_value(ops.new.clone(), &[initial], at)?;
             let var = b.make_var(name, b.function.ty(cell));
             b.write_directly(var, cell, at)?;
@@ -124,7 +124,7 @@ impl<D: Dialect> Builder<D> {
         match self.closures.indirect.get(&var).cloned() {
             None => self.write_directly(var, value, at),
             Some(Indirect::Shared { ty, ops }) => {
-                self.check_stored(value, ty, self.show_var(var))?;
+                self.check_stored(value, ty, format_args!("variable `{}`", self.show_var(var)))?;
                 let cell = self.read_directly(var, at)?;
                 self.try_op(ops.store, &[cell, value], false, at)?;
                 self.note_write(var, ty, value, at);
@@ -173,14 +173,9 @@ impl<D: Dialect> Builder<D> {
         };
     }
 
-    fn check_stored(
-        &self,
-        value: Value,
-        ty: D::Type,
-        name: impl fmt::Display,
-    ) -> Result<(), Error> {
+    /// Checks that `value` is this function's, and may go into `destination`, which has type `ty`.
+    pub(in crate::builder) fn check_stored(&self, value: Value, ty: D::Type, destination: impl fmt::Display) -> Result<(), Error> {
         self.locate(value)?;
-        let destination = fmt::from_fn(|f| write!(f, "variable `{name}`"));
         match self.is_checking && !self.any_provisional(&[value]) {
             true => types::check_assignment(&self.function, value, ty, destination),
             false => Ok(()),

@@ -196,12 +196,17 @@ impl<D: Dialect> Builder<D> {
         let otherwise = otherwise.ok_or_else(|| frame.misuse("is in its second arm already"))?;
         let exit = frame.exit;
         if let Some((result, first)) = result.zip(first) {
-            self.try_write(result, first, at)?;
+            self.yield_value(result, first, at)?;
         }
         self.run_on_to(exit, at)?;
         state!(self.innermost(token)?, If).otherwise = None;
         self.seal_and_enter(otherwise, at);
         Ok(())
+    }
+
+    fn yield_value(&mut self, result: Var, value: Value, at: Caller) -> Result<(), Error> {
+        self.check_stored(value, self.variables[result].ty, "the conditional")?;
+        self.try_write(result, value, at)
     }
 
     fn end_with_value(&mut self, token: Token, last: Value, at: Caller) -> Result<Value, Error> {
@@ -213,7 +218,7 @@ impl<D: Dialect> Builder<D> {
         else {
             return Err(frame.misuse("has no second arm; call `begin_otherwise` first"));
         };
-        self.try_write(result, last, at)?;
+        self.yield_value(result, last, at)?;
         self.pop_frame(at)?;
         self.try_read(result, at)
     }

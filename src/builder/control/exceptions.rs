@@ -12,7 +12,6 @@ use crate::builder::{Builder, Caller, Cursor};
 use crate::error::{Error, ErrorKind};
 use crate::ir::{Block, Dialect, Label, StoredKind, Symbol, Value, Values};
 use crate::verify::incremental::Purpose;
-use crate::verify::types;
 
 pub(super) type Handlers<Type> = SmallVec<[(Label<Type>, Block); 2]>;
 
@@ -198,9 +197,7 @@ impl<D: Dialect> Builder<D> {
         let expected = self.exception_type()?;
         self.open_past_header(at)?;
         self.check_use(exception, Purpose::Operand, at)?;
-        if self.is_checking && !self.any_provisional(&[exception]) {
-            types::check_assignment(&self.function, exception, expected, "a throw")?;
-        }
+        self.check_stored(exception, expected, "a throw")?;
         let (handlers, args) = (self.control.active_handlers(), [exception]);
         let targets = handlers
             .iter()

@@ -19,6 +19,8 @@ pub(super) struct Body<'a> {
     slots: &'a Slots<'a, Js>,
     out: String,
     depth: usize,
+    /// Whether the last step was one that control does not run on from.
+    has_jumped: bool,
 }
 
 impl<'a> Body<'a> {
@@ -29,7 +31,7 @@ impl<'a> Body<'a> {
             prefix,
             slots,
             out: String::new(),
-            depth: 1,
+            depth: 1, has_jumped: false,
         };
         let variables = slots
             .types()
@@ -70,7 +72,7 @@ impl<'a> Body<'a> {
             }
             Step::Catch(exception) => self.catch(exception),
             Step::End(scope) => {
-                if scope.is_loop {
+                if scope.is_loop && !self.has_jumped {
                     self.line("break;");
                 }
                 self.close();
@@ -103,6 +105,7 @@ impl<'a> Body<'a> {
             Step::Throw(value) => self.line(format!("throw {};", self.value(value))),
             Step::SetLabel(_) => unreachable!("a function with a label is written flat"),
         }
+        self.has_jumped = matches!(step, Step::Jump(_) | Step::Exit(_) | Step::Throw(_));
     }
 
     /// Writes each block as a case of one switch, which a loop repeats.

@@ -20,10 +20,12 @@ impl<'a> Lowering<'a> {
         expression: &'a Expression<'a>,
         name: Option<Literal>,
     ) -> Value {
+        self.spanned(expression.span(), |this| this.evaluate(expression, name))
+    }
+
+    fn evaluate(&mut self, expression: &'a Expression<'a>, name: Option<Literal>) -> Value {
         use Expression::*;
         let name = || name.unwrap_or_else(|| "".into());
-        self.b
-            .set_span(expression.span().start..expression.span().end);
         match expression {
             NullLiteral(_) => self.constant(Literal::Null),
             BooleanLiteral(it) => self.constant(Literal::Bool(it.value)),

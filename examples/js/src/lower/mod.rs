@@ -42,6 +42,7 @@ struct Lowering<'a> {
     scopes: &'a Scopes<'a>,
     storage: HashMap<BindingId, Storage>,
     targets: Vec<JumpTarget<'a>>,
+    span: Span,
     is_strict: bool,
     function_count: usize,
 }
@@ -54,6 +55,7 @@ pub(crate) fn lower<'a>(program: &'a Program<'a>, scopes: &'a Scopes<'a>) -> Res
         scopes,
         storage: HashMap::new(),
         targets: Vec::new(),
+        span: program.span,
         is_strict: top.is_strict,
         function_count: 0,
     };
@@ -167,6 +169,16 @@ impl<'a> Lowering<'a> {
         self.function_count += 1;
         let letters: String = hint.chars().filter(char::is_ascii_alphabetic).collect();
         format!("{letters}_{}", self.function_count)
+    }
+
+    /// Gives `span` to what `lower` builds, apart from the pieces that have spans of their own.
+    fn spanned<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.span, span);
+        self.b.set_span(span.start..span.end);
+        let result = lower(self);
+        self.span = outer;
+        self.b.set_span(outer.start..outer.end);
+        result
     }
 
     fn constant(&mut self, literal: Literal) -> Value {

@@ -31,13 +31,11 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn statement(&mut self, statement: &'a Statement<'a>) {
-        self.labelled_statement(statement, Vec::new());
+        self.spanned(statement.span(), |this| this.labelled_statement(statement, Vec::new()));
     }
 
     fn labelled_statement(&mut self, statement: &'a Statement<'a>, mut labels: Vec<&'a str>) {
         use Statement::*;
-        self.b
-            .set_span(statement.span().start..statement.span().end);
         match statement {
             LabeledStatement(it) => {
                 labels.push(it.label.name.as_str());

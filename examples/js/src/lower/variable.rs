@@ -35,7 +35,7 @@ impl<'a> Lowering<'a> {
         self.declare_bindings(scope, arguments);
         for function in &self.scopes.scopes[scope].functions {
             let id = function.id.as_ref().expect("a declaration has a name");
-            let value = self.function(function, "".into(), Form::Function);
+            let value = self.spanned(function.span, |this| this.function(function, "".into(), Form::Function));
             self.store(self.named_place(id.name.as_str(), id.span), value);
         }
     }
@@ -58,6 +58,12 @@ impl<'a> Lowering<'a> {
                 BindingKind::Arguments => self.b.op(Op::Arguments, []),
                 BindingKind::Callee => self.b.op(Op::Callee, []),
                 _ if binding.is_checked => self.constant(Literal::Uninitialized),
+                // The builder confirms that no read comes before the declaration.
+                _ if binding.is_lexical() && !binding.is_shared() => {
+                    let var = self.b.var(binding.name, Type::Any);
+                    self.storage.insert(binding_id, Storage::Variable(var));
+                    continue;
+                }
                 _ => self.constant(Literal::Undefined),
             };
             let var = if binding.is_shared() {
