@@ -22,7 +22,7 @@ impl Script {
         let work = || {
             let arena = oxc::allocator::Allocator::new();
             let (program, scopes) = parse::parse(&arena, source)?;
-Ok(lower::lower(program, &scopes)?)
+            Ok(lower::lower(program, &scopes)?)
         };
         thread::scope(|scope| {
             let worker = thread::Builder::new()

@@ -47,13 +47,16 @@ impl Analysis {
 
     fn block(&mut self, block: &[Stmt], depth: usize) -> Ways {
         block.iter().fold([Way::Normal].into(), |ways, statement| {
-            self.then(ways, |it| absorb(it.statement(statement, depth), Way::Break(depth)))
+            self.then(ways, |it| {
+                absorb(it.statement(statement, depth), Way::Break(depth))
+            })
         })
     }
 
     fn statement(&mut self, statement: &Stmt, depth: usize) -> Ways {
         let (normal, leave) = (Ways::from([Way::Normal]), Ways::from([Way::Break(depth)]));
-        let iteration = |it: &mut Self, body| absorb(it.block(body, depth + 1), Way::Continue(depth));
+        let iteration =
+            |it: &mut Self, body| absorb(it.block(body, depth + 1), Way::Continue(depth));
         match statement {
             Stmt::Eval(value) | Stmt::Print(value) => self.expression(value),
             Stmt::If(test, then, otherwise) => self.after(test, |it| {
@@ -66,7 +69,9 @@ impl Analysis {
                     None => normal.clone(),
                 };
                 let ways = self.then(ways, |it| iteration(it, body));
-                let ways = self.then(ways, |it| update.iter().flat_map(|e| it.expression(e)).collect());
+                let ways = self.then(ways, |it| {
+                    update.iter().flat_map(|e| it.expression(e)).collect()
+                });
                 &ways - &normal
             }
             Stmt::DoWhile(body, test) => {
@@ -77,10 +82,14 @@ impl Analysis {
             Stmt::Switch(selector, cases) => self.after(selector, |it| {
                 let has_default = cases.iter().any(|case| case.0.is_none());
                 let start = if has_default { Ways::new() } else { leave };
-                cases.iter().fold(start, |ways, case| &(&ways - &normal) | &it.block(&case.1, depth + 1))
+                cases.iter().fold(start, |ways, case| {
+                    &(&ways - &normal) | &it.block(&case.1, depth + 1)
+                })
             }),
             Stmt::Break(target) => [Way::Break(*target)].into(),
-            Stmt::BreakUnless(test, target) => self.after(test, |_| [Way::Normal, Way::Break(*target)].into()),
+            Stmt::BreakUnless(test, target) => {
+                self.after(test, |_| [Way::Normal, Way::Break(*target)].into())
+            }
             Stmt::Continue(target) => [Way::Continue(*target)].into(),
             Stmt::Return(value) => self.after(value, |_| [Way::Return].into()),
             Stmt::Throw(value) => self.after(value, |_| [Way::Throw].into()),
@@ -117,19 +126,25 @@ impl Analysis {
             }
             Expr::Assign(0, value) => self.after(value, |_| Ways::new()),
             Expr::Assign(_, value) => self.expression(value),
-            Expr::Op(Op::Risk, operand) => self.after(&operand[0], |_| [Way::Normal, Way::Throw].into()),
-            Expr::Op(_, operands) => {
-                operands.iter().fold(normal, |ways, next| self.then(ways, |it| it.expression(next)))
+            Expr::Op(Op::Risk, operand) => {
+                self.after(&operand[0], |_| [Way::Normal, Way::Throw].into())
             }
-            Expr::And(sides) | Expr::Or(sides) => self.after(&sides[0], |it| &normal | &it.expression(&sides[1])),
-            Expr::Conditional(parts) => {
-                self.after(&parts[0], |it| &it.expression(&parts[1]) | &it.expression(&parts[2]))
+            Expr::Op(_, operands) => operands.iter().fold(normal, |ways, next| {
+                self.then(ways, |it| it.expression(next))
+            }),
+            Expr::And(sides) | Expr::Or(sides) => {
+                self.after(&sides[0], |it| &normal | &it.expression(&sides[1]))
             }
+            Expr::Conditional(parts) => self.after(&parts[0], |it| {
+                &it.expression(&parts[1]) | &it.expression(&parts[2])
+            }),
             Expr::Call(_) => unreachable!("the program makes no closures"),
         }
     }
 }
 
 fn absorb(ways: Ways, kind: Way) -> Ways {
-    ways.into_iter().map(|way| if way == kind { Way::Normal } else { way }).collect()
+    ways.into_iter()
+        .map(|way| if way == kind { Way::Normal } else { way })
+        .collect()
 }

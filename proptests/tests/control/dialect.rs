@@ -69,7 +69,11 @@ impl Dialect for Lang {
     }
 
     fn cell_ops(&self, _: Type) -> Option<CellOps<Op>> {
-        Some(CellOps { new: Op::NewCell, load: Op::Load, store: Op::Store })
+        Some(CellOps {
+            new: Op::NewCell,
+            load: Op::Load,
+            store: Op::Store,
+        })
     }
 }
 
@@ -101,7 +105,10 @@ pub struct World {
 
 impl World {
     pub fn with_seed(seed: i64) -> Self {
-        Self { inputs: seed, ..Self::default() }
+        Self {
+            inputs: seed,
+            ..Self::default()
+        }
     }
 
     /// The op's result, which is 0 if it has none, or else what it throws.
@@ -141,7 +148,12 @@ impl Semantics for World {
     type Dialect = Lang;
     type Datum = i64;
 
-    fn eval(&mut self, op: &Op, operands: &[i64], results: &mut Vec<i64>) -> Result<(), Interrupt<i64>> {
+    fn eval(
+        &mut self,
+        op: &Op,
+        operands: &[i64],
+        results: &mut Vec<i64>,
+    ) -> Result<(), Interrupt<i64>> {
         let result = self.apply(*op, operands).map_err(Interrupt::Throw)?;
         results.extend((!matches!(op, Op::Print | Op::Store)).then_some(result));
         Ok(())

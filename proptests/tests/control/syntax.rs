@@ -27,7 +27,11 @@ pub enum Stmt {
     Eval(Expr),
     Print(Expr),
     If(Expr, Vec<Stmt>, Option<Vec<Stmt>>),
-    For { test: Option<Expr>, body: Vec<Stmt>, update: Option<Expr> },
+    For {
+        test: Option<Expr>,
+        body: Vec<Stmt>,
+        update: Option<Expr>,
+    },
     DoWhile(Vec<Stmt>, Expr),
     Labelled(Vec<Stmt>),
     /// The case without a key is the default.
@@ -63,7 +67,12 @@ pub enum Features {
 }
 
 pub fn random_program(seed: u64, features: Features) -> Vec<Stmt> {
-    let mut generator = Generator { rng: Rng::new(seed), features, targets: Vec::new(), closures: 0 };
+    let mut generator = Generator {
+        rng: Rng::new(seed),
+        features,
+        targets: Vec::new(),
+        closures: 0,
+    };
     (0..3).map(|_| generator.statement(4)).collect()
 }
 
@@ -100,7 +109,9 @@ impl Generator {
     }
 
     fn block(&mut self, depth: usize) -> Vec<Stmt> {
-        (0..self.rng.below(4)).map(|_| self.statement(depth - 1)).collect()
+        (0..self.rng.below(4))
+            .map(|_| self.statement(depth - 1))
+            .collect()
     }
 
     fn within<T>(&mut self, target: Target, make: impl FnOnce(&mut Self) -> T) -> T {
@@ -113,24 +124,40 @@ impl Generator {
     fn statement(&mut self, depth: usize) -> Stmt {
         let fuel = || Expr::Op(Op::Fuel, vec![]);
         match self.rng.below(if depth == 0 { 6 } else { 16 }) {
-            0 | 5 if self.features == Features::Cleanups => {
- Stmt::Eval(Expr::Assign(0, Expr::Op(Op::Risk, vec![Expr::Read(1)]).into())) }
-            0 | 1 => Stmt::Eval(Expr::Assign(self.rng.below(VARIABLES), self.expression(2).into())),
+            0 | 5 if self.features == Features::Cleanups => Stmt::Eval(Expr::Assign(
+                0,
+                Expr::Op(Op::Risk, vec![Expr::Read(1)]).into(),
+            )),
+            0 | 1 => Stmt::Eval(Expr::Assign(
+                self.rng.below(VARIABLES),
+                self.expression(2).into(),
+            )),
             2 => Stmt::If(self.expression(0), vec![self.exit()], None),
             3 if self.rng.below(2) == 0 => self.exit(),
             4 if self.rng.below(2) == 0 => Stmt::FreshCell(self.rng.below(VARIABLES)),
-            6 => Stmt::If(self.expression(1), self.block(depth), self.sometimes(|it| it.block(depth))),
+            6 => Stmt::If(
+                self.expression(1),
+                self.block(depth),
+                self.sometimes(|it| it.block(depth)),
+            ),
             7 | 8 => {
                 let test = self.sometimes(|it| Expr::And([fuel(), it.expression(1)].into()));
                 let mut body = self.within(Target::Loop, |it| it.block(depth));
                 if test.is_none() {
                     body.insert(0, Stmt::BreakUnless(fuel(), self.targets.len()));
                 }
-                Stmt::For { test, body, update: self.sometimes(|it| it.expression(2)) }
+                Stmt::For {
+                    test,
+                    body,
+                    update: self.sometimes(|it| it.expression(2)),
+                }
             }
             9 => {
                 let test = self.sometimes(|it| Expr::And([it.expression(1), fuel()].into()));
-                Stmt::DoWhile(self.within(Target::Loop, |it| it.block(depth)), test.unwrap_or(fuel()))
+                Stmt::DoWhile(
+                    self.within(Target::Loop, |it| it.block(depth)),
+                    test.unwrap_or(fuel()),
+                )
             }
             10 => Stmt::Labelled(self.within(Target::Labelled, |it| it.block(depth))),
             11 => self.switch(depth),
@@ -174,7 +201,10 @@ impl Generator {
     }
 
     fn closure(&mut self, depth: usize) -> Stmt {
-        let outside = (std::mem::take(&mut self.targets), std::mem::take(&mut self.closures));
+        let outside = (
+            std::mem::take(&mut self.targets),
+            std::mem::take(&mut self.closures),
+        );
         let body = self.block(depth);
         (self.targets, self.closures) = outside;
         self.closures += 1;
@@ -187,11 +217,18 @@ impl Generator {
     fn try_statement(&mut self, depth: usize) -> Stmt {
         let [two, three, four] = [2, 3, 4].map(|it| Clause::Catch(Type::Multiple(it)));
         let kinds = if self.features == Features::All { 4 } else { 1 };
-let catches = (0..self.rng.below(3)).map(|_| [Clause::CatchAll, two, three, four][self.rng.below(kinds)]);
+        let catches = (0..self.rng.below(3))
+            .map(|_| [Clause::CatchAll, two, three, four][self.rng.below(kinds)]);
         let mut clauses: Vec<_> = catches.collect();
         clauses.extend((self.rng.below(3) > 0).then_some(Clause::Finally));
         let mut body = self.block(depth);
         body.push(self.statement(depth - 1));
-        Stmt::Try(body, clauses.into_iter().map(|clause| (clause, self.block(depth))).collect())
+        Stmt::Try(
+            body,
+            clauses
+                .into_iter()
+                .map(|clause| (clause, self.block(depth)))
+                .collect(),
+        )
     }
 }

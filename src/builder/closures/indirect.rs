@@ -174,7 +174,12 @@ impl<D: Dialect> Builder<D> {
     }
 
     /// Checks that `value` is this function's, and may go into `destination`, which has type `ty`.
-    pub(in crate::builder) fn check_stored(&self, value: Value, ty: D::Type, destination: impl fmt::Display) -> Result<(), Error> {
+    pub(in crate::builder) fn check_stored(
+        &self,
+        value: Value,
+        ty: D::Type,
+        destination: impl fmt::Display,
+    ) -> Result<(), Error> {
         self.locate(value)?;
         match self.is_checking && !self.any_provisional(&[value]) {
             true => types::check_assignment(&self.function, value, ty, destination),

@@ -5,7 +5,7 @@
 
 mod indirect;
 
-use alloc::{format, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 use core::mem::{replace, take};
 
 use hashbrown::{HashMap, HashSet};
@@ -35,6 +35,16 @@ pub(super) struct Closures<D: Dialect> {
     indirect: HashMap<Var, Indirect<D::Op, D::Type>>,
     /// The undefined reads of nested functions, which are reported with this one's.
     pub(super) undefined_reads: Vec<UndefinedRead>,
+}
+
+/// A variable of an enclosing function, and its first use in a closure.
+struct OuterVariable<D: Dialect> {
+    var: Var,
+    name: String,
+    ty: D::Type,
+    indirect: Option<Indirect<D::Op, D::Type>>,
+    used_at: Caller,
+    span: Option<Span>,
 }
 
 struct Capture {
@@ -226,22 +236,45 @@ impl<D: Dialect> Builder<D> {
         if let Some(local) = self.own_or_twin(var) {
             return Ok(local);
         }
-        let mut enclosing = self.closures.enclosing.iter().rev();
-        let nearest = enclosing.find_map(|outer| Some((outer, outer.own_or_twin(var)?)));
-        let Some((outer, original)) = nearest else {
+        let mut enclosing = self.closures.enclosing.iter().enumerate().rev();
+        let nearest = enclosing.find_map(|(depth, outer)| Some((depth, outer.own_or_twin(var)?)));
+        let Some((depth, original)) = nearest else {
             return Err(self.foreign("variable", var.index, &{ var }));
         };
-        let (name, ty) = (outer.variables[original].name, outer.variables[original].ty);
-        let name = alloc::string::String::from(outer.function.symbol_name(name).unwrap_or(""));
-        let indirect = outer.closures.indirect.get(&original).cloned();
-
-        let twin = self.make_var(&name, ty);
-        self.closures.twins.insert((var.owner, var.index), twin);
-        if !matches!(indirect, Some(Indirect::External { .. })) {
-            let (entry, span) = (self.function.entry(), self.function.current_span());
-            let param = self
+        let outer = &self.closures.enclosing[depth];
+        let variable = &outer.variables[original];
+        let outer = OuterVariable {
+            var,
+            name: outer
                 .function
-                .make_pending_phi(entry, ty, self.variables[twin].name);
+                .symbol_name(variable.name)
+                .unwrap_or("")
+                .into(),
+            ty: variable.ty,
+            indirect: outer.closures.indirect.get(&original).cloned(),
+            used_at,
+            span: self.function.current_span(),
+        };
+        // The functions between get their twins now, so that none of them has to search again.
+        for between in &mut self.closures.enclosing[depth + 1..] {
+            between.make_twin(&outer);
+        }
+        Ok(self.make_twin(&outer))
+    }
+
+    fn make_twin(&mut self, outer: &OuterVariable<D>) -> Var {
+        let OuterVariable {
+            var,
+            ty,
+            used_at,
+            span,
+            ..
+        } = *outer;
+        let twin = self.make_var(&outer.name, ty);
+        self.closures.twins.insert((var.owner, var.index), twin);
+        if !matches!(outer.indirect, Some(Indirect::External { .. })) {
+            let (entry, name) = (self.function.entry(), self.variables[twin].name);
+            let param = self.function.make_pending_phi(entry, ty, name);
             // The entry may have branched, but nothing has looked for this variable there yet.
             self.engine.write(entry.index, twin.index, param.index);
             self.closures.captures.push(Capture {
@@ -251,8 +284,8 @@ impl<D: Dialect> Builder<D> {
                 span,
             });
         }
-        self.set_indirect(twin, indirect);
-        Ok(twin)
+        self.set_indirect(twin, outer.indirect.clone());
+        twin
     }
 
     fn own_or_twin(&self, var: Var) -> Option<Var> {

@@ -31,7 +31,8 @@ impl<'a> Body<'a> {
             prefix,
             slots,
             out: String::new(),
-            depth: 1, has_jumped: false,
+            depth: 1,
+            has_jumped: false,
         };
         let variables = slots
             .types()

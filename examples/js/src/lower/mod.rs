@@ -47,7 +47,10 @@ struct Lowering<'a> {
     function_count: usize,
 }
 
-pub(crate) fn lower<'a>(program: &'a Program<'a>, scopes: &'a Scopes<'a>) -> Result<Script, sealant::Error> {
+pub(crate) fn lower<'a>(
+    program: &'a Program<'a>,
+    scopes: &'a Scopes<'a>,
+) -> Result<Script, sealant::Error> {
     let top = &scopes.scopes[SCRIPT];
     let mut lowering = Lowering {
         b: Builder::new(Js, "script"),

@@ -31,7 +31,9 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn statement(&mut self, statement: &'a Statement<'a>) {
-        self.spanned(statement.span(), |this| this.labelled_statement(statement, Vec::new()));
+        self.spanned(statement.span(), |this| {
+            this.labelled_statement(statement, Vec::new())
+        });
     }
 
     fn labelled_statement(&mut self, statement: &'a Statement<'a>, mut labels: Vec<&'a str>) {

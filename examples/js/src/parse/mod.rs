@@ -61,14 +61,19 @@ impl std::fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
-pub(crate) fn parse<'a>(arena: &'a Allocator, source: &'a str) -> Result<(&'a Program<'a>, Scopes<'a>), Refusal> {
+pub(crate) fn parse<'a>(
+    arena: &'a Allocator,
+    source: &'a str,
+) -> Result<(&'a Program<'a>, Scopes<'a>), Refusal> {
     prescan::check(source)?;
     let options = ParseOptions {
         preserve_parens: false,
         parse_regular_expression: true,
         ..ParseOptions::default()
     };
-    let parsed = Parser::new(arena, source, SourceType::script()).with_options(options).parse();
+    let parsed = Parser::new(arena, source, SourceType::script())
+        .with_options(options)
+        .parse();
     first_error(source, parsed.diagnostics.errors())?;
     let program = &*arena.alloc(parsed.program);
     subset::check(program)?;
@@ -85,20 +90,39 @@ fn check_early_errors<'a>(program: &'a Program<'a>, scopes: &Scopes<'a>) -> Resu
     }
     // oxc takes valid code such as `{ function f() {} } let f` for a redeclaration too.
     let functions = scopes.scopes.values().flat_map(|scope| &scope.functions);
-    let names: HashSet<_> = functions.flat_map(|it| &it.id).map(|id| id.span.start).collect();
+    let names: HashSet<_> = functions
+        .flat_map(|it| &it.id)
+        .map(|id| id.span.start)
+        .collect();
     let is_mistaken = |error: &OxcDiagnostic| {
         error.message.ends_with("has already been declared")
-            && error.labels.iter().next().is_some_and(|first| names.contains(&first.offset()))
+            && error
+                .labels
+                .iter()
+                .next()
+                .is_some_and(|first| names.contains(&first.offset()))
     };
-    let semantic = SemanticBuilder::new().with_check_syntax_error(true).build(program);
-    first_error(source, semantic.diagnostics.errors().filter(|it| !is_mistaken(it)))
+    let semantic = SemanticBuilder::new()
+        .with_check_syntax_error(true)
+        .build(program);
+    first_error(
+        source,
+        semantic.diagnostics.errors().filter(|it| !is_mistaken(it)),
+    )
 }
 
-fn first_error<'a>(source: &str, mut errors: impl Iterator<Item = &'a OxcDiagnostic>) -> Result<(), Refusal> {
+fn first_error<'a>(
+    source: &str,
+    mut errors: impl Iterator<Item = &'a OxcDiagnostic>,
+) -> Result<(), Refusal> {
     let Some(error) = errors.next() else {
         return Ok(());
     };
     // Of two labels, the later one is the fault.
     let offset = error.labels.iter().map(|label| label.offset()).max();
-    Err(Refusal::new(source, offset.unwrap_or(0) as usize, &*error.message))
+    Err(Refusal::new(
+        source,
+        offset.unwrap_or(0) as usize,
+        &*error.message,
+    ))
 }

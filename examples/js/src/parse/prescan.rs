@@ -83,7 +83,11 @@ pub(super) fn check(source: &str) -> Result<(), Refusal> {
         };
         level.longest = level.longest.max(level.run);
         // The groups of a regular expression are parsed by recursion too.
-        let groups = if first == '/' { token.matches(['(', '[']).count() } else { 0 };
+        let groups = if first == '/' {
+            token.matches(['(', '[']).count()
+        } else {
+            0
+        };
         if level.outside + level.run + groups > MOST_OPEN_TOKENS {
             return Err(Refusal::too_deep(source, offset));
         }

@@ -73,9 +73,13 @@ impl<'a> Collector<'a> {
     /// Whether a `var` may not share this binding's name.
     fn excludes_vars(&self, scope: ScopeId, name: &str) -> bool {
         let scope = &self.found.scopes[scope];
-        scope.names.get(name).map(|&id| &self.found.bindings[id]).is_some_and(|binding| {
-            binding.is_lexical() || binding.kind == BindingKind::Function && scope.is_block()
-        })
+        scope
+            .names
+            .get(name)
+            .map(|&id| &self.found.bindings[id])
+            .is_some_and(|binding| {
+                binding.is_lexical() || binding.kind == BindingKind::Function && scope.is_block()
+            })
     }
 
     /// Notes a declaration that clashes with another, of a name that stays in its scope.
@@ -83,7 +87,9 @@ impl<'a> Collector<'a> {
         let (name, scope) = (id.name.as_str(), &self.found.scopes[self.current]);
         let earlier = scope.names.get(name).map(|&id| &self.found.bindings[id]);
         let may_repeat = is_function && !(scope.is_block() && scope.is_strict);
-        if earlier.is_some_and(|it| it.is_lexical() || !may_repeat) || scope.hoisted_out.contains(name) {
+        if earlier.is_some_and(|it| it.is_lexical() || !may_repeat)
+            || scope.hoisted_out.contains(name)
+        {
             self.found.redeclared.get_or_insert(id.span);
         }
     }
