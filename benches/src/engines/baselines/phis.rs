@@ -120,16 +120,21 @@ impl Phis {
     }
 
     /// The value that stands for `name` in the IR. A phi gets one when it first needs it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&mut self, name: Name, function: &mut Function<Arithmetic>) -> Value {
         let name = self.resolve(name);
         if let Some(phi) = name.phi().filter(|&phi| self.table[phi].value == NONE) {
-            let block = Block::new(self.block(phi) as usize);
-            let value = function.make_pending_phi(block, Type::I32, Symbol::NONE);
-            self.table[phi].value = value.index() as u32;
-            self.emitted.push((phi, value));
+            self.emit(phi, function);
         }
         self.existing_value(name)
+    }
+
+    #[inline(never)]
+    fn emit(&mut self, phi: usize, function: &mut Function<Arithmetic>) {
+        let block = Block::new(self.block(phi) as usize);
+        let value = function.make_pending_phi(block, Type::I32, Symbol::NONE);
+        self.table[phi].value = value.index() as u32;
+        self.emitted.push((phi, value));
     }
 
     /// The value of a resolved name that has one already.
