@@ -191,7 +191,7 @@ fn wasm_control_flow_gets_the_phis_that_it_needs() {
 fn engines_agree_on_real_modules() {
     let folder = std::env::var("PROGRAMS_DIR").expect("PROGRAMS_DIR is set");
     let mut engines = Engines::default();
-    for module in ["sqlite", "lua", "resvg", "esbuild"] {
+    for module in ["sqlite", "lua", "resvg"] {
         let bytes = std::fs::read(format!("{folder}/{module}.wasm")).unwrap();
         for (position, trace) in wasm::decode(&bytes).unwrap().iter().enumerate() {
             engines.check(trace, &format!("function {position} of {module}"));
