@@ -7,7 +7,7 @@ extern crate alloc;
 
 pub mod dialect;
 pub mod engines;
-mod heap;
+pub mod heap;
 pub mod inputs;
 pub mod measure;
 pub mod report;

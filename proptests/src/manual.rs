@@ -10,6 +10,7 @@ macro_rules! pages {
 }
 
 pages! {
+    control_flow: "docs/control-flow.md",
     errors: "docs/errors.md",
     structured_control_flow: "docs/structured-control-flow.md",
     text_form: "docs/text-form.md",
