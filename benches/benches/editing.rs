@@ -139,7 +139,7 @@ fn mixed_edits(c: &mut Criterion) {
             edit_all(editor, &row, |_| {})
         });
         // All the edits would take hours this way, so compare the edits per second.
-        let sample = &row[..16];
+        let sample = &row[..4];
         measure(
             c,
             ("verify-after-each", size),
