@@ -11,6 +11,7 @@ macro_rules! pages {
 
 pages! {
     control_flow: "docs/control-flow.md",
+    editing: "docs/editing.md",
     errors: "docs/errors.md",
     structured_control_flow: "docs/structured-control-flow.md",
     text_form: "docs/text-form.md",
