@@ -52,7 +52,7 @@ pub enum Catches {
 ///     Basic,
 ///     "function @f(%code.0: int) -> int {
 ///      entry.0:
-///          throw %code.0, catch handler.1(%code.0)
+///          throw %code.0, catch: handler.1(%code.0)
 ///      handler.1(%caught.1: int):
 ///          return %caught.1
 ///      }",
