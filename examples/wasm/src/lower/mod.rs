@@ -80,19 +80,23 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn step(&mut self, operator: Operator<'a>, offset: u64) -> Result<()> {
+        // Code after a branch is skipped, since its operands need not exist. The validator opens
+        // frames in there that we do not.
         let depth = self.validator.control_stack_height() as usize;
         let innermost = self.validator.get_control_frame(depth - self.frames.len());
         let is_live = innermost.is_some_and(|frame| !frame.unreachable);
         let closes_frame =
             depth == self.frames.len() && matches!(operator, Operator::Else | Operator::End);
+
+        // Operands' types are on the validator's stack before the operator, and results' after.
         let arity = operator
             .operator_arity(&self.validator)
             .context("unknown operator")?;
-        let taken = [1, 2, 3].map(|position| self.stack_type(arity.0.checked_sub(position)?));
+        let operand_types =
+            [1, 2, 3].map(|position| self.stack_type(arity.0.checked_sub(position)?));
         self.validator.op(offset, &operator)?;
         self.b.set_span(offset as u32..offset as u32 + 1);
 
-        // Code after a branch is skipped, since its operands need not exist.
         match operator {
             _ if !is_live && !closes_frame => {}
             Operator::Block { blockty } => self.begin_block(blockty),
@@ -126,7 +130,7 @@ impl<'a> Lowering<'a, '_> {
                 let results = self.b.call(callee, args);
                 self.stack.extend(results);
             }
-            _ => self.op(operator, arity, taken),
+            _ => self.op(operator, arity, operand_types),
         }
         Ok(())
     }
@@ -135,11 +139,11 @@ impl<'a> Lowering<'a, '_> {
         &mut self,
         operator: Operator<'a>,
         (inputs, outputs): (u32, u32),
-        taken: [Option<Type>; 3],
+        operand_types: [Option<Type>; 3],
     ) {
         let op = Op {
             operator,
-            operands: taken,
+            operands: operand_types,
             result: self.stack_type(0).filter(|_| outputs > 0),
         };
         let operands = self.stack.drain(self.stack.len() - inputs as usize..);
