@@ -13,6 +13,7 @@ pages! {
     control_flow: "docs/control-flow.md",
     editing: "docs/editing.md",
     errors: "docs/errors.md",
+    leaving_ssa: "docs/leaving-ssa.md",
     structured_control_flow: "docs/structured-control-flow.md",
     text_form: "docs/text-form.md",
     dialects: "docs/dialects.md",
