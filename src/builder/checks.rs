@@ -23,7 +23,7 @@ impl<D: Dialect> Builder<D> {
     }
 
     /// Checks that `value` is available here, and returns its type.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_use(
         &mut self,
         value: Value,
@@ -56,7 +56,7 @@ impl<D: Dialect> Builder<D> {
     }
 
     /// Checks the use of a value from another block.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_dominance(
         &mut self,
         value: Value,

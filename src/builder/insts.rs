@@ -87,7 +87,7 @@ impl<D: Dialect> Builder<D> {
         Ok(results.next().expect("the count has been checked"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn try_op(
         &mut self,
         op: D::Op,

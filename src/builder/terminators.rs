@@ -277,7 +277,7 @@ impl<D: Dialect> Builder<D> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_target(
         &mut self,
         Target { block, args }: Target<'_>,

@@ -274,14 +274,10 @@ impl<D: Dialect> Function<D> {
 
     /// Replaces each folded phi among the operands and arguments.
     pub(crate) fn resolve_uses(&mut self) {
-        for slot in 0..self.uses.slots().len() {
-            let value = self.uses.slots()[slot];
-            if let Some(data) = self
-                .values
-                .get(value)
-                .filter(|it| it.source == Source::Alias)
-            {
-                self.uses.slots_mut()[slot].index = data.detail;
+        for slot in self.uses.slots_mut() {
+            if let Some(data) = self.values.get(*slot) {
+                let is_alias = data.source == Source::Alias;
+                slot.index = core::hint::select_unpredictable(is_alias, data.detail, slot.index);
             }
         }
     }

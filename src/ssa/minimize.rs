@@ -19,7 +19,7 @@ use crate::dominators::NONE;
 /// Scratch tables, kept for reuse.
 #[derive(Clone, Default)]
 pub(super) struct Minimizer {
-    roots: Vec<u32>,
+    is_operand: Vec<bool>,
     frames: Vec<(u32, Range<u32>)>,
     /// Used phis, inputs first.
     pub(super) used: Vec<u32>,
@@ -47,19 +47,23 @@ struct FlowNode {
 impl Engine {
     /// Leaves every phi that the host uses either `Needed` or folded.
     pub(super) fn minimize(&mut self, host: &mut impl Host) {
-        let mut roots = core::mem::take(&mut self.minimizer.roots);
-        for value in host.operands() {
-            let def = self.phis.identify(Def::written(value.index() as u32));
-            roots.extend(def.as_phi());
-        }
         self.minimizer.used.clear();
         self.minimizer.undecided.clear();
-        for phi in roots.drain(..) {
-            if self.phis[phi].state == State::Complete {
+        // One store per operand is much cheaper than asking of each whether it is a phi.
+        let is_operand = &mut self.minimizer.is_operand;
+        let beyond_phis = self.phis.value_bound();
+        is_operand.clear();
+        is_operand.resize(beyond_phis + 1, false);
+        host.operands().for_each(|value| is_operand[value.index().min(beyond_phis)] = true);
+        for position in 0..self.phis.announced.len() {
+            let phi = self.phis.announced[position];
+            if self.minimizer.is_operand[self.phis[phi].value as usize]
+                && let Some(phi) = self.phis.identify(Def::phi(phi)).as_phi()
+                && self.phis[phi].state == State::Complete
+            {
                 self.visit_used(host, phi);
             }
         }
-        self.minimizer.roots = roots;
 
         let mut undecided = core::mem::take(&mut self.minimizer.undecided);
         undecided.retain(|&phi| !self.try_to_decide(phi));

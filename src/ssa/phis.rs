@@ -110,6 +110,11 @@ impl PhiTable {
         }
     }
 
+    /// No value from here on is a phi.
+    pub(super) fn value_bound(&self) -> usize {
+        self.meanings.len()
+    }
+
     /// Records that the host calls `phi` by the name `value`.
     #[inline]
     pub(super) fn announce(&mut self, phi: u32, value: u32) {

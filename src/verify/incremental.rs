@@ -124,7 +124,7 @@ impl Incremental {
     }
 
     /// Accepts most valid uses. If this says no, ask [`add_use`](Self::add_use).
-    #[inline]
+    #[inline(always)]
     pub(crate) fn accepts_quickly<D: Dialect>(
         &mut self,
         function: &Function<D>,
