@@ -38,9 +38,6 @@ impl<D: Dialect> Builder<D> {
         let block = self.function.make_block(name);
         self.blocks.push(BlockInfo::new(at));
         self.engine.include_block(block.index);
-        if self.is_checking {
-            self.dominance.add_block();
-        }
         block
     }
 
@@ -104,14 +101,13 @@ impl<D: Dialect> Builder<D> {
     pub(super) fn enter(&mut self, block: Block) {
         self.current = self.function.handle(block.index());
         self.cursor = Cursor::Open;
-        if !self.function.contains(block) {
+        let is_new = !self.engine.is_begun(block.index);
+        self.engine.enter(block.index);
+        if is_new {
             self.function.place_block(block, None);
-            self.engine.begin(block.index);
+            self.dominance.begin(&self.engine, block);
         } else if self.function.terminator(block).is_some() {
             self.cursor = Cursor::Terminated;
-        }
-        if self.is_checking {
-            self.dominance.enter(block);
         }
     }
 

@@ -7,19 +7,18 @@ use cranelift_entity::EntityRef;
 use super::{Builder, Caller, Var};
 use crate::dominators::Graph;
 use crate::error::Error;
-use crate::ir::{Block, Dialect, Function, Value};
+use crate::ir::{Block, Dialect, Function, Link, Value};
 use crate::verify::dominance::{BrokenUse, Role};
 use crate::verify::incremental::{Purpose, RemoteUse};
 use crate::verify::types::{self, Receiver};
 
 impl<D: Dialect> Builder<D> {
-    /// The type of `value`, and whether the current block defines it.
+    /// The type of `value`, and the block that defines it.
     #[inline]
-    pub(super) fn locate(&self, value: Value) -> Result<(D::Type, bool), Error> {
-        match self.function.type_and_home(value) {
-            Some((ty, home)) => Ok((ty, home == self.current.into())),
-            None => Err(self.foreign("value", value.index, &{ value })),
-        }
+    pub(super) fn locate(&self, value: Value) -> Result<(D::Type, Link<Block>), Error> {
+        self.function
+            .type_and_home(value)
+            .ok_or_else(|| self.foreign("value", value.index, &{ value }))
     }
 
     /// Checks that `value` is available here, and returns its type.
@@ -30,9 +29,9 @@ impl<D: Dialect> Builder<D> {
         purpose: Purpose,
         at: Caller,
     ) -> Result<D::Type, Error> {
-        let (ty, is_local) = self.locate(value)?;
-        if !is_local && self.is_checking {
-            self.check_dominance(value, purpose, at)?;
+        let (ty, home) = self.locate(value)?;
+        if self.is_checking {
+            self.check_dominance(value, home, purpose, at)?;
         }
         Ok(ty)
     }
@@ -55,31 +54,44 @@ impl<D: Dialect> Builder<D> {
             .map_or(Ok(()), Err)
     }
 
-    /// Checks the use of a value from another block.
+    /// Local values take no shortcut, since a branch on that would be hard to predict.
     #[inline(always)]
     pub(super) fn check_dominance(
+        &mut self,
+        value: Value,
+        home: Link<Block>,
+        purpose: Purpose,
+        at: Caller,
+    ) -> Result<(), Error> {
+        match self.dominance.accepts_quickly(&self.engine, home) {
+            true => Ok(()),
+            false => self.check_dominance_fully(value, purpose, at),
+        }
+    }
+
+    #[inline]
+    pub(super) fn usage(&self, value: Value, purpose: Purpose, at: Caller) -> RemoteUse {
+        RemoteUse {
+            value: value.index,
+            block: self.current.index,
+            purpose,
+            made_at: Some(at),
+        }
+    }
+
+    #[inline(never)]
+    fn check_dominance_fully(
         &mut self,
         value: Value,
         purpose: Purpose,
         at: Caller,
     ) -> Result<(), Error> {
-        let usage = RemoteUse {
-            value: value.index,
-            block: self.current.index,
-            purpose,
-            made_at: Some(at),
-        };
-        match self.dominance.accepts_quickly(&self.function, usage) {
-            true => Ok(()),
-            false => self.check_dominance_fully(usage),
-        }
-    }
-
-    #[inline(never)]
-    fn check_dominance_fully(&mut self, usage: RemoteUse) -> Result<(), Error> {
+        let usage = self.usage(value, purpose, at);
         loop {
-            let resolve = &mut |value| self.engine.resolve(value);
-            if self.dominance.add_use(&self.function, usage, resolve) {
+            if self
+                .dominance
+                .add_use(&self.function, &mut self.engine, usage)
+            {
                 return Ok(());
             }
             if !self.catch_up() {
@@ -103,7 +115,7 @@ impl<D: Dialect> Builder<D> {
         if !self.is_checking
             || self
                 .dominance
-                .add_edges_quickly(&self.function, targets.clone())
+                .accepts_edges_quickly(&self.engine, self.current, targets.clone())
         {
             return Ok(());
         }
@@ -113,8 +125,10 @@ impl<D: Dialect> Builder<D> {
     #[inline(never)]
     fn check_edges_fully(&mut self, targets: &[Block]) -> Result<(), Error> {
         loop {
-            let resolve = &mut |value| self.engine.resolve(value);
-            let Err(usage) = self.dominance.add_edges(&self.function, targets, resolve) else {
+            let Err(usage) =
+                self.dominance
+                    .add_edges(&self.function, &mut self.engine, self.current, targets)
+            else {
                 return Ok(());
             };
             if !self.catch_up() {

@@ -58,11 +58,9 @@ impl<'a, D: Dialect> Snapshot<'a, D> {
         if self.builder.is_finished && !self.builder.is_reachable(block) {
             return self.function.undefined(variables[var].ty);
         }
+        self.engine.enter(block.index);
         let host = &mut FunctionHost::new(&mut self.function, variables);
-        Value::new(
-            self.engine
-                .read(host, block.index, var.index, Location::caller(), 0) as usize,
-        )
+        Value::new(self.engine.read(host, var.index, Location::caller(), 0) as usize)
     }
 
     /// Reading one phi's inputs can bring more phis to light, which the loop then reaches.

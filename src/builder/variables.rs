@@ -207,7 +207,7 @@ impl<D: Dialect> Builder<D> {
         if self.cursor != Cursor::Open {
             self.open_for(at, &|b| format!("`{}` is written", b.show_var(var)))?;
         }
-        let (ty, is_local) = self.locate(value)?;
+        let (ty, home) = self.locate(value)?;
         if self.is_checking {
             if ty != self.variables[var].ty && !self.any_provisional(&[value]) {
                 let destination = fmt::from_fn(|f| write!(f, "variable `{}`", self.show_var(var)));
@@ -218,8 +218,11 @@ impl<D: Dialect> Builder<D> {
                     destination,
                 )?;
             }
-            if !is_local {
-                self.check_dominance(value, Purpose::Write(var.index), at)?;
+            let purpose = Purpose::Write(var.index);
+            self.check_dominance(value, home, purpose, at)?;
+            if (home != self.current.into()) & (home != self.function.entry().into()) {
+                self.dominance
+                    .remember_write(self.usage(value, purpose, at));
             }
         }
         if self.typed.is_some() {
@@ -258,9 +261,9 @@ impl<D: Dialect> Builder<D> {
         if self.cursor == Cursor::Left {
             self.begin_dead_block(at);
         }
-        let (block, span) = (self.current.index, self.spans.len() as u32 - 1);
+        let span = self.spans.len() as u32 - 1;
         let (engine, mut host) = self.engine_and_host();
-        let value = engine.read(&mut host, block, var.index, at, span);
+        let value = engine.read(&mut host, var.index, at, span);
         let value = Value::of(value, self.function.owner());
         Ok(match self.typed {
             Some(_) => self.typed_read(value),

@@ -4,8 +4,6 @@
 
 use alloc::vec::Vec;
 
-use super::NONE;
-
 /// Node 0 is the root.
 #[derive(Clone, Default)]
 pub(crate) struct JumpTree {
@@ -19,12 +17,6 @@ struct Node {
     depth: u32,
 }
 
-const DETACHED: Node = Node {
-    parent: NONE,
-    jump: NONE,
-    depth: NONE,
-};
-
 impl JumpTree {
     /// Leaves only the root.
     pub(crate) fn reset(&mut self) {
@@ -36,29 +28,18 @@ impl JumpTree {
         });
     }
 
-    /// Makes the next node, outside the tree.
+    /// Adds the next node, under `parent`.
     #[inline]
-    pub(crate) fn push_detached(&mut self) {
-        self.nodes.push(DETACHED);
-    }
-
-    /// Puts `node`, which must have no children, under `parent`.
-    #[inline]
-    pub(crate) fn attach(&mut self, node: u32, parent: u32) {
+    pub(crate) fn push(&mut self, parent: u32) {
         let above = self.nodes[parent as usize];
         let jump = self.nodes[above.jump as usize];
         let is_even = above.depth - jump.depth == jump.depth - self.depth(jump.jump);
-        let jump = if is_even { jump.jump } else { parent };
-        self.nodes[node as usize] = Node {
+        let jump = core::hint::select_unpredictable(is_even, jump.jump, parent);
+        self.nodes.push(Node {
             parent,
             jump,
             depth: above.depth + 1,
-        };
-    }
-
-    #[inline]
-    pub(crate) fn contains(&self, node: u32) -> bool {
-        self.depth(node) != NONE
+        });
     }
 
     /// The root is its own parent.
@@ -67,7 +48,6 @@ impl JumpTree {
         self.nodes[node as usize].parent
     }
 
-    /// `NONE` for a node outside the tree.
     #[inline]
     pub(crate) fn depth(&self, node: u32) -> u32 {
         self.nodes[node as usize].depth

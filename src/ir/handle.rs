@@ -176,7 +176,7 @@ impl<H> Link<H> {
     }
 
     #[inline]
-    pub(super) fn raw(self) -> u32 {
+    pub(crate) fn raw(self) -> u32 {
         self.0
     }
 }

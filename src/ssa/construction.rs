@@ -87,14 +87,8 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         variable: Variable,
     ) -> Result<Value, Error<Block, Variable>> {
         let (block, variable) = (self.block(block)?, self.variable(variable)?);
-        self.engine.begin(block);
-        Ok(id(self.engine.read(
-            host,
-            block,
-            variable,
-            Location::caller(),
-            0,
-        )))
+        self.engine.enter(block);
+        Ok(id(self.engine.read(host, variable, Location::caller(), 0)))
     }
 
     /// Adds an edge, after the last write in `from`. Two edges may join the same blocks.

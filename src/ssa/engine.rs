@@ -7,6 +7,7 @@ use cranelift_entity::EntityRef;
 
 use super::Host;
 use super::def::{Def, Found};
+use super::focus::Focus;
 use super::graph::Graph;
 use super::handover::Handover;
 use super::lookup::Search;
@@ -15,7 +16,7 @@ use super::phis::{PhiTable, State};
 use super::regions::Regions;
 use super::renumber::Renumbering;
 use super::undefined::WatchedRead;
-use super::variables::{Variables, Write};
+use super::variables::{Cache, Variables, Write};
 use crate::dominators::{NONE, SemiNca};
 
 /// Look-up steps are paid for by the calls that make the function larger. Once the fuel is spent,
@@ -41,6 +42,7 @@ const UNLIMITED_FUEL: i64 = i64::MAX / 2;
 pub(crate) struct Engine {
     pub(super) graph: Graph,
     pub(super) regions: Regions,
+    pub(super) focus: Focus,
     pub(super) variables: Variables,
     pub(super) phis: PhiTable,
     pub(super) incomplete_count: usize,
@@ -68,7 +70,8 @@ impl Engine {
         self.phis.reset();
         self.watched_reads.clear();
         (self.incomplete_count, self.fuel) = (0, self.budget.initial);
-        self.regions.begin(&mut self.graph, entry);
+        self.regions.add(&mut self.graph, entry, 0);
+        self.focus.reset(&mut self.graph);
     }
 
     pub(crate) fn set_budget(&mut self, budget: Budget) {
@@ -80,11 +83,21 @@ impl Engine {
         self.graph.include(block);
     }
 
-    /// Must precede the block's reads, writes and outgoing edges.
+    /// Must precede the block's writes and outgoing edges.
     #[inline]
     pub(crate) fn begin(&mut self, block: u32) {
         if self.graph[block].number == 0 {
             self.regions.begin(&mut self.graph, block);
+        }
+    }
+
+    /// Begins `block` if need be, and puts it in focus for reads.
+    #[inline]
+    pub(crate) fn enter(&mut self, block: u32) {
+        self.begin(block);
+        if block != self.focus.block {
+            self.focus
+                .move_to(&mut self.graph, &mut self.regions, block);
         }
     }
 
@@ -127,6 +140,7 @@ impl Engine {
     fn complete_announced(&mut self, host: &mut impl Host, phi: u32) {
         self.complete(phi);
         if self.phis[phi].value != NONE && !self.phis.is_live(phi) {
+            self.variables[self.phis[phi].variable].cache = Cache::EMPTY;
             let replacement = self.phis.identify(Def::phi(phi));
             let value = self.host_value(host, replacement, self.phis[phi].variable);
             if replacement == Def::DEAD {
@@ -160,6 +174,8 @@ impl Engine {
         if self.incomplete_count == 0 {
             return;
         }
+        self.focus.unmark_all(&mut self.graph);
+        self.focus.reset(&mut self.graph);
         self.old_numbers.clear();
         self.old_numbers
             .extend(self.regions.nodes.iter().map(|node| node.block));
@@ -224,33 +240,30 @@ impl Engine {
     pub(crate) fn write(&mut self, block: u32, variable: u32, value: u32) {
         let number = self.graph[block].number;
         let data = &mut self.variables[variable];
-        (data.cached_block, data.cached) = (block, Def::written(value));
         // After an undefined read, the variable is still watched so that the read is reported.
-        data.needs_watching &= number != 1 || data.has_reached_entry;
-        self.variables.record(variable, Write { number, value });
+        data.needs_watching &= (number != 1) | data.has_reached_entry;
+        self.variables
+            .record(variable, Write { number, value }, block);
     }
 
-    /// Reads at the end of a begun block. `tag` comes back if the read proves to be undefined.
+    /// Reads at the end of the block in focus. `tag` comes back if the read proves to be undefined.
     #[inline]
     pub(crate) fn read(
         &mut self,
         host: &mut impl Host,
-        block: u32,
         variable: u32,
         location: &'static Location<'static>,
         tag: u32,
     ) -> u32 {
-        let data = &self.variables[variable];
-        let def = if data.cached_block == block {
-            data.cached
-        } else {
-            self.fill_cache(block, variable)
-        };
-        if let Some(value) = def.as_written() {
-            return value;
+        let Cache { block, number, .. } = self.variables[variable].cache;
+        // The outcome is hard to predict, so this is one branch and not three.
+        if !(self.graph.is_marked(block) & (number >= self.focus.top) | (block == self.focus.block))
+        {
+            self.fill_cache(host, variable);
         }
-        let def = self.phis.settle(def);
-        if self.variables[variable].needs_watching && def.as_written().is_none() {
+        let data = &self.variables[variable];
+        if data.needs_watching && data.cache.def.as_written().is_none() {
+            let (block, def) = (self.focus.block, data.cache.def);
             self.watched_reads.push(WatchedRead {
                 variable,
                 block,
@@ -259,15 +272,36 @@ impl Engine {
                 tag,
             });
         }
-        self.host_value(host, def, variable)
+        data.cache.value
     }
 
-    fn fill_cache(&mut self, block: u32, variable: u32) -> Def {
+    #[inline(never)]
+    fn fill_cache(&mut self, host: &mut impl Host, variable: u32) {
         self.fuel += self.budget.per_call;
-        let def = self.look_up(variable, self.graph[block].number);
+        let here = self.graph[self.focus.block].number;
+        let (stop, written) = self.skip_to_write(variable, here);
+        let (def, value) = match written {
+            Some(value) => (Def::written(value), value),
+            None => {
+                let def = self.look_up_above(variable, stop);
+                (def, self.host_value(host, def, variable))
+            }
+        };
+        // The higher the block, the more reads the cache serves.
         let data = &mut self.variables[variable];
-        (data.cached_block, data.cached) = (block, def);
-        def
+        let number = if data.last_number <= stop { stop } else { here };
+        let block = self.regions.node(number).block;
+        let number = if data.last_number <= number {
+            number
+        } else {
+            0
+        };
+        data.cache = Cache {
+            block,
+            number,
+            def,
+            value,
+        };
     }
 
     /// The host's value for a settled definition of `variable`, which is made on first need.

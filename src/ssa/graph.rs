@@ -34,6 +34,8 @@ pub(super) struct Block {
     pub(super) is_reachable: bool,
     /// Known to stay unreachable, whatever edges follow.
     pub(super) is_dead: bool,
+    /// Known to be the block in focus, or an ancestor of it.
+    pub(super) is_marked: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -56,6 +58,7 @@ impl Block {
         is_sealed: false,
         is_reachable: false,
         is_dead: false,
+        is_marked: false,
     };
 
     #[inline]
@@ -85,6 +88,13 @@ impl Graph {
         while self.blocks.len() <= block as usize {
             self.blocks.push(Block::NEW);
         }
+    }
+
+    #[inline]
+    pub(super) fn is_marked(&self, block: u32) -> bool {
+        self.blocks
+            .get(block as usize)
+            .is_some_and(|block| block.is_marked)
     }
 
     pub(super) fn blocks(&self) -> Range<u32> {
@@ -146,7 +156,9 @@ impl Graph {
             self.sources.push(from);
             next = previous_incoming;
         }
-        self.sources[first..].reverse();
+        if self.sources.len() - first > 1 {
+            self.sources[first..].reverse();
+        }
         let block = &mut self[block];
         (block.first_source, block.is_sealed, block.is_dead) = (first as u32, true, is_dead);
     }
@@ -173,6 +185,14 @@ impl Graph {
     pub(super) fn sources(&self, block: u32) -> &[u32] {
         let slots = self[block].source_slots();
         &self.sources[slots.start as usize..slots.end as usize]
+    }
+
+    /// The source of a sealed block's one edge, unless it has more or is dead.
+    #[inline]
+    pub(super) fn only_predecessor(&self, block: u32) -> Option<u32> {
+        let block = &self[block];
+        (block.is_sealed & (block.edge_count == 1) & !block.is_dead)
+            .then(|| self.source(block.first_source))
     }
 
     /// Any block's predecessors so far, latest first.

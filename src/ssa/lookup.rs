@@ -35,10 +35,9 @@ enum Step {
 const HOPS_BEFORE_MEMO: u32 = 2;
 
 impl Engine {
-    /// What `variable` holds at the end of the block with this number.
-    #[inline]
-    pub(super) fn look_up(&mut self, variable: u32, number: u32) -> Def {
-        let (def, unfilled) = self.find(variable, number);
+    /// What `variable` holds at the top of the block with this number, where a skip has stopped.
+    pub(super) fn look_up_above(&mut self, variable: u32, stop: u32) -> Def {
+        let (def, unfilled) = self.find(variable, stop);
         if let Some(phi) = unfilled {
             self.fill(phi);
         }
@@ -62,7 +61,8 @@ impl Engine {
             self.regions.node(block.number).last,
         );
         if last != NONE && self.variables.around(variable, parent).1 > last {
-            let input = self.look_up(variable, parent);
+            let (stop, written) = self.skip_to_write(variable, parent);
+            let input = written.map_or_else(|| self.look_up_above(variable, stop), Def::written);
             let is_itself = self.phis.identify(input) == Def::phi(phi);
             self.phis[phi].forward = if is_itself { Def::DEAD } else { input };
         } else {
@@ -73,8 +73,8 @@ impl Engine {
     /// Finds the answer without entering a join. If that takes a new phi in a sealed block, it is
     /// also returned, for the caller to fill.
     #[inline(always)]
-    fn find(&mut self, variable: u32, number: u32) -> (Def, Option<u32>) {
-        let (def, unfilled) = match self.climb(variable, number) {
+    fn find(&mut self, variable: u32, stop: u32) -> (Def, Option<u32>) {
+        let (def, unfilled) = match self.climb(variable, stop) {
             Step::Known(def) => (def, None),
             Step::Join(block) => self.place_phi(variable, block),
         };
@@ -86,30 +86,9 @@ impl Engine {
     }
 
     #[inline(always)]
-    fn climb(&mut self, variable: u32, mut number: u32) -> Step {
+    fn climb(&mut self, variable: u32, mut stop: u32) -> Step {
         let mut hops = 0;
         loop {
-            self.fuel -= 1;
-            let (write, next_write) = self.variables.around(variable, number);
-            if write.number == number {
-                return Step::Known(Def::written(write.value));
-            }
-            let mut stop = self
-                .regions
-                .skip(number, write.number, next_write, &mut self.fuel);
-            if stop <= write.number {
-                // The write is an ancestor, or lies in the region of the first ancestor after it.
-                if stop == write.number {
-                    return Step::Known(Def::written(write.value));
-                }
-                stop = self
-                    .regions
-                    .tree
-                    .highest(number, |above| above > write.number);
-                if self.regions.tree.parent(stop) == write.number {
-                    return Step::Known(Def::written(write.value));
-                }
-            }
             let node = *self.regions.node(stop);
             if (!node.follows_parent || hops >= HOPS_BEFORE_MEMO || self.fuel < 0)
                 && let Some(def) = self.phis.get(variable, node.block)
@@ -123,8 +102,34 @@ impl Engine {
                 self.search.passed.push(node.block);
             }
             hops += 1;
-            number = self.regions.tree.parent(stop);
+            let written;
+            (stop, written) = self.skip_to_write(variable, self.regions.tree.parent(stop));
+            if let Some(value) = written {
+                return Step::Known(Def::written(value));
+            }
         }
+    }
+
+    /// The highest block that surely ends with the same value as block `number` does, and that
+    /// value if the block writes it.
+    #[inline(always)]
+    pub(super) fn skip_to_write(&mut self, variable: u32, number: u32) -> (u32, Option<u32>) {
+        self.fuel -= 1;
+        let (write, next_write) = self.variables.around(variable, number);
+        let mut stop = self
+            .regions
+            .skip(number, write.number, next_write, &mut self.fuel);
+        if stop < write.number {
+            // The write is an ancestor, or lies in the region of the first ancestor after it.
+            stop = self
+                .regions
+                .tree
+                .highest(number, |above| above > write.number);
+            if self.regions.tree.parent(stop) == write.number {
+                stop = write.number;
+            }
+        }
+        (stop, (stop == write.number).then_some(write.value))
     }
 
     #[inline]
@@ -156,7 +161,10 @@ impl Engine {
                 let source = &self.graph[self.graph.source(slot)];
                 let (input, unfilled) = match source.is_dead {
                     true => (Def::DEAD, None),
-                    false => self.find(variable, source.number),
+                    false => match self.skip_to_write(variable, source.number) {
+                        (_, Some(value)) => (Def::written(value), None),
+                        (stop, None) => self.find(variable, stop),
+                    },
                 };
                 self.search.inputs.push(input);
                 if let Some(inner) = unfilled {

@@ -54,7 +54,8 @@ impl Engine {
         let beyond_phis = self.phis.value_bound();
         is_operand.clear();
         is_operand.resize(beyond_phis + 1, false);
-        host.operands().for_each(|value| is_operand[value.index().min(beyond_phis)] = true);
+        host.operands()
+            .for_each(|value| is_operand[value.index().min(beyond_phis)] = true);
         for position in 0..self.phis.announced.len() {
             let phi = self.phis.announced[position];
             if self.minimizer.is_operand[self.phis[phi].value as usize]

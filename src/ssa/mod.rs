@@ -54,6 +54,7 @@ mod convert;
 mod def;
 mod engine;
 mod error;
+mod focus;
 mod graph;
 mod handover;
 mod host;

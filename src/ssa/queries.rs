@@ -1,4 +1,4 @@
-//! What type inference and folding ask of an unfinished construction.
+//! What the verifier, type inference and folding ask of an unfinished construction.
 
 use super::Host;
 use super::def::Def;
@@ -43,6 +43,33 @@ impl Engine {
         let (above, below) = (self.graph[above].number, self.graph[below].number);
         let depth = self.regions.tree.depth(above);
         self.regions.top(below) <= above && self.regions.tree.ancestor_at(below, depth) == above
+    }
+
+    /// Whether `block` is the one in focus or an ancestor of it. It may miss a distant one.
+    #[inline]
+    pub(crate) fn is_near_ancestor(&self, block: u32) -> bool {
+        self.graph.is_marked(block)
+    }
+
+    /// Whether `block` is the one in focus or an ancestor of it.
+    pub(crate) fn is_ancestor(&self, block: u32) -> bool {
+        let (number, tree) = (self.graph[block].number, &self.regions.tree);
+        self.is_near_ancestor(block)
+            || number != 0
+                && tree.ancestor_at(self.graph[self.focus.block].number, tree.depth(number))
+                    == number
+    }
+
+    #[inline]
+    pub(crate) fn is_begun(&self, block: u32) -> bool {
+        self.graph[block].number != 0
+    }
+
+    /// The nearest common ancestor of the predecessors that `block` had when it was begun.
+    #[inline]
+    pub(crate) fn parent(&self, block: u32) -> Option<u32> {
+        let parent = self.regions.tree.parent(self.graph[block].number);
+        (parent != 0).then(|| self.regions.node(parent).block)
     }
 
     fn live_phi(&self, value: u32) -> Option<u32> {

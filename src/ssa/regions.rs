@@ -28,7 +28,7 @@ pub(super) struct Node {
     pub(super) last: u32,
     /// An ancestor, such that those in between are closed and have no larger `last`.
     pub(super) enclosing: u32,
-    /// A shortcut along `enclosing` links.
+    /// A shortcut along `enclosing` links. A block that is not closed has its own number.
     pub(super) top: u32,
     /// How many edges the block had when it was begun.
     pub(super) early_edges: u32,
@@ -37,12 +37,12 @@ pub(super) struct Node {
 }
 
 impl Node {
-    pub(super) fn open(block: u32, early_edges: u32) -> Self {
+    fn open(number: u32, block: u32, early_edges: u32) -> Self {
         Self {
             block,
             last: NONE,
             enclosing: 0,
-            top: 0,
+            top: number,
             early_edges,
             follows_parent: false,
         }
@@ -53,7 +53,7 @@ impl Regions {
     pub(super) fn reset(&mut self) {
         self.tree.reset();
         self.nodes.clear();
-        self.nodes.push(Node::open(NONE, 0));
+        self.nodes.push(Node::open(0, NONE, 0));
         self.horizon = 0;
         self.enclosing_tree = None;
     }
@@ -63,18 +63,38 @@ impl Regions {
         &self.nodes[number as usize]
     }
 
-    /// Numbers `block` and gives it a parent.
+    /// Gives `block` the next number, under `parent`.
+    #[inline]
+    pub(super) fn add(&mut self, graph: &mut Graph, block: u32, parent: u32) {
+        graph[block].number = self.nodes.len() as u32;
+        self.nodes.push(Node::open(
+            graph[block].number,
+            block,
+            graph[block].edge_count,
+        ));
+        self.tree.push(parent);
+    }
+
+    /// Numbers `block`, finds its parent, and closes it if it can be.
+    #[inline]
     pub(super) fn begin(&mut self, graph: &mut Graph, block: u32) {
+        // Most blocks have one predecessor, and need no tests to close.
+        if let Some(only) = graph.only_predecessor(block) {
+            let (number, parent) = (self.nodes.len() as u32, graph[only].number);
+            self.add(graph, block, parent);
+            self.close(number, parent, number, true);
+        } else {
+            self.begin_join(graph, block);
+        }
+    }
+
+    fn begin_join(&mut self, graph: &mut Graph, block: u32) {
         let parent = graph
             .predecessors(block)
             .filter(|&from| !graph[from].is_dead)
             .map(|from| graph[from].number)
             .reduce(|a, b| self.tree.nearest_common_ancestor(a, b));
-        let number = self.nodes.len() as u32;
-        self.nodes.push(Node::open(block, graph[block].edge_count));
-        self.tree.push_detached();
-        self.tree.attach(number, parent.unwrap_or(0));
-        graph[block].number = number;
+        self.add(graph, block, parent.unwrap_or(0));
         if graph[block].is_sealed {
             self.try_to_close(graph, block);
         }
@@ -87,7 +107,7 @@ impl Regions {
         if parent == 0 {
             return;
         }
-        let (mut last, mut live_edges) = (self.horizon.max(number), 0);
+        let (mut last, mut live_edges) = (number, 0);
         for (&from, position) in graph.sources(block).iter().zip(0..) {
             if graph[from].is_dead {
                 continue;
@@ -96,7 +116,7 @@ impl Regions {
             // An early edge must come through closed blocks from the parent, and a late one from
             // the block itself, as a loop's back edge does.
             let is_inside = match position < early_edges {
-                true => from == parent || self.top(from) <= parent,
+                true => self.top(from) <= parent,
                 false => self.top(from) == number,
             };
             if !is_inside {
@@ -104,19 +124,33 @@ impl Regions {
             }
             (last, live_edges) = (last.max(from), live_edges + 1);
         }
+        self.close(number, parent, last, live_edges == 1);
+    }
+
+    #[inline]
+    fn close(&mut self, number: u32, parent: u32, last: u32, follows_parent: bool) {
         // The horizon only grows, so the closed ancestors that `enclosing` passes end no later.
-        self.horizon = last;
+        self.horizon = self.horizon.max(last);
         let enclosing = self.top(parent);
         let node = &mut self.nodes[number as usize];
-        (node.last, node.enclosing, node.top) = (last, enclosing, enclosing);
-        node.follows_parent = live_edges == 1;
+        (node.last, node.enclosing, node.top) = (self.horizon, enclosing, enclosing);
+        node.follows_parent = follows_parent;
     }
 
     /// The nearest of `number` and its ancestors that is not closed.
     #[inline]
-    pub(super) fn top(&mut self, mut number: u32) -> u32 {
+    pub(super) fn top(&mut self, number: u32) -> u32 {
+        let above = self.node(number).top;
+        if self.node(above).top == above {
+            above
+        } else {
+            self.distant_top(number)
+        }
+    }
+
+    fn distant_top(&mut self, mut number: u32) -> u32 {
         let mut top = number;
-        while self.node(top).last != NONE {
+        while self.node(top).top != top {
             top = self.node(top).top;
         }
         while number != top {

@@ -2,169 +2,162 @@
 //!
 //! While building, a block stays open if it is sealed late or has a second way in, and look-ups
 //! through many such blocks are put off. With the true dominator tree they can skip after all.
+//!
+//! A write that is numbered within a region's range stops the skip, even if it lies outside the
+//! region. So the numbering walks backwards from the joins, and takes a block only when a region
+//! needs it. Early returns, for one, then come after the loops that they leave.
 
 use alloc::vec::Vec;
+use core::cmp::Reverse;
 
 use super::graph::Graph;
-use super::regions::{Node, Regions};
+use super::regions::Regions;
 use crate::dominators::{JumpTree, NONE, SemiNca};
 
 /// Scratch tables, kept for reuse.
 #[derive(Clone, Default)]
 pub(super) struct Renumbering {
     /// By block.
-    subtrees: Vec<Subtree>,
-    /// By new number.
-    climbs: Vec<Climb>,
-    path: Vec<u32>,
+    marks: Vec<Mark>,
     joins: Vec<u32>,
+    tasks: Vec<Task>,
+    /// The blocks whose regions have been begun, and may still grow.
+    open: Vec<u32>,
     pub(super) spare_tree: JumpTree,
 }
 
 #[derive(Clone, Copy)]
-struct Subtree {
-    size: u32,
-    largest_child: u32,
-    next_number: u32,
+struct Mark {
+    dominator: u32,
+    /// The order in which the search for dominators met the block.
+    rank: u32,
+    /// The lowest place in `open` of a sibling whose region this one includes, as in Tarjan's
+    /// search for cycles. `NONE` until the region is begun.
+    low: u32,
 }
 
-/// A link in the forest of finished subtrees.
 #[derive(Clone, Copy)]
-struct Climb {
-    /// An ancestor, or `NONE` at a root.
-    ancestor: u32,
-    /// The largest `last` from here up to `ancestor`, which is left out.
-    last: u32,
+enum Task {
+    /// Makes sure that the block and its dominators have numbers.
+    Reach(u32),
+    /// Begins the block's region. Its dominator has a number.
+    Begin(u32),
+    /// Goes on with the block's region, after this many of its predecessors.
+    Resume(u32, u32),
 }
 
 impl Renumbering {
     /// Replaces `regions` and each block's number. An unreachable block gets 0.
     pub(super) fn run(&mut self, graph: &mut Graph, regions: &mut Regions, semi_nca: &mut SemiNca) {
         semi_nca.run(graph.entry, |block| graph.successors(block));
-        self.number_blocks(graph, regions, semi_nca);
-        self.close_all(graph, regions);
+        self.marks.clear();
+        self.marks.resize(
+            graph.blocks().len(),
+            Mark {
+                dominator: NONE,
+                rank: 0,
+                low: NONE,
+            },
+        );
+        for ((block, dominator), rank) in semi_nca.parents().zip(1..) {
+            self.marks[block as usize] = Mark {
+                dominator,
+                rank,
+                low: NONE,
+            };
+        }
+        graph.blocks().for_each(|block| graph[block].number = 0);
+        regions.reset();
+        regions.add(graph, graph.entry, 0);
+
+        // A join that is not skipped costs a step for each edge, so outer and wide ones go first.
+        let blocks = semi_nca.parents().map(|(block, _)| block);
+        let mut joins = core::mem::take(&mut self.joins);
+        joins.extend(blocks.filter(|&block| graph[block].edge_count > 1));
+        joins.sort_unstable_by_key(|&join| {
+            let dominator = self.marks[join as usize].dominator;
+            (
+                self.marks[dominator as usize].rank,
+                Reverse(graph[join].edge_count),
+            )
+        });
+        for block in joins
+            .drain(..)
+            .chain(semi_nca.parents().map(|(block, _)| block))
+        {
+            self.reach(graph, regions, block);
+        }
+        self.joins = joins;
         self.link_enclosing(regions);
     }
 
-    /// Numbers in preorder, each block's largest subtree last. Otherwise the rest of the function
-    /// could fall between a loop's header and its body, and so inside that loop's range.
-    fn number_blocks(&mut self, graph: &mut Graph, regions: &mut Regions, semi_nca: &SemiNca) {
-        let subtrees = &mut self.subtrees;
-        subtrees.clear();
-        subtrees.resize(
-            graph.blocks().len(),
-            Subtree {
-                size: 1,
-                largest_child: NONE,
-                next_number: 2,
-            },
-        );
-        for (block, parent) in semi_nca.parents().rev() {
-            let size = subtrees[block as usize].size;
-            let rival = subtrees.get(subtrees[parent as usize].largest_child as usize);
-            if rival.is_none_or(|rival| rival.size < size) {
-                subtrees[parent as usize].largest_child = block;
-            }
-            subtrees[parent as usize].size += size;
-        }
-
-        graph.blocks().for_each(|block| graph[block].number = 0);
-        let entry = graph.entry;
-        graph[entry].number = 1;
-        regions.reset();
-        regions
-            .nodes
-            .resize(semi_nca.parents().len() + 2, Node::open(entry, 0));
-        (1..regions.nodes.len()).for_each(|_| regions.tree.push_detached());
-        regions.tree.attach(1, 0);
-        for (block, parent) in semi_nca.parents() {
-            let (size, above) = (
-                subtrees[block as usize].size,
-                &mut subtrees[parent as usize],
-            );
-            let number = if above.largest_child == block {
-                graph[parent].number + above.size - size
-            } else {
-                above.next_number += size;
-                above.next_number - size
-            };
-            (graph[block].number, subtrees[block as usize].next_number) = (number, number + 1);
-            regions.nodes[number as usize].block = block;
-            regions.tree.attach(number, graph[parent].number);
-        }
-    }
-
-    /// Works upwards, one family of siblings at a time. A region is made of the regions on the tree
-    /// paths down to the block's predecessors.
-    fn close_all(&mut self, graph: &Graph, regions: &mut Regions) {
-        self.climbs.clear();
-        self.climbs.resize(
-            regions.nodes.len(),
-            Climb {
-                ancestor: NONE,
-                last: 0,
-            },
-        );
-        for parent in (1..regions.nodes.len() as u32).rev() {
-            let mut family_last = 0;
-            let mut child = parent + 1;
-            let end = self.end_of_subtree(regions, parent);
-            while child < end {
-                let (mut last, mut live_edges, mut has_sibling_edge) = (child, 0, false);
-                let sources = graph.sources(regions.node(child).block).iter();
-                for from in sources
-                    .map(|&from| graph[from].number)
-                    .filter(|&from| from != 0)
-                {
-                    live_edges += 1;
-                    if from != parent {
-                        let (sibling, last_below) = self.climb(from);
-                        last = last.max(last_below);
-                        family_last = family_last.max(last_below);
-                        has_sibling_edge |= sibling != child;
-                    }
+    fn reach(&mut self, graph: &mut Graph, regions: &mut Regions, block: u32) {
+        self.tasks.push(Task::Reach(block));
+        while let Some(task) = self.tasks.pop() {
+            match task {
+                Task::Reach(block) | Task::Begin(block) if graph[block].number != 0 => {}
+                // Its own region leads back to it, so its number cannot wait for the end of that.
+                Task::Reach(block) if self.marks[block as usize].low != NONE => {
+                    self.number(graph, regions, block)
                 }
-                let node = &mut regions.nodes[child as usize];
+                Task::Reach(block) => {
+                    let dominator = self.marks[block as usize].dominator;
+                    self.tasks
+                        .extend([Task::Begin(block), Task::Reach(dominator)]);
+                }
+                Task::Begin(block) => {
+                    self.marks[block as usize].low = self.open.len() as u32;
+                    self.open.push(block);
+                    self.tasks.push(Task::Resume(block, 0));
+                }
+                Task::Resume(block, done) => self.resume(graph, regions, block, done),
+            }
+        }
+    }
+
+    fn resume(&mut self, graph: &mut Graph, regions: &mut Regions, block: u32, done: u32) {
+        let parent = graph[self.marks[block as usize].dominator].number;
+        for (&source, position) in graph.sources(block)[done as usize..].iter().zip(done..) {
+            if graph[source].is_dead || graph[source].number == parent {
+                continue;
+            }
+            if graph[source].number == 0 {
+                return self
+                    .tasks
+                    .extend([Task::Resume(block, position), Task::Reach(source)]);
+            }
+            let sibling = regions
+                .tree
+                .ancestor_at(graph[source].number, regions.tree.depth(parent) + 1);
+            if regions.node(sibling).last == NONE {
+                let low = self.marks[regions.node(sibling).block as usize].low;
+                let mark = &mut self.marks[block as usize];
+                mark.low = mark.low.min(low);
+            }
+        }
+        if graph[block].number == 0 {
+            self.number(graph, regions, block);
+        }
+
+        // Siblings on a cycle include each other's regions, so they close together.
+        let low = self.marks[block as usize].low as usize;
+        if self.open[low] == block {
+            let last = regions.nodes.len() as u32 - 1;
+            for member in self.open.drain(low..) {
+                let live_edges = graph
+                    .sources(member)
+                    .iter()
+                    .filter(|&&it| !graph[it].is_dead)
+                    .count();
+                let node = &mut regions.nodes[graph[member].number as usize];
                 (node.last, node.follows_parent) = (last, live_edges == 1);
-                self.joins.extend(has_sibling_edge.then_some(child));
-                child = self.end_of_subtree(regions, child);
-            }
-            // Siblings may reach each other in cycles, so those that are reached share one bound.
-            for join in self.joins.drain(..) {
-                let node = &mut regions.nodes[join as usize];
-                node.last = node.last.max(family_last);
-            }
-            child = parent + 1;
-            while child < end {
-                self.climbs[child as usize] = Climb {
-                    ancestor: parent,
-                    last: regions.node(child).last,
-                };
-                child = self.end_of_subtree(regions, child);
             }
         }
     }
 
-    fn end_of_subtree(&self, regions: &Regions, number: u32) -> u32 {
-        number + self.subtrees[regions.node(number).block as usize].size
-    }
-
-    /// The root above `number` in the forest, and the largest number on the way down from it.
-    fn climb(&mut self, number: u32) -> (u32, u32) {
-        let mut root = number;
-        while self.climbs[root as usize].ancestor != NONE {
-            self.path.push(root);
-            root = self.climbs[root as usize].ancestor;
-        }
-        let mut last = root;
-        while let Some(below) = self.path.pop() {
-            last = last.max(self.climbs[below as usize].last);
-            self.climbs[below as usize] = Climb {
-                ancestor: root,
-                last,
-            };
-        }
-        (root, last)
+    fn number(&self, graph: &mut Graph, regions: &mut Regions, block: u32) {
+        let parent = graph[self.marks[block as usize].dominator].number;
+        regions.add(graph, block, parent);
     }
 
     /// Links each block to its nearest ancestor whose region ends later.
@@ -174,12 +167,10 @@ impl Renumbering {
         for number in 1..regions.nodes.len() as u32 {
             let (parent, last) = (regions.tree.parent(number), regions.node(number).last);
             let ends_no_later = |above: u32| above > 1 && regions.node(above).last <= last;
-            let enclosing = match ends_no_later(parent) {
+            tree.push(match ends_no_later(parent) {
                 true => tree.parent(tree.highest(parent, ends_no_later)),
                 false => parent,
-            };
-            tree.push_detached();
-            tree.attach(number, enclosing);
+            });
         }
         regions.enclosing_tree = Some(tree);
     }

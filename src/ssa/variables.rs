@@ -15,17 +15,37 @@ pub(super) struct Variables {
 
 #[derive(Clone, Copy)]
 pub(super) struct Variable {
-    /// The block of the latest read or write, and what the variable held there.
-    pub(super) cached_block: u32,
-    pub(super) cached: Def,
+    pub(super) cache: Cache,
     /// The host's value for this variable when unwritten, once it has been asked for.
     pub(super) unwritten_value: u32,
     first_write: u32,
     write_count: u32,
     capacity: u32,
+    /// The largest number of a block that writes it, or 0.
+    pub(super) last_number: u32,
     /// Whether a read is, or can be, without a write. A write in the entry rules that out.
     pub(super) needs_watching: bool,
     pub(super) has_reached_entry: bool,
+}
+
+/// What the latest read or write found at the end of one block.
+#[derive(Clone, Copy)]
+pub(super) struct Cache {
+    pub(super) block: u32,
+    /// The block's number, or 0 if a later block writes the variable. If none does, the cache also
+    /// holds in every block that closed regions lead to from there.
+    pub(super) number: u32,
+    pub(super) def: Def,
+    pub(super) value: u32,
+}
+
+impl Cache {
+    pub(super) const EMPTY: Self = Self {
+        block: NONE,
+        number: 0,
+        def: Def::DEAD,
+        value: NONE,
+    };
 }
 
 /// The last value that one block wrote.
@@ -37,12 +57,12 @@ pub(super) struct Write {
 
 impl Variable {
     const NEW: Self = Self {
-        cached_block: NONE,
-        cached: Def::DEAD,
+        cache: Cache::EMPTY,
         unwritten_value: NONE,
         first_write: 0,
         write_count: 0,
         capacity: 0,
+        last_number: 0,
         needs_watching: true,
         has_reached_entry: false,
     };
@@ -71,22 +91,32 @@ impl Variables {
         &self.writes[self[variable].slots()]
     }
 
+    /// Records a write in `block`.
     #[inline]
-    pub(super) fn record(&mut self, variable: u32, write: Write) {
+    pub(super) fn record(&mut self, variable: u32, write: Write, block: u32) {
         let data = &mut self.variables[variable as usize];
-        let slots = data.slots();
-        match self.writes[slots.clone()].last_mut() {
-            Some(last) if last.number == write.number => *last = write,
-            Some(last) if last.number < write.number && data.write_count < data.capacity => {
-                data.write_count += 1;
-                self.writes[slots.end] = write;
-            }
-            _ => self.insert(variable, write),
+        let Write { number, value } = write;
+        data.cache = Cache {
+            block,
+            number,
+            def: Def::written(value),
+            value,
+        };
+        let count = data.write_count + u32::from(number != data.last_number);
+        if number >= data.last_number && count <= data.capacity {
+            (data.write_count, data.last_number) = (count, number);
+            self.writes[data.slots().end - 1] = write;
+        } else {
+            self.insert(variable, write);
         }
     }
 
     fn insert(&mut self, variable: u32, write: Write) {
         let data = &mut self.variables[variable as usize];
+        if write.number < data.last_number {
+            data.cache.number = 0;
+        }
+        data.last_number = data.last_number.max(write.number);
         let position =
             match self.writes[data.slots()].binary_search_by_key(&write.number, |it| it.number) {
                 Ok(position) => return self.writes[data.slots()][position] = write,
@@ -139,6 +169,8 @@ impl Variables {
             let dropped = writes.partition_point(|write| write.number == 0) as u32;
             data.first_write += dropped;
             data.write_count -= dropped;
+            data.last_number = writes.last().map_or(0, |write| write.number);
+            data.cache = Cache::EMPTY;
         }
     }
 }

@@ -2,15 +2,16 @@
 //!
 //! A use is wrong exactly when a path from the entry reaches it without passing its definition.
 //! Most front-ends only add edges that enter a block not yet begun, or that change no dominator.
-//! Then no earlier use can break, and a tree that grows at its leaves is exact. The first other
-//! edge hands the function over to the general [`DominanceChecker`].
+//! Then no earlier use can break, and the tree that the construction keeps for its look-ups is the
+//! dominator tree. The first other edge hands the function over to a [`DominanceChecker`].
 
 use alloc::{boxed::Box, vec::Vec};
 
 use cranelift_entity::EntityRef;
 
-use crate::dominators::{DominanceChecker, JumpTree, NONE};
-use crate::ir::{Block, Dialect, Function, Origin, Value};
+use crate::dominators::DominanceChecker;
+use crate::ir::{Block, Dialect, Function, Link, Origin, Value};
+use crate::ssa::Engine;
 
 /// A use of a value that another block defines.
 #[derive(Clone, Copy)]
@@ -30,20 +31,9 @@ pub(crate) enum Purpose {
     Write(u32),
 }
 
-/// Maps a value to the one that stands for it. A phi folds to a value that dominates it, so this
-/// is needed only for a use that would be rejected.
-pub(crate) type Resolve<'a> = &'a mut dyn FnMut(u32) -> u32;
-
 #[derive(Default)]
 pub(crate) struct Incremental {
     mode: Mode,
-    current: u32,
-    tree: JumpTree,
-    /// The current block's ancestors by depth. Those from `first_known` down to it are right.
-    ancestors: Vec<u32>,
-    first_known: u32,
-    /// `NONE` if the current block is unreachable.
-    depth: u32,
     /// Writes leave no trace in the function, but the reads that follow them rely on them.
     writes: Vec<RemoteUse>,
     /// Whether the general checker lacks the uses of the terminator that first needed it. They
@@ -61,23 +51,10 @@ enum Mode {
     Stale,
 }
 
-/// Bounds the cost of switching between distant blocks.
-const MOST_ANCESTORS_REPAIRED: u32 = 32;
-
 impl Incremental {
     pub(crate) fn reset(&mut self) {
-        self.tree.reset();
-        self.ancestors.clear();
-        self.ancestors.push(0);
         self.writes.clear();
-        self.is_handing_over = false;
-        (self.mode, self.current, self.first_known, self.depth) = (Mode::Leaves, 0, 0, 0);
-    }
-
-    #[inline]
-    pub(crate) fn add_block(&mut self) {
-        self.tree.push_detached();
-        self.ancestors.push(NONE);
+        (self.mode, self.is_handing_over) = (Mode::Leaves, false);
     }
 
     /// Forgets the uses that a rejected call had already made.
@@ -87,145 +64,80 @@ impl Incremental {
         }
     }
 
-    /// Makes `block` the place of the uses and edges that follow.
+    /// Notes that `block` has been begun. An unreachable predecessor leaves it without a parent.
     #[inline]
-    pub(crate) fn enter(&mut self, block: Block) {
-        let old_depth = core::mem::replace(&mut self.depth, self.tree.depth(block.index));
-        self.current = block.index;
-        if self.depth == NONE {
-            self.first_known = NONE;
-            return;
-        }
-        let (mut node, mut depth) = (block.index, self.depth);
-        let highest = depth.saturating_sub(MOST_ANCESTORS_REPAIRED);
-        while depth > old_depth
-            || depth < self.first_known
-            || self.ancestors[depth as usize] != node
+    pub(crate) fn begin(&mut self, engine: &Engine, block: Block) {
+        if self.mode == Mode::Leaves
+            && engine.parent(block.index).is_none()
+            && engine.is_reachable(block.index)
         {
-            self.ancestors[depth as usize] = node;
-            if depth == highest {
-                self.first_known = depth;
-                return;
-            }
-            (node, depth) = (self.tree.parent(node), depth - 1);
+            self.mode = Mode::Stale;
         }
     }
 
-    /// Whether `block` dominates the current block, which must be reachable.
-    #[inline]
-    fn is_ancestor(&self, block: u32) -> bool {
-        let depth = self.tree.depth(block);
-        depth <= self.depth
-            && block
-                == match depth >= self.first_known {
-                    true => self.ancestors[depth as usize],
-                    false => self.tree.ancestor_at(self.current, depth),
-                }
-    }
-
-    /// Accepts most valid uses. If this says no, ask [`add_use`](Self::add_use).
+    /// Accepts most valid uses, in the block in focus, of what `home` defines. If this says no, ask
+    /// [`add_use`](Self::add_use).
     #[inline(always)]
-    pub(crate) fn accepts_quickly<D: Dialect>(
-        &mut self,
-        function: &Function<D>,
-        usage: RemoteUse,
-    ) -> bool {
-        let Some(home) = home(function, usage.value) else {
-            return false;
-        };
-        if home == function.entry() {
-            return true;
-        }
-        let is_valid =
-            self.mode == Mode::Leaves && (self.depth == NONE || self.is_ancestor(home.index));
-        if is_valid {
-            self.remember_if_write(usage);
-        }
-        is_valid
+    pub(crate) fn accepts_quickly(&self, engine: &Engine, home: Link<Block>) -> bool {
+        self.mode == Mode::Leaves && engine.is_near_ancestor(home.raw())
     }
 
-    /// Adds a use in the current block, if it is valid.
+    /// Adds a use in the block in focus, if it is valid.
     pub(crate) fn add_use<D: Dialect>(
         &mut self,
         function: &Function<D>,
+        engine: &mut Engine,
         usage: RemoteUse,
-        resolve: Resolve<'_>,
     ) -> bool {
-        let usage = RemoteUse {
-            value: resolve(usage.value),
-            ..usage
-        };
-        if self.mode == Mode::Leaves {
-            return self.accepts_quickly(function, usage);
-        }
-        let Some(home) = home(function, usage.value) else {
+        let Some(home) = home(function, engine, usage) else {
             return false;
         };
-        let is_valid =
-            self.general(function, resolve)
-                .try_use(home, Block::new(usage.block as usize), usage);
-        if is_valid {
-            self.remember_if_write(usage);
+        if self.mode == Mode::Leaves {
+            return !engine.is_reachable(usage.block) || engine.is_ancestor(home.index);
         }
-        is_valid
+        self.general(function, engine)
+            .try_use(home, Block::new(usage.block as usize), usage)
     }
 
+    /// Keeps a valid write of a value from another block.
     #[inline]
-    fn remember_if_write(&mut self, usage: RemoteUse) {
-        if let Purpose::Write(_) = usage.purpose {
-            self.writes.push(usage);
-        }
+    pub(crate) fn remember_write(&mut self, usage: RemoteUse) {
+        self.writes.push(usage);
     }
 
-    /// Adds edges from the current block, if they can break nothing. If this says no, ask
-    /// [`add_edges`](Self::add_edges).
+    /// Accepts edges from `source`, which is in focus, if they can break nothing. If this says no,
+    /// ask [`add_edges`](Self::add_edges).
     #[inline]
-    pub(crate) fn add_edges_quickly<D: Dialect>(
-        &mut self,
-        function: &Function<D>,
+    pub(crate) fn accepts_edges_quickly(
+        &self,
+        engine: &Engine,
+        source: Block,
         mut targets: impl Iterator<Item = Block>,
     ) -> bool {
+        let keeps_parent = |target: u32| {
+            engine
+                .parent(target)
+                .is_some_and(|it| engine.is_ancestor(it))
+        };
         self.mode == Mode::Leaves
-            && (self.depth == NONE || targets.all(|target| self.add_edge_quickly(function, target)))
+            && (!engine.is_reachable(source.index)
+                || targets
+                    .all(|target| !engine.is_begun(target.index) || keeps_parent(target.index)))
     }
 
-    #[inline]
-    fn add_edge_quickly<D: Dialect>(&mut self, function: &Function<D>, target: Block) -> bool {
-        let mut parent = self.current;
-        if self.tree.contains(target.index) {
-            let old_parent = self.tree.parent(target.index);
-            if self.is_ancestor(old_parent) {
-                return true;
-            }
-            let above = self.tree.parent(old_parent);
-            parent = if self.is_ancestor(above) {
-                above
-            } else {
-                self.tree.nearest_common_ancestor(above, parent)
-            };
-        }
-        let is_leaf = !function.contains(target);
-        if is_leaf {
-            self.tree.attach(target.index, parent);
-        }
-        is_leaf
-    }
-
-    /// Adds edges from the current block, or returns a use that they would break.
+    /// Adds edges from `source`, or returns a use that they would break.
     pub(crate) fn add_edges<D: Dialect>(
         &mut self,
         function: &Function<D>,
+        engine: &mut Engine,
+        source: Block,
         targets: &[Block],
-        resolve: Resolve<'_>,
     ) -> Result<(), RemoteUse> {
-        let source = Block::new(self.current as usize);
         if self.mode == Mode::Leaves {
             (self.mode, self.is_handing_over) = (Mode::Stale, true);
         }
-        let general = self.general(function, resolve);
-        general.try_edges(source, targets, |usage| {
-            home(function, resolve(usage.value))
-        })?;
+        let general = self.general(function, engine);
+        general.try_edges(source, targets, |&usage| home(function, engine, usage))?;
         if core::mem::take(&mut self.is_handing_over) {
             self.mode = Mode::Stale;
         }
@@ -235,7 +147,7 @@ impl Incremental {
     fn general<D: Dialect>(
         &mut self,
         function: &Function<D>,
-        resolve: Resolve<'_>,
+        engine: &mut Engine,
     ) -> &mut DominanceChecker<Block, RemoteUse> {
         let general = self
             .general
@@ -250,7 +162,7 @@ impl Incremental {
             }
             let uses = function.blocks().flat_map(|block| uses_in(function, block));
             for usage in uses.chain(self.writes.iter().copied()) {
-                if let Some(home) = home(function, resolve(usage.value)) {
+                if let Some(home) = home(function, engine, usage) {
                     general.assume_use(home, Block::new(usage.block as usize), usage);
                 }
             }
@@ -259,9 +171,13 @@ impl Incremental {
     }
 }
 
-#[inline]
-fn home<D: Dialect>(function: &Function<D>, value: u32) -> Option<Block> {
-    function.home(Value::new(value as usize))
+/// The block that defines the used value or, if that is a phi that has folded, its replacement.
+fn home<D: Dialect>(
+    function: &Function<D>,
+    engine: &mut Engine,
+    usage: RemoteUse,
+) -> Option<Block> {
+    function.home(Value::new(engine.resolve(usage.value) as usize))
 }
 
 fn uses_in<D: Dialect>(function: &Function<D>, block: Block) -> impl Iterator<Item = RemoteUse> {
