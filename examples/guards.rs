@@ -18,7 +18,8 @@ enum Bytecode {
     },
     Increment(usize),
     /// Appends to the output, which takes a reference if the value is counted.
-    Append(usize),
+    /// It notes the type that the value was seen to have.
+    Append(usize, Type),
     JumpUnlessLess(usize, usize, usize),
     Jump(usize),
     Return(usize),
@@ -30,7 +31,7 @@ const REGISTERS: [&str; 4] = ["item", "count", "result", "i"];
 const REPEAT: [Bytecode; 7] = [
     Bytecode::Set(3, 0),
     Bytecode::JumpUnlessLess(3, 1, 5),
-    Bytecode::Append(0),
+    Bytecode::Append(0, INT),
     Bytecode::Increment(3),
     Bytecode::Jump(1),
     Bytecode::Move { to: 0, from: 2 },
@@ -182,9 +183,10 @@ fn lower(code: &[Bytecode], observed: &[Type]) -> Result<Guarded<Jit>, Error> {
                 b.write(registers[register], sum);
             }
             // Leaving out the `Retain` rests on a type, which only the front-end knows.
-            Bytecode::Append(register) => {
+            Bytecode::Append(register, seen) => {
                 let item = b.read(registers[register]);
-                if observed[register] == STRING {
+                let item = b.guard(item, seen, offset as u32, registers);
+                if seen == STRING {
                     b.emit(Op::Retain, [item]);
                 }
                 b.constrain(item, Level::Countedness);

@@ -129,6 +129,7 @@ fn is_target_of_fork<D: Dialect>(function: &Function<D>, merge: Block) -> bool {
 impl<D: Dialect> Builder<D> {
     /// Ends the block with a jump if `operand` decides which edge is taken, and returns whether it
     /// did. The other targets are checked all the same.
+    #[cold]
     #[inline(never)]
     pub(in crate::builder) fn fold_branch<'a>(
         &mut self,

@@ -100,6 +100,7 @@ impl<D: Dialect> Builder<D> {
     }
 
     /// Keeps the types that the call just appended must pass.
+    #[cold]
     #[inline(never)]
     pub(super) fn note_call(&mut self, callee: &Signature<D::Type>) {
         let mut latest = (0..self.function.inst_bound())

@@ -199,6 +199,7 @@ impl<D: Dialect> Builder<D> {
     }
 
     /// Gives the result of a read the best type that is known.
+    #[cold]
     #[inline(never)]
     pub(in crate::builder) fn typed_read(&mut self, value: Value) -> Value {
         let Some(settle) = self.inference().map(|it| it.settle) else {
@@ -214,6 +215,7 @@ impl<D: Dialect> Builder<D> {
     }
 
     /// Notes that `value` has gone into `var`, which is declared to hold `ty`.
+    #[cold]
     #[inline(never)]
     pub(in crate::builder) fn note_write(
         &mut self,
@@ -276,6 +278,7 @@ impl<D: Dialect> Builder<D> {
     }
 
     /// Notes that `values` have settled the return types.
+    #[cold]
     #[inline(never)]
     pub(in crate::builder) fn note_first_return(&mut self, values: &[Value]) {
         if let Some(Inference {
