@@ -98,6 +98,7 @@ impl<D: Dialect> Builder<D> {
         self.open(at)?;
         self.check_operands(operands, at)?;
         if let Some(typed) = &self.typed {
+            core::hint::cold_path();
             return (typed.op)(self, op, operands, needs_one_result, at);
         }
         self.check_op(&op, operands)?;
