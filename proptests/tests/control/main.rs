@@ -7,6 +7,7 @@ mod evaluate;
 mod exceptions;
 mod lower;
 mod misuse;
+mod mixing;
 mod properties;
 mod scale;
 mod syntax;

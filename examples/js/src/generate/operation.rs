@@ -69,6 +69,9 @@ impl Body<'_> {
             Op::Store => format!("{}.value = {};", v[0], v[1]),
             // The engine throws these errors itself, so they have its usual messages.
             Op::CheckInitialized(name) => {
+                // Strict code may use these two names, but not declare them.
+                let is_restricted = matches!(&**name, "eval" | "arguments");
+                let name = if is_restricted { "it" } else { name };
                 format!(
                     "if ({} === {p}uninitialized) {{ {name}; let {name}; }}",
                     v[0]

@@ -276,7 +276,17 @@ impl<'a> Visit<'a> for Collector<'a> {
             SimpleAssignmentTarget::AssignmentTargetIdentifier(id) => {
                 self.mention(id.name.as_str(), id.span, Access::Assign);
             }
+            SimpleAssignmentTarget::StaticMemberExpression(it) => self.visit_expression(&it.object),
             _ => walk::walk_simple_assignment_target(self, it),
+        }
+    }
+
+    fn visit_unary_expression(&mut self, it: &UnaryExpression<'a>) {
+        match &it.argument {
+            Expression::StaticMemberExpression(member) if it.operator.is_delete() => {
+                self.visit_expression(&member.object);
+            }
+            argument => self.visit_expression(argument),
         }
     }
 

@@ -41,6 +41,8 @@ log((function (a) { "use strict"; a = 2; arguments[0]++; return [a, arguments[0]
 log((function () { var arguments; return arguments.length; })(1, 2), (function (arguments) { return arguments; })(1));
 log((function () { function arguments() {} return typeof arguments; })(), (function () { let arguments = 3; return arguments; })());
 log((function f() { return arguments.callee === f; })(), (function () { return (() => { var arguments; return arguments; })(); })());
+log((function (a) { arguments.length = function () { this[0] = 2; }; arguments.length(); return a; })(1));
+(function () { try { (() => { "use strict"; arguments; })(); } catch (e) { log(e.name); } let arguments; })();
 var pair = (function (a) { return [arguments, () => a]; })(1); pair[0][0] = 8; log(pair[1]());
 (function (a) { try { throw 1; } catch (e) { a = arguments[0] + e; } for (a in { k: 1 }); log(arguments[0]); })(1);
 log(typeof arguments, (() => typeof arguments)());
