@@ -198,7 +198,12 @@ fn nesting_within_the_limit_is_lowered() {
 
 #[test]
 fn length_is_not_nesting() {
-    for statement in ["a = -b\n", "if (a) {}\n", "f(a)\n"] {
+    for statement in [
+        "a = -b\n",
+        "if (a) {}\n",
+        "if (a) b = 1; else b = 2;",
+        "f(a)\n",
+    ] {
         assert_refused(
             &(statement.repeat(6 * NESTING_LIMIT) + "with (a);"),
             "`with`",

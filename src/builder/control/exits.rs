@@ -16,11 +16,7 @@ impl<D: Dialect> Builder<D> {
     pub fn break_from(&mut self, construct: impl Into<Breakable>) {
         let token = construct.into().0;
         self.attempt(|b, at| {
-            let Frame {
-                exit,
-                finally_depth,
-                ..
-            } = *b.frame(token)?;
+            let (exit, finally_depth) = b.frame(token).map(|it| (it.exit, it.finally_depth))?;
             b.leave_for(exit, finally_depth, at)
         });
     }

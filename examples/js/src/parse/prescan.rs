@@ -18,8 +18,10 @@ struct Level {
     outside: usize,
     /// The open tokens of the current statement or list item.
     run: usize,
-    /// The longest run so far, which an `else` or a bracket may prove to be open still.
+    /// The longest run so far. The statements of a run stay open past a comma.
     longest: usize,
+    /// The run at each `if` that has had no `else`, which would take it up again.
+    ifs: Vec<usize>,
     /// Whether a statement follows the closing bracket, as in `if (…)`.
     is_statement_head: bool,
 }
@@ -106,12 +108,20 @@ impl Level {
             self.run = 0;
         }
         let next = match token {
+            "if" => {
+                self.ifs.push(self.run);
+                Previous::HeadKeyword
+            }
             "else" => {
-                self.run = self.longest;
+                self.run = self.ifs.pop().unwrap_or(0);
                 Previous::Other
             }
-            "if" | "while" | "for" | "with" => Previous::HeadKeyword,
-            "do" | "new" | "typeof" | "void" | "delete" | "return" | "throw" | "case" | "class"
+            "case" => {
+                self.run = 0;
+                Previous::Other
+            }
+            "while" | "for" | "with" => Previous::HeadKeyword,
+            "do" | "new" | "typeof" | "void" | "delete" | "return" | "throw" | "class"
             | "yield" | "await" | "async" => Previous::Other,
             _ if is_literal || !is_infix => return Previous::Operand,
             _ => Previous::Other,
