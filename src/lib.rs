@@ -1,4 +1,50 @@
 //! Builds minimal SSA form on the fly, and checks dominance after every call.
+//!
+//! A front-end reads and writes variables through a [`Builder`], which places the phis and gives a
+//! [`Function`]. Ops and types come from your [`Dialect`], or from the ready-made one in [`basic`].
+//! A mistake is an [`Error`] that names the line that made it, in release builds too.
+//!
+//! ```
+//! use sealant::Builder;
+//! use sealant::basic::{self, Basic, Datum::Int, Op, Type};
+//!
+//! // x = 1; while x < n { x = x + x }; return x
+//! let mut b = Builder::new(Basic, "next_power_of_two");
+//! let (n, x) = (b.param("n", Type::Int), b.var("x", Type::Int));
+//! let one = b.op(Op::Int(1), []);
+//! b.write(x, one);
+//!
+//! let doubling = b.begin_loop();
+//! let so_far = b.read(x);
+//! let is_less = b.op(Op::Lt, [so_far, n]);
+//! b.break_unless(is_less, &doubling);
+//! let doubled = b.op(Op::Add, [so_far, so_far]);
+//! b.write(x, doubled);
+//! b.end_loop(doubling);
+//!
+//! let result = b.read(x);
+//! b.ret([result]);
+//!
+//! let function = b.finish()?;
+//! assert_eq!(function.phi_count(), 1);
+//! assert_eq!(basic::run(&function, &[Int(100)])?, [Int(128)]);
+//! # Ok::<(), sealant::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | lower branches, loops, exceptions and closures | [`Builder`], and its tokens in [`control`] |
+//! | infer types, guard them and fold constants | [`types`] |
+//! | read a function | [`Function`], [`analysis`] |
+//! | change it | [`edit`], [`passes`] |
+//! | check all of it | [`Function::verify`] |
+//! | print, parse or draw it | [`text`], [`dot`] |
+//! | run it | [`interpret`] |
+//! | write a back-end | [`emit`] |
+//! | use the algorithms on an IR of your own | [`ssa`], [`dominators`] |
+//!
+//! The repository's `docs` folder has a tutorial and a page on each topic. The crate needs `alloc`,
+//! but not `std`.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -7,42 +53,29 @@
 extern crate alloc;
 
 pub mod analysis;
-
 pub mod basic;
-
-mod builder;
-
 pub mod dominators;
-
 pub mod dot;
-
 pub mod edit;
-
 pub mod emit;
-
-mod error;
-
-mod graph;
-
 pub mod interpret;
-
-mod ir;
-
-pub mod text;
-
 pub mod passes;
-
 pub mod ssa;
-
+pub mod text;
 pub mod types;
 
+mod builder;
+mod error;
+mod graph;
+mod ir;
 mod verify;
+
+/// Dense ids and the maps that they index. Every handle is such an id.
+pub use cranelift_entity as entity;
 
 #[doc(inline)]
 pub use builder::tokens as control;
 pub use builder::{Builder, Closure, Target, Unwritten, Var};
-/// Dense ids and the maps that they index. Every handle is such an id.
-pub use cranelift_entity as entity;
 pub use error::{Error, ErrorKind, UndefinedRead};
 pub use ir::{
     Block, CellOps, Definition, Dialect, Edge, Function, Handle, Inst, Kind, Label, Merge, Module,
