@@ -209,7 +209,8 @@ fn undefined_reads_of_all_functions_are_reported_together() {
 
 #[test]
 fn only_variables_cross_into_a_closure_and_none_crosses_out() {
-    let misuses: [fn(&mut Builder<Lang>, &mut Module<Lang>); 4] = [
+    type Misuse = fn(&mut Builder<Lang>, &mut Module<Lang>);
+    let misuses: [Misuse; 4] = [
         |b, _| {
             let value = b.op(Op::Input, []);
             let _nested = b.begin_closure("f");

@@ -163,15 +163,15 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn store(&mut self, place: Place<'a>, value: Value) {
         match place {
-            Place::Global(name) => self.b.emit(Op::SetGlobal(name.into()), [value]),
-            Place::Property(object, key) => self.b.emit(Op::Set, [object, key, value]),
+            Place::Global(name) => _ = self.b.emit(Op::SetGlobal(name.into()), [value]),
+            Place::Property(object, key) => _ = self.b.emit(Op::Set, [object, key, value]),
             Place::Local(reference) => match self.storage[&reference.binding] {
-                Storage::Variable(var) => return self.b.write(var, value),
+                Storage::Variable(var) => self.b.write(var, value),
                 Storage::Argument(var) => {
                     let cell = self.b.read(var);
-                    self.b.emit(Op::Store, [cell, value])
+                    self.b.emit(Op::Store, [cell, value]);
                 }
             },
-        };
+        }
     }
 }
