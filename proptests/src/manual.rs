@@ -1,4 +1,5 @@
-//! Compiles and runs every Rust sample in the manual.
+//! Compiles and runs the manual's Rust samples, each on its own. The README and the tutorial are
+//! whole programs, which tests/project runs.
 
 macro_rules! pages {
     ($($name:ident: $path:literal,)*) => {
@@ -10,15 +11,17 @@ macro_rules! pages {
 }
 
 pages! {
+    architecture: "docs/architecture.md",
     control_flow: "docs/control-flow.md",
+    dialects: "docs/dialects.md",
     editing: "docs/editing.md",
     errors: "docs/errors.md",
+    folding: "docs/folding.md",
+    from_cranelift_frontend: "docs/from-cranelift-frontend.md",
+    guards: "docs/guards.md",
     leaving_ssa: "docs/leaving-ssa.md",
+    own_ir: "docs/own-ir.md",
+    performance: "docs/performance.md",
     structured_control_flow: "docs/structured-control-flow.md",
     text_form: "docs/text-form.md",
-    dialects: "docs/dialects.md",
-    from_cranelift_frontend: "docs/from-cranelift-frontend.md",
-    own_ir: "docs/own-ir.md",
-    guards: "docs/guards.md",
-    folding: "docs/folding.md",
 }

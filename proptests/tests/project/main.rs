@@ -1,0 +1,45 @@
+//! Checks that the manual and the layers of `src/` are what they say.
+
+mod imports;
+mod manual;
+
+/// The passes, compiled again outside the library, where only its public items are in reach.
+#[path = "../../../src/passes/mod.rs"]
+#[allow(dead_code, unused_imports)]
+mod passes;
+
+// What the passes expect at the root of their crate.
+extern crate alloc;
+use sealant::*;
+mod edit {
+    pub use sealant::edit::*;
+    // A private macro gives their documentation its set-up.
+    pub(crate) use core::concat as example;
+}
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Reads a file of the repository, whichever line endings it was checked out with.
+fn read(path: impl AsRef<Path>) -> String {
+    let text = fs::read_to_string(root().join(path)).unwrap();
+    text.replace("\r\n", "\n")
+}
+
+/// The files with this extension at any depth in `folder`, as paths from the root.
+fn files(folder: impl AsRef<Path>, extension: &str) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for entry in fs::read_dir(root().join(&folder)).unwrap() {
+        let path = folder.as_ref().join(entry.unwrap().file_name());
+        if root().join(&path).is_dir() {
+            found.extend(files(path, extension));
+        } else if path.extension() == Some(extension.as_ref()) {
+            found.push(path);
+        }
+    }
+    found
+}
