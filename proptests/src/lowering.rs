@@ -64,7 +64,10 @@ fn lower_statement(b: &mut Builder<Basic>, statement: Statement, vars: &[Var]) {
             let product = b.op(Op::Mul, [inputs[0], factor]);
             (variable, b.op(Op::Add, [product, inputs[1]]))
         }
-        Statement::Print(_) => return drop(b.emit(Op::Print, inputs)),
+        Statement::Print(_) => {
+            b.emit(Op::Print, inputs);
+            return;
+        }
         Statement::Touch(_) => return,
     };
     b.write(vars[variable], value);

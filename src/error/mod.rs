@@ -100,10 +100,6 @@ impl Error {
         }))
     }
 
-    pub(crate) fn notes(&self) -> &[String] {
-        &self.0.notes
-    }
-
     #[track_caller]
     pub(crate) fn at_caller(self) -> Self {
         self.at(Some(Location::caller()))

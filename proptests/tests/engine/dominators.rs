@@ -81,8 +81,8 @@ proptest! {
                 continue;
             }
             prop_assert!(is_valid);
-            for a in 0..count {
-                prop_assert!((0..count).all(|b| checker.dominates(node(a), node(b)) == table[a][b]));
+            for (a, row) in table.iter().enumerate() {
+                prop_assert!((0..count).all(|b| checker.dominates(node(a), node(b)) == row[b]));
             }
             if rng.one_in(use_odds) {
                 let (a, b) = (rng.below(count), rng.below(count));

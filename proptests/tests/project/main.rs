@@ -5,7 +5,7 @@ mod manual;
 
 /// The passes, compiled again outside the library, where only its public items are in reach.
 #[path = "../../../src/passes/mod.rs"]
-#[allow(dead_code, unused_imports)]
+#[allow(dead_code, unused_imports, reason = "compiling them is the test")]
 mod passes;
 
 // What the passes expect at the root of their crate.
