@@ -107,7 +107,7 @@ impl<D: Dialect> Builder<D> {
     }
 
     /// Checks that edges from the current block to `targets` break no use.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_edges(
         &mut self,
         targets: impl Iterator<Item = Block> + Clone,

@@ -253,12 +253,14 @@ impl<D: Dialect> Builder<D> {
     }
 
     /// Tells the construction of the current block's new edges.
-    #[inline]
+    #[inline(always)]
     pub(super) fn record_edges(&mut self, targets: impl Iterator<Item = Block>) {
         self.cursor = Cursor::Terminated;
         let source = self.current.index;
         let (engine, mut host) = self.engine_and_host();
-        targets.for_each(|target| engine.add_edge(&mut host, source, target.index));
+        for target in targets {
+            engine.add_edge(&mut host, source, target.index);
+        }
     }
 
     /// Checks that each target takes another edge, with these arguments.
@@ -268,9 +270,9 @@ impl<D: Dialect> Builder<D> {
         targets: impl Iterator<Item = (Label<D::Type>, Target<'a>)> + Clone,
         at: Caller,
     ) -> Result<(), Error> {
-        targets
-            .clone()
-            .try_for_each(|(_, target)| self.check_target(target, at))?;
+        for (_, target) in targets.clone() {
+            self.check_target(target, at)?;
+        }
         if self.counts_edges {
             self.check_edge_counts(targets.map(|(_, target)| target.block))?;
         }

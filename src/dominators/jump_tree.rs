@@ -70,6 +70,12 @@ impl JumpTree {
         }
     }
 
+    /// The nearest ancestor that fails `test`, which is as for [`highest`](Self::highest).
+    #[inline(never)]
+    pub(crate) fn first_failing(&self, node: u32, test: impl Fn(u32) -> bool) -> u32 {
+        self.parent(self.highest(node, test))
+    }
+
     /// The ancestor of `node` at `depth`, or `node` itself if it is no deeper.
     #[inline]
     pub(crate) fn ancestor_at(&self, mut node: u32, depth: u32) -> u32 {
@@ -85,6 +91,11 @@ impl JumpTree {
     }
 
     pub(crate) fn nearest_common_ancestor(&self, a: u32, b: u32) -> u32 {
+        // Many joins are of a block and its child.
+        let (above_a, above_b) = (self.parent(a), self.parent(b));
+        if (a == above_b) | (b == above_a) | (a == b) {
+            return a.min(b);
+        }
         let mut a = self.ancestor_at(a, self.depth(b));
         let mut b = self.ancestor_at(b, self.depth(a));
         while a != b {

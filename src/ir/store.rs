@@ -293,7 +293,7 @@ impl<D: Dialect> Function<D> {
 /// Edges.
 impl<D: Dialect> Function<D> {
     /// Gives a new terminator all its edges, which get consecutive indices.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn make_edges<'a>(
         &mut self,
         inst: Inst,
@@ -313,7 +313,7 @@ impl<D: Dialect> Function<D> {
     }
 
     /// Makes an edge that leaves no terminator yet.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn make_edge(
         &mut self,
         label: Label<D::Type>,

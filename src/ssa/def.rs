@@ -51,21 +51,29 @@ impl Def {
         }
     }
 
+    /// The value, phi or variable, whichever this holds.
+    #[inline]
+    pub(super) fn index(self) -> u32 {
+        self.0 >> Self::TAG_BITS
+    }
+
+    #[inline]
+    pub(super) fn is_phi(self) -> bool {
+        self.0 & 3 == 1
+    }
+
+    #[inline]
+    pub(super) fn is_written(self) -> bool {
+        self.0 & 3 == 0
+    }
+
     #[inline]
     pub(super) fn as_phi(self) -> Option<u32> {
-        if let Found::Phi(phi) = self.unpack() {
-            Some(phi)
-        } else {
-            None
-        }
+        self.is_phi().then_some(self.index())
     }
 
     #[inline]
     pub(super) fn as_written(self) -> Option<u32> {
-        if let Found::Written(value) = self.unpack() {
-            Some(value)
-        } else {
-            None
-        }
+        self.is_written().then_some(self.index())
     }
 }

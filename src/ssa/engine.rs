@@ -102,13 +102,18 @@ impl Engine {
     }
 
     /// Adds an edge to an unsealed block, and seals it if that was the last one expected.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add_edge(&mut self, host: &mut impl Host, from: u32, to: u32) {
         self.fuel += self.budget.per_call;
         self.graph.add_edge(from, to);
         if self.graph[to].edge_count == self.graph[to].expected_edges {
-            self.seal(host, to);
+            self.seal_by_count(host, to);
         }
+    }
+
+    #[inline(never)]
+    fn seal_by_count(&mut self, host: &mut impl Host, block: u32) {
+        self.seal(host, block);
     }
 
     /// Seals an unsealed block when it has `count` edges, which must be no fewer than it has now.
@@ -305,7 +310,7 @@ impl Engine {
     }
 
     /// The host's value for a settled definition of `variable`, which is made on first need.
-    #[inline]
+    #[inline(always)]
     pub(super) fn host_value<H: Host>(&mut self, host: &mut H, def: Def, variable: u32) -> u32 {
         let variable = match def.unpack() {
             Found::Written(value) => return value,

@@ -101,7 +101,7 @@ impl Graph {
         0..self.blocks.len() as u32
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_edge(&mut self, from: u32, to: u32) {
         let edge = self.edges.len() as u32;
         let previous_outgoing = core::mem::replace(&mut self[from].last_outgoing, edge);
@@ -109,7 +109,7 @@ impl Graph {
         let target = &mut self[to];
         let previous_incoming = core::mem::replace(&mut target.last_incoming, edge);
         target.edge_count += 1;
-        let revives_more = is_from_reachable && !target.is_reachable && target.has_branched();
+        let revives_more = is_from_reachable & !target.is_reachable & target.has_branched();
         target.is_reachable |= is_from_reachable;
         self.edges.push(Edge {
             from,

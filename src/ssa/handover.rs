@@ -11,11 +11,11 @@ use crate::dominators::NONE;
 /// Scratch tables, kept for reuse.
 #[derive(Clone, Default)]
 pub(super) struct Handover {
-    /// Each surviving phi's block, and its position among the announced ones.
-    survivors: Vec<(u32, u32)>,
-    /// One block's phis, then their inputs, a phi at a time.
-    values: Vec<u32>,
-    inputs: Vec<u32>,
+    /// Each surviving phi's block in the upper half, and its position among the announced ones in
+    /// the lower.
+    survivors: Vec<u64>,
+    /// One block's phis, each with the slot of its first input.
+    phis: Vec<(u32, u32)>,
 }
 
 impl Engine {
@@ -39,33 +39,40 @@ impl Engine {
             if self.phis[phi].state == State::Needed {
                 handover
                     .survivors
-                    .push((self.phis[phi].block, position as u32));
+                    .push(u64::from(self.phis[phi].block) << 32 | position as u64);
             } else {
                 let replacement = self.replacement(host, phi);
                 host.remove_phi(id(self.phis[phi].value), replacement.map(id));
             }
         }
         handover.survivors.sort_unstable();
-        for group in handover.survivors.chunk_by(|a, b| a.0 == b.0) {
-            handover.values.clear();
-            handover.inputs.clear();
-            for &(_, position) in group {
-                let phi = self.phis.announced[position as usize];
-                handover.values.push(self.phis[phi].value);
-                let variable = self.phis[phi].variable;
-                for slot in self.input_slots(phi) {
-                    let input = self.current_input(slot);
-                    handover.inputs.push(self.host_value(host, input, variable));
-                }
+        for group in handover.survivors.chunk_by(|a, b| a >> 32 == b >> 32) {
+            handover.phis.clear();
+            for &survivor in group {
+                let phi = self.phis.announced[survivor as u32 as usize];
+                self.replace_inputs_by_values(host, phi);
+                handover
+                    .phis
+                    .push((self.phis[phi].value, self.phis[phi].link));
             }
-            let (block, Handover { values, inputs, .. }) = (group[0].0, &handover);
-            host.complete_phis(
-                id(block),
-                Phis::new(self.graph.sources(block), values, inputs),
-            );
+            let block = (group[0] >> 32) as u32;
+            let phis = Phis::new(self.graph.sources(block), &handover.phis, &self.phis.inputs);
+            host.complete_phis(id(block), phis);
         }
         self.handover = handover;
         self.handover.survivors.len() < self.phis.announced.len()
+    }
+
+    fn replace_inputs_by_values(&mut self, host: &mut impl Host, phi: u32) {
+        let variable = self.phis[phi].variable;
+        for slot in self.input_slots(phi) {
+            let input = self.phis.inputs[slot as usize];
+            let value = self.phis.ready_value(input).unwrap_or_else(|| {
+                let input = self.phis.settle(input);
+                self.host_value(host, input, variable)
+            });
+            self.phis.inputs[slot as usize] = Def::written(value);
+        }
     }
 
     /// What stands for a phi that does not survive, unless that is itself an unused phi.

@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 
 use cranelift_entity::EntityRef;
 
+use super::def::Def;
 use super::engine::id;
 
 /// An IR that [`Ssa`](super::Ssa) can place phis in. They may be phi nodes or block parameters.
@@ -44,16 +45,17 @@ pub trait Host {
 /// Phis are in the order that they were made, and edges in the order that they were added.
 pub struct Phis<'a, Block, Value> {
     predecessors: &'a [u32],
-    values: &'a [u32],
-    inputs: &'a [u32],
+    /// Each phi's value, and where its inputs begin.
+    phis: &'a [(u32, u32)],
+    inputs: &'a [Def],
     ids: PhantomData<(Block, Value)>,
 }
 
 impl<'a, Block: EntityRef, Value: EntityRef> Phis<'a, Block, Value> {
-    pub(super) fn new(predecessors: &'a [u32], values: &'a [u32], inputs: &'a [u32]) -> Self {
+    pub(super) fn new(predecessors: &'a [u32], phis: &'a [(u32, u32)], inputs: &'a [Def]) -> Self {
         Self {
             predecessors,
-            values,
+            phis,
             inputs,
             ids: PhantomData,
         }
@@ -61,32 +63,32 @@ impl<'a, Block: EntityRef, Value: EntityRef> Phis<'a, Block, Value> {
 
     /// The phis themselves.
     pub fn values(&self) -> impl ExactSizeIterator<Item = Value> {
-        self.values.iter().copied().map(id)
+        self.phis.iter().map(|&(value, _)| id(value))
     }
 
     /// For phi nodes: each phi, with the predecessor and the input of each edge.
     pub fn by_phi(
         &self,
     ) -> impl Iterator<Item = (Value, impl ExactSizeIterator<Item = (Block, Value)>)> {
-        self.values()
-            .zip(self.inputs.chunks(self.predecessors.len()))
-            .map(|(phi, inputs)| {
-                let pairs = self.predecessors.iter().zip(inputs);
-                (phi, pairs.map(|(&from, &input)| (id(from), id(input))))
-            })
+        self.phis.iter().map(|&(value, first)| {
+            let pairs = self.predecessors.iter().zip(&self.inputs[first as usize..]);
+            (
+                id(value),
+                pairs.map(|(&from, input)| (id(from), id(input.index()))),
+            )
+        })
     }
 
     /// For block parameters: each edge's source, with the argument for each phi.
     pub fn by_edge(&self) -> impl Iterator<Item = (Block, impl ExactSizeIterator<Item = Value>)> {
-        let edge_count = self.predecessors.len();
         self.predecessors
             .iter()
             .enumerate()
             .map(move |(edge, &from)| {
-                let phis = 0..self.values.len();
+                let input = move |&(_, first): &(u32, u32)| self.inputs[first as usize + edge];
                 (
                     id(from),
-                    phis.map(move |phi| id(self.inputs[phi * edge_count + edge])),
+                    self.phis.iter().map(move |phi| id(input(phi).index())),
                 )
             })
     }

@@ -3,6 +3,7 @@
 //! Most fold at once, so the host learns of one only when a read returns it or it survives.
 
 use alloc::vec::Vec;
+use core::hint::select_unpredictable;
 use core::ops::{Index, IndexMut, Range};
 
 use super::def::{Def, Found};
@@ -175,6 +176,15 @@ impl PhiTable {
             Found::Phi(phi) => self[phi].forward,
             Found::Unwritten(_) | Found::Dead => def,
         }
+    }
+
+    /// The host's value for a write, or for a phi that has one and has not folded.
+    #[inline]
+    pub(super) fn ready_value(&self, def: Def) -> Option<u32> {
+        // Writes and phis alternate unpredictably, so neither is branched to.
+        let phi = &self[select_unpredictable(def.is_phi(), def.index(), 0)];
+        let is_ready = def.is_written() | (phi.forward == def) & def.is_phi() & (phi.value != NONE);
+        is_ready.then_some(select_unpredictable(def.is_phi(), phi.value, def.index()))
     }
 }
 

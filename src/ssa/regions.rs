@@ -64,7 +64,7 @@ impl Regions {
     }
 
     /// Gives `block` the next number, under `parent`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, graph: &mut Graph, block: u32, parent: u32) {
         graph[block].number = self.nodes.len() as u32;
         self.nodes.push(Node::open(
@@ -161,7 +161,7 @@ impl Regions {
 
     /// Climbs from `number` past closed regions that end before `next_write`. It stops early at or
     /// above `last_write`, or when `fuel` runs out.
-    #[inline]
+    #[inline(always)]
     pub(super) fn skip(
         &self,
         mut number: u32,
@@ -172,7 +172,7 @@ impl Regions {
         let can_skip = |number: u32| number > last_write && self.node(number).last < next_write;
         while can_skip(number) {
             if let Some(tree) = &self.enclosing_tree {
-                return tree.parent(tree.highest(number, can_skip));
+                return tree.first_failing(number, can_skip);
             }
             number = self.node(number).enclosing;
             *fuel -= 1;

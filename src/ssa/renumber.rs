@@ -168,7 +168,7 @@ impl Renumbering {
             let (parent, last) = (regions.tree.parent(number), regions.node(number).last);
             let ends_no_later = |above: u32| above > 1 && regions.node(above).last <= last;
             tree.push(match ends_no_later(parent) {
-                true => tree.parent(tree.highest(parent, ends_no_later)),
+                true => tree.first_failing(parent, ends_no_later),
                 false => parent,
             });
         }

@@ -21,6 +21,7 @@ pub(super) struct Variable {
     first_write: u32,
     write_count: u32,
     capacity: u32,
+    search_hint: u32,
     /// The largest number of a block that writes it, or 0.
     pub(super) last_number: u32,
     /// Whether a read is, or can be, without a write. A write in the entry rules that out.
@@ -62,6 +63,7 @@ impl Variable {
         first_write: 0,
         write_count: 0,
         capacity: 0,
+        search_hint: 0,
         last_number: 0,
         needs_watching: true,
         has_reached_entry: false,
@@ -138,24 +140,32 @@ impl Variables {
 
     /// The last write at or before `number`, which has number 0 if there is none, and the number of
     /// the next one, or `NONE`.
-    #[inline]
-    pub(super) fn around(&self, variable: u32, number: u32) -> (Write, u32) {
+    #[inline(always)]
+    pub(super) fn around(&mut self, variable: u32, number: u32) -> (Write, u32) {
         const BEFORE_ALL: Write = Write {
             number: 0,
             value: NONE,
         };
-        let writes = self.writes(variable);
-        match writes.last() {
-            None => (BEFORE_ALL, NONE),
-            Some(&last) if last.number <= number => (last, NONE),
-            Some(_) => {
-                let next = writes.partition_point(|write| write.number <= number);
-                (
-                    writes[..next].last().copied().unwrap_or(BEFORE_ALL),
-                    writes[next].number,
-                )
-            }
+        /// The edges into a join tend to come in order, so a search ends near the last one.
+        const WINDOW: usize = 4;
+        let data = &mut self.variables[variable as usize];
+        let writes = &self.writes[data.slots()];
+        if number >= data.last_number {
+            return (writes.last().copied().unwrap_or(BEFORE_ALL), NONE);
         }
+        let is_before = |write: &Write| write.number <= number;
+        let near = data.search_hint as usize;
+        let next = match writes.get(near..near + WINDOW) {
+            Some(window) if is_before(&window[0]) & !is_before(&window[WINDOW - 1]) => {
+                near + window.iter().filter(|write| is_before(write)).count()
+            }
+            _ => writes.partition_point(is_before),
+        };
+        data.search_hint = next.saturating_sub(1) as u32;
+        (
+            writes[..next].last().copied().unwrap_or(BEFORE_ALL),
+            writes[next].number,
+        )
     }
 
     /// Changes the number of every write. Those that get 0 are dropped.

@@ -107,22 +107,22 @@ impl Incremental {
 
     /// Accepts edges from `source`, which is in focus, if they can break nothing. If this says no,
     /// ask [`add_edges`](Self::add_edges).
-    #[inline]
+    #[inline(always)]
     pub(crate) fn accepts_edges_quickly(
         &self,
         engine: &Engine,
         source: Block,
-        mut targets: impl Iterator<Item = Block>,
+        targets: impl Iterator<Item = Block>,
     ) -> bool {
-        let keeps_parent = |target: u32| {
-            engine
-                .parent(target)
-                .is_some_and(|it| engine.is_ancestor(it))
-        };
-        self.mode == Mode::Leaves
-            && (!engine.is_reachable(source.index)
-                || targets
-                    .all(|target| !engine.is_begun(target.index) || keeps_parent(target.index)))
+        let mut is_harmless = self.mode == Mode::Leaves;
+        for target in targets {
+            if is_harmless && engine.is_begun(target.index) && engine.is_reachable(source.index) {
+                is_harmless = engine
+                    .parent(target.index)
+                    .is_some_and(|it| engine.is_ancestor(it));
+            }
+        }
+        is_harmless
     }
 
     /// Adds edges from `source`, or returns a use that they would break.
