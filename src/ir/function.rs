@@ -46,6 +46,8 @@ pub struct Function<D: Dialect> {
     pub(super) insts: PrimaryMap<Inst, InstData<D::Op, D::Type>>,
     pub(super) values: PrimaryMap<Value, ValueData<D::Type>>,
     pub(super) layout: Ends<Block>,
+    /// The count of instructions at which the tables next get more room.
+    pub(super) next_growth: usize,
 
     /// Instructions' operands and edges' arguments.
     pub(super) uses: Pool<Value>,
@@ -201,6 +203,9 @@ impl<Type> ValueData<Type> {
     }
 }
 
+/// Below this many instructions, the tables double as vectors do.
+const FIRST_GROWTH: usize = 1024;
+
 impl<D: Dialect> Function<D> {
     /// A function with no blocks. The first block that is made must be placed first: it is the
     /// entry.
@@ -215,6 +220,7 @@ impl<D: Dialect> Function<D> {
             insts: PrimaryMap::new(),
             values: PrimaryMap::new(),
             layout: Ends::NONE,
+            next_growth: FIRST_GROWTH,
             uses: Pool::new(),
             params: Pool::new(),
             successors: Pool::new(),
@@ -226,6 +232,19 @@ impl<D: Dialect> Function<D> {
             spans: Vec::new(),
             numbering: Numbering::default(),
         }
+    }
+
+    /// Gives the large tables a little more room. Doubling would leave up to half of them unused,
+    /// for as long as the function lives.
+    #[cold]
+    pub(super) fn grow_tables(&mut self) {
+        let step = self.insts.len() / 8;
+        self.next_growth += step;
+        self.insts.reserve_exact(step);
+        self.values.reserve_exact(self.values.len() / 6);
+        self.blocks.reserve_exact(self.blocks.len() / 6);
+        self.edges.reserve_exact(self.edges.len() / 6);
+        self.uses.reserve_a_little();
     }
 
     /// Swaps tables with `other`, and stays an empty function of its own dialect.
@@ -246,6 +265,7 @@ impl<D: Dialect> Function<D> {
         self.insts.clear();
         self.values.clear();
         self.layout = Ends::NONE;
+        self.next_growth = FIRST_GROWTH;
         self.uses.clear();
         self.params.clear();
         self.successors.clear();

@@ -34,6 +34,10 @@ impl<T: EntityRef> Pool<T> {
         T::new(u32::MAX as usize)
     }
 
+    pub(super) fn reserve_a_little(&mut self) {
+        self.0.reserve_exact(self.0.len() / 6);
+    }
+
     pub(super) fn clear(&mut self) {
         self.0.clear();
     }
@@ -71,6 +75,9 @@ impl<T: EntityRef> Pool<T> {
     #[inline]
     pub(super) fn append(&mut self, list: &mut List, items: impl Iterator<Item = T>) {
         let start = self.0.len();
+        if self.0.capacity() - start < list.len as usize + items.size_hint().0 {
+            self.reserve_a_little();
+        }
         if list.len > 0 {
             self.0.extend_from_within(list.range());
             self.get_mut(*list).fill(Self::vacant());

@@ -191,6 +191,9 @@ impl<D: Dialect> Function<D> {
         has_handlers: bool,
         origin: Origin,
     ) -> Inst {
+        if self.insts.len() == self.next_growth {
+            self.grow_tables();
+        }
         let inst: Inst = self.handle(self.insts.len());
         let (mut exit, mut home) = (u32::MAX, Link::from(block));
         if has_handlers || kind.always_terminates() {
