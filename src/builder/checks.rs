@@ -3,6 +3,7 @@
 use alloc::format;
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use super::{Builder, Caller, Var};
 use crate::dominators::Graph;
@@ -119,11 +120,12 @@ impl<D: Dialect> Builder<D> {
         {
             return Ok(());
         }
-        self.check_edges_fully(&targets.collect::<smallvec::SmallVec<[Block; 4]>>())
+        self.check_edges_fully(targets)
     }
 
     #[inline(never)]
-    fn check_edges_fully(&mut self, targets: &[Block]) -> Result<(), Error> {
+    fn check_edges_fully(&mut self, targets: impl Iterator<Item = Block>) -> Result<(), Error> {
+        let targets = &targets.collect::<SmallVec<[Block; 4]>>();
         loop {
             let Err(usage) =
                 self.dominance

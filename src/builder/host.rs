@@ -62,11 +62,8 @@ impl<D: Dialect> Host for FunctionHost<'_, D> {
     }
 
     fn operands(&self) -> impl Iterator<Item = Value> {
-        self.function
-            .use_slots()
-            .iter()
-            .copied()
-            .filter(|&slot| slot != Value::PLACEHOLDER)
+        // A vacant slot is harmless, since it names no phi.
+        self.function.use_slots().iter().copied()
     }
 
     #[inline]

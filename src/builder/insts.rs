@@ -1,10 +1,10 @@
 //! Instructions that stay within their block: ops and calls.
 
-use alloc::format;
+use alloc::{format, vec::Vec};
 
-use super::{Builder, Caller};
+use super::{Builder, Caller, Scratch};
 use crate::error::{Error, ErrorKind};
-use crate::ir::{Dialect, Signature, StoredKind, Value, Values};
+use crate::ir::{Dialect, Function, Signature, StoredKind, Value, Values};
 use crate::verify::incremental::Purpose;
 use crate::verify::types::{self, Receiver};
 
@@ -96,12 +96,42 @@ impl<D: Dialect> Builder<D> {
         at: Caller,
     ) -> Result<Values, Error> {
         self.open(at)?;
-        self.check_operands(operands, at)?;
-        if let Some(typed) = &self.typed {
+        if let Some(typed_op) = self.typed.as_ref().map(|typed| typed.op) {
             core::hint::cold_path();
-            return (typed.op)(self, op, operands, needs_one_result, at);
+            self.check_operands(operands, at)?;
+            return typed_op(self, op, operands, needs_one_result, at);
         }
-        self.check_op(&op, operands)?;
+        // The types of a few operands can stay in registers.
+
+        match *operands {
+            [a] => {
+                let types = [self.check_use(a, Purpose::Operand, at)?];
+                ask_dialect(
+                    &self.function,
+                    &op,
+                    operands,
+                    &types,
+                    &mut self.scratch.result_types,
+                )?;
+            }
+            [a, b] => {
+                let types = [
+                    self.check_use(a, Purpose::Operand, at)?,
+                    self.check_use(b, Purpose::Operand, at)?,
+                ];
+                ask_dialect(
+                    &self.function,
+                    &op,
+                    operands,
+                    &types,
+                    &mut self.scratch.result_types,
+                )?;
+            }
+            _ => {
+                self.check_operands(operands, at)?;
+                self.check_op(&op, operands)?;
+            }
+        }
         if needs_one_result {
             self.expect_one_result(&op)?;
         }
@@ -122,13 +152,12 @@ impl<D: Dialect> Builder<D> {
     /// Asks the dialect, about the operand types in the scratch buffer, for the result types.
     #[inline(always)]
     pub(super) fn check_op(&mut self, op: &D::Op, operands: &[Value]) -> Result<(), Error> {
-        let (function, scratch) = (&self.function, &mut self.scratch);
-        scratch.result_types.clear();
-        let verdict =
-            function
-                .dialect()
-                .check(op, &scratch.operand_types, &mut scratch.result_types);
-        verdict.map_err(|reason| types::invalid_op(function, op, operands, &reason))
+        let Scratch {
+            operand_types,
+            result_types,
+            ..
+        } = &mut self.scratch;
+        ask_dialect(&self.function, op, operands, operand_types, result_types)
     }
 
     #[inline]
@@ -179,4 +208,17 @@ impl<D: Dialect> Builder<D> {
             self.function.owner(),
         ))
     }
+}
+
+#[inline(always)]
+fn ask_dialect<D: Dialect>(
+    function: &Function<D>,
+    op: &D::Op,
+    operands: &[Value],
+    types: &[D::Type],
+    results: &mut Vec<D::Type>,
+) -> Result<(), Error> {
+    results.clear();
+    let verdict = function.dialect().check(op, types, results);
+    verdict.map_err(|reason| types::invalid_op(function, op, operands, &reason))
 }

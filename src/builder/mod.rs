@@ -193,9 +193,9 @@ impl<D: Dialect> Builder<D> {
 
     /// Takes back the memory of a function that is no longer needed, for the next
     /// [`restart`](Self::restart). While another function is being built, this just drops it.
-    pub fn recycle(&mut self, mut function: Function<D>) {
+    pub fn recycle(&mut self, function: Function<D>) {
         if self.is_finished && self.error.is_none() {
-            self.function.adopt_memory(&mut function);
+            self.function.adopt_memory(function);
         }
     }
 

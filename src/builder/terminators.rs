@@ -40,12 +40,14 @@ impl<D: Dialect> Builder<D> {
         self.attempt(|b, at| b.try_jump(target.into(), at));
     }
 
+    #[inline]
     pub(super) fn try_jump(&mut self, target: Target<'_>, at: Caller) -> Result<(), Error> {
         self.open(at)?;
+        let targets = core::slice::from_ref(&target).iter();
         self.terminate(
             StoredKind::Jump,
             &[],
-            [(Label::Plain, target)].into_iter(),
+            targets.map(|&it| (Label::Plain, it)),
             at,
         )
     }
@@ -62,6 +64,7 @@ impl<D: Dialect> Builder<D> {
         self.attempt(|b, at| b.try_branch(condition, [then.into(), otherwise.into()], at));
     }
 
+    #[inline]
     pub(super) fn try_branch(
         &mut self,
         condition: Value,
@@ -295,6 +298,7 @@ impl<D: Dialect> Builder<D> {
         self.check_args(block, args, at)
     }
 
+    #[inline(never)]
     fn check_args(&mut self, block: Block, args: &[Value], at: Caller) -> Result<(), Error> {
         for &arg in args {
             self.check_use(arg, Purpose::Argument(block.index), at)?;
@@ -308,6 +312,7 @@ impl<D: Dialect> Builder<D> {
     }
 
     /// One terminator may have two edges to a block that would seal itself after the first.
+    #[inline(never)]
     fn check_edge_counts(
         &mut self,
         targets: impl Iterator<Item = Block> + Clone,

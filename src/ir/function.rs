@@ -3,7 +3,7 @@
 use alloc::{string::String, vec::Vec};
 use core::panic::Location;
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use hashbrown::HashMap;
 
 use super::names::{Numbering, Symbols};
@@ -107,6 +107,17 @@ impl<H> Ends<H> {
         front: Link::NONE,
         back: Link::NONE,
     };
+}
+
+impl<H: EntityRef> Ends<H> {
+    /// Makes `member` a list's last, and returns the one that was.
+    #[inline]
+    pub(super) fn extend_to(&mut self, member: H) -> Link<H> {
+        if !self.back.is_some() {
+            self.front = member.into();
+        }
+        core::mem::replace(&mut self.back, member.into())
+    }
 }
 
 #[derive(Clone)]
@@ -247,10 +258,11 @@ impl<D: Dialect> Function<D> {
         self.uses.reserve_a_little();
     }
 
-    /// Swaps tables with `other`, and stays an empty function of its own dialect.
-    pub(crate) fn adopt_memory(&mut self, other: &mut Self) {
-        core::mem::swap(self, other);
+    /// Takes the tables of `other`, and stays an empty function of its own dialect.
+    #[inline]
+    pub(crate) fn adopt_memory(&mut self, mut other: Self) {
         core::mem::swap(&mut self.dialect, &mut other.dialect);
+        *self = other;
         self.reset("");
     }
 

@@ -22,7 +22,11 @@ impl Owner {
 
     #[inline]
     pub(crate) fn admits(self, other: Self) -> bool {
-        self == other || other == Self::ANY
+        if self == other {
+            return true;
+        }
+        core::hint::cold_path();
+        other == Self::ANY
     }
 }
 

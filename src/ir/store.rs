@@ -214,11 +214,9 @@ impl<D: Dialect> Function<D> {
         // Linking by hand writes the new entry once, on the builder's hottest path.
         let mut neighbours = Ends::NONE;
         if let Some(block) = block {
-            let list = &mut self.blocks[block].insts;
-            neighbours.front = core::mem::replace(&mut list.back, inst.into());
-            match neighbours.front.get() {
-                Some(previous) => self.insts[previous].neighbours.back = inst.into(),
-                None => list.front = inst.into(),
+            neighbours.front = self.blocks[block].insts.extend_to(inst);
+            if let Some(previous) = neighbours.front.get() {
+                self.insts[previous].neighbours.back = inst.into();
             }
         }
         let operands = self.add_uses(operands);
@@ -305,34 +303,51 @@ impl<D: Dialect> Function<D> {
         let (first, owner) = (self.edges.len() as u32, self.owner);
         let (exit, is_placed) = (self.insts[inst].exit, self.insts[inst].block.is_some());
         for (label, target, args) in targets {
-            let edge = self.make_edge(label, target, args);
-            self.edges[edge].inst = inst.into();
+            // Linking by hand writes the new entry once.
+            let (edge, mut neighbours) = (self.edges.next_key(), Ends::NONE);
             if is_placed {
-                self.link_edge(edge, None);
+                neighbours.front = self.blocks[target].incoming.extend_to(edge);
+                if let Some(previous) = neighbours.front.get() {
+                    self.edges[previous].neighbours.back = edge.into();
+                }
             }
+            self.push_edge(inst.into(), neighbours, (label, target, args));
         }
         let edges = (first..self.edges.len() as u32).map(|index| Edge::of(index, owner));
         self.exits[exit as usize] = self.successors.add(edges);
     }
 
     /// Makes an edge that leaves no terminator yet.
-    #[inline(always)]
     pub(crate) fn make_edge(
         &mut self,
         label: Label<D::Type>,
         target: Block,
         args: &[Value],
     ) -> Edge {
-        let (label, args) = (self.add_label(label), self.add_uses(args));
-        let (inst, target, neighbours) = (Link::NONE, target.into(), Ends::NONE);
-        let edge = self.edges.push(EdgeData {
+        self.push_edge(Link::NONE, Ends::NONE, (label, target, args));
+        self.handle(self.edges.len() - 1)
+    }
+
+    #[inline(always)]
+    fn push_edge(
+        &mut self,
+        inst: Link<Inst>,
+        neighbours: Ends<Edge>,
+        (label, target, args): (Label<D::Type>, Block, &[Value]),
+    ) {
+        let args = if args.is_empty() {
+            List::default()
+        } else {
+            self.add_uses(args)
+        };
+        let (label, target) = (self.add_label(label), target.into());
+        self.edges.push(EdgeData {
             inst,
             target,
             neighbours,
             args,
             label,
         });
-        self.handle(edge.index())
     }
 
     /// Puts `edge` at `position` among the edges of the placed terminator `inst`.

@@ -31,7 +31,7 @@ impl Default for Budget {
     fn default() -> Self {
         Self {
             initial: 1 << 14,
-            per_call: 8,
+            per_call: 12,
         }
     }
 }
@@ -92,8 +92,16 @@ impl Engine {
     }
 
     /// Begins `block` if need be, and puts it in focus for reads.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn enter(&mut self, block: u32) {
+        // The commonest move is on to a new block that only the one in focus leads to.
+        if self.graph[block].number == 0
+            && self.graph.only_predecessor(block) == Some(self.focus.block)
+        {
+            self.regions
+                .begin_below(&mut self.graph, block, self.focus.block);
+            return self.focus.descend(&mut self.graph, block);
+        }
         self.begin(block);
         if block != self.focus.block {
             self.focus
@@ -128,9 +136,13 @@ impl Engine {
     #[inline]
     pub(crate) fn seal(&mut self, host: &mut impl Host, block: u32) {
         self.graph.seal(block);
-        if self.graph[block].number == 0 {
-            return;
+        if self.graph[block].number != 0 {
+            self.complete_block(host, block);
         }
+    }
+
+    #[inline(never)]
+    fn complete_block(&mut self, host: &mut impl Host, block: u32) {
         self.regions.try_to_close(&self.graph, block);
         let mut next = self.graph[block].incomplete;
         while next != NONE {

@@ -31,7 +31,6 @@ impl Focus {
     }
 
     /// Moves to a block that has been begun.
-    #[inline]
     pub(super) fn move_to(&mut self, graph: &mut Graph, regions: &mut Regions, block: u32) {
         let number = graph[block].number;
         let mut above = regions.tree.parent(number);
@@ -48,6 +47,13 @@ impl Focus {
         }
         self.mark(graph, block);
         (self.block, self.top) = (block, regions.top(number));
+    }
+
+    /// Moves to a closed child of the block in focus.
+    #[inline]
+    pub(super) fn descend(&mut self, graph: &mut Graph, child: u32) {
+        self.block = child;
+        self.mark(graph, child);
     }
 
     #[inline]

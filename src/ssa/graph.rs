@@ -144,20 +144,23 @@ impl Graph {
     #[inline]
     pub(super) fn seal(&mut self, block: u32) {
         let first = self.sources.len();
-        let mut next = self[block].last_incoming;
-        let mut is_dead = true;
-        while let Some(&Edge {
-            from,
-            previous_incoming,
+        let Block {
+            edge_count,
+            last_incoming: mut next,
             ..
-        }) = self.edges.get(next as usize)
-        {
-            is_dead &= self[from].is_dead;
+        } = self[block];
+        let mut is_dead = true;
+        if edge_count == 1 {
+            let from = self.edges[next as usize].from;
+            is_dead = self[from].is_dead;
             self.sources.push(from);
-            next = previous_incoming;
-        }
-        if self.sources.len() - first > 1 {
-            self.sources[first..].reverse();
+        } else {
+            self.sources.resize(first + edge_count as usize, NONE);
+            for source in self.sources[first..].iter_mut().rev() {
+                let edge = &self.edges[next as usize];
+                (*source, next) = (edge.from, edge.previous_incoming);
+                is_dead &= self.blocks[edge.from as usize].is_dead;
+            }
         }
         let block = &mut self[block];
         (block.first_source, block.is_sealed, block.is_dead) = (first as u32, true, is_dead);

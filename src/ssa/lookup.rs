@@ -34,6 +34,9 @@ enum Step {
 /// Memoising the first few blocks of a chain costs more than passing them again.
 const HOPS_BEFORE_MEMO: u32 = 2;
 
+/// A phi takes memory as well as time, so it costs more fuel than a step.
+const STEPS_PER_PHI: i64 = 6;
+
 impl Engine {
     /// What `variable` holds at the top of the block with this number, where a skip has stopped.
     pub(super) fn look_up_above(&mut self, variable: u32, stop: u32) -> Def {
@@ -138,6 +141,7 @@ impl Engine {
             self.variables[variable].has_reached_entry = true;
             return (Def::unwritten(variable), None);
         }
+        self.fuel -= STEPS_PER_PHI;
         let data = &mut self.graph[block];
         if data.is_dead {
             return (Def::DEAD, None);

@@ -78,14 +78,28 @@ impl Regions {
     /// Numbers `block`, finds its parent, and closes it if it can be.
     #[inline]
     pub(super) fn begin(&mut self, graph: &mut Graph, block: u32) {
-        // Most blocks have one predecessor, and need no tests to close.
-        if let Some(only) = graph.only_predecessor(block) {
-            let (number, parent) = (self.nodes.len() as u32, graph[only].number);
-            self.add(graph, block, parent);
-            self.close(number, parent, number, true);
-        } else {
-            self.begin_join(graph, block);
+        match graph.only_predecessor(block) {
+            Some(only) => self.begin_below(graph, block, only),
+            None => self.begin_join(graph, block),
         }
+    }
+
+    /// Begins a sealed block with one live predecessor, which needs no tests to close.
+    #[inline(always)]
+    pub(super) fn begin_below(&mut self, graph: &mut Graph, block: u32, predecessor: u32) {
+        let (number, parent) = (self.nodes.len() as u32, graph[predecessor].number);
+        let top = self.top(parent);
+        (graph[block].number, self.horizon) = (number, number);
+        let (last, enclosing, early_edges) = (number, top, 1);
+        self.nodes.push(Node {
+            block,
+            last,
+            enclosing,
+            top,
+            early_edges,
+            follows_parent: true,
+        });
+        self.tree.push(parent);
     }
 
     fn begin_join(&mut self, graph: &mut Graph, block: u32) {
@@ -124,17 +138,12 @@ impl Regions {
             }
             (last, live_edges) = (last.max(from), live_edges + 1);
         }
-        self.close(number, parent, last, live_edges == 1);
-    }
-
-    #[inline]
-    fn close(&mut self, number: u32, parent: u32, last: u32, follows_parent: bool) {
         // The horizon only grows, so the closed ancestors that `enclosing` passes end no later.
         self.horizon = self.horizon.max(last);
         let enclosing = self.top(parent);
         let node = &mut self.nodes[number as usize];
         (node.last, node.enclosing, node.top) = (self.horizon, enclosing, enclosing);
-        node.follows_parent = follows_parent;
+        node.follows_parent = live_edges == 1;
     }
 
     /// The nearest of `number` and its ancestors that is not closed.

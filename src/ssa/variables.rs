@@ -56,13 +56,22 @@ pub(super) struct Write {
     pub(super) value: u32,
 }
 
+impl Write {
+    const BEFORE_ALL: Self = Self {
+        number: 0,
+        value: NONE,
+    };
+}
+
+const FIRST_CAPACITY: u32 = 4;
+
 impl Variable {
     const NEW: Self = Self {
         cache: Cache::EMPTY,
         unwritten_value: NONE,
         first_write: 0,
         write_count: 0,
-        capacity: 0,
+        capacity: FIRST_CAPACITY,
         search_hint: 0,
         last_number: 0,
         needs_watching: true,
@@ -84,7 +93,13 @@ impl Variables {
     #[inline]
     pub(super) fn include(&mut self, variable: u32) {
         while self.variables.len() <= variable as usize {
-            self.variables.push(Variable::NEW);
+            let first_write = self.writes.len() as u32;
+            self.variables.push(Variable {
+                first_write,
+                ..Variable::NEW
+            });
+            self.writes
+                .extend([Write::BEFORE_ALL; FIRST_CAPACITY as usize]);
         }
     }
 
@@ -127,7 +142,7 @@ impl Variables {
         if data.write_count == data.capacity {
             let first = self.writes.len();
             self.writes.extend_from_within(data.slots());
-            (data.first_write, data.capacity) = (first as u32, (data.capacity * 2).max(4));
+            (data.first_write, data.capacity) = (first as u32, data.capacity * 2);
             self.writes.resize(first + data.capacity as usize, write);
         }
         data.write_count += 1;
@@ -142,16 +157,12 @@ impl Variables {
     /// the next one, or `NONE`.
     #[inline(always)]
     pub(super) fn around(&mut self, variable: u32, number: u32) -> (Write, u32) {
-        const BEFORE_ALL: Write = Write {
-            number: 0,
-            value: NONE,
-        };
         /// The edges into a join tend to come in order, so a search ends near the last one.
         const WINDOW: usize = 4;
         let data = &mut self.variables[variable as usize];
         let writes = &self.writes[data.slots()];
         if number >= data.last_number {
-            return (writes.last().copied().unwrap_or(BEFORE_ALL), NONE);
+            return (writes.last().copied().unwrap_or(Write::BEFORE_ALL), NONE);
         }
         let is_before = |write: &Write| write.number <= number;
         let near = data.search_hint as usize;
@@ -163,7 +174,7 @@ impl Variables {
         };
         data.search_hint = next.saturating_sub(1) as u32;
         (
-            writes[..next].last().copied().unwrap_or(BEFORE_ALL),
+            writes[..next].last().copied().unwrap_or(Write::BEFORE_ALL),
             writes[next].number,
         )
     }

@@ -45,7 +45,8 @@ pub(crate) struct Incremental {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Mode {
     #[default]
-    Leaves,
+    /// The construction's tree is the dominator tree.
+    Borrowed,
     General,
     /// The general checker must be filled from the function before it is asked.
     Stale,
@@ -54,7 +55,7 @@ enum Mode {
 impl Incremental {
     pub(crate) fn reset(&mut self) {
         self.writes.clear();
-        (self.mode, self.is_handing_over) = (Mode::Leaves, false);
+        (self.mode, self.is_handing_over) = (Mode::Borrowed, false);
     }
 
     /// Forgets the uses that a rejected call had already made.
@@ -67,7 +68,7 @@ impl Incremental {
     /// Notes that `block` has been begun. An unreachable predecessor leaves it without a parent.
     #[inline]
     pub(crate) fn begin(&mut self, engine: &Engine, block: Block) {
-        if self.mode == Mode::Leaves
+        if self.mode == Mode::Borrowed
             && engine.parent(block.index).is_none()
             && engine.is_reachable(block.index)
         {
@@ -79,7 +80,7 @@ impl Incremental {
     /// [`add_use`](Self::add_use).
     #[inline(always)]
     pub(crate) fn accepts_quickly(&self, engine: &Engine, home: Link<Block>) -> bool {
-        self.mode == Mode::Leaves && engine.is_near_ancestor(home.raw())
+        self.mode == Mode::Borrowed && engine.is_near_ancestor(home.raw())
     }
 
     /// Adds a use in the block in focus, if it is valid.
@@ -92,7 +93,7 @@ impl Incremental {
         let Some(home) = home(function, engine, usage) else {
             return false;
         };
-        if self.mode == Mode::Leaves {
+        if self.mode == Mode::Borrowed {
             return !engine.is_reachable(usage.block) || engine.is_ancestor(home.index);
         }
         self.general(function, engine)
@@ -114,7 +115,7 @@ impl Incremental {
         source: Block,
         targets: impl Iterator<Item = Block>,
     ) -> bool {
-        let mut is_harmless = self.mode == Mode::Leaves;
+        let mut is_harmless = self.mode == Mode::Borrowed;
         for target in targets {
             if is_harmless && engine.is_begun(target.index) && engine.is_reachable(source.index) {
                 is_harmless = engine
@@ -133,7 +134,7 @@ impl Incremental {
         source: Block,
         targets: &[Block],
     ) -> Result<(), RemoteUse> {
-        if self.mode == Mode::Leaves {
+        if self.mode == Mode::Borrowed {
             (self.mode, self.is_handing_over) = (Mode::Stale, true);
         }
         let general = self.general(function, engine);
