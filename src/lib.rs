@@ -77,6 +77,8 @@ pub use cranelift_entity as entity;
 pub use builder::tokens as control;
 pub use builder::{Builder, Closure, Target, Unwritten, Var};
 pub use error::{Error, ErrorKind, UndefinedRead};
+#[doc(inline)]
+pub use ir::iter;
 pub use ir::{
     Block, CellOps, Definition, Dialect, Edge, Function, Handle, Inst, Kind, Label, Merge, Module,
     Signature, Span, Use, Value, Values,

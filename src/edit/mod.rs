@@ -29,11 +29,12 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use crate::error::Error;
-use crate::ir::{Block, Dialect, Edge, Function, Inst, Use, Value};
+use crate::ir::{Block, Dialect, Edge, Function, Inst, Value};
 
 pub use copies::Copies;
 pub use insts::At;
 pub use transaction::Checkpoint;
+pub use use_lists::UsesOf;
 
 /// Edits a function and keeps it valid. It dereferences to the function, for queries.
 ///
@@ -99,7 +100,7 @@ impl<'f, D: Dialect> Editor<'f, D> {
 
     /// The uses of `value`, in no particular order. Unlike [`Function::uses`], this scans nothing.
     #[track_caller]
-    pub fn uses_of(&self, value: Value) -> impl ExactSizeIterator<Item = Use> + '_ {
+    pub fn uses_of(&self, value: Value) -> UsesOf<'_, D> {
         self.uses.of(self.function, self.resolve(value))
     }
 

@@ -1,5 +1,7 @@
 //! Each value's uses, with insertion and removal in constant time.
 
+use core::slice;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
@@ -54,8 +56,9 @@ impl UseLists {
         &'a self,
         function: &'a Function<D>,
         value: Value,
-    ) -> impl ExactSizeIterator<Item = Use> + 'a {
-        self.lists[value].iter().map(|it| it.unpack(function))
+    ) -> UsesOf<'a, D> {
+        let places = self.lists[value].iter();
+        UsesOf { function, places }
     }
 
     pub(super) fn add(&mut self, place: Use, value: Value) {
@@ -84,3 +87,24 @@ impl UseLists {
         &mut indices[position]
     }
 }
+
+/// The result of [`Editor::uses_of`](super::Editor::uses_of).
+#[derive(Clone)]
+pub struct UsesOf<'e, D: Dialect> {
+    function: &'e Function<D>,
+    places: slice::Iter<'e, PackedUse>,
+}
+
+impl<D: Dialect> Iterator for UsesOf<'_, D> {
+    type Item = Use;
+
+    fn next(&mut self) -> Option<Use> {
+        self.places.next().map(|it| it.unpack(self.function))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.places.size_hint()
+    }
+}
+
+impl<D: Dialect> ExactSizeIterator for UsesOf<'_, D> {}

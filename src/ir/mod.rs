@@ -6,6 +6,7 @@
 mod dialect;
 mod function;
 mod handle;
+pub mod iter;
 mod kind;
 mod layout;
 mod module;

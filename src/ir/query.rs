@@ -1,10 +1,9 @@
 //! Reading a function.
 
-use core::iter::successors;
-
 use cranelift_entity::EntityRef;
 
 use super::function::Source;
+use super::iter::{Blocks, Incoming, Insts, Predecessors, Successors};
 use super::{
     Block, Definition, Dialect, Edge, Function, Handle, Inst, Kind, Label, Link, Merge, Origin,
     Owner, Signature, Span, StoredKind, Symbol, Value, Values,
@@ -43,10 +42,11 @@ impl<D: Dialect> Function<D> {
     }
 
     /// The blocks in the order that they were begun, from the entry.
-    pub fn blocks(&self) -> impl Iterator<Item = Block> + Clone + '_ {
-        successors(self.follow(self.layout.front), |&block| {
-            self.next_block(block)
-        })
+    pub fn blocks(&self) -> Blocks<'_, D> {
+        Blocks {
+            function: self,
+            next: self.layout.front,
+        }
     }
 
     /// The number of phis: the parameters of every block but the entry.
@@ -80,7 +80,7 @@ impl<D: Dialect> Function<D> {
 
     /// The block's instructions in order, the terminator last.
     #[track_caller]
-    pub fn insts(&self, block: Block) -> impl DoubleEndedIterator<Item = Inst> + Clone + '_ {
+    pub fn insts(&self, block: Block) -> Insts<'_, D> {
         let ends = self.blocks[self.own(block)].insts;
         Insts {
             function: self,
@@ -110,21 +110,26 @@ impl<D: Dialect> Function<D> {
 
     /// The edges that enter the block.
     #[track_caller]
-    pub fn incoming(&self, block: Block) -> impl Iterator<Item = Edge> + Clone + '_ {
-        let first = self.follow(self.blocks[self.own(block)].incoming.front);
-        successors(first, |&edge| self.next_incoming(edge))
+    pub fn incoming(&self, block: Block) -> Incoming<'_, D> {
+        Incoming {
+            function: self,
+            next: self.blocks[self.own(block)].incoming.front,
+        }
     }
 
     /// The target of each outgoing edge.
     #[track_caller]
-    pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> + Clone + '_ {
-        self.outgoing(block).iter().map(|&edge| self.target(edge))
+    pub fn successors(&self, block: Block) -> Successors<'_, D> {
+        Successors {
+            function: self,
+            edges: self.outgoing(block).iter(),
+        }
     }
 
     /// The source of each incoming edge.
     #[track_caller]
-    pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> + Clone + '_ {
-        self.incoming(block).map(|edge| self.source(edge))
+    pub fn predecessors(&self, block: Block) -> Predecessors<'_, D> {
+        Predecessors(self.incoming(block))
     }
 
     /// What the block declares, if it is the header of a structured construct.
@@ -427,49 +432,5 @@ impl<D: Dialect> Function<D> {
         self.blocks
             .keys()
             .map(move |block| Block::of(block.index() as u32, owner))
-    }
-}
-
-struct Insts<'a, D: Dialect> {
-    function: &'a Function<D>,
-    front: Link<Inst>,
-    back: Link<Inst>,
-}
-
-impl<D: Dialect> Clone for Insts<'_, D> {
-    fn clone(&self) -> Self {
-        Self { ..*self }
-    }
-}
-
-impl<D: Dialect> Insts<'_, D> {
-    fn end_if_last(&mut self) -> bool {
-        let is_last = self.front == self.back;
-        if is_last {
-            (self.front, self.back) = (Link::NONE, Link::NONE);
-        }
-        is_last
-    }
-}
-
-impl<D: Dialect> Iterator for Insts<'_, D> {
-    type Item = Inst;
-
-    fn next(&mut self) -> Option<Inst> {
-        let inst = self.function.follow(self.front)?;
-        if !self.end_if_last() {
-            self.front = self.function.insts[inst].neighbours.back;
-        }
-        Some(inst)
-    }
-}
-
-impl<D: Dialect> DoubleEndedIterator for Insts<'_, D> {
-    fn next_back(&mut self) -> Option<Inst> {
-        let inst = self.function.follow(self.back)?;
-        if !self.end_if_last() {
-            self.back = self.function.insts[inst].neighbours.front;
-        }
-        Some(inst)
     }
 }

@@ -225,3 +225,35 @@ fn order_within_a_block_survives_crowded_insertions() {
         assert!(editor.set_use(Use::Operand(pair[0], 1), later).is_err());
     }
 }
+
+#[test]
+fn a_query_can_be_an_argument_of_an_edit() -> Result<(), sealant::Error> {
+    let mut function = parse(
+        "function @f(%x.0: int) {
+         entry.0:
+             print %x.0
+             jump end.1
+         end.1:
+             return
+         }",
+    );
+    let [entry, end] = blocks(&function);
+    let x = function.params(entry)[0];
+    let mut e = Editor::new(&mut function)?;
+    e.set_use(e.uses_of(x).next().unwrap(), x)?;
+    e.delete(e.insts(entry).next().unwrap())?;
+    e.split_edge(e.incoming(end).next().unwrap())?;
+    e.set_jump(e.blocks().next().unwrap(), end)?;
+    e.set_unreachable(e.successors(entry).next().unwrap())?;
+    e.delete_blocks([e.predecessors(end).find(|&it| it != entry).unwrap()])?;
+    let expected = "
+function @f(%x.0: int) {
+entry.0:
+    jump end.1
+
+end.1:
+    unreachable
+}";
+    assert_prints(&function, expected);
+    Ok(())
+}
