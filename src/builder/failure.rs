@@ -16,7 +16,8 @@ impl<D: Dialect> Builder<D> {
     /// Takes the error, so that building goes on as if the rejected call had not been made.
     ///
     /// The calls since then have done nothing either, and the handles that they returned are
-    /// placeholders, which every call rejects.
+    /// placeholders, which every call rejects. That goes for `end_` calls too, so take the error
+    /// before ending the construct or closure in which it arose.
     ///
     /// ```
     /// use sealant::basic::{Basic, Op};
@@ -96,6 +97,10 @@ impl<D: Dialect> Builder<D> {
                 self.function.name()
             )
         };
-        Error::new(ErrorKind::ForeignHandle, message)
+        let error = Error::new(ErrorKind::ForeignHandle, message);
+        match noun == "value" && index < FIRST_PLACEHOLDER && self.closures.is_inside_one() {
+            true => error.note("a closure captures only variables, so write the value to one"),
+            false => error,
+        }
     }
 }

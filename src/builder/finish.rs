@@ -26,7 +26,8 @@ impl<D: Dialect> Builder<D> {
         let has_dead_blocks = self.check_ended()?;
         (self.is_finished, self.is_halted) = (true, true);
         self.engine.seal_all();
-        self.check_reads()?;
+        let reads = self.undefined_reads();
+        self.closures.report_undefined(reads)?;
 
         if has_dead_blocks {
             self.drop_dead_blocks();
@@ -67,6 +68,7 @@ impl<D: Dialect> Builder<D> {
                 return Err(self.unterminated(block));
             }
         }
+        self.check_stray_edges()?;
         Ok(has_dead_blocks)
     }
 
@@ -97,16 +99,6 @@ impl<D: Dialect> Builder<D> {
             .at(line);
         let error = error.with_span(culprit.and_then(|inst| function.inst_span(inst)));
         error.note("end it with `ret`, `jump`, `branch`, `switch` or `unreachable`")
-    }
-
-    fn check_reads(&mut self) -> Result<(), Error> {
-        let mut reads = core::mem::take(&mut self.closures.undefined_reads);
-        reads.append(&mut self.undefined_reads());
-        if reads.is_empty() {
-            Ok(())
-        } else {
-            Err(Error::from_undefined_reads(reads))
-        }
     }
 
     fn undefined_reads(&mut self) -> Vec<UndefinedRead> {

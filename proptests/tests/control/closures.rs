@@ -234,3 +234,65 @@ fn only_variables_cross_into_a_closure_and_none_crosses_out() {
         assert_eq!(b.finish().unwrap_err().kind(), ErrorKind::ForeignHandle);
     }
 }
+
+/// The name and the start of the span of each undefined read.
+fn undefined_reads(mut b: Builder<Lang>) -> Vec<(String, u32)> {
+    b.ret([]);
+    let error = b.finish().unwrap_err();
+    let reads = error.undefined_reads().iter();
+    reads
+        .map(|it| (it.name().into(), it.span().unwrap().start))
+        .collect()
+}
+
+#[test]
+fn a_closures_own_undefined_read_hides_no_other() {
+    let (mut b, mut module) = begin();
+    let outer = b.var("outer", Type::Int);
+    let (middle, inner) = (b.begin_closure("middle"), b.begin_closure("inner"));
+    let own = b.var("own", Type::Int);
+    let reads = [(outer, 1), (own, 2)].map(|(var, start)| {
+        b.set_span(start..start + 1);
+        b.read(var)
+    });
+    b.ret(reads);
+    let inner = b.end_closure(inner, &mut module);
+    b.ret(inner.captures);
+    b.end_closure(middle, &mut module);
+    assert!(module.functions().is_empty());
+    assert_eq!(undefined_reads(b), [("outer".into(), 1), ("own".into(), 2)]);
+}
+
+#[test]
+fn an_undefined_capture_is_reported_at_a_read_that_may_see_it() {
+    // f = |c| { if c { x = 1; x } return x }
+    let (mut b, mut module) = begin();
+    let x = b.var("x", Type::Int);
+    let (middle, inner) = (b.begin_closure("middle"), b.begin_closure("f"));
+    let c = b.param("c", Type::Int);
+    let branch = b.begin_if(c);
+    b.set_span(1..2);
+    assign(&mut b, x, 1);
+    b.read(x);
+    b.end_if(branch);
+    b.set_span(2..3);
+    return_var(&mut b, x);
+    let inner = b.end_closure(inner, &mut module);
+    b.ret(inner.captures);
+    b.end_closure(middle, &mut module);
+    assert_eq!(undefined_reads(b), [("x".into(), 2)]);
+}
+
+#[test]
+fn filling_out_of_order_never_makes_a_defined_name_external() {
+    let (mut b, _) = begin();
+    let (g, first, second) = (external(&mut b), b.block("first"), b.block("second"));
+    b.jump(first);
+    b.switch_to(second);
+    return_var(&mut b, g);
+    b.switch_to(first);
+    assign(&mut b, g, 1);
+    let error = b.finish().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::UseBeforeDefinition);
+    assert!(error.to_string().contains("lower in source order"));
+}

@@ -36,7 +36,7 @@ fn tokens_out_of_order_stale_or_foreign() {
     b.end_loop(the_loop.clone());
     rejected(
         &mut b,
-        "the conditional must end first, since it is inside this loop",
+        "the `if` must end first, since it is inside this loop",
     );
     b.end_if(branch.clone());
     let second = b.begin_if(n);
@@ -128,13 +128,15 @@ fn clauses_out_of_turn() {
     let cell = b.op(Op::NewCell, [n]);
     b.throw(cell);
     rejected(&mut b, "but a throw needs Int");
+    b.end_try(region.clone());
+    rejected(&mut b, "ends before a handler is begun");
     b.begin_finally(&region);
     rejected(&mut b, "has a handler to begin before");
     b.begin_catch(&region);
     b.begin_catch(&region);
     rejected(&mut b, "has no handler left");
     b.end_try(region.clone());
-    rejected(&mut b, "ends before all its clauses are begun");
+    rejected(&mut b, "ends before its `finally` is begun");
     b.begin_finally(&region);
     b.end_try(region);
     assert_finishes(b);
@@ -184,4 +186,40 @@ fn a_value_from_one_arm_is_not_available_after_the_if() {
     b.end_if(branch);
     b.ret([value]);
     assert_eq!(b.finish().unwrap_err().kind(), ErrorKind::Dominance);
+}
+
+#[test]
+fn a_short_circuit_is_named_in_its_errors() {
+    let (mut b, n) = begin();
+    let (or, cell) = (b.begin_or(n), b.op(Op::NewCell, [n]));
+    b.end_short_circuit(or, cell);
+    rejected(&mut b, "but the `||` needs Int");
+}
+
+#[test]
+fn a_closure_is_told_why_it_cannot_reach_out() {
+    let (mut b, n) = begin();
+    let (the_loop, _nested) = (b.begin_loop(), b.begin_closure("f"));
+    b.break_from(&the_loop);
+    rejected(&mut b, "the loop lies outside the closure `f`");
+    b.ret([n]);
+    assert!(
+        b.take_error()
+            .unwrap()
+            .to_string()
+            .contains("captures only variables")
+    );
+}
+
+#[test]
+fn a_closure_whose_name_is_taken_is_not_lost() {
+    let (mut b, mut taken, mut other) = (begin().0, Module::new(LANG), Module::new(LANG));
+    taken.import(sealant::Signature::new("f", [], [])).unwrap();
+    let nested = b.begin_closure("f");
+    b.ret([]);
+    b.end_closure(nested.clone(), &mut taken);
+    rejected(&mut b, "already has a function named `f`");
+    b.end_closure(nested, &mut other);
+    assert!(other.function("f").is_some());
+    assert_finishes(b);
 }

@@ -1,7 +1,8 @@
 //! The helpers beside a front-end's own blocks and terminators.
 
 use sealant::basic::{self, Basic, Datum::Bool, Datum::Int, Op, Type};
-use sealant::{Builder, Merge};
+use sealant::control::Clause;
+use sealant::{Block, Builder, Merge, Value};
 
 #[test]
 fn an_arm_may_end_in_a_goto() {
@@ -43,4 +44,105 @@ fn a_construct_declared_by_hand_may_begin_a_loop() {
     b.end_loop(the_loop);
     b.ret([]);
     b.finish().unwrap().verify_structured().unwrap();
+}
+
+/// `try { body } finally { cleanup }`
+fn try_finally(
+    b: &mut Builder<Basic>,
+    body: impl FnOnce(&mut Builder<Basic>),
+    cleanup: impl FnOnce(&mut Builder<Basic>),
+) {
+    let region = b.begin_try([Clause::Finally]);
+    body(b);
+    b.begin_finally(&region);
+    cleanup(b);
+    b.end_try(region);
+}
+
+/// A builder, a condition and a label.
+fn begin() -> (Builder<Basic>, Value, Block) {
+    let mut b = Builder::new(Basic, "f");
+    let (c, label) = (b.param("c", Type::Bool), b.block("label"));
+    (b, c, label)
+}
+
+/// `if c { goto label }`, by a branch whose span is 7..8.
+fn goto_if(b: &mut Builder<Basic>, c: Value, label: Block) {
+    let next = b.block("next");
+    b.set_span(7..8);
+    b.branch(c, label, next);
+    b.set_span(0..1);
+    b.switch_to(next);
+}
+
+fn place(b: &mut Builder<Basic>, label: Block) {
+    b.jump(label);
+    b.switch_to(label);
+}
+
+fn assert_goto_is_refused(mut b: Builder<Basic>, complaint: &str) {
+    b.ret([]);
+    let error = b.finish().unwrap_err();
+    assert_eq!(error.message(), format!("the edge to label.1 {complaint}"));
+    assert_eq!(error.span(), Some((7..8).into()));
+}
+
+const SKIPS: &str = "leaves a try without running its `finally`";
+
+#[test]
+fn a_goto_may_not_skip_a_finally() {
+    let (mut b, c, after) = begin();
+    try_finally(&mut b, |b| goto_if(b, c, after), |_| {});
+    place(&mut b, after);
+    assert_goto_is_refused(b, SKIPS);
+
+    let (mut b, c, just_before) = begin();
+    place(&mut b, just_before);
+    try_finally(&mut b, |b| goto_if(b, c, just_before), |_| {});
+    assert_goto_is_refused(b, SKIPS);
+
+    let (mut b, c, in_outer_try) = begin();
+    let body = |b: &mut Builder<Basic>| {
+        try_finally(b, |b| goto_if(b, c, in_outer_try), |_| {});
+        place(b, in_outer_try);
+    };
+    try_finally(&mut b, body, |_| {});
+    assert_goto_is_refused(b, SKIPS);
+
+    let (mut b, c, past_both) = begin();
+    try_finally(
+        &mut b,
+        |b| try_finally(b, |_| {}, |b| goto_if(b, c, past_both)),
+        |_| {},
+    );
+    place(&mut b, past_both);
+    assert_goto_is_refused(b, SKIPS);
+}
+
+#[test]
+fn a_goto_may_not_enter_a_finally() {
+    let (mut b, c, label) = begin();
+    goto_if(&mut b, c, label);
+    try_finally(&mut b, |_| {}, |b| place(b, label));
+    assert_goto_is_refused(b, "enters a `finally` from outside");
+}
+
+#[test]
+fn a_goto_may_enter_a_try_move_within_it_or_leave_its_finally() {
+    let (mut b, c, inside) = begin();
+    let (within_cleanup, after) = (b.block(""), b.block(""));
+    goto_if(&mut b, c, inside);
+    let body = |b: &mut Builder<Basic>| {
+        goto_if(b, c, inside);
+        place(b, inside);
+    };
+    let cleanup = |b: &mut Builder<Basic>| {
+        goto_if(b, c, within_cleanup);
+        place(b, within_cleanup);
+        goto_if(b, c, after);
+    };
+    try_finally(&mut b, body, cleanup);
+    place(&mut b, after);
+    b.ret([]);
+    b.finish().unwrap().verify().unwrap();
 }

@@ -99,7 +99,7 @@ impl<D: Dialect> Builder<D> {
     ) -> Result<Value, Error> {
         let local = self.local(var, at)?;
         match self.closures.indirect.get(&local).cloned() {
-            None => self.read_directly(local, at),
+            None => self.read_local(local, at),
             Some(Indirect::Shared { ops, .. }) => {
                 let cell = self.read_directly(local, at)?;
                 self.try_value(ops.load, &[cell], at)
@@ -136,7 +136,10 @@ impl<D: Dialect> Builder<D> {
             }) => {
                 let message = format!("`{}` is used before it is defined", self.show_var(var));
                 let note = format!("it was read as an external name at {}", show_location(read));
-                Err(Error::new(ErrorKind::UseBeforeDefinition, message).note(note))
+                let advice = "calls count in the order they are made, so lower in source order";
+                Err(Error::new(ErrorKind::UseBeforeDefinition, message)
+                    .note(advice)
+                    .note(note))
             }
             Some(Indirect::External { .. }) => {
                 self.write_directly(var, value, at)?;

@@ -1,19 +1,20 @@
-//! Nested functions, and the captures that bring outer variables into them.
+//! Nested functions.
 //!
-//! While a nested function is built, the builders of those around it wait on a stack. An outer
-//! variable gets a local twin at its first use, which starts out as a new parameter.
+//! While a nested function is built, the builders of those around it wait on a stack.
 
+mod captures;
 mod indirect;
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{format, vec::Vec};
 use core::mem::{replace, take};
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use super::control::tokens::{Nested, Token};
 use super::{Builder, Caller, Var};
 use crate::error::{Error, ErrorKind, UndefinedRead};
-use crate::ir::{Dialect, Function, Module, Owner, Signature, Span, Value};
+use crate::ir::{Dialect, Module, Owner, Signature, Value};
+use captures::Capture;
 use indirect::Indirect;
 
 /// A nested function, as [`end_closure`](Builder::end_closure) leaves it in the function around it.
@@ -34,24 +35,9 @@ pub(super) struct Closures<D: Dialect> {
     captures: Vec<Capture>,
     indirect: HashMap<Var, Indirect<D::Op, D::Type>>,
     /// The undefined reads of nested functions, which are reported with this one's.
-    pub(super) undefined_reads: Vec<UndefinedRead>,
-}
-
-/// A variable of an enclosing function, and its first use in a closure.
-struct OuterVariable<D: Dialect> {
-    var: Var,
-    name: String,
-    ty: D::Type,
-    indirect: Option<Indirect<D::Op, D::Type>>,
-    used_at: Caller,
-    span: Option<Span>,
-}
-
-struct Capture {
-    outer: Var,
-    param: Value,
-    used_at: Caller,
-    span: Option<Span>,
+    undefined_reads: Vec<UndefinedRead>,
+    /// Whether this is a closure that is being finished, and keeps its undefined reads in that list.
+    defers_reads: bool,
 }
 
 impl<D: Dialect> Closures<D> {
@@ -63,6 +49,7 @@ impl<D: Dialect> Closures<D> {
             captures: Vec::new(),
             indirect: HashMap::new(),
             undefined_reads: Vec::new(),
+            defers_reads: false,
         }
     }
 
@@ -75,6 +62,36 @@ impl<D: Dialect> Closures<D> {
         self.undefined_reads.clear();
     }
 
+    pub(super) fn is_inside_one(&self) -> bool {
+        self.begun_at.is_some()
+    }
+
+    /// The waiting builder of the function whose handles have this owner.
+    pub(super) fn enclosing_with(&self, owner: Owner) -> Option<&Builder<D>> {
+        self.enclosing
+            .iter()
+            .find(|it| it.function.owner() == owner)
+    }
+
+    /// Fails with a function's undefined `reads` and those of its closures, if there are any.
+    ///
+    /// A closure is finished in spite of them, since only that shows what it captures, and the
+    /// captured variables may be undefined too.
+    pub(super) fn report_undefined(&mut self, mut reads: Vec<UndefinedRead>) -> Result<(), Error> {
+        if self.defers_reads {
+            self.undefined_reads.append(&mut reads);
+            return Ok(());
+        }
+        if !self.undefined_reads.is_empty() {
+            reads.splice(..0, self.undefined_reads.drain(..));
+            reads.sort_by_key(|read| read.span().map(|span| span.start));
+        }
+        match reads.is_empty() {
+            true => Ok(()),
+            false => Err(Error::from_undefined_reads(reads)),
+        }
+    }
+
     pub(super) fn check_outermost(&self) -> Result<(), Error> {
         self.begun_at.map_or(Ok(()), |line| {
             Err(Error::new(ErrorKind::Misuse, "this closure is never ended").at(Some(line)))
@@ -83,7 +100,8 @@ impl<D: Dialect> Closures<D> {
 }
 
 impl<D: Dialect> Builder<D> {
-    /// Puts the current function aside and begins the function `name` inside it.
+    /// Puts the current function aside and begins the function `name` inside it. No other function
+    /// of the module may have that name.
     ///
     /// The variables of the functions around it can be read and written there, and become
     /// captures. A capture is a snapshot, and writes to it stay inside, unless the variable is
@@ -142,33 +160,22 @@ impl<D: Dialect> Builder<D> {
         let closure = self.attempt(|b, at| {
             b.check_innermost_closure(nested.0)?;
             b.check_ended()?;
+            b.check_name_is_free(module)?;
             let mut enclosing = take(&mut b.closures.enclosing);
             let mut inner = replace(b, enclosing.pop().expect("the token is a closure's"));
             b.closures.enclosing = enclosing;
 
-            let declared = inner.function.signature();
-            match inner.finish_nested(at) {
-                Ok((function, captures)) => {
-                    let signature = function.signature();
-                    module
-                        .add(function)
-                        .map_err(|it| Error::new(it.kind(), it.message()))?;
-                    Ok(Closure {
-                        signature,
-                        captures: b.read_captures(&captures)?,
-                    })
-                }
-                Err(error) if error.kind() == ErrorKind::UndefinedRead => {
-                    b.closures
-                        .undefined_reads
-                        .extend_from_slice(error.undefined_reads());
-                    Ok(Closure {
-                        signature: declared,
-                        captures: Vec::new(),
-                    })
-                }
-                Err(error) => Err(error),
+            let (function, captures) = inner.finish_nested(at)?;
+            let (signature, reads) = (function.signature(), &mut inner.closures.undefined_reads);
+            if reads.is_empty() {
+                module.add(function)?;
             }
+            b.closures.undefined_reads.append(reads);
+            let captures = b.read_captures(&captures)?;
+            Ok(Closure {
+                signature,
+                captures,
+            })
         });
         closure.unwrap_or_else(|| {
             let returns = self.function.return_types().iter().copied();
@@ -179,119 +186,25 @@ impl<D: Dialect> Builder<D> {
         })
     }
 
+    fn check_name_is_free(&self, module: &Module<D>) -> Result<(), Error> {
+        let name = self.function.name();
+        if module.signature(name).is_none() {
+            return Ok(());
+        }
+        let message = format!("the module already has a function named `{name}`");
+        let error = Error::new(ErrorKind::DuplicateDefinition, message);
+        Err(error.note("give `begin_closure` a new name each time, such as one with a count"))
+    }
+
     fn check_innermost_closure(&self, token: Token) -> Result<(), Error> {
         if token.owner == self.function.owner() {
             return Ok(());
         }
-        if self
-            .closures
-            .enclosing
-            .iter()
-            .any(|outer| outer.function.owner() == token.owner)
-        {
+        if self.closures.enclosing_with(token.owner).is_some() {
             let message = format!("the closure `{}` must end first", self.function.name());
             return Err(Error::new(ErrorKind::Misuse, message));
         }
         let message = "this closure has ended, or another builder began it";
         Err(Error::new(ErrorKind::ForeignHandle, message))
-    }
-
-    /// The finished function, and the captures that it turns out to use.
-    fn finish_nested(&mut self, at: Caller) -> Result<(Function<D>, Vec<Capture>), Error> {
-        let mut captures = take(&mut self.closures.captures);
-        let entry = self.function.entry();
-        let declared = self.function.params(entry).len();
-        self.function
-            .append_params(entry, captures.iter().map(|it| it.param));
-        self.closures.begun_at = None;
-        let mut function = self.try_finish(at)?;
-
-        for position in (declared..declared + captures.len()).rev() {
-            function.remove_param(entry, position);
-        }
-        let mut unused: HashSet<Value> = captures.iter().map(|it| it.param).collect();
-        for value in function.use_slots() {
-            unused.remove(value);
-        }
-        captures.retain(|it| !unused.contains(&it.param));
-        function.append_params(entry, captures.iter().map(|it| it.param));
-        Ok((function, captures))
-    }
-
-    /// Reads each variable as if at its first use in the closure, where an error should point.
-    fn read_captures(&mut self, captures: &[Capture]) -> Result<Vec<Value>, Error> {
-        let own_span = self.function.current_span();
-        let values = captures.iter().map(|capture| {
-            self.replace_span(capture.span);
-            let var = self.local(capture.outer, capture.used_at)?;
-            self.read_directly(var, capture.used_at)
-        });
-        let values = values.collect();
-        self.replace_span(own_span);
-        values
-    }
-
-    /// `var` itself if it is this function's, and otherwise its twin.
-    fn local(&mut self, var: Var, used_at: Caller) -> Result<Var, Error> {
-        if let Some(local) = self.own_or_twin(var) {
-            return Ok(local);
-        }
-        let mut enclosing = self.closures.enclosing.iter().enumerate().rev();
-        let nearest = enclosing.find_map(|(depth, outer)| Some((depth, outer.own_or_twin(var)?)));
-        let Some((depth, original)) = nearest else {
-            return Err(self.foreign("variable", var.index, &{ var }));
-        };
-        let outer = &self.closures.enclosing[depth];
-        let variable = &outer.variables[original];
-        let outer = OuterVariable {
-            var,
-            name: outer
-                .function
-                .symbol_name(variable.name)
-                .unwrap_or("")
-                .into(),
-            ty: variable.ty,
-            indirect: outer.closures.indirect.get(&original).cloned(),
-            used_at,
-            span: self.function.current_span(),
-        };
-        // The functions between get their twins now, so that none of them has to search again.
-        for between in &mut self.closures.enclosing[depth + 1..] {
-            between.make_twin(&outer);
-        }
-        Ok(self.make_twin(&outer))
-    }
-
-    fn make_twin(&mut self, outer: &OuterVariable<D>) -> Var {
-        let OuterVariable {
-            var,
-            ty,
-            used_at,
-            span,
-            ..
-        } = *outer;
-        let twin = self.make_var(&outer.name, ty);
-        self.closures.twins.insert((var.owner, var.index), twin);
-        if !matches!(outer.indirect, Some(Indirect::External { .. })) {
-            let (entry, name) = (self.function.entry(), self.variables[twin].name);
-            let param = self.function.make_pending_phi(entry, ty, name);
-            // The entry may have branched, but nothing has looked for this variable there yet.
-            self.engine.write(entry.index, twin.index, param.index);
-            self.closures.captures.push(Capture {
-                outer: var,
-                param,
-                used_at,
-                span,
-            });
-        }
-        self.set_indirect(twin, outer.indirect.clone());
-        twin
-    }
-
-    fn own_or_twin(&self, var: Var) -> Option<Var> {
-        match self.owns(var) {
-            true => Some(var),
-            false => self.closures.twins.get(&(var.owner, var.index)).copied(),
-        }
     }
 }

@@ -7,6 +7,8 @@ use crate::error::Error;
 use crate::ir::{Block, Dialect, Value};
 
 pub(super) struct IfState {
+    /// What errors call the construct.
+    pub(super) noun: &'static str,
     /// The second arm, until it is begun.
     otherwise: Option<Block>,
     /// What each arm writes its value to.
@@ -155,6 +157,7 @@ impl<D: Dialect> Builder<D> {
                 right,
                 exit,
                 IfState {
+                    noun: if goes_on_if { "`&&`" } else { "`||`" },
                     otherwise: None,
                     result: Some(result),
                 },
@@ -177,6 +180,7 @@ impl<D: Dialect> Builder<D> {
             then,
             exit,
             IfState {
+                noun: result.map_or("`if`", |_| "conditional"),
                 otherwise: Some(otherwise),
                 result,
             },
@@ -192,11 +196,15 @@ impl<D: Dialect> Builder<D> {
 
     fn second_arm(&mut self, token: Token, first: Option<Value>, at: Caller) -> Result<(), Error> {
         let frame = self.innermost(token)?;
-        let IfState { otherwise, result } = *state!(frame, If);
+        let IfState {
+            noun,
+            otherwise,
+            result,
+        } = *state!(frame, If);
         let otherwise = otherwise.ok_or_else(|| frame.misuse("is in its second arm already"))?;
         let exit = frame.exit;
         if let Some((result, first)) = result.zip(first) {
-            self.yield_value(result, first, at)?;
+            self.yield_value(noun, result, first, at)?;
         }
         self.run_on_to(exit, at)?;
         state!(self.innermost(token)?, If).otherwise = None;
@@ -204,21 +212,28 @@ impl<D: Dialect> Builder<D> {
         Ok(())
     }
 
-    fn yield_value(&mut self, result: Var, value: Value, at: Caller) -> Result<(), Error> {
-        self.check_stored(value, self.variables[result].ty, "the conditional")?;
+    fn yield_value(
+        &mut self,
+        noun: &str,
+        result: Var,
+        value: Value,
+        at: Caller,
+    ) -> Result<(), Error> {
+        self.check_stored(value, self.variables[result].ty, format_args!("the {noun}"))?;
         self.try_write(result, value, at)
     }
 
     fn end_with_value(&mut self, token: Token, last: Value, at: Caller) -> Result<Value, Error> {
         let frame = self.innermost(token)?;
         let IfState {
+            noun,
             otherwise: None,
             result: Some(result),
         } = *state!(frame, If)
         else {
             return Err(frame.misuse("has no second arm; call `begin_otherwise` first"));
         };
-        self.yield_value(result, last, at)?;
+        self.yield_value(noun, result, last, at)?;
         self.pop_frame(at)?;
         self.try_read(result, at)
     }

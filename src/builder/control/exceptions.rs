@@ -131,6 +131,9 @@ impl<D: Dialect> Builder<D> {
     ///
     /// The code is built once, and ends by going on with whatever left the try. That takes a
     /// [selector](Dialect::selector). Only variables can carry values from the try to what follows.
+    ///
+    /// A plain [`jump`](Self::jump) out of the try would skip the code, so it is an error at
+    /// [`finish`](Self::finish). So is one into the code.
     #[track_caller]
     pub fn begin_finally(&mut self, region: &Try) {
         self.attempt(|b, at| {
@@ -158,8 +161,13 @@ impl<D: Dialect> Builder<D> {
         self.attempt(|b, at| {
             let frame = b.innermost(region.0)?;
             let state = state!(frame, Try);
-            if !state.catches.is_empty() || matches!(state.finally, FinallyState::Awaited) {
-                return Err(frame.misuse("ends before all its clauses are begun"));
+            if !state.catches.is_empty() {
+                return Err(frame.misuse("ends before a handler is begun; call `begin_catch`"));
+            }
+            if matches!(state.finally, FinallyState::Awaited) {
+                return Err(
+                    frame.misuse("ends before its `finally` is begun; call `begin_finally`")
+                );
             }
             match core::mem::replace(&mut state.finally, FinallyState::Absent) {
                 FinallyState::Begun(cleanup) => {

@@ -7,7 +7,6 @@ mod conditional;
 mod exceptions;
 mod exits;
 mod finally;
-mod finally_paths;
 mod loops;
 mod switch;
 pub mod tokens;
@@ -29,7 +28,9 @@ pub(super) struct Control<D: Dialect> {
     handlers: Vec<exceptions::Handlers<D::Type>>,
     /// The `finally` clauses that an exit from this point would cross, the outermost first.
     protecting: Vec<finally::Finally>,
-    dispatches: Vec<finally_paths::Dispatch>,
+    dispatches: Vec<finally::Dispatch>,
+    /// Where each ended try with a `finally` lies, inner ones first.
+    extents: Vec<finally::Extent>,
 }
 
 struct Frame {
@@ -59,6 +60,7 @@ impl<D: Dialect> Control<D> {
             handlers: Vec::new(),
             protecting: Vec::new(),
             dispatches: Vec::new(),
+            extents: Vec::new(),
         }
     }
 
@@ -68,6 +70,7 @@ impl<D: Dialect> Control<D> {
         self.handlers.clear();
         self.protecting.clear();
         self.dispatches.clear();
+        self.extents.clear();
     }
 
     pub(super) fn check_all_ended(&self) -> Result<(), Error> {
@@ -80,8 +83,8 @@ impl<D: Dialect> Control<D> {
 
 impl Frame {
     fn noun(&self) -> &'static str {
-        match self.state {
-            State::If(_) => "conditional",
+        match &self.state {
+            State::If(state) => state.noun,
             State::Loop(_) => "loop",
             State::Labelled => "labelled block",
             State::Switch(_) => "switch",
@@ -132,7 +135,7 @@ impl<D: Dialect> Builder<D> {
     /// The open construct that `token` names.
     fn frame(&mut self, token: Token) -> Result<&mut Frame, Error> {
         if token.owner != self.function.owner() {
-            return Err(self.foreign("token", token.depth, &token.serial));
+            return Err(self.foreign_token(token));
         }
         let frame = self.control.frames.get_mut(token.depth as usize);
         frame
@@ -143,6 +146,20 @@ impl<D: Dialect> Builder<D> {
                     "the construct that this token names has ended",
                 )
             })
+    }
+
+    #[cold]
+    fn foreign_token(&self, token: Token) -> Error {
+        let outer = self.closures.enclosing_with(token.owner);
+        let frame = outer.and_then(|outer| outer.control.frames.get(token.depth as usize));
+        let message = match frame.filter(|frame| frame.serial == token.serial) {
+            Some(frame) => {
+                let (noun, closure) = (frame.noun(), self.function.name());
+                format!("the {noun} lies outside the closure `{closure}`")
+            }
+            None => return self.foreign("token", token.depth, &token.serial),
+        };
+        Error::new(ErrorKind::ForeignHandle, message)
     }
 
     /// Like [`frame`](Self::frame), for a call that needs every inner construct to have ended.

@@ -5,15 +5,21 @@
 //! only for the exits that cross no further `finally`. The rest share one way *onward*, which hands
 //! the selector to the next clause, so a deep nest with many exits stays linear in size.
 
+mod dispatch;
+mod paths;
+mod stray;
+
 use alloc::{format, vec::Vec};
 
 use hashbrown::HashMap;
 use smallvec::smallvec;
 
-use super::finally_paths::{Dispatch, Entrance};
 use crate::builder::{Builder, Caller, Cursor, Var};
 use crate::error::{Error, ErrorKind};
 use crate::ir::{Block, Dialect, Label, Value};
+pub(super) use paths::Dispatch;
+use paths::Entrance;
+pub(super) use stray::Extent;
 
 /// A way to leave a try.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,6 +40,7 @@ pub(super) struct Finally {
     pending: Pending,
     /// If the try itself is not reachable yet, nothing shows that a gate never will be.
     is_reachable: bool,
+    extent: Extent,
 }
 
 /// The variables that carry an exit through the cleanup code.
@@ -60,6 +67,7 @@ pub(super) struct Cleanup {
     gates: Vec<Gate>,
     /// The dispatch's ways out, with `None` for the way onward.
     ways: Vec<Option<Exit>>,
+    extent: Extent,
     pending: Pending,
 }
 
@@ -107,6 +115,7 @@ impl<D: Dialect> Builder<D> {
                 results: None,
             },
             is_reachable: self.is_reachable(self.current),
+            extent: Extent::new(self.current, self.function.inst_bound(), at),
         });
         Ok(())
     }
@@ -176,42 +185,34 @@ impl<D: Dialect> Builder<D> {
             .expect("the try has a `finally`");
         let Finally {
             mut gates,
-            mut last_for,
+            last_for,
+            mut extent,
             pending,
             is_reachable,
             ..
         } = finally;
+        extent.protected.end = self.function.inst_bound();
         if pending.exception.is_some() {
             self.control.handlers.pop();
         }
         // A way that is never taken would make the code after the try look reachable.
         gates.retain(|gate| !is_reachable || self.is_reachable(gate.block));
 
-        let depth = self.control.protecting.len();
-        let ending_here = gates.iter().filter(|gate| gate.last == depth);
-        last_for.extend(ending_here.filter_map(|gate| gate.entrance.exit()));
-        // Only a return whose results have come this far can end here.
-        last_for.retain(|&exit| exit != Exit::Return);
-        let returns = depth == 0 && gates.iter().any(|gate| gate.has_results);
-        last_for.extend(returns.then_some(Exit::Return));
-        last_for.sort_unstable();
-        last_for.dedup();
-        let goes_onward = gates.iter().any(|gate| gate.last < depth);
-        let ways = goes_onward
-            .then_some(None)
-            .into_iter()
-            .chain(last_for.into_iter().map(Some));
+        let ways = ways_out(&gates, last_for, self.control.protecting.len());
         let start = self.make_block("finally", at);
-        let cleanup = Cleanup {
+        extent.start = Some(start);
+        let mut cleanup = Cleanup {
             start,
             gates,
-            ways: ways.collect(),
+            ways,
+            extent,
             pending,
         };
 
         for &gate in &cleanup.gates {
             self.pass_gate(gate, &cleanup, at)?;
         }
+        cleanup.extent.cleanup.start = self.function.inst_bound();
         self.seal_and_enter(start, at);
         Ok(cleanup)
     }
@@ -239,119 +240,6 @@ impl<D: Dialect> Builder<D> {
         self.try_jump(cleanup.start.into(), at)
     }
 
-    /// Ends the cleanup code with its dispatch, and goes on where a normal end of the try does.
-    pub(super) fn end_cleanup(&mut self, cleanup: Cleanup, at: Caller) -> Result<(), Error> {
-        if self.cursor != Cursor::Open || cleanup.ways.is_empty() {
-            if self.cursor == Cursor::Open {
-                self.try_unreachable(at)?;
-            }
-            self.cursor = Cursor::Left;
-            return Ok(());
-        }
-        let targets = self.dispatch(&cleanup, at)?;
-        let mut normal = None;
-        for (&way, block) in cleanup.ways.iter().zip(targets) {
-            match way {
-                Some(Exit::Jump(_)) => {}
-                Some(Exit::Normal) => normal = Some(block),
-                Some(Exit::Throw) => {
-                    self.seal_and_enter(block, at);
-                    let exception = self.read_all(&cleanup.pending.exception, at)?;
-                    self.try_throw(exception[0], at)?;
-                }
-                Some(Exit::Return) => {
-                    self.seal_and_enter(block, at);
-                    let results = self.read_all(cleanup.pending.results.iter().flatten(), at)?;
-                    self.try_ret(&results, at)?;
-                }
-                None => self.hand_onward(block, &cleanup, at)?,
-            }
-        }
-        self.cursor = Cursor::Left;
-        if let Some(block) = normal {
-            self.seal_and_enter(block, at);
-        }
-        Ok(())
-    }
-
-    /// Ends the current block with an edge for each way, and returns their targets.
-    fn dispatch(&mut self, cleanup: &Cleanup, at: Caller) -> Result<Vec<Block>, Error> {
-        let targets = cleanup.ways.iter().map(|way| match *way {
-            Some(Exit::Jump(target)) => target,
-            Some(Exit::Normal) => self.make_block("after", at),
-            Some(Exit::Throw) => self.make_block("rethrow", at),
-            Some(Exit::Return) => self.make_block("return", at),
-            None => self.make_block("onward", at),
-        });
-        let targets: Vec<_> = targets.collect();
-        if let [only] = targets[..] {
-            self.try_jump(only.into(), at)?;
-        } else {
-            let selector = self.try_read(cleanup.pending.selector, at)?;
-            let cases = cleanup.ways[1..]
-                .iter()
-                .flatten()
-                .map(|exit| Label::Case(exit.key()));
-            let labels = [Label::Plain].into_iter().chain(cases);
-            self.try_switch(
-                selector,
-                labels.zip(targets.iter().map(|&it| it.into())),
-                at,
-            )?;
-        }
-        let depth = self.control.protecting.len();
-        let gates = cleanup
-            .gates
-            .iter()
-            .map(|it| (it.block, it.entrance, it.last < depth));
-        self.control.dispatches.push(Dispatch {
-            start: cleanup.start,
-            end: self.current,
-            gates: gates.collect(),
-            ways: cleanup.ways.clone(),
-        });
-        Ok(targets)
-    }
-
-    /// Makes `block` a gate of the next clause out, for the exits that must cross that too.
-    fn hand_onward(&mut self, block: Block, cleanup: &Cleanup, at: Caller) -> Result<(), Error> {
-        self.seal_and_enter(block, at);
-        let key = self.try_read(cleanup.pending.selector, at)?;
-        let outer_selector = self.innermost_finally().pending.selector;
-        self.try_write(outer_selector, key, at)?;
-        if let Some(vars) = &cleanup.pending.results {
-            let results = self.read_all(vars, at)?;
-            self.write_results(&results, at)?;
-        }
-
-        let mut last = self.control.protecting.len();
-        for gate in &cleanup.gates {
-            last = last.min(gate.last);
-            if let Some(finally) = self.control.protecting.get_mut(gate.last) {
-                finally.last_for.extend(gate.entrance.exit());
-            }
-        }
-        let entrance = Entrance::Onward(self.control.dispatches.len() - 1);
-        let has_results = cleanup.pending.results.is_some();
-        self.innermost_finally().gates.push(Gate {
-            block,
-            entrance,
-            last,
-            has_results,
-        });
-        Ok(())
-    }
-
-    fn read_all<'a>(
-        &mut self,
-        vars: impl IntoIterator<Item = &'a Var>,
-        at: Caller,
-    ) -> Result<Vec<Value>, Error> {
-        vars.into_iter()
-            .map(|&var| self.try_read(var, at))
-            .collect()
-    }
-
     /// A constant on which a switch takes the case for `key`.
     pub(super) fn selector(&mut self, key: i64, at: Caller) -> Result<Value, Error> {
         self.try_value(self.selector_op(key)?, &[], at)
@@ -363,6 +251,25 @@ impl<D: Dialect> Builder<D> {
             Error::new(ErrorKind::Misuse, message).note("`finally` needs `Dialect::selector`")
         })
     }
+}
+
+/// The ways out of the clause at `depth`: the way onward, if any exit takes it, and then each exit
+/// that ends here. `last_for` lists those that come from inner clauses.
+fn ways_out(gates: &[Gate], mut last_for: Vec<Exit>, depth: usize) -> Vec<Option<Exit>> {
+    let ending_here = gates.iter().filter(|gate| gate.last == depth);
+    last_for.extend(ending_here.filter_map(|gate| gate.entrance.exit()));
+    // Only a return whose results have come this far can end here.
+    last_for.retain(|&exit| exit != Exit::Return);
+    let returns = depth == 0 && gates.iter().any(|gate| gate.has_results);
+    last_for.extend(returns.then_some(Exit::Return));
+    last_for.sort_unstable();
+    last_for.dedup();
+    let goes_onward = gates.iter().any(|gate| gate.last < depth);
+    goes_onward
+        .then_some(None)
+        .into_iter()
+        .chain(last_for.into_iter().map(Some))
+        .collect()
 }
 
 impl Gate {

@@ -8,13 +8,13 @@ use alloc::vec::Vec;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::finally::Exit;
+use super::Exit;
 use crate::builder::Builder;
 use crate::ir::{Block, Dialect, Function};
 use crate::ssa::{Evidence, WatchedRead};
 
 /// The ways into and out of one `finally`'s code.
-pub(super) struct Dispatch {
+pub(in crate::builder::control) struct Dispatch {
     pub(super) start: Block,
     pub(super) end: Block,
     /// Each gate, with whether an exit through it goes onward.
