@@ -207,7 +207,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
 
     #[inline]
     #[track_caller]
-    fn index(&self, id: impl EntityRef) -> Result<u32, Error<Block, Variable>> {
+    pub(super) fn index(&self, id: impl EntityRef) -> Result<u32, Error<Block, Variable>> {
         self.check_state()?;
         if id.index() < MAX_IDS {
             Ok(id.index() as u32)
@@ -229,7 +229,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
 
 #[cold]
 #[track_caller]
-fn reject<T, Block, Variable>(
+pub(super) fn reject<T, Block, Variable>(
     kind: ErrorKind<Block, Variable>,
 ) -> Result<T, Error<Block, Variable>> {
     Err(Error {

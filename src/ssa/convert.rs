@@ -2,9 +2,10 @@
 
 use alloc::vec::Vec;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
-use super::{Error, Host, Ssa};
+use super::construction::reject;
+use super::{Error, ErrorKind, Host, Ssa};
 use crate::dominators::Graph;
 
 /// A [`Host`] whose instructions exist already, and still name mutable variables.
@@ -15,7 +16,8 @@ pub trait Convert: Host + Graph<Node = <Self as Host>::Block> {
     /// Every block, once, in any order. Reverse postorder makes the fewest needless phis on the way.
     fn blocks(&self) -> impl Iterator<Item = Self::Block>;
 
-    /// The block's instructions in order, without phis, and with a terminator that reads variables.
+    /// The block's instructions in order, without phis. Include the terminator if it reads any
+    /// variable.
     fn insts(&self, block: Self::Block) -> impl Iterator<Item = Self::Inst>;
 
     /// The variables that `inst` reads.
@@ -35,8 +37,8 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
     /// Renames every instruction of `ir`, places its phis and [finishes](Self::finish).
     ///
     /// Call it on a fresh construction, after [writing](Self::write) the parameters in the entry.
-    /// An edge into the entry is an error that leaves `ir` as it was. Undefined reads are reported
-    /// after the renaming, with the phis left undone.
+    /// An edge into the entry, or a block that is not listed once, is an error that leaves `ir` as
+    /// it was. Undefined reads are reported after the renaming, with the phis left undone.
     ///
     /// ```
     #[doc = include_str!("../../examples/own_ir.rs")]
@@ -47,10 +49,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         ir: &mut impl Convert<Block = Block, Variable = Variable, Value = Value>,
     ) -> Result<(), Error<Block, Variable>> {
         let blocks: Vec<Block> = ir.blocks().collect();
-        let mut edge_counts = SecondaryMap::<Block, usize>::new();
-        for target in blocks.iter().flat_map(|&block| ir.successors(block)) {
-            edge_counts[target] += 1;
-        }
+        let edge_counts = self.count_edges(ir, &blocks)?;
         for &block in &blocks {
             self.seal_after(ir, block, edge_counts[block])?;
         }
@@ -76,5 +75,32 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
             }
         }
         self.finish(ir)
+    }
+
+    /// How many edges enter each block. Checks that `blocks` is the whole of `graph`.
+    #[track_caller]
+    fn count_edges(
+        &self,
+        graph: &impl Graph<Node = Block>,
+        blocks: &[Block],
+    ) -> Result<SecondaryMap<Block, usize>, Error<Block, Variable>> {
+        let mut listed = EntitySet::new();
+        for &block in blocks {
+            self.index(block)?;
+            if !listed.insert(block) {
+                return reject(ErrorKind::ListedTwice(block));
+            }
+        }
+        if !listed.contains(graph.entry()) {
+            return reject(ErrorKind::NotListed(graph.entry()));
+        }
+        let mut edge_counts = SecondaryMap::new();
+        for target in blocks.iter().flat_map(|&block| graph.successors(block)) {
+            if !listed.contains(target) {
+                return reject(ErrorKind::NotListed(target));
+            }
+            edge_counts[target] += 1;
+        }
+        Ok(edge_counts)
     }
 }

@@ -32,6 +32,10 @@ pub enum ErrorKind<Block, Variable> {
     WriteAfterBranch(Block, Variable),
     /// These reads may precede every write of their variable.
     UndefinedReads(Vec<UndefinedRead<Block, Variable>>),
+    /// [`Convert::blocks`](super::Convert::blocks) lists this block twice.
+    ListedTwice(Block),
+    /// [`Convert::blocks`](super::Convert::blocks) lacks this block, the entry or an edge's target.
+    NotListed(Block),
     /// The construction is finished, and has not been restarted.
     Finished,
     /// An id's index is 2³⁰ − 2 or more.
@@ -83,6 +87,12 @@ impl<Block: EntityRef, Variable: EntityRef> fmt::Display for Error<Block, Variab
                 return reads.iter().enumerate().try_for_each(|(position, read)| {
                     write!(f, "{}{read:?}", if position == 0 { "" } else { "\nand " })
                 });
+            }
+            ErrorKind::ListedTwice(block) => {
+                write!(f, "`blocks` lists block {} twice", block.index())
+            }
+            ErrorKind::NotListed(block) => {
+                write!(f, "`blocks` does not list block {}", block.index())
             }
             ErrorKind::Finished => f.write_str("the function is finished; call `restart` first"),
             ErrorKind::IdTooLarge(index) => {

@@ -101,3 +101,19 @@ fn an_edge_into_the_entry_is_refused_before_any_change() {
     );
     assert_eq!(Vec::from_iter(ir.defs.values()), [&Def::Param]);
 }
+
+#[test]
+fn a_wrong_list_of_blocks_is_refused_before_any_change() {
+    for (order, message) in [
+        (&[0][..], "`blocks` does not list block 1"),
+        (&[1], "`blocks` does not list block 0"),
+        (&[0, 1, 1], "`blocks` lists block 1 twice"),
+        (&[0, 1, 1 << 31], "id 2147483648 is not below the limit"),
+    ] {
+        let mut ir = ir(&[(&[Set(X, 1)], Jump(1)), (&[], Return(X))]);
+        ir.order = order.into();
+        let error = convert(&mut ir).unwrap_err().to_string();
+        assert!(error.starts_with(message), "{error}");
+        assert_eq!(Vec::from_iter(ir.defs.values()), [&Def::Param]);
+    }
+}
