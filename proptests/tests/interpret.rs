@@ -100,7 +100,8 @@ divide.1:
     return %2
 flag.2:
     %3: bool = const true
-    throw %3
+    call @throw(%3)
+    unreachable
 float.3:
     %4: float = const 0.5
     call @throw(%4)
@@ -151,23 +152,24 @@ fn a_guard_exits_and_an_assertion_traps() {
 
 #[test]
 fn an_undefined_value_may_be_passed_but_not_used() {
-    let with = |end: &str| {
+    let with = |ty: &str, end: &str| {
         format!(
-            "function @main() {{\n%0: int = undefined\nentry.0:\n%1: int = call @same(%0)
-            jump next.1(%1)\nnext.1(%2: int):\n{end}\n}}
-            function @same(%0: int) -> int {{\nentry.0:\n%1: int = assert %0 is int\nreturn %1\n}}"
+            "function @main() -> {ty} {{\n%0: {ty} = undefined\nentry.0:\n%1: {ty} = call @same(%0)
+            jump next.1(%1)\nnext.1(%2: {ty}):\n{end}\n}}
+            function @same(%0: {ty}) -> {ty} {{\nentry.0:\n%1: {ty} = assert %0 is {ty}\nreturn %1\n}}"
         )
     };
-    assert_eq!(run(&with("return"), &[]).unwrap(), Returned(vec![]));
-    for user in [
-        "print %2",
-        "return %2",
-        "throw %2",
-        "switch %2, next.1(%2)",
-        "branch %2, next.1(%2), next.1(%2)",
+    let passes = with("int", "%3: int = const 1\nreturn %3");
+    assert_eq!(run(&passes, &[]).unwrap(), Returned(vec![Int(1)]));
+    for (ty, user) in [
+        ("int", "print %2\nunreachable"),
+        ("int", "return %2"),
+        ("int", "throw %2"),
+        ("int", "switch %2, next.1(%2)"),
+        ("bool", "branch %2, next.1(%2), next.1(%2)"),
     ] {
         fails(
-            &with(user),
+            &with(ty, user),
             &[],
             ErrorKind::UndefinedValue,
             "%2 is used, but is undefined",
@@ -246,7 +248,10 @@ fn memory_is_checked() {
         Returned(vec![Int(2)])
     );
     for (lines, message) in [
-        ("%2: bool = load bool %1", "the cell has type int, not bool"),
+        (
+            "%3: bool = load bool %1; %2: int = const 0",
+            "the cell has type int, not bool",
+        ),
         (
             "%3: ptr = offset %1, %0; %2: int = load int %3",
             "cell 2 is outside an allocation of 2",
@@ -303,6 +308,29 @@ fn each_op_has_its_spelling_type_and_meaning() {
 }
 
 #[test]
+fn a_function_built_without_checks_fails_where_it_breaks_dominance() {
+    let mut b = Builder::new(Basic, "f");
+    b.set_checks(false);
+    let flag = b.param("flag", Type::Bool);
+    let branch = b.begin_if(flag);
+    let one = b.op(Op::Int(1), []);
+    b.end_if(branch);
+    b.ret([one]);
+    let error = basic::run(&b.finish().unwrap(), &[Bool(false)]).unwrap_err();
+    assert_eq!(error.message(), "%1 is used before its definition has run");
+}
+
+#[test]
+fn a_parsed_callee_is_verified_before_its_first_op_runs() {
+    let callee = "function @f() {\nentry.0:\n%0: int = add\nreturn\n}";
+    let source = format!("{}\n{callee}", main_with("call @f(); return %0"));
+    let error = run(&source, &[Int(1)]).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::InvalidOp);
+    let notes = "`f` does not pass `verify`\n  in entry.0 of `main`";
+    assert!(error.to_string().ends_with(notes), "{error}");
+}
+
+#[test]
 fn a_malformed_function_gives_an_error() {
     for (lines, kind) in [
         ("", ErrorKind::Unterminated),
@@ -319,8 +347,16 @@ fn a_malformed_function_gives_an_error() {
             ErrorKind::CountMismatch,
         ),
         ("%1: int = add %1, %0; return %1", ErrorKind::Dominance),
-        ("%1: int = not %0; return %1", ErrorKind::Trap),
-        ("branch %0, entry.0(%0), entry.0(%0)", ErrorKind::Trap),
+        ("%1: int = not %0; return %1", ErrorKind::InvalidOp),
+        ("%1: int = add %0; return %1", ErrorKind::InvalidOp),
+        (
+            "%1: bool = const true; %2: int = call @main(%1); return %2",
+            ErrorKind::TypeMismatch,
+        ),
+        (
+            "branch %0, entry.0(%0), entry.0(%0)",
+            ErrorKind::SealedTarget,
+        ),
         ("call @missing(); return %0", ErrorKind::Trap),
     ] {
         assert_eq!(

@@ -3,10 +3,11 @@
 use alloc::{format, string::String, vec::Vec};
 use core::{iter::once, mem, ptr};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
-use super::frame::{Frame, malformed};
+use super::frame::Frame;
 use super::{Interpreter, Interrupt, Outcome, Semantics};
+use crate::verify::counted;
 use crate::{Dialect, Error, ErrorKind, Function, Inst, Kind, Label, Value};
 
 /// The most values that the active calls' functions may have together.
@@ -26,6 +27,8 @@ pub(super) struct Execution<'r, 'a, 'p, S: Semantics> {
     frame: Frame<'p, S::Dialect, S::Datum>,
     callers: Vec<Frame<'p, S::Dialect, S::Datum>>,
     slot_count: usize,
+    /// The parsed functions that have passed the verifier in this run.
+    verified: HashSet<*const Function<S::Dialect>>,
     /// The cases of each switch that has run.
     cases: HashMap<(*const Function<S::Dialect>, Inst), CasePositions>,
 
@@ -43,6 +46,8 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
         args: &[S::Datum],
     ) -> Result<Outcome<S::Datum>, Error> {
         interpreter.steps = 0;
+        let mut verified = HashSet::new();
+        verify_once(function, find, &mut verified)?;
         let mut passing = args.iter().cloned().map(Some).collect();
         let mut execution = Self {
             interpreter,
@@ -50,6 +55,7 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
             frame: Frame::new(function, &mut passing)?,
             callers: Vec::new(),
             slot_count: function.value_bound(),
+            verified,
             cases: HashMap::new(),
             operands: Vec::new(),
             results: Vec::new(),
@@ -74,18 +80,18 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
                 self.frame.copy(operands, &mut self.passing)?;
                 self.call(callee)
             }
-            Kind::Assert(ty) => self.assert(first(operands)?, ty),
+            Kind::Assert(ty) => self.assert(operands[0], ty),
             Kind::Guard { ty, exit } => self.guard(operands, ty, exit),
             Kind::Jump => self.take_edge(0),
             Kind::Branch => {
-                let condition = self.frame.datum(first(operands)?)?;
+                let condition = self.frame.datum(operands[0])?;
                 let is_true = self.interpreter.semantics.is_true(condition);
                 let is_true = is_true.ok_or_else(|| untestable("whether this datum is true"))?;
                 self.take_edge(usize::from(!is_true))
             }
-            Kind::Switch => self.switch(first(operands)?),
+            Kind::Switch => self.switch(operands[0]),
             Kind::Return => self.ret(operands),
-            Kind::Throw => self.throw(self.frame.datum(first(operands)?)?.clone()),
+            Kind::Throw => self.throw(self.frame.datum(operands[0])?.clone()),
             Kind::Unreachable => Err(trap("`unreachable` was reached".into())),
         }
     }
@@ -137,7 +143,8 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
         }
         let (expected, given) = (results.len(), self.passing.len());
         if expected != given {
-            let message = format!("the instruction needs {expected} results, but gets {given}");
+            let expected = counted(expected, "result");
+            let message = format!("the instruction needs {expected}, but gets {given}");
             return Err(Error::new(ErrorKind::CountMismatch, message));
         }
         for (result, datum) in results.zip(self.passing.drain(..)) {
@@ -172,7 +179,7 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
         ty: <S::Dialect as Dialect>::Type,
         exit: u32,
     ) -> Step<S> {
-        if self.has_type(self.frame.datum(first(operands)?)?, ty)? {
+        if self.has_type(self.frame.datum(operands[0])?, ty)? {
             self.frame.copy(&operands[..1], &mut self.passing)?;
             return self.complete();
         }
@@ -247,6 +254,7 @@ impl<'p, S: Semantics> Execution<'_, '_, 'p, S> {
             let message = format!("the active calls exceed the limit of {SLOT_LIMIT} values");
             return Err(Error::new(ErrorKind::Limit, message));
         }
+        verify_once(function, self.find, &mut self.verified)?;
         let callee = Frame::new(function, &mut self.passing)?;
         self.callers.push(mem::replace(&mut self.frame, callee));
         Ok(())
@@ -322,9 +330,20 @@ impl<'p, S: Semantics> Execution<'_, '_, 'p, S> {
     }
 }
 
-fn first(operands: &[Value]) -> Result<Value, Error> {
-    let first = operands.first().copied();
-    first.ok_or_else(|| malformed("the instruction lacks an operand"))
+/// Verifies a parsed function, so that the semantics meets only ops that its dialect accepts.
+fn verify_once<D: Dialect>(
+    function: &Function<D>,
+    find: &Find<'_, D>,
+    verified: &mut HashSet<*const Function<D>>,
+) -> Result<(), Error> {
+    if !function.is_parsed() || !verified.insert(function) {
+        return Ok(());
+    }
+    let Some(error) = function.first_error(|name| find(name).map(Function::signature)) else {
+        return Ok(());
+    };
+    let note = format!("`{}` does not pass `verify`", function.name());
+    Err(error.note(note))
 }
 
 #[cold]

@@ -1,6 +1,7 @@
 //! One active call: where it stands, and what its values hold.
 //!
-//! Nothing here trusts the function to be well formed.
+//! A function that was built without checks, or left half edited, may break dominance or lack a
+//! terminator. Its instructions still have the right shapes.
 
 use alloc::{format, vec, vec::Vec};
 
@@ -44,7 +45,6 @@ impl<'p, D: Dialect, Datum: Clone> Frame<'p, D, Datum> {
     #[inline]
     pub(super) fn get(&self, value: Value) -> Result<Option<&Datum>, Error> {
         match self.slots.get(value.index()) {
-            _ if !self.function.made(value) => Err(self.foreign(&value)),
             Some(Slot::Known(datum)) => Ok(Some(datum)),
             Some(Slot::Undefined) => Ok(None),
             _ if self.function.definition(value) == Some(Definition::Undefined) => Ok(None),
@@ -101,8 +101,7 @@ impl<'p, D: Dialect, Datum: Clone> Frame<'p, D, Datum> {
         scratch: &mut Vec<Option<Datum>>,
     ) -> Result<(), Error> {
         let function = self.function;
-        let edge = function.edges_of(self.inst).get(position);
-        let &edge = edge.ok_or_else(|| malformed("the instruction lacks an edge"))?;
+        let edge = function.edges_of(self.inst)[position];
         let target = function.target(edge);
         let first = first_inst(function, target)?;
         self.copy(function.args(edge), scratch)?;
@@ -124,12 +123,6 @@ impl<'p, D: Dialect, Datum: Clone> Frame<'p, D, Datum> {
         }
         Ok(())
     }
-
-    #[cold]
-    fn foreign(&self, value: &Value) -> Error {
-        let message = format!("{value:?} is not part of `{}`", self.function.name());
-        Error::new(ErrorKind::ForeignHandle, message)
-    }
 }
 
 fn first_inst<D: Dialect>(function: &Function<D>, block: Block) -> Result<Inst, Error> {
@@ -145,9 +138,4 @@ fn first_inst<D: Dialect>(function: &Function<D>, block: Block) -> Result<Inst, 
 fn unterminated<D: Dialect>(function: &Function<D>, block: Block) -> Error {
     let message = format!("{} has no terminator", function.show_block(block));
     Error::new(ErrorKind::Unterminated, message)
-}
-
-#[cold]
-pub(super) fn malformed(message: &str) -> Error {
-    Error::new(ErrorKind::Malformed, message)
 }

@@ -42,6 +42,8 @@ type Import<'a, S, Datum = <S as Semantics>::Datum> =
 
 /// Runs functions and modules. State in its [`Semantics`] lasts from one run to the next.
 ///
+/// A [parsed](crate::text::parse) function is verified when a run first enters it.
+///
 /// An error has the kind [`Trap`](ErrorKind::Trap), [`UndefinedValue`](ErrorKind::UndefinedValue)
 /// or [`Limit`](ErrorKind::Limit), or else names a fault in the function. It gives the
 /// instruction, its span, the line that built it, and the calls that led there.
@@ -119,7 +121,7 @@ impl<'a, S: Semantics> Interpreter<'a, S> {
     ) -> Result<Outcome<S::Datum>, Error> {
         let function = module.function(name).ok_or_else(|| {
             let message = format!("the module has no function named `{name}`");
-            Error::new(ErrorKind::Misuse, message)
+            Error::new(ErrorKind::UnknownCallee, message)
         })?;
         Execution::run(self, &|name| module.function(name), function, args)
     }

@@ -125,6 +125,11 @@ impl<D: Dialect> Function<D> {
         self.numbering.values.of(value.index())
     }
 
+    /// Whether the function came from text, and so has passed none of the builder's checks.
+    pub(crate) fn is_parsed(&self) -> bool {
+        !self.numbering.blocks.given.is_empty()
+    }
+
     pub(crate) fn show_op<'a>(&'a self, op: &'a D::Op) -> impl Display + 'a {
         fmt::from_fn(move |f| self.dialect.fmt_op(op, f))
     }

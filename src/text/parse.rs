@@ -12,7 +12,7 @@ use crate::ir::{Function, Module, Signature};
 /// Reads a module, or one or more functions, as `Display` prints them.
 ///
 /// Only the syntax is checked, so that text can hold a malformed function. Call
-/// [`Module::verify`] before running, analysing or editing the result.
+/// [`Module::verify`] before analysing or editing the result.
 ///
 /// ```
 /// use sealant::{basic::Basic, text};

@@ -10,3 +10,4 @@ pub(crate) mod types;
 mod whole;
 
 pub use report::Report;
+pub(crate) use shape::counted;

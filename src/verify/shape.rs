@@ -113,6 +113,6 @@ pub(super) fn check<D: Dialect>(function: &Function<D>, inst: Inst, errors: &mut
 }
 
 /// `1 edge` or `2 edges`.
-pub(super) fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -32,7 +32,20 @@ impl<D: Dialect> Function<D> {
     /// # Ok::<(), text::ParseError>(())
     /// ```
     pub fn verify(&self) -> Result<(), Report> {
-        Report::of([(self, all_errors(self, None))])
+        Report::of([(self, all_errors(self, |_, _, _| {}))])
+    }
+
+    /// The first fault that [`verify`](Self::verify) finds, or that a call of a known callee has.
+    pub(crate) fn first_error(
+        &self,
+        callee: impl Fn(&str) -> Option<Signature<D::Type>>,
+    ) -> Option<Error> {
+        let errors = all_errors(self, |checker, inst, name| {
+            if let Some(callee) = callee(name) {
+                checker.check_call(inst, &callee);
+            }
+        });
+        errors.into_iter().next()
     }
 }
 
@@ -55,17 +68,27 @@ impl<D: Dialect> Module<D> {
         let functions = self.functions().iter();
         let defined: Vec<_> = functions.clone().map(Function::signature).collect();
         let signatures = defined.iter().chain(self.imports());
-        let callees: Callees<'_, D> = signatures.map(|it| (it.name.as_str(), it)).collect();
-        Report::of(functions.map(|function| (function, all_errors(function, Some(&callees)))))
+        let callees: HashMap<_, _> = signatures.map(|it| (it.name.as_str(), it)).collect();
+        let check_call =
+            |checker: &mut InstChecker<'_, D>, inst, name: &str| match callees.get(name) {
+                Some(callee) => checker.check_call(inst, callee),
+                None => {
+                    let message = format!("the module neither defines nor imports `{name}`");
+                    checker.report(ErrorKind::UnknownCallee, message);
+                }
+            };
+        Report::of(functions.map(|function| (function, all_errors(function, check_call))))
     }
 }
 
-type Callees<'a, D> = HashMap<&'a str, &'a Signature<<D as Dialect>::Type>>;
-
-fn all_errors<D: Dialect>(function: &Function<D>, callees: Option<&Callees<'_, D>>) -> Vec<Error> {
+/// `check_call` gets each call with its callee's name.
+fn all_errors<D: Dialect>(
+    function: &Function<D>,
+    check_call: impl Fn(&mut InstChecker<'_, D>, Inst, &str),
+) -> Vec<Error> {
     let errors = structure_errors(function);
     if errors.is_empty() {
-        type_errors(function, callees)
+        type_errors(function, check_call)
     } else {
         errors
     }
@@ -97,17 +120,14 @@ pub(super) fn structure_errors<D: Dialect>(function: &Function<D>) -> Vec<Error>
     errors
 }
 
-fn type_errors<D: Dialect>(function: &Function<D>, callees: Option<&Callees<'_, D>>) -> Vec<Error> {
+fn type_errors<D: Dialect>(
+    function: &Function<D>,
+    check_call: impl Fn(&mut InstChecker<'_, D>, Inst, &str),
+) -> Vec<Error> {
     let (mut checker, mut errors) = (InstChecker::new(function), Vec::new());
     for inst in function.blocks().flat_map(|block| function.insts(block)) {
-        if let (Kind::Call(name), Some(callees)) = (function.kind(inst), callees) {
-            match callees.get(name) {
-                Some(callee) => checker.check_call(inst, callee),
-                None => {
-                    let message = format!("the module neither defines nor imports `{name}`");
-                    checker.report(ErrorKind::UnknownCallee, message);
-                }
-            }
+        if let Kind::Call(name) = function.kind(inst) {
+            check_call(&mut checker, inst, name);
         }
         checker.check_types(inst);
         errors.extend(
