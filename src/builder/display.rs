@@ -174,7 +174,7 @@ impl<D: Dialect> fmt::Display for Builder<D> {
         };
         let not_begun = function.all_blocks().filter(|&it| !function.contains(it));
         let blocks: Vec<Block> = function.blocks().chain(not_begun).collect();
-        Printer(&function).write(f, blocks.into_iter(), |f, line| match line {
+        Printer::new(&function, f).write(f, blocks.into_iter(), |f, line| match line {
             Line::Block(block) => match self.remarks(&function, block).join(", ").as_str() {
                 "" => Ok(()),
                 remarks => write!(f, " ; {remarks}"),

@@ -32,7 +32,7 @@ impl<'a, D: Dialect> Drawing<'a, D> {
     }
 
     pub(super) fn write(mut self, f: &mut Formatter<'_>, shows_dominators: bool) -> fmt::Result {
-        markup::open_function(f, self.number, Printer(self.function).signature())?;
+        markup::open_function(f, self.number, Printer::new(self.function, f).signature())?;
         self.write_blocks(f)?;
         if shows_dominators {
             self.write_tree(f)?;
@@ -63,7 +63,7 @@ impl<'a, D: Dialect> Drawing<'a, D> {
     }
 
     fn write_block(&self, f: &mut Formatter<'_>, block: Block, tone: Tone) -> fmt::Result {
-        let (function, printer) = (self.function, Printer(self.function));
+        let (function, printer) = (self.function, Printer::new(self.function, f));
         markup::open_box(f, self.id(block), printer.block(block), tone)?;
         if block == function.entry() {
             for line in printer.undefined_values(function.blocks()) {
@@ -82,7 +82,7 @@ impl<'a, D: Dialect> Drawing<'a, D> {
         self.edges().try_for_each(|edge| {
             let is_exceptional = matches!(function.label(edge), Label::Catch(_) | Label::CatchAll);
             let ends = (function.source(edge), function.target(edge));
-            self.write_arrow(f, ends, &self.condition(edge), is_exceptional)
+            self.write_arrow(f, ends, &self.condition(edge, f), is_exceptional)
         })
     }
 
@@ -116,13 +116,13 @@ impl<'a, D: Dialect> Drawing<'a, D> {
     }
 
     /// When `edge` is taken.
-    fn condition(&self, edge: Edge) -> String {
+    fn condition(&self, edge: Edge, f: &Formatter<'_>) -> String {
         let inst = self.function.edge_inst(edge);
         let is_first = self.function.edges_of(inst)[0] == edge;
         match self.function.kind(inst) {
             Kind::Branch => is_first.to_string(),
             Kind::Switch if is_first => "default".into(),
-            _ => Printer(self.function).label(edge).to_string(),
+            _ => Printer::new(self.function, f).label(edge).to_string(),
         }
     }
 

@@ -13,7 +13,7 @@ use drawing::Drawing;
 
 /// A control-flow graph or a dominator tree, which `Display` writes as DOT.
 ///
-/// Render the text with `dot -Tsvg`. The function may be malformed.
+/// Render the text with `dot -Tsvg`. The function may be malformed. `{:#}` leaves out the spans.
 ///
 /// ```
 /// use sealant::{basic::Basic, dot::Dot, text};

@@ -21,9 +21,20 @@ pub(crate) enum Line {
 }
 
 /// Spells a function, whole or line by line.
-pub(crate) struct Printer<'a, D: Dialect>(pub(crate) &'a Function<D>);
+pub(crate) struct Printer<'a, D: Dialect> {
+    function: &'a Function<D>,
+    shows_spans: bool,
+}
 
-impl<D: Dialect> Printer<'_, D> {
+impl<'a, D: Dialect> Printer<'a, D> {
+    /// A printer that leaves out spans if `f` has the flag `#`.
+    pub(crate) fn new(function: &'a Function<D>, f: &Formatter<'_>) -> Self {
+        Self {
+            function,
+            shows_spans: !f.alternate(),
+        }
+    }
+
     /// Writes the function with these blocks, and lets `annotate` add to the end of each line.
     pub(crate) fn write(
         &self,
@@ -40,7 +51,7 @@ impl<D: Dialect> Printer<'_, D> {
             let gap = if position == 0 { "\n" } else { "\n\n" };
             write!(f, "{gap}{}", self.block(block))?;
             annotate(f, Line::Block(block))?;
-            for inst in self.0.insts(block) {
+            for inst in self.function.insts(block) {
                 write!(f, "\n    {}", self.inst(inst))?;
                 annotate(f, Line::Inst(inst))?;
             }
@@ -50,7 +61,7 @@ impl<D: Dialect> Printer<'_, D> {
 
     /// `function @name(%x.0: int) -> int`
     pub(crate) fn signature(&self) -> impl Display {
-        let function = self.0;
+        let function = self.function;
         from_fn(move |f| {
             write!(
                 f,
@@ -64,7 +75,7 @@ impl<D: Dialect> Printer<'_, D> {
 
     /// `loop.1(%i.3: int): merge exit.3, continue latch.2`
     pub(crate) fn block(&self, block: Block) -> impl Display {
-        let function = self.0;
+        let function = self.function;
         from_fn(move |f| {
             write!(f, "{}", function.show_block(block))?;
             if block != function.entry() && !function.params(block).is_empty() {
@@ -84,19 +95,19 @@ impl<D: Dialect> Printer<'_, D> {
     /// `%4: bool = lt %i.3, %n.0`
     pub(crate) fn inst(&self, inst: Inst) -> impl Display {
         from_fn(move |f| {
-            let (results, span) = (self.0.results(inst), self.0.inst_span(inst));
+            let (results, span) = (self.function.results(inst), self.function.inst_span(inst));
             if results.len() > 0 {
                 write!(f, "{} = ", list(results, |it| self.definition(it, span)))?;
             }
             self.write_action(f, inst)?;
             self.write_edges(f, inst)?;
-            write_span(f, span)
+            self.write_span(f, span)
         })
     }
 
     /// `case 1`, `catch Error` or `catch`, and nothing for a plain edge.
     pub(crate) fn label(&self, edge: Edge) -> impl Display {
-        from_fn(move |f| match self.0.label(edge) {
+        from_fn(move |f| match self.function.label(edge) {
             Label::Plain => Ok(()),
             Label::Case(key) => write!(f, "case {key}"),
             Label::Catch(caught) => write!(f, "catch {}", self.ty(caught)),
@@ -106,23 +117,32 @@ impl<D: Dialect> Printer<'_, D> {
 
     /// `%i.3: int`, with the value's span unless its instruction gives the same.
     pub(crate) fn definition(&self, value: Value, inst_span: Option<Span>) -> impl Display {
-        let function = self.0;
+        let function = self.function;
         from_fn(move |f| {
             let ty = self.ty(function.ty(value));
             write!(f, "{}: {ty}", function.show_value(value))?;
-            write_span(
+            self.write_span(
                 f,
                 function.value_span(value).filter(|_| inst_span.is_none()),
             )
         })
     }
 
+    fn write_span(&self, f: &mut Formatter<'_>, span: Option<Span>) -> fmt::Result {
+        let shown = span.filter(|_| self.shows_spans);
+        shown.map_or(Ok(()), |it| write!(f, " #{}..{}", it.start, it.end))
+    }
+
     fn write_action(&self, f: &mut Formatter<'_>, inst: Inst) -> fmt::Result {
-        let operands = self.0.operands(inst);
+        let operands = self.function.operands(inst);
         let space = if operands.is_empty() { "" } else { " " };
         let all = self.values(operands);
-        match self.0.kind(inst) {
-            Kind::Op(op) => write!(f, "{}{space}{all}", phrase(Phrase::Op, self.0.show_op(op))),
+        match self.function.kind(inst) {
+            Kind::Op(op) => write!(
+                f,
+                "{}{space}{all}",
+                phrase(Phrase::Op, self.function.show_op(op))
+            ),
             Kind::Call(callee) => write!(f, "call @{}({all})", Function::<D>::show_name(callee)),
             Kind::Assert(ty) => write!(f, "assert{space}{all} is {}", self.ty(ty)),
             Kind::Guard { ty, exit } => {
@@ -140,7 +160,7 @@ impl<D: Dialect> Printer<'_, D> {
     }
 
     fn write_edges(&self, f: &mut Formatter<'_>, inst: Inst) -> fmt::Result {
-        let (function, edges) = (self.0, self.0.edges_of(inst));
+        let (function, edges) = (self.function, self.function.edges_of(inst));
         if function.is_terminator(inst) && !function.stored_kind(inst).always_terminates() {
             f.write_str(" ->")?;
         } else if !edges.is_empty() && !function.operands(inst).is_empty() {
@@ -153,7 +173,7 @@ impl<D: Dialect> Printer<'_, D> {
     }
 
     fn edge(&self, edge: Edge) -> impl Display {
-        let function = self.0;
+        let function = self.function;
         from_fn(move |f| {
             if function.label(edge) != Label::Plain {
                 write!(f, "{}: ", self.label(edge))?;
@@ -164,7 +184,9 @@ impl<D: Dialect> Printer<'_, D> {
     }
 
     fn params(&self, block: Block) -> impl Display {
-        list(self.0.params(block).iter(), |&it| self.definition(it, None))
+        list(self.function.params(block).iter(), |&it| {
+            self.definition(it, None)
+        })
     }
 
     fn args(&self, values: &[Value]) -> impl Display {
@@ -175,11 +197,13 @@ impl<D: Dialect> Printer<'_, D> {
     }
 
     fn values(&self, values: &[Value]) -> impl Display {
-        list(values.iter(), |&it| self.0.show_value(self.0.resolve(it)))
+        list(values.iter(), |&it| {
+            self.function.show_value(self.function.resolve(it))
+        })
     }
 
     fn ty(&self, ty: D::Type) -> impl Display {
-        type_phrase(self.0.dialect(), ty)
+        type_phrase(self.function.dialect(), ty)
     }
 
     /// A line for each undefined value that `blocks` use, in the order of their first uses.
@@ -187,7 +211,7 @@ impl<D: Dialect> Printer<'_, D> {
         &self,
         blocks: impl Iterator<Item = Block>,
     ) -> impl Iterator<Item = impl Display> {
-        let (function, mut seen) = (self.0, EntitySet::new());
+        let (function, mut seen) = (self.function, EntitySet::new());
         blocks
             .flat_map(|block| function.insts(block))
             .flat_map(|inst| {
@@ -224,10 +248,6 @@ fn list<T, Shown: Display>(
             write!(f, "{comma}{}", show(item))
         })
     })
-}
-
-fn write_span(f: &mut Formatter<'_>, span: Option<Span>) -> fmt::Result {
-    span.map_or(Ok(()), |it| write!(f, " #{}..{}", it.start, it.end))
 }
 
 /// A dialect's text, quoted if it could be misread.
@@ -270,14 +290,14 @@ fn import<D: Dialect>(dialect: &D, signature: &Signature<D::Type>) -> impl Displ
     })
 }
 
-/// The [text form](crate::text), without a final newline.
+/// The [text form](crate::text), without a final newline. `{:#}` leaves out the spans.
 impl<D: Dialect> Display for Function<D> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        Printer(self).write(f, self.blocks(), |_, _| Ok(()))
+        Printer::new(self, f).write(f, self.blocks(), |_, _| Ok(()))
     }
 }
 
-/// The [text form](crate::text), without a final newline.
+/// The [text form](crate::text), without a final newline. `{:#}` leaves out the spans.
 impl<D: Dialect> Display for Module<D> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "sealant {VERSION}")?;
@@ -285,20 +305,21 @@ impl<D: Dialect> Display for Module<D> {
             let gap = if position == 0 { "\n\n" } else { "\n" };
             write!(f, "{gap}{}", import(self.dialect(), signature))?;
         }
-        self.functions()
-            .iter()
-            .try_for_each(|function| write!(f, "\n\n{function}"))
+        self.functions().iter().try_for_each(|function| {
+            f.write_str("\n\n")?;
+            Display::fmt(function, f)
+        })
     }
 }
 
 impl<D: Dialect> fmt::Debug for Function<D> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        Display::fmt(self, f)
+        write!(f, "{self}")
     }
 }
 
 impl<D: Dialect> fmt::Debug for Module<D> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        Display::fmt(self, f)
+        write!(f, "{self}")
     }
 }

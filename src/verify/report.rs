@@ -4,7 +4,7 @@ use alloc::{string::String, string::ToString, vec::Vec};
 use core::fmt::{self, Formatter};
 use core::ops::Range;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::shape::counted;
 use crate::error::Error;
@@ -59,7 +59,10 @@ impl Report {
             functions: Vec::new(),
             printout: String::new(),
         };
-        for (function, errors) in findings.into_iter().filter(|(_, it)| !it.is_empty()) {
+        for (function, mut errors) in findings.into_iter().filter(|(_, it)| !it.is_empty()) {
+            // Two operands or edges of one instruction can have the same fault.
+            let mut seen = HashSet::new();
+            errors.retain(|it| seen.insert((it.block(), it.inst(), it.to_string())));
             if !report.errors.is_empty() {
                 report.printout.push_str("\n\n");
             }
@@ -109,7 +112,7 @@ fn write_annotated<D: Dialect>(
         function.name(),
         counted(errors.len(), "error")
     )?;
-    Printer(function).write(f, function.blocks(), |f, line| {
+    Printer::new(function, f).write(f, function.blocks(), |f, line| {
         let indent = if matches!(line, Line::Inst(_)) {
             "    "
         } else {

@@ -9,8 +9,6 @@ use crate::{Bril, Fault, Op, Type, ast::Program};
 pub struct Options {
     /// Begin each block with an [`Op::Count`] of its Bril instructions.
     pub count_instrs: bool,
-    /// Leave out source spans, so that the printed form does not depend on the file's layout.
-    pub omit_spans: bool,
     /// Fold constants and share pure ops while building.
     pub fold: bool,
 }
@@ -40,7 +38,6 @@ fn lower_functions(
         // Bril allows a read that may precede any write, so long as it never does. The builder's
         // list of such reads says where the program must check.
         let as_written = Options {
-            omit_spans: false,
             fold: false,
             ..options
         };
@@ -91,9 +88,7 @@ pub(crate) fn build(
             b.emit(Op::Count(block.instr_count), []);
         }
         for statement in &block.statements {
-            if !options.omit_spans {
-                b.set_span(statement.span);
-            }
+            b.set_span(statement.span);
             let args: Vec<Value> = statement
                 .args
                 .iter()

@@ -56,7 +56,6 @@ fn main() -> ExitCode {
             let options = Options {
                 count_instrs: profile,
                 fold,
-                ..Options::default()
             };
             Source::with(&file, |source| run(source, &args, options))
         }
@@ -75,7 +74,6 @@ fn main() -> ExitCode {
 fn lower(source: &Source, fold: bool) -> anyhow::Result<Module<Bril>> {
     let program = sealant_bril::parse(source.text())?;
     let options = Options {
-        omit_spans: true,
         fold,
         ..Options::default()
     };
@@ -113,6 +111,7 @@ fn stats(module: &Module<Bril>) -> String {
 
 fn print(text: impl Display) -> anyhow::Result<()> {
     let mut stdout = BufWriter::new(io::stdout().lock());
-    writeln!(stdout, "{text}")?;
+    // The flag leaves out spans, so that the output does not depend on the file's layout.
+    writeln!(stdout, "{text:#}")?;
     Ok(stdout.flush()?)
 }

@@ -49,13 +49,18 @@ impl Source {
             Ok(_) => return fail(format_args!("{name}: the file is larger than 4 GiB")),
             Err(error) => return fail(format_args!("{name}: {error}")),
         };
-        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        let (end, text) = (valid.len() as u32, valid.into());
-        let source = Self { name, text };
-        source.report(match valid.len() == bytes.len() {
-            true => command(&source),
-            false => Err(Fault::at((end..end).into(), "this is not UTF-8").into()),
-        })
+        match String::from_utf8(bytes) {
+            Ok(text) => {
+                let source = Self { name, text };
+                source.report(command(&source))
+            }
+            Err(error) => {
+                let end = error.utf8_error().valid_up_to() as u32;
+                let text = String::from_utf8_lossy(error.as_bytes()).into();
+                let fault = Fault::at((end..end).into(), "this is not UTF-8");
+                Self { name, text }.report(Err(fault.into()))
+            }
+        }
     }
 
     pub fn text(&self) -> &str {
@@ -65,8 +70,10 @@ impl Source {
     /// Prints an error with its place, and gives the exit status. A closed pipe is no error.
     pub fn report(&self, result: anyhow::Result<()>) -> u8 {
         let Err(error) = result else { return 0 };
-        if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
-            return 0;
+        match error.downcast_ref().map(io::Error::kind) {
+            Some(io::ErrorKind::BrokenPipe) => return 0,
+            Some(_) => return fail(format_args!("cannot write the output: {error}")),
+            None => {}
         }
         match error.downcast_ref().and_then(|fault: &Fault| fault.span) {
             Some(span) => {
@@ -79,7 +86,8 @@ impl Source {
 
     fn line_and_column(&self, offset: usize) -> (usize, usize) {
         let before = &self.text[..self.text.floor_char_boundary(offset)];
-        let lines = before.trim_start_matches('\u{feff}').split('\n');
+        let before = before.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let lines = before.split(['\n', '\r']);
         let column = lines.clone().next_back().map_or(0, |it| it.chars().count());
         (lines.count(), column + 1)
     }

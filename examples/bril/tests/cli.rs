@@ -211,3 +211,29 @@ fn another_encoding_is_refused_where_it_shows() {
     assert_eq!(output.stderr, "error: FILE:2:20: this is not UTF-8\n");
     assert_eq!(output.status, Some(2));
 }
+
+#[test]
+fn every_line_ending_gives_the_same_place() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let text = ["@main {", "", "  jmp .x;", "}"].join(ending);
+        let stderr = invoke_on_text(&["run"], &text, &[]).stderr;
+        assert_eq!(stderr, "error: FILE:3:3: there is no label `.x`\n");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_not_blamed_on_the_input() {
+    let mut command = std::process::Command::new(BINARY);
+    command.arg("ir").arg(&common::cases()[0]);
+    let output = command
+        .stdout(fs::File::create("/dev/full").unwrap())
+        .output()
+        .unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(
+        output
+            .stderr
+            .starts_with(b"error: cannot write the output: ")
+    );
+}

@@ -326,3 +326,10 @@ fn a_long_chain_reports_every_error_on_a_small_stack() {
         .spawn(verify);
     assert_eq!(thread.unwrap().join().unwrap().errors().len(), BLOCKS);
 }
+
+#[test]
+fn a_fault_that_two_operands_share_is_reported_once() {
+    let source = "function @f() {\nentry.0:\n%0: int = add %9, %9\nreturn\n}";
+    let module = sealant::text::parse(sealant::basic::Basic, source).unwrap();
+    assert_eq!(module.verify().unwrap_err().errors().len(), 1);
+}

@@ -102,6 +102,7 @@ impl<'a> Parser<'a> {
             };
             list.push(self.name(what)?.into());
         }
+        instr.args.shrink_to_fit();
         Ok(())
     }
 
