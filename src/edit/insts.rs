@@ -41,19 +41,19 @@ impl<D: Dialect> Editor<'_, D> {
         op: D::Op,
         operands: impl AsRef<[Value]>,
     ) -> Result<Inst, Error> {
-        self.edit(|editor| editor.insert_op(at, op, operands.as_ref()))
+        self.edit(|editor| editor.insert_checked(at, op, operands.as_ref()))
     }
 
     /// Inserts an op that has exactly one result, and returns that.
     #[track_caller]
-    pub fn insert_value(
+    pub fn insert_op(
         &mut self,
         at: At,
         op: D::Op,
         operands: impl AsRef<[Value]>,
     ) -> Result<Value, Error> {
         self.edit(|editor| {
-            let inst = editor.insert_op(at, op, operands.as_ref())?;
+            let inst = editor.insert_checked(at, op, operands.as_ref())?;
             let mut results = editor.results(inst);
             let count = results.len();
             results.next().filter(|_| count == 1).ok_or_else(|| {
@@ -84,31 +84,26 @@ impl<D: Dialect> Editor<'_, D> {
         })
     }
 
-    /// Inserts a [`Kind::Assert`](crate::Kind::Assert), whose result has type `ty`.
+    /// Inserts a [`Kind::Assert`](crate::Kind::Assert), and returns its result, of type `ty`.
     #[track_caller]
-    pub fn insert_assert(&mut self, at: At, value: Value, ty: D::Type) -> Result<Inst, Error> {
-        self.edit(|editor| {
-            editor.insert_kind(
-                at,
-                StoredKind::Assert(ty),
-                &[editor.own_value(value)?],
-                &[ty],
-            )
-        })
+    pub fn insert_assert(&mut self, at: At, value: Value, ty: D::Type) -> Result<Value, Error> {
+        self.edit(|editor| editor.insert_narrowing(at, StoredKind::Assert(ty), &[value], ty))
     }
 
-    /// Inserts a [`Kind::Guard`](crate::Kind::Guard), whose result has type `ty`.
+    /// Inserts a [`Kind::Guard`](crate::Kind::Guard), and returns its result, of type `ty`.
+    /// The side exit has the number `exit`, and carries the `live` values.
     #[track_caller]
     pub fn insert_guard(
         &mut self,
         at: At,
+        value: Value,
         ty: D::Type,
         exit: u32,
-        operands: impl AsRef<[Value]>,
-    ) -> Result<Inst, Error> {
+        live: impl AsRef<[Value]>,
+    ) -> Result<Value, Error> {
+        let operands = [&[value], live.as_ref()].concat();
         self.edit(|editor| {
-            let operands = editor.own_values(operands.as_ref())?;
-            editor.insert_kind(at, StoredKind::Guard { ty, exit }, &operands, &[ty])
+            editor.insert_narrowing(at, StoredKind::Guard { ty, exit }, &operands, ty)
         })
     }
 
@@ -178,10 +173,21 @@ impl<D: Dialect> Editor<'_, D> {
         })
     }
 
-    fn insert_op(&mut self, at: At, op: D::Op, operands: &[Value]) -> Result<Inst, Error> {
+    fn insert_checked(&mut self, at: At, op: D::Op, operands: &[Value]) -> Result<Inst, Error> {
         let operands = self.own_values(operands)?;
         let results = self.result_types(&op, &operands)?;
         self.insert_kind(at, StoredKind::Op(op), &operands, &results)
+    }
+
+    fn insert_narrowing(
+        &mut self,
+        at: At,
+        kind: StoredKind<D::Op, D::Type>,
+        operands: &[Value],
+        ty: D::Type,
+    ) -> Result<Value, Error> {
+        let inst = self.insert_kind(at, kind, &self.own_values(operands)?, &[ty])?;
+        Ok(self.results(inst).next().expect("it has one result"))
     }
 
     fn insert_kind(
@@ -271,8 +277,12 @@ impl<D: Dialect> Editor<'_, D> {
 
     fn is_a_terminator(&self, inst: Inst, action: &str) -> Error {
         let block = self.show_block(self.inst_block(inst));
+        let advice = match self.stored_kind(inst).always_terminates() {
+            true => "`set_jump` and its like put another there",
+            false => "call `remove_handlers` on it first",
+        };
         misuse(format!(
-            "the terminator of {block} cannot be {action}; `set_jump` and its like put another there"
+            "the terminator of {block} cannot be {action}; {advice}"
         ))
         .on_inst(inst)
     }

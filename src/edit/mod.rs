@@ -46,7 +46,7 @@ pub use use_lists::UsesOf;
 /// use sealant::edit::{At, Editor};
 ///
 /// let mut editor = Editor::new(&mut function)?;
-/// let square = editor.insert_value(At::End(then), Op::Mul, [sum, sum])?;
+/// let square = editor.insert_op(At::End(then), Op::Mul, [sum, sum])?;
 /// let error = editor.replace_all_uses(result, square).unwrap_err();
 /// assert_eq!(error.kind(), sealant::ErrorKind::Dominance);
 /// assert_eq!(error.path(), [entry, join]);

@@ -6,7 +6,7 @@ use core::panic::Location;
 use super::Editor;
 use super::change::Change;
 use super::handles::misuse;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::ir::{Dialect, Owner};
 
 /// A state that [`Editor::rollback`] can return to.
@@ -168,7 +168,7 @@ impl<'e, 'f, D: Dialect> Transaction<'e, 'f, D> {
 
     fn commit(&mut self) -> Result<(), Error> {
         if self.outer.is_none() {
-            self.editor.check_pending()?;
+            self.editor.check_pending().map_err(suggest_repair)?;
         }
         self.is_committed = true;
         Ok(())
@@ -185,5 +185,14 @@ impl<D: Dialect> Drop for Transaction<'_, '_, D> {
         } else if self.outer.is_none() && history.checkpoints.is_empty() {
             history.inverses.clear();
         }
+    }
+}
+
+fn suggest_repair(error: Error) -> Error {
+    match error.kind() {
+        ErrorKind::Dominance if !error.path().is_empty() => error.note(
+            "if that path has its own definition, end a `transaction` with `repair` or `repair_copies`",
+        ),
+        _ => error,
     }
 }

@@ -37,7 +37,7 @@ fn tangle(length: usize, values_per_block: usize, seed: u64) -> Function<Basic> 
     for _ in 0..length * values_per_block {
         values.push(
             editor
-                .insert_value(At::Start(dice.block(&editor)), Op::Int(0), [])
+                .insert_op(At::Start(dice.block(&editor)), Op::Int(0), [])
                 .unwrap(),
         );
     }

@@ -138,7 +138,7 @@ proptest! {
             let mut function = lower(&program, seed);
             let minimal = function.phi_count();
             let mut editor = Editor::new(&mut function).unwrap();
-            let value = editor.insert_value(At::Start(editor.entry()), Op::Int(0), []).unwrap();
+            let value = editor.insert_op(At::Start(editor.entry()), Op::Int(0), []).unwrap();
             spread(&mut editor, value).unwrap();
             pass(&mut editor).unwrap();
             prop_assert!(editor.phi_count() <= minimal);
@@ -153,11 +153,11 @@ proptest! {
         for &seed in &seeds {
             let _rejected = random::edit(&mut editor, &mut Dice::new(seed));
         }
-        let first = editor.insert_value(At::Start(editor.entry()), Op::Int(0), []).unwrap();
+        let first = editor.insert_op(At::Start(editor.entry()), Op::Int(0), []).unwrap();
         let (mut writes, mut others, mut prints) = (vec![first], Vec::new(), Vec::new());
         for _ in 0..dice.pick([1, 2, 3, 30]).unwrap() {
             let block = dice.block(&editor);
-            writes.push(editor.insert_value(At::End(block), Op::Int(1), []).unwrap());
+            writes.push(editor.insert_op(At::End(block), Op::Int(1), []).unwrap());
             others.push((block, *writes.last().unwrap()));
         }
         for _ in 0..6 {
@@ -178,7 +178,7 @@ proptest! {
         for block in Vec::from_iter(editor.blocks()) {
             let branch = editor.terminator(block).unwrap();
             if let (Kind::Branch, &[condition]) = (editor.kind(branch), editor.operands(branch)) {
-                let [yes, no] = [true, false].map(|it| editor.insert_value(At::End(block), Op::Bool(it), []).unwrap());
+                let [yes, no] = [true, false].map(|it| editor.insert_op(At::End(block), Op::Bool(it), []).unwrap());
                 let join = editor.split_block(At::End(block)).unwrap();
                 let phi = editor.add_param(join, "", Type::Bool, |_, _| condition).unwrap();
                 editor.set_use(sealant::Use::Operand(branch, 0), phi).unwrap();

@@ -80,15 +80,14 @@ fn calls_guards_and_assertions_are_inserted_and_retyped() {
     let callee = Signature::new("g", [Type::Int], [Type::Bool]);
     let call = editor.insert_call(At::End(entry), &callee, [x]).unwrap();
     let guard = editor
-        .insert_guard(At::After(call), Type::Int, 7, [x, x])
+        .insert_guard(At::After(call), x, Type::Int, 7, [x])
         .unwrap();
     editor
         .insert_assert(At::Start(entry), x, Type::Int)
         .unwrap();
-    editor.set_stated_type(guard, Type::Float).unwrap();
-    editor
-        .set_type(editor.results(guard).next().unwrap(), Type::Float)
-        .unwrap();
+    let test = editor.insts(entry).nth(2).unwrap();
+    editor.set_stated_type(test, Type::Float).unwrap();
+    editor.set_type(guard, Type::Float).unwrap();
     let expected = "
 function @f(%x.0: int) {
 entry.0:

@@ -133,7 +133,7 @@ fn edits_that_would_malform_the_function() {
     refuse(e, CountMismatch, |e| e.set_return(join, []));
     refuse(e, CountMismatch, |e| e.replace(div, Op::Print, []));
     refuse(e, CountMismatch, |e| {
-        e.insert_value(At::End(join), Op::Print, [])
+        e.insert_op(At::End(join), Op::Print, [])
     });
     refuse(e, CountMismatch, |e| {
         e.insert_call(At::End(join), &callee, [])
@@ -144,9 +144,6 @@ fn edits_that_would_malform_the_function() {
     refuse(e, TypeMismatch, |e| e.set_type(a, Type::Bool));
     refuse(e, InvalidOp, |e| e.insert(At::End(join), Op::Not, [x]));
     refuse(e, Malformed, |e| e.add_edge(entry, Label::Case(1), join));
-    refuse(e, Malformed, |e| {
-        e.insert_guard(At::End(join), Type::Int, 0, [])
-    });
     let target = [x, x];
     let target = join.with(&target);
     refuse(e, DuplicateDefinition, |e| {
@@ -229,4 +226,34 @@ fn a_malformed_function_is_refused() {
     let mut function = parse("function @f() {\nentry.0:\n}");
     let error = Editor::new(&mut function).err().unwrap();
     assert_eq!(error.kind(), ErrorKind::Unterminated);
+}
+
+#[test]
+fn moving_an_op_with_handlers_names_the_remedy() {
+    let mut function = parse(DIVISION);
+    let [entry, join] = blocks(&function);
+    let divide = function.terminator(entry).unwrap();
+    let mut editor = Editor::new(&mut function).unwrap();
+    let error = editor.move_to(divide, At::Start(join)).unwrap_err();
+    assert!(error.message().contains("`remove_handlers`"), "{error}");
+}
+
+#[test]
+fn entering_a_copy_without_repair_names_the_remedy() {
+    let mut function = parse(
+        "function @f() -> int {
+         entry.0:
+             jump middle.1
+         middle.1:
+             %0: int = const 1
+             jump end.2
+         end.2:
+             return %0
+         }",
+    );
+    let [entry, middle, _] = blocks(&function);
+    let mut editor = Editor::new(&mut function).unwrap();
+    let copy = editor.clone_blocks([middle]).unwrap().block(middle);
+    let error = editor.set_jump(entry, copy).unwrap_err();
+    assert!(error.to_string().contains("`repair_copies`"), "{error}");
 }

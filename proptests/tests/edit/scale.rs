@@ -40,7 +40,7 @@ fn edit_nested_loops() {
             .is_err()
     );
     let other = editor
-        .insert_value(At::End(innermost), Op::Int(1), [])
+        .insert_op(At::End(innermost), Op::Int(1), [])
         .unwrap();
     editor.repair(x, [(innermost, other)]).unwrap();
     assert_eq!(editor.phi_count(), DEPTH);
