@@ -1,6 +1,6 @@
 //! The `sealant-wasm` command.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -43,7 +43,7 @@ fn run(command: Command) -> Result<()> {
         }
         Command::Rewrite { input, output } => {
             let bytes = with_module(&input, |module| module.rewrite())?;
-            fs::write(&output, bytes).with_context(|| format!("cannot write {}", output.display()))
+            save(&output, &bytes).with_context(|| format!("cannot write {}", output.display()))
         }
     }
 }
@@ -53,6 +53,26 @@ fn with_module<T>(path: &Path, action: fn(&Module<'_>) -> Result<T>) -> Result<T
     Module::parse(&bytes)
         .and_then(|module| action(&module))
         .with_context(|| path.display().to_string())
+}
+
+/// Writes beside `path` and then renames, so that a failed write leaves what was there.
+fn save(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let (path, permissions) = match File::options().write(true).open(path) {
+        Ok(mut device) if !device.metadata()?.is_file() => return device.write_all(bytes),
+        Ok(old) => (path.canonicalize()?, Some(old.metadata()?.permissions())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => (path.into(), None),
+        Err(error) => return Err(error),
+    };
+    // Unlike an ordinary temporary file, this has the permissions of any new one.
+    let mut new =
+        tempfile::Builder::new().make_in(path.with_file_name("."), |it| File::create_new(it))?;
+    if let Some(permissions) = permissions {
+        new.as_file().set_permissions(permissions)?;
+    }
+    new.as_file_mut().write_all(bytes)?;
+    new.as_file().sync_all()?;
+    new.persist(path)?;
+    Ok(())
 }
 
 fn stats(module: &Module<'_>) -> Result<String> {

@@ -51,6 +51,45 @@ fn rewrite_may_replace_its_input() {
     assert_eq!(run_exports(&output), "count=10\n");
 }
 
+#[test]
+#[cfg(unix)]
+fn a_failed_write_keeps_the_old_output() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("in.wasm"), binary(COUNT_TO_TEN)).unwrap();
+    fs::write(folder.path().join("out.wasm"), "precious").unwrap();
+    // A size limit of zero fails every write, as a full disk does.
+    let script = format!("trap '' XFSZ; ulimit -f 0; exec \"$0\" {REWRITE}");
+    let output = Command::new("sh")
+        .args(["-c", &script, env!("CARGO_BIN_EXE_sealant-wasm")])
+        .current_dir(&folder)
+        .output()
+        .unwrap();
+    assert!(output.stderr.starts_with(b"error: cannot write out.wasm"));
+    assert_eq!(output.status.code(), Some(2));
+    assert_eq!(
+        fs::read(folder.path().join("out.wasm")).unwrap(),
+        b"precious"
+    );
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+}
+
+#[test]
+#[cfg(unix)]
+fn rewrite_follows_links_keeps_permissions_and_writes_to_pipes() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = tempfile::tempdir().unwrap();
+    let (real, input) = (folder.path().join("real.wasm"), binary(COUNT_TO_TEN));
+    fs::write(&real, "old").unwrap();
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o750)).unwrap();
+    symlink(&real, folder.path().join("out.wasm")).unwrap();
+    run(folder.path(), REWRITE, &input);
+    let piped = run(folder.path(), "rewrite in.wasm -o /dev/stdout", &input);
+    assert_eq!(run_exports(&piped.stdout), "count=10\n");
+    assert_eq!(fs::read(&real).unwrap(), piped.stdout);
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o750);
+}
+
 #[track_caller]
 fn check_refused(input: &[u8], cause: &str) {
     let folder = tempfile::tempdir().unwrap();
