@@ -1,8 +1,8 @@
 //! Dominators and post-dominators of a function's blocks.
 
 use alloc::vec::Vec;
-use core::{marker::PhantomData, ops::Deref};
 
+use super::Subject;
 use super::depth_first::DepthFirst;
 use crate::dominators::{DominatorTree, Graph};
 use crate::ir::{Block, Dialect, Function, Kind, Label};
@@ -17,7 +17,10 @@ impl<D: Dialect> Function<D> {
     /// assert_eq!(dominators.parent(body), Some(head));
     /// ```
     pub fn dominators(&self) -> Dominators<'_> {
-        Dominators(DominatorTree::new(self), PhantomData)
+        Dominators {
+            tree: DominatorTree::new(self),
+            subject: Subject::of(self),
+        }
     }
 
     /// Which blocks lie on every path from another to an exit.
@@ -36,19 +39,54 @@ impl<D: Dialect> Function<D> {
         PostDominators {
             tree: DominatorTree::new(&reversed),
             outside: reversed.outside,
-            function: PhantomData,
+            subject: Subject::of(self),
         }
     }
 }
 
-/// A function's [`DominatorTree`], from [`Function::dominators`].
-pub struct Dominators<'f>(DominatorTree<Block>, PhantomData<&'f ()>);
+/// The result of [`Function::dominators`].
+pub struct Dominators<'f> {
+    tree: DominatorTree<Block>,
+    subject: Subject<'f>,
+}
 
-impl Deref for Dominators<'_> {
-    type Target = DominatorTree<Block>;
+impl Dominators<'_> {
+    /// Whether a path leads from the entry to `block`.
+    #[track_caller]
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.tree.is_reachable(self.subject.block(block))
+    }
 
-    fn deref(&self) -> &Self::Target {
-        &self.0
+    /// Whether every path from the entry to `b` includes `a`.
+    ///
+    /// A block dominates itself, and every block dominates an unreachable one.
+    #[track_caller]
+    pub fn dominates(&self, a: Block, b: Block) -> bool {
+        self.tree
+            .dominates(self.subject.block(a), self.subject.block(b))
+    }
+
+    /// The immediate dominator. The entry and unreachable blocks have none.
+    #[track_caller]
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.tree.parent(self.subject.block(block))
+    }
+
+    /// The blocks whose immediate dominator is `block`.
+    #[track_caller]
+    pub fn children(&self, block: Block) -> impl Iterator<Item = Block> + '_ {
+        self.tree.children(self.subject.block(block))
+    }
+
+    /// The number of other blocks that dominate a reachable block.
+    #[track_caller]
+    pub fn depth(&self, block: Block) -> Option<usize> {
+        self.tree.depth(self.subject.block(block))
+    }
+
+    /// The reachable blocks, each followed at once by all those that it dominates.
+    pub fn preorder(&self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + '_ {
+        self.tree.preorder()
     }
 }
 
@@ -56,20 +94,25 @@ impl Deref for Dominators<'_> {
 pub struct PostDominators<'f> {
     tree: DominatorTree<Block>,
     outside: Block,
-    function: PhantomData<&'f ()>,
+    subject: Subject<'f>,
 }
 
 impl PostDominators<'_> {
     /// Whether every path from `b` to an exit includes `a`.
     ///
     /// A block post-dominates itself, and every block post-dominates an unreachable one.
+    #[track_caller]
     pub fn post_dominates(&self, a: Block, b: Block) -> bool {
-        self.tree.dominates(a, b)
+        self.tree
+            .dominates(self.subject.block(a), self.subject.block(b))
     }
 
     /// The nearest other block that post-dominates `block`, if there is one.
+    #[track_caller]
     pub fn parent(&self, block: Block) -> Option<Block> {
-        self.tree.parent(block).filter(|&it| it != self.outside)
+        self.tree
+            .parent(self.subject.block(block))
+            .filter(|&it| it != self.outside)
     }
 }
 

@@ -4,10 +4,10 @@
 //! header over its loop. Neighbouring blocks share most of their sets, so those are stored once.
 
 use alloc::vec::Vec;
-use core::marker::PhantomData;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
+use super::Subject;
 use super::shared_sets::{Set, SharedSets};
 use crate::dominators::NONE;
 use crate::graph::{Graph, Nest};
@@ -45,28 +45,38 @@ pub struct Liveness<'f> {
     /// The values that are used outside their blocks, each after those that dominate it.
     values: Vec<Value>,
     numbers: SecondaryMap<Value, u32>,
-    function: PhantomData<&'f ()>,
+    subject: Subject<'f>,
 }
 
-impl Liveness<'_> {
+impl<'f> Liveness<'f> {
     /// Whether `value` is live into `block`, in logarithmic time.
+    #[track_caller]
     pub fn is_live_in(&self, value: Value, block: Block) -> bool {
-        self.contains(self.live_in[block], value)
+        self.contains(
+            self.live_in[self.subject.block(block)],
+            self.subject.value(value),
+        )
     }
 
     /// Whether `value` is live out of `block`, in logarithmic time.
+    #[track_caller]
     pub fn is_live_out(&self, value: Value, block: Block) -> bool {
-        self.contains(self.live_out[block], value)
+        self.contains(
+            self.live_out[self.subject.block(block)],
+            self.subject.value(value),
+        )
     }
 
     /// The values that are live into `block`, in the order of their definitions.
+    #[track_caller]
     pub fn live_in(&self, block: Block) -> impl Iterator<Item = Value> + '_ {
-        self.members(self.live_in[block])
+        self.members(self.live_in[self.subject.block(block)])
     }
 
     /// The values that are live out of `block`, in the order of their definitions.
+    #[track_caller]
     pub fn live_out(&self, block: Block) -> impl Iterator<Item = Value> + '_ {
-        self.members(self.live_out[block])
+        self.members(self.live_out[self.subject.block(block)])
     }
 
     fn contains(&self, set: Set, value: Value) -> bool {
@@ -80,7 +90,7 @@ impl Liveness<'_> {
     /// Numbers the values, and gives each block's first number. The values that are live into a
     /// block dominate it, so their numbers are all lower.
     fn with_numbers<D: Dialect>(
-        function: &Function<D>,
+        function: &'f Function<D>,
         nest: &Nest,
     ) -> (Self, SecondaryMap<Block, u32>) {
         let blocks = nest.postorder.iter().rev().map(|&it| function.handle(it));
@@ -105,7 +115,7 @@ impl Liveness<'_> {
             live_out: SecondaryMap::new(),
             values,
             numbers,
-            function: PhantomData,
+            subject: Subject::of(function),
         };
         (liveness, first_numbers)
     }

@@ -1,10 +1,11 @@
 //! The nest of loops among a function's blocks.
 
 use alloc::{vec, vec::Vec};
-use core::{marker::PhantomData, ops::Range};
+use core::ops::Range;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
+use super::Subject;
 use crate::graph::{Graph, Nest};
 use crate::ir::{Block, Dialect, Function};
 
@@ -41,7 +42,7 @@ pub struct Loops<'f> {
     /// The reachable blocks, with each loop's together and its header first.
     order: Vec<Block>,
     places: SecondaryMap<Block, Place>,
-    function: PhantomData<&'f ()>,
+    subject: Subject<'f>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -54,8 +55,8 @@ struct Place {
     is_irreducible: bool,
 }
 
-impl Loops<'_> {
-    fn new<D: Dialect>(function: &Function<D>) -> Self {
+impl<'f> Loops<'f> {
+    fn new<D: Dialect>(function: &'f Function<D>) -> Self {
         let graph = function.block_graph();
         let nest = Nest::new(&graph);
         let (numbers, side_entries) = (nest.numbers(), nest.side_entries(&graph));
@@ -75,7 +76,7 @@ impl Loops<'_> {
         Self {
             order,
             places,
-            function: PhantomData,
+            subject: Subject::of(function),
         }
     }
 
@@ -85,40 +86,50 @@ impl Loops<'_> {
     }
 
     /// Whether `block` is the header of a loop.
+    #[track_caller]
     pub fn is_header(&self, block: Block) -> bool {
-        self.places[block].size > 0
+        self.places[self.subject.block(block)].size > 0
     }
 
     /// The header of the smallest loop that holds `block`.
+    #[track_caller]
     pub fn innermost(&self, block: Block) -> Option<Block> {
         let own = self.is_header(block).then_some(block);
         own.or(self.places[block].outer)
     }
 
     /// The header of the next loop around that of `header`.
+    #[track_caller]
     pub fn parent(&self, header: Block) -> Option<Block> {
-        self.places[header].outer
+        self.places[self.subject.block(header)].outer
     }
 
     /// The number of loops that hold `block`.
+    #[track_caller]
     pub fn depth(&self, block: Block) -> usize {
-        self.places[block].depth as usize
+        self.places[self.subject.block(block)].depth as usize
     }
 
     /// The blocks of a loop and of those inside it, the header first. Other blocks head none.
+    #[track_caller]
     pub fn blocks(&self, header: Block) -> &[Block] {
-        let Place { position, size, .. } = self.places[header];
+        let Place { position, size, .. } = self.places[self.subject.block(header)];
         &self.order[position as usize..][..size as usize]
     }
 
     /// Whether `block` is among the [`blocks`](Self::blocks) of a loop, in constant time.
+    #[track_caller]
     pub fn contains(&self, header: Block, block: Block) -> bool {
-        let (Place { position, size, .. }, member) = (self.places[header], self.places[block]);
+        let (Place { position, size, .. }, member) = (
+            self.places[self.subject.block(header)],
+            self.places[self.subject.block(block)],
+        );
         member.depth > 0 && (position..position + size).contains(&member.position)
     }
 
     /// Whether an edge enters the loop elsewhere than at its header.
+    #[track_caller]
     pub fn is_irreducible(&self, header: Block) -> bool {
-        self.places[header].is_irreducible
+        self.places[self.subject.block(header)].is_irreducible
     }
 }

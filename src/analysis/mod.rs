@@ -2,6 +2,7 @@
 //!
 //! Each analysis is a value that borrows its function, so the function cannot change while the
 //! analysis is in use, and there is nothing to refresh. Each takes near-linear time and memory.
+//! Like the function's own queries, an analysis panics on a handle from another function.
 //!
 //! ```compile_fail,E0502
 //! # fn f(editor: &mut sealant::edit::Editor<sealant::basic::Basic>, edge: sealant::Edge) {
@@ -18,13 +19,52 @@ mod loops;
 mod shared_sets;
 mod uses;
 
+use core::fmt::Debug;
+
 use crate::dominators::Graph;
-use crate::ir::{Block, Dialect, Function};
+use crate::ir::{Block, Dialect, Function, Owner, Value};
 
 pub use dominators::{Dominators, PostDominators};
 pub use liveness::Liveness;
 pub use loops::Loops;
 pub use uses::Uses;
+
+/// The function that an analysis borrows and describes.
+struct Subject<'f> {
+    name: &'f str,
+    owner: Owner,
+}
+
+impl<'f> Subject<'f> {
+    fn of<D: Dialect>(function: &'f Function<D>) -> Self {
+        Self {
+            name: function.name(),
+            owner: function.owner(),
+        }
+    }
+
+    #[track_caller]
+    fn block(&self, block: Block) -> Block {
+        self.check(block, block.owner);
+        block
+    }
+
+    #[track_caller]
+    fn value(&self, value: Value) -> Value {
+        self.check(value, value.owner);
+        value
+    }
+
+    /// A foreign handle would get the answer for the one that has its index here.
+    #[track_caller]
+    fn check(&self, handle: impl Debug, owner: Owner) {
+        let name = self.name;
+        assert!(
+            self.owner.admits(owner),
+            "{handle:?} belongs to another function, not to `{name}`"
+        );
+    }
+}
 
 impl<D: Dialect> Graph for Function<D> {
     type Node = Block;

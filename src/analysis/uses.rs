@@ -1,10 +1,10 @@
 //! Where each value is used.
 
 use alloc::{vec, vec::Vec};
-use core::marker::PhantomData;
 
 use cranelift_entity::EntityRef;
 
+use super::Subject;
 use crate::ir::{Block, Dialect, Function, Inst, Use, Value};
 
 impl<D: Dialect> Function<D> {
@@ -34,7 +34,7 @@ impl<D: Dialect> Function<D> {
         Uses {
             starts,
             places,
-            function: PhantomData,
+            subject: Subject::of(self),
         }
     }
 
@@ -75,13 +75,14 @@ impl<D: Dialect> Function<D> {
 pub struct Uses<'f> {
     starts: Vec<u32>,
     places: Vec<Use>,
-    function: PhantomData<&'f ()>,
+    subject: Subject<'f>,
 }
 
 impl Uses<'_> {
     /// The uses of `value`, in the order in which the function prints them.
+    #[track_caller]
     pub fn of(&self, value: Value) -> &[Use] {
-        match self.starts.get(value.index()..) {
+        match self.starts.get(self.subject.value(value).index()..) {
             Some(&[start, end, ..]) => &self.places[start as usize..end as usize],
             _ => &[],
         }

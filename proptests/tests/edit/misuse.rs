@@ -257,3 +257,24 @@ fn entering_a_copy_without_repair_names_the_remedy() {
     let error = editor.set_jump(entry, copy).unwrap_err();
     assert!(error.to_string().contains("`repair_copies`"), "{error}");
 }
+
+#[test]
+fn an_analysis_refuses_a_handle_from_another_function() {
+    let (f, other) = (parse(DIVISION), parse(DIVISION));
+    let (own, block) = (f.entry(), other.entry());
+    let value = other.params(block)[0];
+    let queries: [&dyn Fn(); 7] = [
+        &|| _ = f.dominators().dominates(own, block),
+        &|| _ = f.post_dominators().parent(block),
+        &|| _ = f.loops().innermost(block),
+        &|| _ = f.loops().contains(own, block),
+        &|| _ = f.liveness().live_out(block),
+        &|| _ = f.liveness().is_live_in(value, own),
+        &|| _ = f.uses().of(value),
+    ];
+    for query in queries {
+        let panic = catch_unwind(AssertUnwindSafe(query)).unwrap_err();
+        let message = panic.downcast::<String>().unwrap();
+        assert!(message.contains("belongs to another function"), "{message}");
+    }
+}
