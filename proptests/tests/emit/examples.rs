@@ -180,3 +180,20 @@ fn a_short_handler_stands_in_its_catch() {
         c.2:; return %p.0";
     assert_eq!(outline(blocks), "a Try Catch b End c Exit");
 }
+
+#[test]
+fn a_malformed_function_gets_the_verifiers_report() {
+    for blocks in [
+        "entry.0:",
+        "entry.0:; jump nowhere.1",
+        "entry.0:; return %7",
+        "entry.0:; jump end.1; end.1(%2: Word):; return %2",
+    ] {
+        let source = format!("function @f(%p.0: Word) -> Word {{;{blocks};}}").replace(';', "\n");
+        let module = sealant::text::parse(Mixer, &source).unwrap();
+        let function = &module.functions()[0];
+        let report = function.verify().unwrap_err().to_string();
+        let panic = std::panic::catch_unwind(|| drop(Slots::new(function))).unwrap_err();
+        assert!(panic.downcast::<String>().unwrap().ends_with(&report));
+    }
+}

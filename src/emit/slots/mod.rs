@@ -21,7 +21,7 @@ use crate::graph::Groups;
 use crate::ir::{Block, Dialect, Edge, Function, Inst, Value};
 use line::Line;
 
-/// A variable of the target, which holds values of one type. Its index is its number.
+/// A variable of the target, which holds values of one type. [`as_u32`](Self::as_u32) gives its number.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot(u32);
 cranelift_entity::entity_impl!(Slot, "slot");
@@ -97,6 +97,13 @@ pub struct Slots<'a, D: Dialect> {
 
 impl<'a, D: Dialect> Slots<'a, D> {
     /// Gives a slot to every value that is read.
+    ///
+    /// # Panics
+    ///
+    /// The function must be valid, so [verify](Function::verify) one that was parsed or built
+    /// without checks. A missing terminator, value or argument panics with the verifier's report.
+    /// Types and dominance are not checked again.
+    #[track_caller]
     pub fn new(function: &'a Function<D>) -> Self {
         Self::with_inline(function, |_| false)
     }
@@ -109,7 +116,13 @@ impl<'a, D: Dialect> Slots<'a, D> {
     /// `wants_inline` is asked only about a value that is read, and is the one result of an
     /// instruction that is not a terminator. It is not asked about one that is thrown to a
     /// handler, nor about one that an edge passes unless its instruction has no operands.
+    #[track_caller]
     pub fn with_inline(function: &'a Function<D>, wants_inline: impl FnMut(Value) -> bool) -> Self {
+        if !function.blocks().all(|block| is_complete(function, block))
+            && let Err(report) = function.verify()
+        {
+            panic!("only a valid function can leave SSA: {report}");
+        }
         let line = Line::new(function);
         let mut places = places::choose(&line, wants_inline);
         let ranges = ranges::find(&line, &places);
@@ -169,4 +182,15 @@ impl<'a, D: Dialect> Slots<'a, D> {
     pub(super) fn exception(&self, inst: Inst) -> Option<Value> {
         places::exception(self.function, inst)
     }
+}
+
+/// Whether `block` has the parts that the tables are indexed by. Verifying would cost far more.
+fn is_complete<D: Dialect>(function: &Function<D>, block: Block) -> bool {
+    let fills_params =
+        |&edge: &Edge| function.args(edge).len() == function.params(function.target(edge)).len();
+    function.terminator(block).is_some()
+        && function.outgoing(block).iter().all(fills_params)
+        && function
+            .uses_in(block)
+            .all(|(_, value)| function.contains(value))
 }
