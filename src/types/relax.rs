@@ -47,9 +47,9 @@ impl<D: Ladder> Guarded<D> {
 
     /// A copy of the function in which each guard tests only what is needed.
     ///
-    /// Inferred types widen with their guards, and declared ones hold. Guards that cannot fail are removed, as are
-    /// assertions that say nothing new and the phis that this makes redundant. The handles of what
-    /// remains are valid in the copy.
+    /// Inferred types widen with their guards, and declared ones hold. Guards that cannot fail are
+    /// removed, as are assertions that say nothing new and the phis that this makes redundant. The
+    /// handles of what remains are valid in the copy.
     ///
     /// # Errors
     ///

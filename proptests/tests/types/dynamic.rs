@@ -156,6 +156,10 @@ impl Dialect for Dynamic {
         !matches!(op, Op::Inspect(_) | Op::Log(_) | Op::Risk)
     }
 
+    fn selector(&self, key: i64) -> Option<Op> {
+        Some(int(key))
+    }
+
     fn exception_type(&self) -> Option<Ty> {
         Some(OBJ)
     }

@@ -285,3 +285,49 @@ fn many_inputs_are_no_reason_to_widen() {
     b.ret([phi]);
     assert_eq!(b.finish().unwrap().ty(phi), 999);
 }
+
+/// Builds `int || string`, and gives its type.
+fn mixed_or(b: &mut Builder<Dynamic>) -> Option<Ty> {
+    let (int, string) = (b.param("", INT), b.param("", STR));
+    let or = b.begin_or(int);
+    let either = b.end_short_circuit(or, string);
+    b.ty(either)
+}
+
+#[test]
+fn enabled_inference_lasts_through_restarts() {
+    let mut b = Builder::new(Dynamic, "f");
+    b.enable_inference();
+    assert_eq!(mixed_or(&mut b), Some(INT | STR));
+    b.restart("g");
+    assert_eq!(mixed_or(&mut b), Some(INT | STR));
+}
+
+#[test]
+fn a_closure_infers_types_like_the_function_around_it() {
+    let mut b = Builder::new(Dynamic, "f");
+    b.untyped_var("x");
+    let _nested = b.begin_closure("g");
+    assert_eq!(mixed_or(&mut b), Some(INT | STR));
+}
+
+#[test]
+fn undeclared_return_types_are_joined() {
+    for has_finally in [false, true] {
+        let mut b = Builder::new(Dynamic, "f");
+        b.enable_inference();
+        let (int, string) = (b.param("", INT), b.param("", STR));
+        let region = has_finally.then(|| b.begin_try([Clause::Finally]));
+        let branch = b.begin_if(int);
+        b.ret([int, int]);
+        b.end_if(branch);
+        b.ret([string, int]);
+        if let Some(region) = region {
+            b.begin_finally(&region);
+            b.end_try(region);
+        }
+        let function = b.finish().unwrap();
+        function.verify().unwrap();
+        assert_eq!(function.return_types(), [INT | STR, INT]);
+    }
+}

@@ -136,7 +136,7 @@ impl<D: Dialect> Builder<D> {
             let mut inner = Self::new(b.dialect().clone(), name);
             inner.set_checks(b.wants_checks);
             inner.set_panic_on_error(b.panics_on_error);
-            inner.fold_like(b);
+            inner.type_like(b);
             inner.replace_span(b.function.current_span());
             inner.closures.enclosing = take(&mut b.closures.enclosing);
             inner.closures.begun_at = Some(at);

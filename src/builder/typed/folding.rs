@@ -222,7 +222,7 @@ impl<D: Dialect> Builder<D> {
     }
 
     /// Turns folding on if it is on in `outer`, the builder of an enclosing function.
-    pub(in crate::builder) fn fold_like(&mut self, outer: &Self) {
+    pub(super) fn fold_like(&mut self, outer: &Self) {
         if let Some(folding) = outer.folding().filter(|it| it.is_on) {
             (folding.hooks.set_folding)(self, true);
         }

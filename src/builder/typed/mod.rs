@@ -42,7 +42,8 @@ pub(super) struct Typed<D: Dialect> {
 
 impl<D: Dialect> Typed<D> {
     pub(super) fn reset(&mut self) {
-        (self.inference, self.ledger) = (None, None);
+        let enabled = self.inference.as_ref().filter(|it| it.is_enabled);
+        (self.inference, self.ledger) = (enabled.map(Inference::fresh), None);
         self.folding.iter_mut().for_each(Folding::reset);
         self.calls.clear();
     }
@@ -66,6 +67,20 @@ impl<D: Dialect> Builder<D> {
                 ledger: None,
             })
         })
+    }
+
+    /// Folds and infers types if `outer`, the builder of an enclosing function, does.
+    pub(super) fn type_like(&mut self, outer: &Self) {
+        if let Some(typed) = &outer.typed {
+            self.typed = Some(Box::new(Typed {
+                inference: typed.inference.as_ref().map(Inference::fresh),
+                folding: None,
+                calls: Vec::new(),
+                ledger: None,
+                ..**typed
+            }));
+            self.fold_like(outer);
+        }
     }
 
     /// Checks, folds and appends an op whose operands are checked.

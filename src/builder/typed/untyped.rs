@@ -21,13 +21,28 @@ pub(super) struct Inference<D: Dialect> {
     states: SecondaryMap<Value, State>,
     /// The writes to variables with a declared type, which must hold for the final types too.
     writes: Vec<Write<D::Type>>,
-    /// The positions of the return types that a provisional value has settled.
-    returns: Vec<usize>,
+    /// Whether the return types are to be joined, since none were declared.
+    joins_returns: bool,
 
+    /// Whether later functions infer types from their start.
+    pub(super) is_enabled: bool,
     top: D::Type,
     result_count: fn(&D, &D::Op) -> usize,
     settle: fn(&mut Builder<D>, Value),
     pub(super) finish: fn(&mut Builder<D>) -> Result<(), Error>,
+}
+
+impl<D: Dialect> Inference<D> {
+    /// The state in which another function begins.
+    pub(super) fn fresh(&self) -> Self {
+        Self {
+            untyped: EntitySet::new(),
+            states: SecondaryMap::new(),
+            writes: Vec::new(),
+            joins_returns: false,
+            ..*self
+        }
+    }
 }
 
 pub(super) struct Write<Type> {
@@ -49,6 +64,25 @@ enum State {
 }
 
 impl<D: Lattice> Builder<D> {
+    /// Infers types from here on, in this function and in later ones.
+    ///
+    /// The value of `&&` or `||` then has the join of both sides' types. A function that does not
+    /// declare what it [`returns`](Self::returns) gets the join of all that it does. Without this
+    /// call, inference starts anew in each function, at its first untyped variable, assertion or
+    /// guard.
+    ///
+    /// ```
+    #[doc = crate::types::example!()]
+    /// b.enable_inference();
+    /// let (int, string) = (b.param("int", INT), b.param("string", STRING));
+    /// let or = b.begin_or(int);
+    /// let either = b.end_short_circuit(or, string);
+    /// assert_eq!(b.ty(either), Some(INT | STRING));
+    /// ```
+    pub fn enable_inference(&mut self) {
+        self.infer_types().is_enabled = true;
+    }
+
     /// Declares a variable that takes values of any type. Its phis take the join of their inputs.
     ///
     /// Inside a loop, that join is not known until [`finish`](Self::finish). Until then,
@@ -90,7 +124,8 @@ impl<D: Lattice> Builder<D> {
             untyped: EntitySet::new(),
             states: SecondaryMap::new(),
             writes: Vec::new(),
-            returns: Vec::new(),
+            joins_returns: false,
+            is_enabled: false,
             top,
             result_count: D::result_count,
             settle: Self::settle,
@@ -138,7 +173,9 @@ impl<D: Lattice> Builder<D> {
         infer(&mut self.function, &inferred, Start::Empty)?;
         let inference = self.typed.as_ref().and_then(|it| it.inference.as_ref());
         let inference = inference.expect("this hook is part of it");
-        join_returns(&mut self.function, &inference.returns);
+        if inference.joins_returns {
+            join_returns(&mut self.function);
+        }
         for write in inference.writes.iter().filter(|_| self.wants_checks) {
             let value = self.function.resolve(write.value);
             let is_live = self.function.contains(write.block) && self.function.contains(value);
@@ -152,8 +189,8 @@ impl<D: Lattice> Builder<D> {
     }
 }
 
-/// Makes the return types at `positions` the join of what is returned there.
-fn join_returns<D: Lattice>(function: &mut Function<D>, positions: &[usize]) {
+/// Makes each return type the join of what is returned there.
+fn join_returns<D: Lattice>(function: &mut Function<D>) {
     let terminators = function
         .blocks()
         .filter_map(|block| function.terminator(block));
@@ -161,12 +198,12 @@ fn join_returns<D: Lattice>(function: &mut Function<D>, positions: &[usize]) {
         .filter(|&it| matches!(function.kind(it), Kind::Return))
         .collect();
     let mut types = function.return_types().to_vec();
-    for &position in positions {
+    for (position, ty) in types.iter_mut().enumerate() {
         let returned = returns
             .iter()
             .map(|&it| function.ty(function.operands(it)[position]));
         let joined = returned.reduce(|a, b| function.dialect().join(a, b));
-        types[position] = joined.unwrap_or(types[position]);
+        *ty = joined.unwrap_or(*ty);
     }
     function.set_return_types(types);
 }
@@ -250,6 +287,15 @@ impl<D: Dialect> Builder<D> {
         var
     }
 
+    /// Makes a variable for a result of type `ty`, which waits for a `finally`.
+    pub(in crate::builder) fn make_result_var(&mut self, ty: D::Type) -> Var {
+        let var = self.make_var("result", ty);
+        if let Some(inference) = self.inference_mut().filter(|it| it.joins_returns) {
+            inference.untyped.insert(var);
+        }
+        var
+    }
+
     /// Notes that `results` have types that follow from those of `operands`.
     pub(super) fn mark_results(&mut self, results: Values, operands: &[Value]) {
         let state = match self.any_provisional(operands) {
@@ -277,16 +323,14 @@ impl<D: Dialect> Builder<D> {
         inferred
     }
 
-    /// Notes that `values` have settled the return types.
+    /// Lets later returns have any types, if this function infers those. `finish` joins them.
     #[cold]
     #[inline(never)]
     pub(in crate::builder) fn note_first_return(&mut self, values: &[Value]) {
-        if let Some(Inference {
-            states, returns, ..
-        }) = self.inference_mut()
-        {
-            returns
-                .extend((0..values.len()).filter(|&it| states[values[it]] == State::Provisional));
+        if let Some(inference) = self.inference_mut() {
+            inference.joins_returns = true;
+            let top = inference.top;
+            self.function.set_return_types(values.iter().map(|_| top));
         }
     }
 

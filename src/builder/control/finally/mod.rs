@@ -159,7 +159,7 @@ impl<D: Dialect> Builder<D> {
                 let types = self.function.return_types().to_vec();
                 types
                     .into_iter()
-                    .map(|ty| self.make_var("result", ty))
+                    .map(|ty| self.make_result_var(ty))
                     .collect()
             });
         vars.iter()
