@@ -101,8 +101,8 @@ impl<'a, D: Dialect> Slots<'a, D> {
     /// # Panics
     ///
     /// The function must be valid, so [verify](Function::verify) one that was parsed or built
-    /// without checks. A missing terminator, value or argument panics with the verifier's report.
-    /// Types and dominance are not checked again.
+    /// without checks. A missing terminator, block, value or argument panics with the verifier's
+    /// report. Types and dominance are not checked again.
     #[track_caller]
     pub fn new(function: &'a Function<D>) -> Self {
         Self::with_inline(function, |_| false)
@@ -186,10 +186,12 @@ impl<'a, D: Dialect> Slots<'a, D> {
 
 /// Whether `block` has the parts that the tables are indexed by. Verifying would cost far more.
 fn is_complete<D: Dialect>(function: &Function<D>, block: Block) -> bool {
-    let fills_params =
-        |&edge: &Edge| function.args(edge).len() == function.params(function.target(edge)).len();
+    let is_whole = |&edge: &Edge| {
+        let target = function.target(edge);
+        function.contains(target) && function.args(edge).len() == function.params(target).len()
+    };
     function.terminator(block).is_some()
-        && function.outgoing(block).iter().all(fills_params)
+        && function.outgoing(block).iter().all(is_whole)
         && function
             .uses_in(block)
             .all(|(_, value)| function.contains(value))
