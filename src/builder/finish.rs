@@ -33,12 +33,10 @@ impl<D: Dialect> Builder<D> {
             self.drop_dead_blocks();
         }
         let (engine, mut host) = self.engine_and_host();
-        let has_removed_phis = engine.hand_over(&mut host);
+        engine.hand_over(&mut host);
+        host.refresh_uses();
         // Assignability need not be transitive, so a phi's replacement may not fit the phi's uses.
         let mut needs_verifying = host.has_changed_types || !self.is_checking;
-        if has_removed_phis {
-            self.function.resolve_uses();
-        }
         if let Some(typed) = &self.typed {
             needs_verifying |= (typed.finish)(self)?;
         }

@@ -12,6 +12,8 @@ pub(super) struct FunctionHost<'a, D: Dialect> {
     variables: &'a Variables<D>,
     /// Whether a phi has been replaced by a value of another type.
     pub(super) has_changed_types: bool,
+    /// Whether any operand may still name a phi that has been replaced.
+    has_stale_uses: bool,
 }
 
 impl<D: Dialect> Builder<D> {
@@ -29,6 +31,14 @@ impl<'a, D: Dialect> FunctionHost<'a, D> {
             function,
             variables,
             has_changed_types: false,
+            has_stale_uses: false,
+        }
+    }
+
+    /// Puts replacements in the place of removed phis.
+    pub(super) fn refresh_uses(&mut self) {
+        if core::mem::take(&mut self.has_stale_uses) {
+            self.function.resolve_uses();
         }
     }
 }
@@ -72,12 +82,15 @@ impl<D: Dialect> Host for FunctionHost<'_, D> {
             Some(value) => {
                 self.has_changed_types |= self.function.ty(value) != self.function.ty(phi);
                 self.function.alias(phi, value);
+                self.has_stale_uses = true;
             }
             None => self.function.detach_value(phi),
         }
     }
 
     fn complete_phis(&mut self, block: Block, phis: Phis<'_, Block, Value>) {
+        // The arguments that follow are many, and need no such pass.
+        self.refresh_uses();
         self.function.append_params(block, phis.values());
         // Unreachable blocks are gone by now, and the other edges are still in order.
         let mut next = self.function.incoming(block).next();

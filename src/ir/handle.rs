@@ -126,7 +126,7 @@ pub(super) mod sealed {
         /// Whether `function` made this handle, even if it has since been deleted.
         fn belongs_to<D: Dialect>(self, function: &Function<D>) -> bool;
         /// Whether a handle that belongs to `function` is still part of it.
-        fn is_placed<D: Dialect>(self, function: &Function<D>) -> bool;
+        fn remains_in<D: Dialect>(self, function: &Function<D>) -> bool;
         fn owned_by<D: Dialect>(index: u32, function: &Function<D>) -> Self;
     }
 }
@@ -139,7 +139,7 @@ macro_rules! stored_in {
             fn belongs_to<D: Dialect>(self, function: &Function<D>) -> bool {
                 function.owner.admits(self.owner) && self.index() < function.$table.len()
             }
-            fn is_placed<D: Dialect>(self, function: &Function<D>) -> bool {
+            fn remains_in<D: Dialect>(self, function: &Function<D>) -> bool {
                 function.$table[self].is_placed(function)
             }
             #[inline]

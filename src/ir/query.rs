@@ -59,7 +59,7 @@ impl<D: Dialect> Function<D> {
 
     /// Whether this function made `handle` and still has it.
     pub fn contains(&self, handle: impl Handle) -> bool {
-        handle.belongs_to(self) && handle.is_placed(self)
+        handle.belongs_to(self) && handle.remains_in(self)
     }
 }
 

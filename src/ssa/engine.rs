@@ -30,8 +30,8 @@ pub(crate) struct Budget {
 impl Default for Budget {
     fn default() -> Self {
         Self {
-            initial: 1 << 14,
-            per_call: 12,
+            initial: 1 << 16,
+            per_call: 16,
         }
     }
 }

@@ -19,10 +19,10 @@ pub(super) struct Handover {
 }
 
 impl Engine {
-    /// Ends the construction, after [`seal_all`](Self::seal_all). Returns whether a phi was removed.
-    pub(crate) fn hand_over(&mut self, host: &mut impl Host) -> bool {
+    /// Ends the construction, after [`seal_all`](Self::seal_all).
+    pub(crate) fn hand_over(&mut self, host: &mut impl Host) {
         if self.phis.announced.is_empty() {
-            return false;
+            return;
         }
         self.minimize(host);
         for position in 0..self.minimizer.used.len() {
@@ -60,7 +60,6 @@ impl Engine {
             host.complete_phis(id(block), phis);
         }
         self.handover = handover;
-        self.handover.survivors.len() < self.phis.announced.len()
     }
 
     fn replace_inputs_by_values(&mut self, host: &mut impl Host, phi: u32) {

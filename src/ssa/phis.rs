@@ -82,7 +82,7 @@ impl PhiTable {
 
     #[inline]
     pub(super) fn add(&mut self, variable: u32, block: u32, state: State) -> u32 {
-        if self.phis.len() * 2 >= self.buckets.len() {
+        if self.phis.len() >= self.buckets.len() / 2 {
             self.grow_buckets();
         }
         let (phi, bucket) = (self.phis.len() as u32, self.bucket(variable, block));
@@ -102,7 +102,7 @@ impl PhiTable {
 
     #[cold]
     fn grow_buckets(&mut self) {
-        let count = (self.buckets.len() * 4).max(128);
+        let count = (self.buckets.len() * 2).max(128);
         self.buckets.clear();
         self.buckets.resize(count, NONE);
         for phi in self.all() {

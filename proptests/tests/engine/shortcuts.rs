@@ -125,6 +125,15 @@ fn a_late_edge_breaks_an_earlier_write() {
     assert_eq!(check(&edges, &[Write(1, 2)], (3, 2)), Some(vec![0, 3, 2]));
 }
 
+#[test]
+fn the_first_jump_into_filled_code_keeps_its_own_uses() {
+    let edges = [(0, 1), (0, 4), (1, 3), (3, 2)];
+    assert_eq!(
+        check(&edges, &[Argument(1, 3)], (4, 3)),
+        Some(vec![0, 4, 3])
+    );
+}
+
 /// `x` is written in `top`, and read in the unsealed `left`, which gives a phi there.
 fn phi_that_will_fold(budget: u32) -> (Builder<Basic>, Value, [Block; 4]) {
     let mut b = Builder::new(Basic, "f");

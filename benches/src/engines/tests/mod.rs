@@ -198,3 +198,20 @@ fn engines_agree_on_real_modules() {
         }
     }
 }
+
+#[test]
+fn a_reused_builder_allocates_nothing() {
+    let traces: Vec<Trace> = SHAPES
+        .iter()
+        .map(|shape| shape.trace(200))
+        .filter(|it| it.unwritten != UnwrittenReads::Reported)
+        .collect();
+    let mut sealant = Sealant::default();
+    let mut build_all = || {
+        traces
+            .iter()
+            .for_each(|trace| sealant.build(trace).unwrap())
+    };
+    assert!(crate::heap::peak_of(&mut build_all).1 > 0);
+    assert_eq!(crate::heap::peak_of(build_all).1, 0);
+}
