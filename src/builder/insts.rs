@@ -5,6 +5,7 @@ use alloc::{format, vec::Vec};
 use super::{Builder, Caller, Scratch};
 use crate::error::{Error, ErrorKind};
 use crate::ir::{Dialect, Function, Signature, StoredKind, Value, Values};
+use crate::verify::counted;
 use crate::verify::incremental::Purpose;
 use crate::verify::types::{self, Receiver};
 
@@ -13,7 +14,7 @@ impl<D: Dialect> Builder<D> {
     #[inline]
     #[track_caller]
     pub fn op(&mut self, op: D::Op, operands: impl AsRef<[Value]>) -> Value {
-        let results = self.attempt(|b, at| b.try_op(op, operands.as_ref(), true, at));
+        let results = self.attempt(|b, at| b.try_op(op, operands.as_ref(), Some(1), at));
         results
             .and_then(|mut results| results.next())
             .unwrap_or(Value::PLACEHOLDER)
@@ -21,7 +22,8 @@ impl<D: Dialect> Builder<D> {
 
     /// Appends an op with any number of results, and returns them.
     ///
-    /// After an error there are no results, so take them with `zip` or `for`, not by counting.
+    /// After an error there are no results. If you know how many to expect, use
+    /// [`emit_array`](Self::emit_array), which always gives that many.
     ///
     /// ```
     /// use sealant::Builder;
@@ -34,8 +36,38 @@ impl<D: Dialect> Builder<D> {
     #[inline]
     #[track_caller]
     pub fn emit(&mut self, op: D::Op, operands: impl AsRef<[Value]>) -> Values {
-        let results = self.attempt(|b, at| b.try_op(op, operands.as_ref(), false, at));
+        let results = self.attempt(|b, at| b.try_op(op, operands.as_ref(), None, at));
         results.unwrap_or_else(|| Values::placeholders(0))
+    }
+
+    /// Appends an op with exactly `N` results, and returns them. Any other number is an error.
+    ///
+    /// ```
+    /// # #[derive(Clone)] struct Calc;
+    /// # #[derive(Clone, Debug)] struct DivRem;
+    /// # impl sealant::Dialect for Calc {
+    /// #     type Op = DivRem;
+    /// #     type Type = ();
+    /// #     fn check(&self, _: &DivRem, _: &[()], results: &mut Vec<()>) -> Result<(), String> {
+    /// #         Ok(results.extend([(), ()]))
+    /// #     }
+    /// # }
+    /// let mut b = sealant::Builder::new(Calc, "divide");
+    /// let operands = [b.param("n", ()), b.param("d", ())];
+    /// let [quotient, remainder] = b.emit_array(DivRem, operands);
+    /// b.ret([remainder, quotient]);
+    /// assert_eq!(b.finish()?.return_types().len(), 2);
+    /// # Ok::<(), sealant::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn emit_array<const N: usize>(
+        &mut self,
+        op: D::Op,
+        operands: impl AsRef<[Value]>,
+    ) -> [Value; N] {
+        let results = self.attempt(|b, at| b.try_op(op, operands.as_ref(), Some(N), at));
+        let mut results = results.into_iter().flatten();
+        core::array::from_fn(|_| results.next().unwrap_or(Value::PLACEHOLDER))
     }
 
     /// Appends a call, and returns its results. The callee need not be built yet.
@@ -83,7 +115,7 @@ impl<D: Dialect> Builder<D> {
         operands: &[Value],
         at: Caller,
     ) -> Result<Value, Error> {
-        let mut results = self.try_op(op, operands, true, at)?;
+        let mut results = self.try_op(op, operands, Some(1), at)?;
         Ok(results.next().expect("the count has been checked"))
     }
 
@@ -92,14 +124,14 @@ impl<D: Dialect> Builder<D> {
         &mut self,
         op: D::Op,
         operands: &[Value],
-        needs_one_result: bool,
+        result_count: Option<usize>,
         at: Caller,
     ) -> Result<Values, Error> {
         self.open(at)?;
         if let Some(typed_op) = self.typed.as_ref().map(|typed| typed.op) {
             core::hint::cold_path();
             self.check_operands(operands, at)?;
-            return typed_op(self, op, operands, needs_one_result, at);
+            return typed_op(self, op, operands, result_count, at);
         }
         // The types of a few operands can stay in registers.
 
@@ -132,8 +164,8 @@ impl<D: Dialect> Builder<D> {
                 self.check_op(&op, operands)?;
             }
         }
-        if needs_one_result {
-            self.expect_one_result(&op)?;
+        if let Some(count) = result_count {
+            self.expect_results(&op, count)?;
         }
         self.append(StoredKind::Op(op), operands, at)
     }
@@ -161,21 +193,20 @@ impl<D: Dialect> Builder<D> {
     }
 
     #[inline]
-    pub(super) fn expect_one_result(&self, op: &D::Op) -> Result<(), Error> {
-        if self.scratch.result_types.len() == 1 {
+    pub(super) fn expect_results(&self, op: &D::Op, count: usize) -> Result<(), Error> {
+        if self.scratch.result_types.len() == count {
             Ok(())
         } else {
-            Err(self.not_one_result(op))
+            Err(self.wrong_result_count(op, count))
         }
     }
 
     #[cold]
-    fn not_one_result(&self, op: &D::Op) -> Error {
-        let (op, count) = (self.function.show_op(op), self.scratch.result_types.len());
-        let error = Error::new(
-            ErrorKind::CountMismatch,
-            format!("`{op}` has {count} results, not one"),
-        );
+    fn wrong_result_count(&self, op: &D::Op, expected: usize) -> Error {
+        let op = self.function.show_op(op);
+        let results = counted(self.scratch.result_types.len(), "result");
+        let message = format!("`{op}` has {results}, not {expected}");
+        let error = Error::new(ErrorKind::CountMismatch, message);
         error.note("`emit` appends an op with any number of results")
     }
 

@@ -71,6 +71,8 @@ pub struct Builder<D: Dialect> {
     current: Block,
     cursor: Cursor,
     has_return_types: bool,
+    /// The return that settled the return types, unless they were declared.
+    first_return: Option<Caller>,
     /// Whether any block seals itself after a count of edges.
     counts_edges: bool,
     /// Every span that has been set. A read is tagged with the position of the latest.
@@ -127,6 +129,7 @@ impl<D: Dialect> Builder<D> {
             current: Block::PLACEHOLDER,
             cursor: Cursor::Open,
             has_return_types: false,
+            first_return: None,
             counts_edges: false,
             spans: Vec::new(),
             control: Control::new(),
@@ -182,6 +185,7 @@ impl<D: Dialect> Builder<D> {
         self.spans.clear();
         self.spans.push(None);
         (self.has_return_types, self.counts_edges) = (false, false);
+        self.first_return = None;
         (self.error, self.is_halted, self.is_finished) = (None, false, false);
         self.is_checking = self.wants_checks;
 

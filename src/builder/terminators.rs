@@ -6,7 +6,7 @@ use core::mem::take;
 use cranelift_entity::EntityRef;
 
 use super::{Builder, Caller, Cursor};
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, show_location};
 use crate::ir::{Block, Dialect, Label, StoredKind, Value};
 use crate::verify::incremental::Purpose;
 use crate::verify::types::{self, Receiver};
@@ -200,7 +200,7 @@ impl<D: Dialect> Builder<D> {
         if !self.has_return_types {
             self.function
                 .set_return_types(self.scratch.operand_types.iter().copied());
-            self.has_return_types = true;
+            (self.has_return_types, self.first_return) = (true, Some(at));
             if self.typed.is_some() {
                 self.note_first_return(values);
             }
@@ -210,6 +210,16 @@ impl<D: Dialect> Builder<D> {
             values,
             self.function.return_types().iter().copied(),
         )
+        .map_err(|error| self.note_settling_return(error))
+    }
+
+    #[cold]
+    fn note_settling_return(&self, error: Error) -> Error {
+        let Some(line) = self.first_return.map(show_location) else {
+            return error;
+        };
+        let error = error.note(format!("the return at {line} settled the return types"));
+        error.note("to choose them yourself, call `returns` first")
     }
 
     /// Declares that this point is never reached. Code that follows is dropped, as after a return.

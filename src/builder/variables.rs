@@ -160,7 +160,7 @@ impl<D: Dialect> Builder<D> {
     fn check_stand_in(&mut self, var: Var, op: &D::Op) -> Result<D::Type, Error> {
         self.scratch.operand_types.clear();
         self.check_op(op, &[])?;
-        self.expect_one_result(op)?;
+        self.expect_results(op, 1)?;
         let (ty, expected) = (self.scratch.result_types[0], self.variables[var].ty);
         if !types::fits(self.dialect(), ty, expected) {
             let (f, name) = (&self.function, self.show_var(var));

@@ -220,3 +220,29 @@ fn types_are_checked_again_after_a_phi_folds() {
     assert!(b.error().is_none());
     assert_eq!(b.finish().unwrap_err().kind(), ErrorKind::TypeMismatch);
 }
+
+#[test]
+fn an_array_of_results_is_counted_and_is_full_after_an_error() {
+    assert_rejects(ErrorKind::CountMismatch, "has 1 result, not 2", |b| {
+        let [first, second] = b.emit_array(Op::Int(1), []);
+        let [sum] = b.emit_array(Op::Add, [first, second]);
+        b.ret([sum]);
+    });
+}
+
+#[test]
+fn a_return_that_disagrees_names_the_one_that_settled_the_types() {
+    let mut b = Builder::new(Basic, "f");
+    for is_declared in [false, true] {
+        b.restart("f");
+        if is_declared {
+            b.returns([]);
+        }
+        let flag = b.param("flag", Type::Bool);
+        b.ret([]);
+        let note = format!("the return at {}:{} settled", file!(), line!() - 1);
+        b.ret([flag]);
+        let error = b.finish().unwrap_err().to_string();
+        assert_eq!(error.contains(&note), !is_declared, "{error}");
+    }
+}

@@ -126,7 +126,7 @@ impl<D: Dialect> Builder<D> {
             Some(Indirect::Shared { ty, ops }) => {
                 self.check_stored(value, ty, format_args!("variable `{}`", self.show_var(var)))?;
                 let cell = self.read_directly(var, at)?;
-                self.try_op(ops.store, &[cell, value], false, at)?;
+                self.try_op(ops.store, &[cell, value], None, at)?;
                 self.note_write(var, ty, value, at);
                 Ok(())
             }

@@ -177,7 +177,7 @@ impl<D: Fold> Builder<D> {
 
     fn append_constant(&mut self, constant: D::Op, at: Caller) -> Result<Value, Error> {
         self.scratch.operand_types.clear();
-        let result = self.typed_op(constant, &[], true, at);
+        let result = self.typed_op(constant, &[], Some(1), at);
         let mut results =
             result.map_err(|error| error.note("the dialect's `fold` gave this op"))?;
         Ok(results.next().expect("it has one result"))

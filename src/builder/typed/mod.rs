@@ -23,8 +23,13 @@ use crate::verify::types::{self, Receiver};
 use folding::Folding;
 use untyped::Inference;
 
-type OpHook<D> =
-    fn(&mut Builder<D>, <D as Dialect>::Op, &[Value], bool, Caller) -> Result<Values, Error>;
+type OpHook<D> = fn(
+    &mut Builder<D>,
+    <D as Dialect>::Op,
+    &[Value],
+    Option<usize>,
+    Caller,
+) -> Result<Values, Error>;
 
 pub(super) struct Typed<D: Dialect> {
     pub(super) op: OpHook<D>,
@@ -88,7 +93,7 @@ impl<D: Dialect> Builder<D> {
         &mut self,
         op: D::Op,
         operands: &[Value],
-        needs_one_result: bool,
+        result_count: Option<usize>,
         at: Caller,
     ) -> Result<Values, Error> {
         let is_provisional = self.any_provisional(operands);
@@ -100,8 +105,8 @@ impl<D: Dialect> Builder<D> {
         if !is_valid {
             self.guess_results(&op);
         }
-        if needs_one_result {
-            self.expect_one_result(&op)?;
+        if let Some(count) = result_count {
+            self.expect_results(&op, count)?;
         }
         // An op that may prove invalid must stay, to be reported.
         if is_valid && let Some(results) = self.fold(&op, operands, at)? {

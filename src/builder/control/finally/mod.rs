@@ -89,7 +89,7 @@ impl<D: Dialect> Builder<D> {
         let op = self.selector_op(0)?;
         self.scratch.operand_types.clear();
         self.check_op(&op, &[])?;
-        self.expect_one_result(&op)?;
+        self.expect_results(&op, 1)?;
         let selector = self.make_var("way", self.scratch.result_types[0]);
         let exception = self
             .dialect()
