@@ -1,10 +1,11 @@
 //! Where each value is used.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use cranelift_entity::EntityRef;
 
 use super::Subject;
+use crate::graph::Groups;
 use crate::ir::{Block, Dialect, Function, Inst, Use, Value};
 
 impl<D: Dialect> Function<D> {
@@ -16,24 +17,10 @@ impl<D: Dialect> Function<D> {
     /// assert_eq!(function.uses().of(n), [sealant::Use::Operand(ret, 0)]);
     /// ```
     pub fn uses(&self) -> Uses<'_> {
-        let all = || self.blocks().flat_map(|block| self.uses_in(block));
-        // A counting sort. Each entry moves from its value's start to the next value's.
-        let mut starts = vec![0_u32; self.value_bound() + 2];
-        all().for_each(|(_, value)| starts[value.index() + 2] += 1);
-        let mut total = 0;
-        for start in &mut starts {
-            total += *start;
-            *start = total;
-        }
-        let mut places = vec![Use::Operand(Inst::PLACEHOLDER, 0); total as usize];
-        all().for_each(|(place, value)| {
-            let next = &mut starts[value.index() + 1];
-            places[*next as usize] = place;
-            *next += 1;
-        });
+        let uses = self.blocks().flat_map(|block| self.uses_in(block));
+        let keyed: Vec<_> = uses.map(|(place, value)| (value.index, place)).collect();
         Uses {
-            starts,
-            places,
+            places: Groups::new(self.value_bound(), &keyed),
             subject: Subject::of(self),
         }
     }
@@ -73,8 +60,7 @@ impl<D: Dialect> Function<D> {
 
 /// The result of [`Function::uses`].
 pub struct Uses<'f> {
-    starts: Vec<u32>,
-    places: Vec<Use>,
+    places: Groups<Use>,
     subject: Subject<'f>,
 }
 
@@ -82,9 +68,6 @@ impl Uses<'_> {
     /// The uses of `value`, in the order in which the function prints them.
     #[track_caller]
     pub fn of(&self, value: Value) -> &[Use] {
-        match self.starts.get(self.subject.value(value).index()..) {
-            Some(&[start, end, ..]) => &self.places[start as usize..end as usize],
-            _ => &[],
-        }
+        &self.places[self.subject.value(value).index()]
     }
 }
