@@ -103,7 +103,8 @@ impl<D: Dialect> Builder<D> {
 
     /// Begins the right side of `left && right`, which runs only if `left` is true.
     ///
-    /// The value of the whole is that of the last side to run, and has the type of `left`.
+    /// The value of the whole is that of the last side to run, and has the type of `left`, unless
+    /// types are [inferred](Self::enable_inference).
     ///
     /// ```
     /// use sealant::Builder;
