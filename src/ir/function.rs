@@ -32,8 +32,9 @@ use super::{Block, Dialect, Edge, Inst, Label, Link, Owner, StoredKind, Symbol, 
 ///
 /// # Panics
 ///
-/// A query treats a handle as a slice treats an index: one from another function panics, with the
-/// caller's line. [`contains`](Self::contains) tests a handle. Building and editing return errors.
+/// A query treats a handle as a slice treats an index. One from another function panics with the
+/// caller's line, and so does asking for the block of a deleted instruction or edge.
+/// [`contains`](Self::contains) tests a handle. Building and editing return errors instead.
 #[derive(Clone)]
 pub struct Function<D: Dialect> {
     pub(super) dialect: D,

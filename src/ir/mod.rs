@@ -6,6 +6,7 @@
 mod dialect;
 mod function;
 mod handle;
+mod internals;
 pub mod iter;
 mod kind;
 mod layout;

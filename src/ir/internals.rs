@@ -1,0 +1,145 @@
+//! Reading the parts of a function that only the library sees.
+
+use cranelift_entity::EntityRef;
+
+use super::function::Source;
+use super::{Block, Dialect, Edge, Function, Handle, Inst, Link, Origin, Owner, Symbol, Value};
+
+impl<D: Dialect> Function<D> {
+    #[inline]
+    #[track_caller]
+    pub(super) fn own<H: Handle>(&self, handle: H) -> H {
+        #[cold]
+        #[track_caller]
+        fn foreign(handle: &dyn core::fmt::Debug, function: &str) -> ! {
+            panic!("{handle:?} belongs to another function, not to `{function}`")
+        }
+        if !self.made(handle) {
+            foreign(&{ handle }, &self.name);
+        }
+        handle
+    }
+
+    /// Whether this function made `handle`, even if it has since been deleted.
+    #[inline]
+    pub(crate) fn made(&self, handle: impl Handle) -> bool {
+        handle.belongs_to(self)
+    }
+
+    #[inline]
+    pub(crate) fn owner(&self) -> Owner {
+        self.owner
+    }
+
+    #[inline]
+    pub(crate) fn follow<H: Handle>(&self, link: Link<H>) -> Option<H> {
+        link.is_some().then(|| H::owned_by(link.raw(), self))
+    }
+
+    /// The handle with this index, marked as this function's.
+    #[inline]
+    pub(crate) fn handle<H: Handle>(&self, index: usize) -> H {
+        H::owned_by(index as u32, self)
+    }
+
+    /// One more than the largest index of a block, deleted and unplaced ones included.
+    pub(crate) fn block_bound(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub(crate) fn edge_bound(&self) -> usize {
+        self.edges.len()
+    }
+
+    pub(crate) fn inst_bound(&self) -> usize {
+        self.insts.len()
+    }
+
+    pub(crate) fn value_bound(&self) -> usize {
+        self.values.len()
+    }
+
+    pub(crate) fn next_block(&self, block: Block) -> Option<Block> {
+        self.follow(self.blocks[block].neighbours.back)
+    }
+
+    #[inline]
+    pub(crate) fn next_incoming(&self, edge: Edge) -> Option<Edge> {
+        self.follow(self.edges[edge].neighbours.back)
+    }
+
+    pub(crate) fn next_inst(&self, inst: Inst) -> Option<Inst> {
+        self.follow(self.insts[inst].neighbours.back)
+    }
+
+    pub(crate) fn previous_inst(&self, inst: Inst) -> Option<Inst> {
+        self.follow(self.insts[inst].neighbours.front)
+    }
+
+    /// A terminator's edges, even if it stands in the middle of a malformed block.
+    #[inline]
+    pub(crate) fn edges_of(&self, inst: Inst) -> &[Edge] {
+        let exit = self.exits.get(self.insts[inst].exit as usize);
+        exit.map_or(&[], |&edges| self.successors.get(edges))
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn edge_inst(&self, edge: Edge) -> Inst {
+        self.follow(self.edges[self.own(edge)].inst)
+            .expect("the edge has been deleted")
+    }
+
+    pub(crate) fn origin(&self, inst: Inst) -> Origin {
+        self.insts[inst].origin
+    }
+
+    /// The block that must dominate the uses of `value`: the entry for an undefined one, and none
+    /// for a terminator's result or a deleted value. A folded phi keeps its own block.
+    #[inline]
+    pub(crate) fn home(&self, value: Value) -> Option<Block> {
+        self.follow(self.values[value].block)
+    }
+
+    /// The type and home of `value`, if this function made it.
+    #[inline]
+    pub(crate) fn type_and_home(&self, value: Value) -> Option<(D::Type, Link<Block>)> {
+        let data = self
+            .values
+            .get(value)
+            .filter(|_| self.owner.admits(value.owner))?;
+        Some((data.ty, data.block))
+    }
+
+    #[track_caller]
+    pub(crate) fn value_symbol(&self, value: Value) -> Symbol {
+        self.values[self.own(value)].name
+    }
+
+    pub(crate) fn symbol_name(&self, symbol: Symbol) -> Option<&str> {
+        Some(self.symbols.name(symbol)).filter(|name| !name.is_empty())
+    }
+
+    /// Every operand and argument, in no order, among slots that hold no valid handle.
+    pub(crate) fn use_slots(&self) -> &[Value] {
+        self.uses.slots()
+    }
+
+    /// Whether any block declares a merge.
+    pub(crate) fn has_merges(&self) -> bool {
+        self.merges.values().any(|[block, _]| block.is_some())
+    }
+
+    /// Whether `value` is a phi that may yet fold.
+    pub(crate) fn is_pending(&self, value: Value) -> bool {
+        self.values[value].source == Source::Pending
+    }
+
+    /// Every block that was ever made, placed or not.
+    pub(crate) fn all_blocks(&self) -> impl Iterator<Item = Block> + use<D> {
+        let owner = self.owner;
+        self.blocks
+            .keys()
+            .map(move |block| Block::of(block.index() as u32, owner))
+    }
+}

@@ -1,0 +1,78 @@
+//! Making blocks, and changing their parameters and what the function declares.
+
+use cranelift_entity::EntityRef;
+
+use crate::ir::function::{BlockData, Ends, Source};
+use crate::ir::pool::List;
+use crate::ir::{Block, Dialect, Function, Link, Merge, Numbering, Span, Symbol, Value};
+
+impl<D: Dialect> Function<D> {
+    #[inline]
+    pub(crate) fn add_symbol(&mut self, name: &str, span: Option<Span>) -> Symbol {
+        self.symbols.add(name, span)
+    }
+
+    pub(crate) fn set_return_types(&mut self, types: impl IntoIterator<Item = D::Type>) {
+        self.returns.clear();
+        self.returns.extend(types);
+    }
+
+    pub(crate) fn set_numbering(&mut self, numbering: Numbering) {
+        self.numbering = numbering;
+    }
+
+    /// Makes a block that is not yet placed.
+    #[inline]
+    pub(crate) fn make_block(&mut self, name: &str) -> Block {
+        let block = self.blocks.push(BlockData {
+            name: self.symbols.add(name, None),
+            placed: false,
+            neighbours: Ends::NONE,
+            insts: Ends::NONE,
+            incoming: Ends::NONE,
+            params: List::default(),
+        });
+        self.handle(block.index())
+    }
+
+    pub(crate) fn set_merge(&mut self, header: Block, merge: Option<Merge>) {
+        self.merges[header] = merge.map_or([Link::NONE; 2], |it| {
+            [it.block.into(), it.continue_target.into()]
+        });
+    }
+
+    /// Makes `value` a parameter of `block`. The edges' arguments are left as they are.
+    pub(crate) fn insert_param(&mut self, block: Block, position: usize, value: Value) {
+        let value = self.handle(value.index());
+        self.params
+            .insert(&mut self.blocks[block].params, position, value);
+        self.renumber_params(block, position);
+    }
+
+    /// Makes `values` the last parameters of `block`, with no room to spare.
+    pub(crate) fn append_params(
+        &mut self,
+        block: Block,
+        values: impl ExactSizeIterator<Item = Value>,
+    ) {
+        let (first, owner) = (self.params(block).len(), self.owner);
+        let values = values.map(|it| Value::of(it.index, owner));
+        self.params.append(&mut self.blocks[block].params, values);
+        self.renumber_params(block, first);
+    }
+
+    pub(crate) fn remove_param(&mut self, block: Block, position: usize) -> Value {
+        let value = self.params.remove(&mut self.blocks[block].params, position);
+        self.detach_value(value);
+        self.renumber_params(block, position);
+        value
+    }
+
+    fn renumber_params(&mut self, block: Block, first: usize) {
+        let params = self.params.get(self.blocks[block].params);
+        for (position, &param) in params.iter().enumerate().skip(first) {
+            let data = &mut self.values[param];
+            (data.source, data.detail, data.block) = (Source::Param, position as u32, block.into());
+        }
+    }
+}

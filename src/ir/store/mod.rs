@@ -1,0 +1,6 @@
+//! Making and changing the parts of a function. Nothing here is checked.
+
+mod blocks;
+mod edges;
+mod insts;
+mod values;
