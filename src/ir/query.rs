@@ -1,7 +1,5 @@
 //! Reading a function.
 
-use cranelift_entity::EntityRef;
-
 use super::function::Source;
 use super::iter::{Blocks, Incoming, Insts, Predecessors, Successors};
 use super::{
