@@ -115,7 +115,11 @@ impl<'a> Scope<'a> {
                     let name = function.add_symbol(&spelled.name, None);
                     self.values.add(function.make_value(ty, name), spelled)
                 }
-                (None, None) => return Err(spelled.place.error("this value is not defined")),
+                (None, None) => {
+                    let message =
+                        format!("value {} is used, but no line defines it", spelled.number);
+                    return Err(spelled.place.error(message));
+                }
             };
             function.set_use(place, value);
         }

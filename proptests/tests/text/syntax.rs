@@ -68,7 +68,7 @@ fn functions() {
     );
     refuses(
         "function @f() {\ne.0:\nreturn %1\n}",
-        "3:8: this value is not defined",
+        "3:8: value 1 is used, but no line defines it",
     );
 }
 
