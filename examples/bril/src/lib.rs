@@ -4,7 +4,7 @@
 //!
 //! ```
 //! let program = sealant_bril::parse("@main(n: int) { n: int = add n n; print n; }")?;
-//! let module = sealant_bril::lower(&program, Default::default())?;
+//! let module = sealant_bril::lower(program, Default::default())?;
 //! let mut output = Vec::new();
 //! sealant_bril::run(&module, &["21".into()], &mut output)?;
 //! assert_eq!(output, b"42\n");

@@ -14,7 +14,7 @@ pub struct Options {
 }
 
 /// Checks a program, and gives its SSA form. An `id`, `set` or `get` makes no instruction.
-pub fn lower(program: &Program, options: Options) -> Result<Module<Bril>, Fault> {
+pub fn lower(program: Program, options: Options) -> Result<Module<Bril>, Fault> {
     let mut module = Module::new(Bril);
     for (_, function) in lower_functions(program, options)? {
         module.add(function)?;
@@ -23,16 +23,18 @@ pub fn lower(program: &Program, options: Options) -> Result<Module<Bril>, Fault>
 }
 
 /// Checks a program, and gives its functions as they are before SSA, for another back-end.
-pub fn checked_bodies(program: &Program) -> Result<Vec<Body>, Fault> {
+pub fn checked_bodies(program: Program) -> Result<Vec<Body>, Fault> {
     let functions = lower_functions(program, Options::default())?;
     Ok(functions.into_iter().map(|(body, _)| body).collect())
 }
 
 fn lower_functions(
-    program: &Program,
+    program: Program,
     options: Options,
 ) -> Result<Vec<(Body, Function<Bril>)>, Fault> {
-    let bodies = flow::resolve(program)?;
+    let bodies = flow::resolve(&program)?;
+    // The syntax takes more memory than the SSA, and need not stay beside it.
+    drop(program);
     let signatures: Vec<_> = bodies.iter().map(|body| body.signature.clone()).collect();
     let lower_function = |mut body: Body| {
         // Bril allows a read that may precede any write, so long as it never does. The builder's

@@ -77,11 +77,11 @@ fn lower(source: &Source, fold: bool) -> anyhow::Result<Module<Bril>> {
         fold,
         ..Options::default()
     };
-    Ok(sealant_bril::lower(&program, options)?)
+    Ok(sealant_bril::lower(program, options)?)
 }
 
 fn run(source: &Source, args: &[String], options: Options) -> anyhow::Result<()> {
-    let module = sealant_bril::lower(&sealant_bril::parse(source.text())?, options)?;
+    let module = sealant_bril::lower(sealant_bril::parse(source.text())?, options)?;
     let executed = sealant_bril::run(&module, args, io::stdout().lock())?;
     if options.count_instrs {
         writeln!(io::stderr(), "total_dyn_inst: {executed}")?;
@@ -89,8 +89,8 @@ fn run(source: &Source, args: &[String], options: Options) -> anyhow::Result<()>
     Ok(())
 }
 
-fn rewrite(source: &Source, form: fn(&Program) -> Result<Program, Fault>) -> anyhow::Result<()> {
-    let program = form(&sealant_bril::parse(source.text())?)?;
+fn rewrite(source: &Source, form: fn(Program) -> Result<Program, Fault>) -> anyhow::Result<()> {
+    let program = form(sealant_bril::parse(source.text())?)?;
     print(program.to_string().trim_end())
 }
 

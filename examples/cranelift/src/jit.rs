@@ -16,7 +16,7 @@ use crate::translate::{self, Unit};
 /// Runs `@main` on the command line's `words`. The stack must have `stack_size` bytes free, and
 /// some more for the last frame and the runtime.
 pub(crate) fn run(source: &Source, words: &[String], stack_size: usize) -> anyhow::Result<()> {
-    let mut bodies = sealant_bril::checked_bodies(&sealant_bril::parse(source.text())?)?;
+    let mut bodies = sealant_bril::checked_bodies(sealant_bril::parse(source.text())?)?;
     bodies.push(caller_of_main(&bodies, words)?);
     let unit = compile(&bodies, ptr::from_ref(&stack_size).addr() - stack_size)?;
     let start = unit

@@ -15,13 +15,13 @@ use listing::Listing;
 use names::Renaming;
 
 /// The program in Bril's SSA form, with a `get` for each phi.
-pub fn to_ssa(program: &Program) -> Result<Program, Fault> {
+pub fn to_ssa(program: Program) -> Result<Program, Fault> {
     let module = lower(program, Options::default())?;
     Ok(write(module.functions(), ssa::write))
 }
 
 /// The program after a trip through SSA, with no `set`, `get` or `undef`.
-pub fn to_plain(program: &Program) -> Result<Program, Fault> {
+pub fn to_plain(program: Program) -> Result<Program, Fault> {
     let bodies = checked_bodies(program)?;
     let signatures: Vec<_> = bodies.iter().map(|body| body.signature.clone()).collect();
     let functions = bodies.into_iter().map(|mut body| {
