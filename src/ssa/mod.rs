@@ -25,6 +25,7 @@
 //!     fn new_phi(&mut self, _block: Id, _variable: Id) -> Id { self.value() }
 //!     fn unwritten(&mut self, _variable: Id) -> Id { Id(0) }
 //!     fn operands(&self) -> impl Iterator<Item = Id> { self.uses.iter().copied() }
+//!     // A real IR would note the replacement, and rewrite all uses in one pass after `finish`.
 //!     fn remove_phi(&mut self, phi: Id, replacement: Option<Id>) {
 //!         self.uses.iter_mut().filter(|it| **it == phi).for_each(|it| *it = replacement.unwrap());
 //!     }

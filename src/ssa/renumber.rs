@@ -19,10 +19,12 @@ use crate::dominators::{JumpTree, NONE, SemiNca};
 pub(super) struct Renumbering {
     /// By block.
     marks: Vec<Mark>,
+    by_rank: Vec<u32>,
     joins: Vec<u32>,
     tasks: Vec<Task>,
     /// The blocks whose regions have been begun, and may still grow.
     open: Vec<u32>,
+    /// The dominator tree by rank, and then the memory for the tree of enclosing regions.
     pub(super) spare_tree: JumpTree,
 }
 
@@ -40,8 +42,6 @@ struct Mark {
 enum Task {
     /// Makes sure that the block and its dominators have numbers.
     Reach(u32),
-    /// Begins the block's region. Its dominator has a number.
-    Begin(u32),
     /// Goes on with the block's region, after this many of its predecessors.
     Resume(u32, u32),
 }
@@ -59,7 +59,12 @@ impl Renumbering {
                 low: NONE,
             },
         );
+        self.spare_tree.reset();
+        self.by_rank.clear();
+        self.by_rank.push(graph.entry);
         for ((block, dominator), rank) in semi_nca.parents().zip(1..) {
+            self.spare_tree.push(self.marks[dominator as usize].rank);
+            self.by_rank.push(block);
             self.marks[block as usize] = Mark {
                 dominator,
                 rank,
@@ -95,23 +100,30 @@ impl Renumbering {
         self.tasks.push(Task::Reach(block));
         while let Some(task) = self.tasks.pop() {
             match task {
-                Task::Reach(block) | Task::Begin(block) if graph[block].number != 0 => {}
-                // Its own region leads back to it, so its number cannot wait for the end of that.
-                Task::Reach(block) if self.marks[block as usize].low != NONE => {
-                    self.number(graph, regions, block)
-                }
+                Task::Reach(block) if graph[block].number != 0 => {}
                 Task::Reach(block) => {
-                    let dominator = self.marks[block as usize].dominator;
-                    self.tasks
-                        .extend([Task::Begin(block), Task::Reach(dominator)]);
-                }
-                Task::Begin(block) => {
-                    self.marks[block as usize].low = self.open.len() as u32;
-                    self.open.push(block);
-                    self.tasks.push(Task::Resume(block, 0));
+                    self.tasks.push(task);
+                    self.advance_towards(graph, regions, block);
                 }
                 Task::Resume(block, done) => self.resume(graph, regions, block, done),
             }
+        }
+    }
+
+    /// Takes up the highest dominator of `block` that has no number, or else `block` itself.
+    fn advance_towards(&mut self, graph: &mut Graph, regions: &mut Regions, block: u32) {
+        let lacks_number = |rank: u32| graph[self.by_rank[rank as usize]].number == 0;
+        let highest = self
+            .spare_tree
+            .highest(self.marks[block as usize].rank, lacks_number);
+        let block = self.by_rank[highest as usize];
+        if self.marks[block as usize].low == NONE {
+            self.marks[block as usize].low = self.open.len() as u32;
+            self.open.push(block);
+            self.tasks.push(Task::Resume(block, 0));
+        } else {
+            // Its own region leads back to it, so its number cannot wait for the end of that.
+            self.number(graph, regions, block);
         }
     }
 

@@ -66,3 +66,24 @@ fn builders_are_send_and_functions_sync() {
     let printed = std::thread::scope(|scope| scope.spawn(|| function.to_string()).join().unwrap());
     assert_eq!(printed, function.to_string());
 }
+
+/// The last block of a chain jumps back to every other, and a variable needs a phi in none.
+#[test]
+fn many_nested_regions_that_end_in_one_block() {
+    on_one_mebibyte(|| {
+        let mut b = Builder::new(Basic, "nested");
+        let (n, x) = (b.param("n", Type::Int), b.var("x", Type::Int));
+        b.write(x, n);
+        let chain: Vec<_> = (0..50_000).map(|_| b.block("")).collect();
+        for &block in &chain {
+            b.jump(block);
+            b.switch_to(block);
+        }
+        let (selector, exit) = (b.read(x), b.block(""));
+        b.switch(selector, exit, (0..).zip(chain));
+        b.switch_to(exit);
+        b.ret([]);
+        let function = b.finish().unwrap();
+        assert_eq!((function.resolve(selector), function.phi_count()), (n, 0));
+    });
+}
