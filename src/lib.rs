@@ -75,12 +75,12 @@ pub use cranelift_entity as entity;
 
 #[doc(inline)]
 pub use builder::tokens as control;
-pub use builder::{Builder, Closure, Target, Unwritten, Var};
+pub use builder::{Builder, Closure, Unwritten, Var};
 pub use error::{Error, ErrorKind, UndefinedRead};
 #[doc(inline)]
 pub use ir::iter;
 pub use ir::{
     Block, CellOps, Definition, Dialect, Edge, Function, Handle, Inst, Kind, Label, Merge, Module,
-    Signature, Span, Use, Value, Values,
+    Signature, Span, Target, Use, Value, Values,
 };
 pub use verify::Report;

@@ -27,7 +27,7 @@ fn emit(criterion: &mut Criterion) {
                 bencher.iter_custom(|runs| {
                     let start = ThreadTime::now();
                     for _ in 0..runs {
-                        black_box(Structure::new(&Slots::new(function)));
+                        black_box(Structure::new(&Slots::new(function).unwrap()));
                     }
                     start.elapsed()
                 });

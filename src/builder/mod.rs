@@ -23,7 +23,6 @@ use crate::verify::incremental::Incremental;
 
 pub use closures::Closure;
 pub use control::tokens;
-pub use terminators::Target;
 pub use variables::{Unwritten, Var};
 
 use blocks::BlockInfo;

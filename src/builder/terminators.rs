@@ -7,30 +7,9 @@ use cranelift_entity::EntityRef;
 
 use super::{Builder, Caller, Cursor};
 use crate::error::{Error, ErrorKind, show_location};
-use crate::ir::{Block, Dialect, Label, StoredKind, Value};
+use crate::ir::{Block, Dialect, Label, StoredKind, Target, Value};
 use crate::verify::incremental::Purpose;
 use crate::verify::types::{self, Receiver};
-
-/// Where an edge leads: a plain [`Block`], or one [with](Block::with) arguments.
-#[derive(Clone, Copy, Debug)]
-pub struct Target<'a> {
-    pub(crate) block: Block,
-    pub(crate) args: &'a [Value],
-}
-
-impl Block {
-    /// This block as a target, with an argument for each of its explicit parameters.
-    pub fn with(self, args: &[Value]) -> Target<'_> {
-        Target { block: self, args }
-    }
-}
-
-impl From<Block> for Target<'_> {
-    #[inline]
-    fn from(block: Block) -> Self {
-        Self { block, args: &[] }
-    }
-}
 
 impl<D: Dialect> Builder<D> {
     /// Ends the current block with a jump. Call [`switch_to`](Self::switch_to) next.

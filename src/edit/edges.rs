@@ -7,9 +7,8 @@ use hashbrown::HashMap;
 use super::Editor;
 use super::change::Change;
 use super::handles::misuse;
-use crate::Target;
 use crate::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Edge, Inst, Kind, Label, StoredKind, Value};
+use crate::ir::{Block, Dialect, Edge, Inst, Kind, Label, StoredKind, Target, Value};
 use crate::verify::types::{self, Receiver};
 
 /// An edge that is about to be made.

@@ -5,9 +5,8 @@ use alloc::{vec, vec::Vec};
 use super::Editor;
 use super::change::Change;
 use super::edges::NewEdge;
-use crate::Target;
 use crate::error::Error;
-use crate::ir::{Block, Dialect, Inst, Label, Span, StoredKind, Value};
+use crate::ir::{Block, Dialect, Inst, Label, Span, StoredKind, Target, Value};
 
 /// Terminators. Each of these deletes the block's old terminator, with its edges.
 impl<D: Dialect> Editor<'_, D> {

@@ -15,12 +15,14 @@ mod names;
 mod pool;
 mod query;
 mod store;
+mod target;
 
 pub use dialect::{CellOps, Dialect};
 pub use function::{Function, Merge, Span};
 pub use handle::{Block, Edge, Handle, Inst, Value, Values};
 pub use kind::{Definition, Kind, Label, Use};
 pub use module::{Module, Signature};
+pub use target::Target;
 
 pub(crate) use function::Origin;
 pub(crate) use handle::{Link, Owner, handle};

@@ -102,7 +102,7 @@ impl Engine for Sealant {
             Then::Verify => function.verify()?,
             Then::Print => write!(self.text, "{function}")?,
             Then::Edit => run_passes(function)?,
-            Then::Emit => drop(black_box(Structure::new(&Slots::new(function)))),
+            Then::Emit => drop(black_box(Structure::new(&Slots::new(function)?))),
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ use crate::schedule::{Action, Schedule};
 /// The function's locals and code, as the code section holds them.
 pub(crate) fn encode(function: &Function<Wasm<'_>>) -> Result<Vec<u8>> {
     let schedule = Schedule::new(function);
-    let slots = Slots::with_inline(function, |value| !schedule.needs_local(value));
+    let slots = Slots::with_inline(function, |value| !schedule.needs_local(value))?;
     let mut encoder = Encoder {
         function,
         schedule: &schedule,

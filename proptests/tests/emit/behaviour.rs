@@ -63,19 +63,19 @@ proptest! {
 
     #[test]
     fn random_functions_keep_their_behaviour(function in functions()) {
-        check_runs(&Slots::new(&function), 4, 60);
+        check_runs(&Slots::new(&function).unwrap(), 4, 60);
     }
 
     #[test]
     fn inline_values_find_their_operands(function in functions(), salt: u64) {
         let wants = |value| is_pure(&function, value) && hash((value, salt)) % 3 != 0;
-        check_runs(&Slots::with_inline(&function, wants), 4, 60);
+        check_runs(&Slots::with_inline(&function, wants).unwrap(), 4, 60);
     }
 
     #[test]
     fn programs_built_from_variables_keep_their_behaviour(program in programs(40), seed: u64) {
         let (function, expected) = (lower(&program, seed), program.run(100));
-        let slots = Slots::with_inline(&function, |value| seed % 2 == 0 && is_pure(&function, value));
+        let slots = Slots::with_inline(&function, |value| seed % 2 == 0 && is_pure(&function, value)).unwrap();
         let mut target = Target::new(Machine::default(), &slots, &[], 2000);
         let ending = target.follow_steps(&Structure::new(&slots));
         let output = target.semantics.output;
@@ -90,7 +90,7 @@ proptest! {
 
     #[test]
     fn slots_have_the_types_of_their_values(function in functions()) {
-        let slots = Slots::new(&function);
+        let slots = Slots::new(&function).unwrap();
         let types: Vec<_> = slots.types().collect();
         for block in slots.blocks() {
             let results = function.insts(block).flat_map(|inst| function.results(inst));
@@ -104,7 +104,7 @@ proptest! {
 
     #[test]
     fn no_block_is_repeated_and_only_irreducible_loops_need_the_label(function in functions()) {
-        let structure = Structure::new(&Slots::new(&function));
+        let structure = Structure::new(&Slots::new(&function).unwrap());
         let mut unwritten = function.reverse_postorder();
         for step in structure.steps() {
             if let Step::Code(block) = step {
@@ -130,6 +130,6 @@ proptest! {
         let costly = live_across_blocks(300, 1000);
         let start = format!("start.999:\nbranch %p.0, b.0, b.1000\n{costly}b.0:");
         let function = parse(&random::function(seed, 60).replacen("b.0:", &start, 1));
-        check_runs(&Slots::new(&function), 10, 100);
+        check_runs(&Slots::new(&function).unwrap(), 10, 100);
     }
 }

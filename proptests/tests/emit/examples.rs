@@ -20,13 +20,13 @@ fn cost(slots: &Slots<Mixer>) -> (usize, usize) {
 }
 
 fn copies(blocks: &str) -> usize {
-    cost(&Slots::new(&function(blocks))).0
+    cost(&Slots::new(&function(blocks)).unwrap()).0
 }
 
 /// Runs the function, and names its steps. Code goes by its block's name.
 fn outline(blocks: &str) -> String {
     let function = function(blocks);
-    let slots = Slots::new(&function);
+    let slots = Slots::new(&function).unwrap();
     check_runs(&slots, 20, 40);
     let name = |step: &Step<_>| match step {
         Step::Code(block) => function.block_name(*block).unwrap().to_string(),
@@ -106,7 +106,7 @@ fn a_handler_sees_the_value_from_before_the_call() {
 #[test]
 fn values_that_are_never_live_together_share_a_slot() {
     let function = function("a.0:; %2: Word = Log %q.1; %3: Word = Log %2; return %3");
-    assert_eq!(cost(&Slots::new(&function)), (0, 2));
+    assert_eq!(cost(&Slots::new(&function).unwrap()), (0, 2));
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn the_operand_of_an_inline_value_keeps_its_slot() {
     let blocks =
         "a.0:; %2: Word = Mix %p.0, %q.1; %3: Word = Log; %4: Word = Log %2, %3; return %4";
     let function = function(blocks);
-    let slots = Slots::with_inline(&function, |value| is_pure(&function, value));
+    let slots = Slots::with_inline(&function, |value| is_pure(&function, value)).unwrap();
     assert!(matches!(
         slots.place(result(&function, 0)),
         Place::Inline(_)
@@ -127,7 +127,7 @@ fn the_most_used_slot_follows_the_parameters() {
     let blocks = "a.0:; %2: Word = Log; %3: Word = Log; %4: Word = Log %p.0, %q.1, %2, %3, %3
         return %4";
     let function = function(blocks);
-    let slots = Slots::new(&function);
+    let slots = Slots::new(&function).unwrap();
     let (third, _) = slots.types().nth(2).unwrap();
     assert_eq!(slots.place(result(&function, 1)), Place::Slot(third));
 }
@@ -182,7 +182,7 @@ fn a_short_handler_stands_in_its_catch() {
 }
 
 #[test]
-fn a_malformed_function_gets_the_verifiers_report() {
+fn a_malformed_function_gets_the_verifiers_error() {
     for blocks in [
         "entry.0:",
         "entry.0:; jump nowhere.1",
@@ -192,8 +192,10 @@ fn a_malformed_function_gets_the_verifiers_report() {
         let source = format!("function @f(%p.0: Word) -> Word {{;{blocks};}}").replace(';', "\n");
         let module = sealant::text::parse(Mixer, &source).unwrap();
         let function = &module.functions()[0];
-        let report = function.verify().unwrap_err().to_string();
-        let panic = std::panic::catch_unwind(|| drop(Slots::new(function))).unwrap_err();
-        assert!(panic.downcast::<String>().unwrap().ends_with(&report));
+        let (report, error) = (
+            function.verify().unwrap_err(),
+            Slots::new(function).err().unwrap(),
+        );
+        assert_eq!(error.message(), report.errors()[0].message());
     }
 }

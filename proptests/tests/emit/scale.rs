@@ -8,7 +8,7 @@ use crate::target::ends_of_arms;
 
 /// The structure's length and depth.
 fn measure(shape: &Shape, n: usize) -> (usize, usize) {
-    let structure = Structure::new(&Slots::new(&parse(&(shape.text)(n))));
+    let structure = Structure::new(&Slots::new(&parse(&(shape.text)(n))).unwrap());
     ends_of_arms(structure.steps());
     (structure.steps().len(), structure.depth())
 }
@@ -17,7 +17,7 @@ fn measure(shape: &Shape, n: usize) -> (usize, usize) {
 fn shapes_keep_their_behaviour() {
     for shape in FLAT.iter().chain(DEEP) {
         for n in [2, 3, 7, 400] {
-            check_runs(&Slots::new(&parse(&(shape.text)(n))), 10, 100);
+            check_runs(&Slots::new(&parse(&(shape.text)(n))).unwrap(), 10, 100);
         }
     }
 }
@@ -34,7 +34,10 @@ fn sequences_stay_flat() {
 fn shapes_with_few_live_values_need_few_slots() {
     let is_crowded = |name| matches!(name, "rotation" | "many_live_values");
     for shape in FLAT.iter().chain(DEEP).filter(|it| !is_crowded(it.name)) {
-        let count = Slots::new(&parse(&(shape.text)(300))).types().len();
+        let count = Slots::new(&parse(&(shape.text)(300)))
+            .unwrap()
+            .types()
+            .len();
         assert!(count <= 4, "{} has {count} slots", shape.name);
     }
 }

@@ -2,6 +2,7 @@
 
 mod construction;
 mod dominators;
+mod look_up;
 mod misuse;
 mod random_calls;
 mod scale;

@@ -170,10 +170,16 @@ fn a_read_is_valid_elsewhere_once_its_phi_folds_even_if_the_look_up_is_put_off()
 
 #[test]
 fn a_use_of_a_folded_phi_is_guarded_by_its_replacement() {
-    for budget in [0, 1000] {
+    for (budget, tail) in [(0, 0), (1000, 0), (0, 100), (1000, 100)] {
         let (mut b, phi, [left, late, stray, below]) = phi_that_will_fold(budget);
         b.switch_to(below);
         b.emit(Op::Print, [phi]);
+        // A long tail makes the search from the definition's side the cheaper one.
+        for _ in 0..tail {
+            let next = b.block("");
+            b.jump(next);
+            b.switch_to(next);
+        }
         b.ret([]);
         b.seal(left);
         b.switch_to(late);
@@ -183,4 +189,32 @@ fn a_use_of_a_folded_phi_is_guarded_by_its_replacement() {
         b.jump(below);
         assert_eq!(b.error().unwrap().path()[1..], [stray, below]);
     }
+}
+
+/// The edge that hands over to the general check refills it, so here an earlier one does that.
+#[test]
+fn a_use_moves_to_the_replacement_of_its_phi_in_the_general_check() {
+    let (mut b, phi, [left, late, stray, below]) = phi_that_will_fold(1000);
+    b.switch_to(below);
+    let mut tail = below;
+    b.emit(Op::Print, [phi]);
+    for _ in 0..100 {
+        tail = b.block("");
+        b.jump(tail);
+        b.switch_to(tail);
+    }
+    let (revived, next) = (b.block(""), b.block(""));
+    b.switch_to(revived);
+    b.switch_to(tail);
+    b.jump(revived);
+    b.switch_to(revived);
+    b.jump(next);
+
+    b.seal(left);
+    b.switch_to(late);
+    b.jump(below);
+    assert!(b.error().is_none(), "{:?}", b.error());
+    b.switch_to(stray);
+    b.jump(below);
+    assert_eq!(b.error().unwrap().path()[1..], [stray, below]);
 }

@@ -9,9 +9,9 @@ use core::cell::LazyCell;
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use crate::builder::{Builder, Caller, Target};
+use crate::builder::{Builder, Caller};
 use crate::error::Error;
-use crate::ir::{Block, Dialect, Function, Inst, Kind, Label, StoredKind, Value};
+use crate::ir::{Block, Dialect, Function, Inst, Kind, Label, StoredKind, Target, Value};
 use crate::types::fold::definition;
 
 pub(super) type BranchHook<D, Op = <D as Dialect>::Op, Type = <D as Dialect>::Type> =

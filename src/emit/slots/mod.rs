@@ -17,6 +17,7 @@ use alloc::vec::Vec;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 
+use crate::error::Error;
 use crate::graph::Groups;
 use crate::ir::{Block, Dialect, Edge, Function, Inst, Value};
 use line::Line;
@@ -79,7 +80,7 @@ pub enum Source {
 /// b.jump(body.with(&[q, p]));
 /// let function = b.finish()?;
 ///
-/// let slots = Slots::new(&function);
+/// let slots = Slots::new(&function)?;
 /// assert_eq!(slots.place(p), slots.place(x));
 /// assert!(slots.copies(function.outgoing(function.entry())[0]).is_empty());
 /// // The swap goes through a third slot.
@@ -98,13 +99,11 @@ pub struct Slots<'a, D: Dialect> {
 impl<'a, D: Dialect> Slots<'a, D> {
     /// Gives a slot to every value that is read.
     ///
-    /// # Panics
-    ///
-    /// The function must be valid, so [verify](Function::verify) one that was parsed or built
-    /// without checks. A missing terminator, block, value or argument panics with the verifier's
-    /// report. Types and dominance are not checked again.
+    /// A missing terminator, block, value or argument is an error. Types and dominance are not
+    /// checked again, so [verify](Function::verify) a function that was parsed or built without
+    /// checks.
     #[track_caller]
-    pub fn new(function: &'a Function<D>) -> Self {
+    pub fn new(function: &'a Function<D>) -> Result<Self, Error> {
         Self::with_inline(function, |_| false)
     }
 
@@ -117,11 +116,15 @@ impl<'a, D: Dialect> Slots<'a, D> {
     /// instruction that is not a terminator. It is not asked about one that is thrown to a
     /// handler, nor about one that an edge passes unless its instruction has no operands.
     #[track_caller]
-    pub fn with_inline(function: &'a Function<D>, wants_inline: impl FnMut(Value) -> bool) -> Self {
+    pub fn with_inline(
+        function: &'a Function<D>,
+        wants_inline: impl FnMut(Value) -> bool,
+    ) -> Result<Self, Error> {
         if !function.blocks().all(|block| is_complete(function, block))
             && let Err(report) = function.verify()
         {
-            panic!("only a valid function can leave SSA: {report}");
+            let error = report.errors()[0].clone().at_caller();
+            return Err(error.note("only a function that verifies can leave SSA"));
         }
         let line = Line::new(function);
         let mut places = places::choose(&line, wants_inline);
@@ -137,7 +140,7 @@ impl<'a, D: Dialect> Slots<'a, D> {
             copies,
         };
         slots.put_most_used_first();
-        slots
+        Ok(slots)
     }
 
     /// The function that this describes.

@@ -42,7 +42,7 @@ use flow::Flow;
 /// b.ret([]);
 /// let function = b.finish()?;
 ///
-/// let structure = Structure::new(&Slots::new(&function));
+/// let structure = Structure::new(&Slots::new(&function)?);
 /// assert!(matches!(
 ///     structure.steps(),
 ///     [Step::Code(_), Step::If { .. }, Step::Code(_), Step::End(_), Step::Code(_), Step::Exit(_)]

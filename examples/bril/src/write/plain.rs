@@ -29,7 +29,7 @@ struct Writer<'a> {
 
 pub(super) fn write(out: Listing<'_>) -> ast::Function {
     let function = out.function;
-    let slots = Slots::new(function);
+    let slots = Slots::new(function).expect("the builder has checked the function");
     let mut writer = Writer {
         types: slots.types().map(|(_, ty)| ty).collect(),
         names: Renaming::new([]),

@@ -111,7 +111,11 @@ fn body(function: &Function<Js>, inputs: &[String], prefix: &str) -> String {
         },
         _ => false,
     };
-    Body::write(&Slots::with_inline(function, is_constant), inputs, prefix)
+    Body::write(
+        &Slots::with_inline(function, is_constant).expect("the builder has checked the function"),
+        inputs,
+        prefix,
+    )
 }
 
 fn ops(function: &Function<Js>) -> impl Iterator<Item = (&Op, &[Value])> {
