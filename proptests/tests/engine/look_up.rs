@@ -56,3 +56,16 @@ fn a_policy_comes_too_late_once_a_read_has_found_no_write() {
     b.set_unwritten(x, Unwritten::Default(Op::Int(0)));
     assert_eq!(b.error().unwrap().kind(), ErrorKind::Misuse);
 }
+
+#[test]
+fn arms_that_write_one_value_need_no_phi_even_before_finish() {
+    let mut b = Builder::new(Basic, "f");
+    let (flag, n) = (b.param("flag", Type::Bool), b.param("n", Type::Int));
+    let x = b.var("x", Type::Int);
+    let branch = b.begin_if(flag);
+    b.write(x, n);
+    b.begin_else(&branch);
+    b.write(x, n);
+    b.end_if(branch);
+    assert_eq!(b.read(x), n);
+}

@@ -139,6 +139,7 @@ impl Host for Ir {
 
     fn complete_phis(&mut self, block: Id, phis: Phis<'_, Id, Id>) {
         let predecessors = self.program.predecessors(block.index());
+        assert_eq!(phis.values().len(), self.phis[block.index()].len());
         for (phi, inputs) in phis.by_phi() {
             assert_eq!(inputs.len(), predecessors.len());
             self.phis[block.index()]
