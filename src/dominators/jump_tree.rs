@@ -90,12 +90,21 @@ impl JumpTree {
         node
     }
 
-    pub(crate) fn nearest_common_ancestor(&self, a: u32, b: u32) -> u32 {
-        // Many joins are of a block and its child.
-        let (above_a, above_b) = (self.parent(a), self.parent(b));
-        if (a == above_b) | (b == above_a) | (a == b) {
-            return a.min(b);
+    /// An ancestor has a smaller number than its descendants, so the larger of two nodes is never
+    /// the answer. That settles the usual case of near relatives in a few steps.
+    #[inline]
+    pub(crate) fn nearest_common_ancestor(&self, mut a: u32, mut b: u32) -> u32 {
+        const SINGLE_STEPS: usize = 8;
+        for _ in 0..SINGLE_STEPS {
+            if a == b {
+                return a;
+            }
+            (a, b) = (a.min(b), self.parent(a.max(b)));
         }
+        self.distant_common_ancestor(a, b)
+    }
+
+    fn distant_common_ancestor(&self, a: u32, b: u32) -> u32 {
         let mut a = self.ancestor_at(a, self.depth(b));
         let mut b = self.ancestor_at(b, self.depth(a));
         while a != b {

@@ -39,6 +39,7 @@ const STEPS_PER_PHI: i64 = 6;
 
 impl Engine {
     /// What `variable` holds at the top of the block with this number, where a skip has stopped.
+    #[inline]
     pub(super) fn look_up_above(&mut self, variable: u32, stop: u32) -> Def {
         let (def, unfilled) = self.find(variable, stop);
         if let Some(phi) = unfilled {
@@ -135,7 +136,7 @@ impl Engine {
         (stop, (stop == write.number).then_some(write.value))
     }
 
-    #[inline]
+    #[inline(always)]
     fn place_phi(&mut self, variable: u32, block: u32) -> (Def, Option<u32>) {
         if block == self.graph.entry {
             self.variables[variable].has_reached_entry = true;

@@ -133,7 +133,14 @@ impl PhiTable {
 
     /// Follows folded phis, but stops at a write.
     #[inline]
-    pub(super) fn settle(&mut self, start: Def) -> Def {
+    pub(super) fn settle(&mut self, def: Def) -> Def {
+        match def.as_phi().map(|phi| self[phi].forward) {
+            Some(next) if next != def => self.settle_far(def),
+            _ => def,
+        }
+    }
+
+    fn settle_far(&mut self, start: Def) -> Def {
         let mut end = start;
         while let Some(phi) = end.as_phi().filter(|&phi| !self.is_live(phi)) {
             end = self[phi].forward;
@@ -148,8 +155,10 @@ impl PhiTable {
     /// Follows folded phis and writes of phis, to a result that equal values share.
     #[inline]
     pub(super) fn identify(&mut self, def: Def) -> Def {
-        if self.step(def) == def {
-            def
+        // Nearly every way is at most one step long, and needs no shortening.
+        let next = self.step(def);
+        if self.step(next) == next {
+            next
         } else {
             self.identify_far(def)
         }

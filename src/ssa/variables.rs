@@ -158,7 +158,7 @@ impl Variables {
     #[inline(always)]
     pub(super) fn around(&mut self, variable: u32, number: u32) -> (Write, u32) {
         /// The edges into a join tend to come in order, so a search ends near the last one.
-        const WINDOW: usize = 4;
+        const WINDOW: usize = 8;
         let data = &mut self.variables[variable as usize];
         let writes = &self.writes[data.slots()];
         if number >= data.last_number {
