@@ -21,50 +21,65 @@ pub(super) enum Found {
     Dead,
 }
 
+/// Values are even and phis odd, so that one table serves both. The rest have the top bit set.
 impl Def {
-    const TAG_BITS: u32 = 2;
-    pub(super) const DEAD: Self = Self(3);
+    const ABSENT: u32 = 1 << 31;
+    pub(super) const DEAD: Self = Self(u32::MAX - 1);
 
     #[inline]
     pub(super) fn written(value: u32) -> Self {
-        Self(value << Self::TAG_BITS)
+        Self(value << 1)
     }
 
     #[inline]
     pub(super) fn phi(phi: u32) -> Self {
-        Self(phi << Self::TAG_BITS | 1)
+        Self(phi << 1 | 1)
     }
 
     #[inline]
     pub(super) fn unwritten(variable: u32) -> Self {
-        Self(variable << Self::TAG_BITS | 2)
+        Self(variable << 1 | Self::ABSENT)
+    }
+
+    /// The value or phi with this place in a table.
+    #[inline]
+    pub(super) fn from_slot(slot: usize) -> Self {
+        Self(slot as u32)
+    }
+
+    /// Its place in a table of values and phis, which is past the end if it is neither.
+    #[inline]
+    pub(super) fn slot(self) -> usize {
+        self.0 as usize
     }
 
     #[inline]
     pub(super) fn unpack(self) -> Found {
-        let index = self.0 >> Self::TAG_BITS;
-        match self.0 & 3 {
-            0 => Found::Written(index),
-            1 => Found::Phi(index),
-            2 => Found::Unwritten(index),
-            _ => Found::Dead,
+        if self.is_written() {
+            Found::Written(self.index())
+        } else if self.is_phi() {
+            Found::Phi(self.index())
+        } else if self == Self::DEAD {
+            Found::Dead
+        } else {
+            Found::Unwritten((self.0 ^ Self::ABSENT) >> 1)
         }
     }
 
-    /// The value, phi or variable, whichever this holds.
+    /// The value or phi, whichever this holds.
     #[inline]
     pub(super) fn index(self) -> u32 {
-        self.0 >> Self::TAG_BITS
+        self.0 >> 1
     }
 
     #[inline]
     pub(super) fn is_phi(self) -> bool {
-        self.0 & 3 == 1
+        self.0 & 1 == 1
     }
 
     #[inline]
     pub(super) fn is_written(self) -> bool {
-        self.0 & 3 == 0
+        self.0 & (Self::ABSENT | 1) == 0
     }
 
     #[inline]

@@ -161,7 +161,7 @@ impl Engine {
             let replacement = self.phis.identify(Def::phi(phi));
             let value = self.host_value(host, replacement, self.phis[phi].variable);
             if replacement == Def::DEAD {
-                self.phis[phi].forward = Def::written(value);
+                self.phis.forward(phi, Def::written(value));
             }
         }
     }

@@ -57,7 +57,7 @@ impl Engine {
         self.incomplete_count -= 1;
         let (variable, block) = (self.phis[phi].variable, self.graph[self.phis[phi].block]);
         if block.is_dead {
-            self.phis[phi].forward = Def::DEAD;
+            self.phis.forward(phi, Def::DEAD);
             return;
         }
         let (parent, last) = (
@@ -68,7 +68,8 @@ impl Engine {
             let (stop, written) = self.skip_to_write(variable, parent);
             let input = written.map_or_else(|| self.look_up_above(variable, stop), Def::written);
             let is_itself = self.phis.identify(input) == Def::phi(phi);
-            self.phis[phi].forward = if is_itself { Def::DEAD } else { input };
+            self.phis
+                .forward(phi, if is_itself { Def::DEAD } else { input });
         } else {
             self.fill(phi);
         }
@@ -84,7 +85,7 @@ impl Engine {
         };
         while let Some(block) = self.search.passed.pop() {
             let memo = self.phis.add(variable, block, State::Complete);
-            self.phis[memo].forward = def;
+            self.phis.forward(memo, def);
         }
         (def, unfilled)
     }
@@ -201,23 +202,25 @@ impl Engine {
     fn fold_or_keep(&mut self, frame: &Frame) {
         let inputs = &self.search.inputs[frame.first_input..];
         let (mut only, mut only_identity) = (Def::DEAD, Def::DEAD);
-        for &input in inputs {
+        let is_needed = inputs.iter().any(|&input| {
             let identity = self.phis.identify(input);
             if identity == Def::DEAD || identity == Def::phi(frame.phi) {
-                continue;
+                return false;
             }
             if only_identity != Def::DEAD && only_identity != identity {
-                only = Def::phi(frame.phi);
-                self.phis[frame.phi].link = self.phis.inputs.len() as u32;
-                self.phis.inputs.extend_from_slice(inputs);
-                break;
+                return true;
             }
             // Among equal inputs, prefer one that may lack a write, so that it is still reported.
-            if only_identity == Def::DEAD || only.as_written().is_some() {
+            if only_identity == Def::DEAD || only.is_written() {
                 (only, only_identity) = (self.phis.settle(input), identity);
             }
+            false
+        });
+        if is_needed {
+            self.phis.keep_inputs(frame.phi, inputs);
+        } else {
+            self.phis.forward(frame.phi, only);
         }
-        self.phis[frame.phi].forward = only;
         self.search.inputs.truncate(frame.first_input);
     }
 }

@@ -145,7 +145,7 @@ impl Engine {
             }
         }
         if !has_several {
-            self.phis[phi].forward = only;
+            self.phis.forward(phi, only);
         }
         !has_several
     }
@@ -181,14 +181,15 @@ impl Engine {
         // What the root does not reach is a cycle in dead code.
         undecided
             .iter()
-            .for_each(|&phi| self.phis[phi].forward = Def::DEAD);
+            .for_each(|&phi| self.phis.forward(phi, Def::DEAD));
         for (node, dominator) in self.semi_nca.parents() {
             let def = flow.nodes[node as usize].def;
             let Some(phi) = def.as_phi() else { continue };
             if dominator == 0 {
-                (self.phis[phi].forward, self.phis[phi].state) = (def, State::Needed);
+                self.phis.forward(phi, def);
+                self.phis[phi].state = State::Needed;
             } else {
-                self.phis[phi].forward = flow.nodes[dominator as usize].def;
+                self.phis.forward(phi, flow.nodes[dominator as usize].def);
             }
         }
         self.minimizer.flow = flow;

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use core::hint::select_unpredictable;
 use core::ops::{Index, IndexMut, Range};
 
-use super::def::{Def, Found};
+use super::def::Def;
 use crate::dominators::NONE;
 
 #[derive(Clone, Default)]
@@ -17,7 +17,8 @@ pub(super) struct PhiTable {
     buckets: Vec<u32>,
     /// Each complete phi's inputs, one per edge.
     pub(super) inputs: Vec<Def>,
-    /// By host value: what it stands for, which is itself unless it is a phi.
+    /// By [`Def::slot`]: the phi that a value names, or what a phi has folded to. Anything else,
+    /// and whatever lies past the end, stands for itself.
     meanings: Vec<Def>,
     /// The phis that the host knows, in the order that it made them.
     pub(super) announced: Vec<u32>,
@@ -27,8 +28,6 @@ pub(super) struct PhiTable {
 pub(super) struct Phi {
     pub(super) variable: u32,
     pub(super) block: u32,
-    /// The phi itself, until it folds.
-    pub(super) forward: Def,
     /// The host's value, or `NONE`.
     pub(super) value: u32,
     /// The first slot in `inputs` or, while incomplete, the next phi that waits for the same seal.
@@ -73,7 +72,7 @@ impl PhiTable {
         let mut next = *self.buckets.get(self.bucket(variable, block))?;
         while let Some(phi) = self.phis.get(next as usize) {
             if phi.variable == variable && phi.block == block {
-                return Some(phi.forward);
+                return Some(self.step(Def::phi(next)));
             }
             next = phi.next_in_bucket;
         }
@@ -87,11 +86,10 @@ impl PhiTable {
         }
         let (phi, bucket) = (self.phis.len() as u32, self.bucket(variable, block));
         let next_in_bucket = core::mem::replace(&mut self.buckets[bucket], phi);
-        let (forward, value, link) = (Def::phi(phi), NONE, NONE);
+        let (value, link) = (NONE, NONE);
         self.phis.push(Phi {
             variable,
             block,
-            forward,
             value,
             link,
             next_in_bucket,
@@ -111,43 +109,74 @@ impl PhiTable {
         }
     }
 
+    /// Stores the inputs of `phi`.
+    #[inline]
+    pub(super) fn keep_inputs(&mut self, phi: u32, inputs: &[Def]) {
+        // Wide joins make this the largest table, so it does not double.
+        if self.inputs.capacity() - self.inputs.len() < inputs.len() {
+            self.inputs
+                .reserve_exact(inputs.len() + self.inputs.len() / 4);
+        }
+        self[phi].link = self.inputs.len() as u32;
+        self.inputs.extend_from_slice(inputs);
+    }
+
     /// No value from here on is a phi.
     pub(super) fn value_bound(&self) -> usize {
-        self.meanings.len()
+        self.meanings.len().div_ceil(2)
     }
 
     /// Records that the host calls `phi` by the name `value`.
     #[inline]
     pub(super) fn announce(&mut self, phi: u32, value: u32) {
-        let known = self.meanings.len() as u32;
-        self.meanings.extend((known..value + 1).map(Def::written));
-        self.meanings[value as usize] = Def::phi(phi);
+        self.redirect(Def::written(value), Def::phi(phi));
         self[phi].value = value;
         self.announced.push(phi);
     }
 
+    /// Folds `phi` to `def`, or makes it live if that is itself.
+    #[inline]
+    pub(super) fn forward(&mut self, phi: u32, def: Def) {
+        self.redirect(Def::phi(phi), def);
+    }
+
+    #[inline]
+    fn redirect(&mut self, from: Def, to: Def) {
+        if from.slot() >= self.meanings.len() {
+            self.extend_past(from);
+        }
+        self.meanings[from.slot()] = to;
+    }
+
+    #[inline(never)]
+    fn extend_past(&mut self, def: Def) {
+        let slots = self.meanings.len()..(def.slot() + 1).next_multiple_of(128);
+        self.meanings.extend(slots.map(Def::from_slot));
+    }
+
     #[inline]
     pub(super) fn is_live(&self, phi: u32) -> bool {
-        self[phi].forward == Def::phi(phi)
+        self.step(Def::phi(phi)) == Def::phi(phi)
     }
 
     /// Follows folded phis, but stops at a write.
     #[inline]
     pub(super) fn settle(&mut self, def: Def) -> Def {
-        match def.as_phi().map(|phi| self[phi].forward) {
-            Some(next) if next != def => self.settle_far(def),
-            _ => def,
+        if def.is_phi() & (self.step(def) != def) {
+            self.settle_far(def)
+        } else {
+            def
         }
     }
 
     fn settle_far(&mut self, start: Def) -> Def {
         let mut end = start;
-        while let Some(phi) = end.as_phi().filter(|&phi| !self.is_live(phi)) {
-            end = self[phi].forward;
+        while end.is_phi() && self.step(end) != end {
+            end = self.step(end);
         }
         let mut def = start;
-        while let Some(phi) = def.as_phi().filter(|_| def != end) {
-            def = core::mem::replace(&mut self[phi].forward, end);
+        while def != end {
+            def = core::mem::replace(&mut self.meanings[def.slot()], end);
         }
         end
     }
@@ -170,8 +199,8 @@ impl PhiTable {
             end = self.settle(self.step(end));
         }
         let mut def = self.settle(start);
-        while let Some(value) = def.as_written().filter(|_| def != end) {
-            let next = core::mem::replace(&mut self.meanings[value as usize], end);
+        while def != end {
+            let next = core::mem::replace(&mut self.meanings[def.slot()], end);
             def = self.settle(next);
         }
         end
@@ -180,20 +209,16 @@ impl PhiTable {
     /// One step of [`identify`](Self::identify), which leads nowhere once it has arrived.
     #[inline]
     pub(super) fn step(&self, def: Def) -> Def {
-        match def.unpack() {
-            Found::Written(value) => self.meanings.get(value as usize).copied().unwrap_or(def),
-            Found::Phi(phi) => self[phi].forward,
-            Found::Unwritten(_) | Found::Dead => def,
-        }
+        self.meanings.get(def.slot()).copied().unwrap_or(def)
     }
 
     /// The host's value for a write, or for a phi that has one and has not folded.
     #[inline]
     pub(super) fn ready_value(&self, def: Def) -> Option<u32> {
         // Writes and phis alternate unpredictably, so neither is branched to.
-        let phi = &self[select_unpredictable(def.is_phi(), def.index(), 0)];
-        let is_ready = def.is_written() | (phi.forward == def) & def.is_phi() & (phi.value != NONE);
-        is_ready.then_some(select_unpredictable(def.is_phi(), phi.value, def.index()))
+        let value = self[select_unpredictable(def.is_phi(), def.index(), 0)].value;
+        let is_ready = def.is_written() | (self.step(def) == def) & def.is_phi() & (value != NONE);
+        is_ready.then_some(select_unpredictable(def.is_phi(), value, def.index()))
     }
 }
 
