@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::iter::successors;
 use core::ops::{Index, IndexMut, Range};
 
+use super::growth::make_room;
 use crate::dominators::NONE;
 
 #[derive(Clone, Default)]
@@ -86,6 +87,7 @@ impl Graph {
     #[inline]
     pub(super) fn include(&mut self, block: u32) {
         while self.blocks.len() <= block as usize {
+            make_room(&mut self.blocks, 1);
             self.blocks.push(Block::NEW);
         }
     }

@@ -57,6 +57,7 @@ mod engine;
 mod error;
 mod focus;
 mod graph;
+mod growth;
 mod handover;
 mod host;
 mod inspect;

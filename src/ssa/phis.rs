@@ -7,6 +7,7 @@ use core::hint::select_unpredictable;
 use core::ops::{Index, IndexMut, Range};
 
 use super::def::Def;
+use super::growth::make_room;
 use crate::dominators::NONE;
 
 #[derive(Clone, Default)]
@@ -87,6 +88,7 @@ impl PhiTable {
         let (phi, bucket) = (self.phis.len() as u32, self.bucket(variable, block));
         let next_in_bucket = core::mem::replace(&mut self.buckets[bucket], phi);
         let (value, link) = (NONE, NONE);
+        make_room(&mut self.phis, 1);
         self.phis.push(Phi {
             variable,
             block,
@@ -112,11 +114,7 @@ impl PhiTable {
     /// Stores the inputs of `phi`.
     #[inline]
     pub(super) fn keep_inputs(&mut self, phi: u32, inputs: &[Def]) {
-        // Wide joins make this the largest table, so it does not double.
-        if self.inputs.capacity() - self.inputs.len() < inputs.len() {
-            self.inputs
-                .reserve_exact(inputs.len() + self.inputs.len() / 4);
-        }
+        make_room(&mut self.inputs, inputs.len());
         self[phi].link = self.inputs.len() as u32;
         self.inputs.extend_from_slice(inputs);
     }
@@ -151,6 +149,7 @@ impl PhiTable {
     #[inline(never)]
     fn extend_past(&mut self, def: Def) {
         let slots = self.meanings.len()..(def.slot() + 1).next_multiple_of(128);
+        make_room(&mut self.meanings, slots.len());
         self.meanings.extend(slots.map(Def::from_slot));
     }
 

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::ops::{Index, IndexMut, Range};
 
 use super::def::Def;
+use super::growth::make_room;
 use crate::dominators::NONE;
 
 #[derive(Clone, Default)]
@@ -141,6 +142,7 @@ impl Variables {
             };
         if data.write_count == data.capacity {
             let first = self.writes.len();
+            make_room(&mut self.writes, 2 * data.capacity as usize);
             self.writes.extend_from_within(data.slots());
             (data.first_write, data.capacity) = (first as u32, data.capacity * 2);
             self.writes.resize(first + data.capacity as usize, write);
