@@ -232,9 +232,6 @@ impl<D: Dialect> Builder<D> {
     /// Puts off look-ups after `steps` in each function, so that tests reach that path.
     #[doc(hidden)]
     pub fn set_lookup_budget(&mut self, steps: u32) {
-        self.engine.set_budget(Budget {
-            initial: steps.into(),
-            per_call: 0,
-        });
+        self.engine.set_budget(Budget::fixed(steps));
     }
 }

@@ -185,10 +185,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
     /// Puts off look-ups after `steps` in each function, so that tests reach that path.
     #[doc(hidden)]
     pub fn set_lookup_budget(&mut self, steps: u32) {
-        self.engine.set_budget(Budget {
-            initial: steps.into(),
-            per_call: 0,
-        });
+        self.engine.set_budget(Budget::fixed(steps));
     }
 
     #[inline]

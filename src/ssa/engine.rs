@@ -23,8 +23,10 @@ use crate::dominators::{NONE, SemiNca};
 /// a look-up leaves an incomplete phi where it stands, for the end to resolve.
 #[derive(Clone, Copy)]
 pub(crate) struct Budget {
-    pub(crate) initial: i64,
-    pub(crate) per_call: i64,
+    initial: i64,
+    per_call: i64,
+    /// How many of a variable's writes may be moved to keep them sorted, for one more.
+    most_moved: usize,
 }
 
 impl Default for Budget {
@@ -32,6 +34,18 @@ impl Default for Budget {
         Self {
             initial: 1 << 16,
             per_call: 16,
+            most_moved: 512,
+        }
+    }
+}
+
+impl Budget {
+    /// A budget that calls do not add to. Tests use small ones to reach the fall-backs.
+    pub(crate) fn fixed(steps: u32) -> Self {
+        Self {
+            initial: steps.into(),
+            per_call: 0,
+            most_moved: steps as usize / 16,
         }
     }
 }
@@ -67,6 +81,7 @@ impl Engine {
         self.graph.reset(entry);
         self.regions.reset();
         self.variables.reset();
+        self.variables.set_most_moved(self.budget.most_moved);
         self.phis.reset();
         self.watched_reads.clear();
         (self.incomplete_count, self.fuel) = (0, self.budget.initial);
@@ -76,6 +91,7 @@ impl Engine {
 
     pub(crate) fn set_budget(&mut self, budget: Budget) {
         (self.budget, self.fuel) = (budget, budget.initial);
+        self.variables.set_most_moved(budget.most_moved);
     }
 
     #[inline]

@@ -67,6 +67,7 @@ mod phis;
 mod queries;
 mod regions;
 mod renumber;
+mod scattered;
 mod undefined;
 mod variables;
 

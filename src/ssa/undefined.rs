@@ -79,11 +79,7 @@ impl Engine {
         variables.dedup();
         let mut writes = Vec::new();
         for variable in variables {
-            let numbers = self
-                .variables
-                .writes(variable)
-                .iter()
-                .map(|write| write.number);
+            let numbers = self.variables.writes(variable).map(|write| write.number);
             writes.extend(numbers.map(|number| (variable, self.regions.node(number).block)));
         }
         writes.sort_unstable();

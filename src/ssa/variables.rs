@@ -5,6 +5,7 @@ use core::ops::{Index, IndexMut, Range};
 
 use super::def::Def;
 use super::growth::make_room;
+use super::scattered::Scattered;
 use crate::dominators::NONE;
 
 #[derive(Clone, Default)]
@@ -12,6 +13,9 @@ pub(super) struct Variables {
     variables: Vec<Variable>,
     /// All variables' lists. One that is full moves to the end, with twice the room.
     writes: Vec<Write>,
+    /// The writes that would have moved more than `most_moved` others. None is a variable's last.
+    scattered: Scattered,
+    most_moved: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -87,8 +91,13 @@ impl Variable {
 
 impl Variables {
     pub(super) fn reset(&mut self) {
+        self.scattered.clear();
         self.variables.clear();
         self.writes.clear();
+    }
+
+    pub(super) fn set_most_moved(&mut self, count: usize) {
+        self.most_moved = count;
     }
 
     #[inline]
@@ -104,9 +113,10 @@ impl Variables {
         }
     }
 
-    #[inline]
-    pub(super) fn writes(&self, variable: u32) -> &[Write] {
-        &self.writes[self[variable].slots()]
+    /// In no particular order.
+    pub(super) fn writes(&self, variable: u32) -> impl Iterator<Item = Write> {
+        let listed = self.writes[self[variable].slots()].iter().copied();
+        listed.chain(self.scattered.all(variable))
     }
 
     /// Records a write in `block`.
@@ -140,6 +150,10 @@ impl Variables {
                 Ok(position) => return self.writes[data.slots()][position] = write,
                 Err(position) => position,
             };
+        // The list only grows, so another write in the same block is scattered too.
+        if data.write_count as usize - position > self.most_moved {
+            return self.scattered.insert(variable, write);
+        }
         if data.write_count == data.capacity {
             let first = self.writes.len();
             make_room(&mut self.writes, 2 * data.capacity as usize);
@@ -175,15 +189,27 @@ impl Variables {
             _ => writes.partition_point(is_before),
         };
         data.search_hint = next.saturating_sub(1) as u32;
-        (
+        let listed = (
             writes[..next].last().copied().unwrap_or(Write::BEFORE_ALL),
             writes[next].number,
-        )
+        );
+        match self.scattered.is_empty() {
+            true => listed,
+            false => self.scattered.narrow(variable, number, listed),
+        }
     }
 
-    /// Changes the number of every write. Those that get 0 are dropped.
+    /// Changes the number of every write, once no more follow. Those that get 0 are dropped.
     pub(super) fn renumber(&mut self, new_number: impl Fn(u32) -> u32) {
-        for data in &mut self.variables {
+        let scattered = core::mem::take(&mut self.scattered);
+        for (data, variable) in self.variables.iter_mut().zip(0..) {
+            if scattered.all(variable).next().is_some() {
+                let first = self.writes.len();
+                self.writes.extend_from_within(data.slots());
+                self.writes.extend(scattered.all(variable));
+                (data.first_write, data.write_count) =
+                    (first as u32, (self.writes.len() - first) as u32);
+            }
             let writes = &mut self.writes[data.slots()];
             writes
                 .iter_mut()
