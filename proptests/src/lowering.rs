@@ -35,6 +35,7 @@ pub fn build(
     let vars: Vec<Var> = (0..program.variable_count).map(declare).collect();
     for &step in &order.steps {
         match step {
+            Step::Begin(block) => b.switch_to(blocks[block]),
             Step::Seal(block) => b.seal(blocks[block]),
             Step::SealAfter(block, count) => b.seal_after(blocks[block], count),
             Step::Fill(block, position) => {

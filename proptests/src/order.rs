@@ -6,6 +6,8 @@ use crate::{Program, Rng};
 pub enum Step {
     /// Adds the statement at this position of this block or, after the last, the exit.
     Fill(usize, usize),
+    /// Switches to the block and adds nothing yet.
+    Begin(usize),
     Seal(usize),
     /// Announces how many edges will enter the block.
     SealAfter(usize, usize),
@@ -36,7 +38,7 @@ impl Order {
         }
 
         let (seal_odds, stray_odds) = (rng.pick(&[1, 1, 1, 2, 10]), rng.pick(&[1, 4, 1000]));
-        let follows_edges = rng.one_in(2);
+        let (follows_edges, begins_early) = (rng.one_in(2), rng.one_in(3));
         let (mut unfilled, mut entered): (Vec<usize>, _) =
             ((0..count).collect(), vec![false; count]);
         let mut positions = vec![0; count];
@@ -68,6 +70,9 @@ impl Order {
                 unfilled.retain(|&it| it != block);
                 for &target in program.blocks[block].exit.targets() {
                     (missing_edges[target], entered[target]) = (missing_edges[target] - 1, true);
+                    if begins_early && missing_edges[target] == 0 {
+                        steps.push(Step::Begin(target));
+                    }
                 }
             }
         }

@@ -156,7 +156,8 @@ impl<D: Dialect> Builder<D> {
     /// Begins another function, with the same settings and the same memory. Whatever was being
     /// built is dropped, and its handles become foreign.
     ///
-    /// With [`recycle`](Self::recycle), a builder that has seen functions as large allocates nothing.
+    /// With [`recycle`](Self::recycle), a builder that has seen functions as large allocates nothing,
+    /// unless hundreds of blocks are begun in one order and filled in another.
     ///
     /// ```
     /// use sealant::{Builder, basic::Basic};

@@ -40,12 +40,13 @@ impl Default for Budget {
 }
 
 impl Budget {
-    /// A budget that calls do not add to. Tests use small ones to reach the fall-backs.
+    /// A budget that calls do not add to. Tests vary `steps` to reach both fall-backs, alone and
+    /// together.
     pub(crate) fn fixed(steps: u32) -> Self {
         Self {
             initial: steps.into(),
             per_call: 0,
-            most_moved: steps as usize / 16,
+            most_moved: steps as usize % 4,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What reads return before `finish`, which shows that the look-up's fast paths are taken.
 
 use sealant::basic::{Basic, Op, Type};
-use sealant::{Builder, ErrorKind, Unwritten};
+use sealant::{Builder, ErrorKind, Unwritten, Value, Var};
 
 #[test]
 fn a_read_skips_any_number_of_closed_regions_within_a_few_steps() {
@@ -68,4 +68,74 @@ fn arms_that_write_one_value_need_no_phi_even_before_finish() {
     b.write(x, n);
     b.end_if(branch);
     assert_eq!(b.read(x), n);
+}
+
+/// Ends the function with so many writing blocks that a write in an earlier one is kept apart.
+fn return_after_many_writes(b: &mut Builder<Basic>, x: Var, value: Value) {
+    for _ in 0..1000 {
+        let next = b.block("");
+        b.jump(next);
+        b.seal(next);
+        b.switch_to(next);
+        b.write(x, value);
+    }
+    b.ret([]);
+}
+
+#[test]
+fn a_loop_body_that_is_filled_long_after_it_was_begun_is_not_skipped() {
+    let mut b = Builder::new(Basic, "f");
+    let flag = b.param("flag", Type::Bool);
+    let x = b.var("x", Type::Bool);
+    let [header, body, exit, rest] = [""; 4].map(|name| b.block(name));
+    b.write(x, flag);
+    b.jump(header);
+    b.switch_to(header);
+    b.branch(flag, body, exit);
+    for block in [exit, body] {
+        b.seal(block);
+        b.switch_to(block);
+    }
+    b.switch_to(rest);
+    return_after_many_writes(&mut b, x, flag);
+
+    b.switch_to(body);
+    let no = b.op(Op::Bool(false), []);
+    b.write(x, no);
+    b.jump(header);
+    b.seal(header);
+    b.switch_to(exit);
+    let merged = b.read(x);
+    b.emit(Op::Print, [merged]);
+    b.jump(rest);
+    assert_eq!(b.finish().unwrap().params(header), [merged]);
+}
+
+#[test]
+fn an_undefined_reads_path_avoids_a_write_that_came_long_after_its_block_was_begun() {
+    let mut b = Builder::new(Basic, "f");
+    let (entry, flag) = (b.current_block().unwrap(), b.param("flag", Type::Bool));
+    let x = b.var("x", Type::Bool);
+    let [writer, far, farther, join] = [""; 4].map(|name| b.block(name));
+    b.branch(flag, writer, far);
+    b.switch_to(writer);
+    for (block, next) in [(far, farther), (farther, join)] {
+        b.switch_to(block);
+        b.jump(next);
+    }
+    b.switch_to(join);
+    let unsure = b.read(x);
+    return_after_many_writes(&mut b, x, unsure);
+
+    b.switch_to(writer);
+    b.write(x, flag);
+    b.jump(join);
+    for block in [writer, far, farther, join] {
+        b.seal(block);
+    }
+    let error = b.finish().unwrap_err();
+    assert_eq!(
+        error.undefined_reads()[0].path(),
+        [entry, far, farther, join]
+    );
 }

@@ -14,6 +14,8 @@ fn build(ssa: &mut Ssa<Id, Id, Id>, ir: &mut Ir, order: &Order) -> Result<(), Er
     ssa.set_lookup_budget(order.lookup_budget.unwrap_or(u32::MAX));
     for &step in &order.steps {
         match step {
+            // `Ssa` has no current block to switch.
+            Step::Begin(_) => {}
             Step::Seal(block) => ssa.seal(ir, Id::new(block))?,
             Step::SealAfter(block, count) => ssa.seal_after(ir, Id::new(block), count)?,
             Step::Fill(block, position) => {
