@@ -71,11 +71,11 @@ fn arms_that_write_one_value_need_no_phi_even_before_finish() {
 }
 
 /// Ends the function with so many writing blocks that a write in an earlier one is kept apart.
+/// They stay unsealed, or else no look-up would skip a loop that closes after them.
 fn return_after_many_writes(b: &mut Builder<Basic>, x: Var, value: Value) {
     for _ in 0..1000 {
         let next = b.block("");
         b.jump(next);
-        b.seal(next);
         b.switch_to(next);
         b.write(x, value);
     }
