@@ -54,7 +54,6 @@ extern crate alloc;
 
 pub mod analysis;
 pub mod basic;
-pub mod dominators;
 pub mod dot;
 pub mod edit;
 pub mod emit;
@@ -65,7 +64,6 @@ pub mod text;
 pub mod types;
 
 mod builder;
-mod error;
 mod graph;
 mod ir;
 mod verify;
@@ -76,7 +74,9 @@ pub use cranelift_entity as entity;
 #[doc(inline)]
 pub use builder::tokens as control;
 pub use builder::{Builder, Closure, Unwritten, Var};
-pub use error::{Error, ErrorKind, UndefinedRead};
+#[doc(inline)]
+pub use graph::dominators;
+pub use ir::error::{Error, ErrorKind, UndefinedRead};
 #[doc(inline)]
 pub use ir::iter;
 pub use ir::{

@@ -18,11 +18,8 @@ pub mod trace;
 // The baselines must build Sealant's IR without paying for its builder, and only the library may
 // change a function. So these modules, which import nothing else, are compiled here a second time.
 #[allow(dead_code, unused_imports, reason = "the baselines need only a part")]
-#[path = "../../src/dominators/mod.rs"]
-mod dominators;
-#[allow(dead_code, unused_imports, reason = "the baselines need only a part")]
-#[path = "../../src/error/mod.rs"]
-mod error;
+#[path = "../../src/graph/mod.rs"]
+mod graph;
 #[allow(dead_code, unused_imports, reason = "the baselines need only a part")]
 #[path = "../../src/ir/mod.rs"]
 mod ir;

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::Subject;
 use super::depth_first::DepthFirst;
-use crate::dominators::{DominatorTree, Graph};
+use crate::graph::dominators::{DominatorTree, Graph};
 use crate::ir::{Block, Dialect, Function, Kind, Label};
 
 impl<D: Dialect> Function<D> {

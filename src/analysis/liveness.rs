@@ -9,7 +9,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::Subject;
 use super::shared_sets::{Set, SharedSets};
-use crate::dominators::NONE;
+use crate::graph::dominators::NONE;
 use crate::graph::{Graph, Nest};
 use crate::ir::{Block, Definition, Dialect, Function, Value};
 

@@ -21,7 +21,7 @@ mod uses;
 
 use core::fmt::Debug;
 
-use crate::dominators::Graph;
+use crate::graph::dominators::Graph;
 use crate::ir::{Block, Dialect, Function, Owner, Value};
 
 pub use dominators::{Dominators, PostDominators};

@@ -5,7 +5,7 @@ use alloc::{format, string::String};
 use cranelift_entity::EntityRef;
 
 use super::{Builder, Caller, Cursor};
-use crate::error::{Error, ErrorKind, show_location};
+use crate::ir::error::{Error, ErrorKind, show_location};
 use crate::ir::{Block, Dialect, Merge, Value};
 
 /// What errors say of a block.

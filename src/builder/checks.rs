@@ -6,8 +6,8 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::{Builder, Caller, Var};
-use crate::dominators::Graph;
-use crate::error::Error;
+use crate::graph::dominators::Graph;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Function, Link, Value};
 use crate::verify::dominance::{BrokenUse, Role};
 use crate::verify::incremental::{Purpose, RemoteUse};

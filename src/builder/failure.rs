@@ -4,8 +4,8 @@ use alloc::format;
 use core::{fmt::Debug, panic::Location};
 
 use super::{Builder, Caller};
-use crate::error::{Error, ErrorKind};
 use crate::ir::Dialect;
+use crate::ir::error::{Error, ErrorKind};
 
 impl<D: Dialect> Builder<D> {
     /// The error of the first rejected call, if there has been one.

@@ -5,7 +5,7 @@ use alloc::{format, string::String, sync::Arc, vec::Vec};
 use cranelift_entity::EntityRef;
 
 use super::{Builder, Caller, Var};
-use crate::error::{Error, ErrorKind, UndefinedRead, Witness};
+use crate::ir::error::{Error, ErrorKind, UndefinedRead, Witness};
 use crate::ir::{Block, Dialect, Function, Label, Origin, Owner, StoredKind, Value};
 use crate::ssa::Evidence;
 

@@ -3,7 +3,7 @@
 use alloc::{format, vec::Vec};
 
 use super::{Builder, Caller, Scratch};
-use crate::error::{Error, ErrorKind};
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Dialect, Function, Signature, StoredKind, Value, Values};
 use crate::verify::counted;
 use crate::verify::incremental::Purpose;

@@ -16,7 +16,7 @@ mod variables;
 use alloc::{boxed::Box, vec::Vec};
 use core::panic::Location;
 
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Function, Label, Span, Value};
 use crate::ssa::{Budget, Engine};
 use crate::verify::incremental::Incremental;

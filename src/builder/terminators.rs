@@ -6,7 +6,7 @@ use core::mem::take;
 use cranelift_entity::EntityRef;
 
 use super::{Builder, Caller, Cursor};
-use crate::error::{Error, ErrorKind, show_location};
+use crate::ir::error::{Error, ErrorKind, show_location};
 use crate::ir::{Block, Dialect, Label, StoredKind, Target, Value};
 use crate::verify::incremental::Purpose;
 use crate::verify::types::{self, Receiver};

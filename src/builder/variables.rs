@@ -6,7 +6,7 @@ use core::{fmt, ops::Index};
 use cranelift_entity::EntityRef;
 
 use super::{Builder, Caller, Cursor};
-use crate::error::{Error, ErrorKind};
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Dialect, Origin, Symbol, Value, handle};
 use crate::verify::incremental::Purpose;
 use crate::verify::types;

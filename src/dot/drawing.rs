@@ -7,8 +7,8 @@ use cranelift_entity::{EntityRef, EntitySet};
 use hashbrown::HashSet;
 
 use super::markup::{self, Arrow, Tone};
-use crate::dominators::DominatorTree;
-use crate::error::Error;
+use crate::graph::dominators::DominatorTree;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Edge, Function, Kind, Label};
 use crate::text::Printer;
 

@@ -7,7 +7,7 @@ use alloc::{borrow::Cow, vec::Vec};
 use core::fmt;
 
 use crate::builder::Builder;
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Dialect, Function, Module};
 use drawing::Drawing;
 

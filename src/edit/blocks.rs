@@ -6,7 +6,7 @@ use super::Editor;
 use super::change::Change;
 use super::handles::misuse;
 use super::insts::At;
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Edge, Inst, Kind, StoredKind};
 
 /// Blocks.

@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 
 use super::Editor;
 use super::handles::misuse;
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Inst, Origin, Use, Value};
 use crate::verify::dominance::{BrokenUse, Role};
 use crate::verify::{inst, types};

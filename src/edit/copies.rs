@@ -8,7 +8,7 @@ use super::Editor;
 use super::change::Change;
 use super::edges::NewEdge;
 use super::merges::declared;
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Inst, Merge, Value};
 
 /// What [`Editor::clone_blocks`] made of each block and value.

@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 use super::Editor;
 use super::change::Change;
 use super::handles::misuse;
-use crate::error::{Error, ErrorKind};
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Dialect, Edge, Inst, Kind, Label, StoredKind, Target, Value};
 use crate::verify::types::{self, Receiver};
 

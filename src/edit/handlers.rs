@@ -8,7 +8,7 @@ use super::Editor;
 use super::change::Change;
 use super::edges::NewEdge;
 use super::handles::misuse;
-use crate::error::{Error, ErrorKind};
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Definition, Dialect, Inst, Kind, Label, Value};
 
 /// Handlers.

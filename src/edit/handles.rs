@@ -5,7 +5,7 @@ use alloc::{format, string::String, vec::Vec};
 use hashbrown::HashSet;
 
 use super::Editor;
-use crate::error::{Error, ErrorKind};
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Dialect, Handle, Value};
 
 impl<D: Dialect> Editor<'_, D> {

@@ -5,7 +5,7 @@ use alloc::{format, vec::Vec};
 use super::Editor;
 use super::change::Change;
 use super::handles::misuse;
-use crate::error::{Error, ErrorKind};
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Dialect, Inst, Signature, Span, StoredKind, Value};
 use crate::verify::types::{self, Receiver};
 

@@ -5,7 +5,7 @@ use alloc::format;
 use super::Editor;
 use super::change::Change;
 use super::handles::misuse;
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Kind, Merge};
 
 /// Structured control flow.

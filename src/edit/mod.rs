@@ -28,7 +28,7 @@ use cranelift_entity::SecondaryMap;
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Edge, Function, Inst, Value};
 
 pub use copies::Copies;

@@ -5,7 +5,7 @@ use alloc::{vec, vec::Vec};
 use super::Editor;
 use super::change::Change;
 use super::edges::NewEdge;
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Inst, Label, Span, StoredKind, Target, Value};
 
 /// Terminators. Each of these deletes the block's old terminator, with its edges.

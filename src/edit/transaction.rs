@@ -6,7 +6,7 @@ use core::panic::Location;
 use super::Editor;
 use super::change::Change;
 use super::handles::misuse;
-use crate::error::{Error, ErrorKind};
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Dialect, Owner};
 
 /// A state that [`Editor::rollback`] can return to.

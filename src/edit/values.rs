@@ -5,7 +5,7 @@ use alloc::{format, vec::Vec};
 use super::Editor;
 use super::change::Change;
 use super::handles::misuse;
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Definition, Dialect, Inst, StoredKind, Use, Value};
 
 /// Uses and types.

@@ -7,7 +7,7 @@
 use alloc::{collections::BinaryHeap, vec, vec::Vec};
 use core::{cmp::Reverse, ops::Range};
 
-use crate::dominators::SemiNca;
+use crate::graph::dominators::SemiNca;
 use crate::graph::{Graph, NONE, Nest};
 
 pub(super) struct Order {

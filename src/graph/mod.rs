@@ -1,5 +1,6 @@
 //! Graphs of bare indices, and their loops. This module knows nothing of functions.
 
+pub mod dominators;
 mod groups;
 mod nest;
 

@@ -4,6 +4,7 @@
 //! that the verifier has something to report on. Only crate-private methods change a function.
 
 mod dialect;
+pub(crate) mod error;
 mod function;
 mod handle;
 mod internals;

@@ -5,7 +5,7 @@ use alloc::{format, string::String, vec::Vec};
 use hashbrown::HashMap;
 
 use super::{Dialect, Function};
-use crate::error::{Error, ErrorKind};
+use crate::ir::error::{Error, ErrorKind};
 
 /// A function's name and types: all that a call needs to know.
 #[derive(Clone, PartialEq, Eq, Debug)]

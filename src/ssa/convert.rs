@@ -6,7 +6,7 @@ use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
 use super::construction::reject;
 use super::{Error, ErrorKind, Host, Ssa};
-use crate::dominators::Graph;
+use crate::graph::dominators::Graph;
 
 /// A [`Host`] whose instructions exist already, and still name mutable variables.
 pub trait Convert: Host + Graph<Node = <Self as Host>::Block> {

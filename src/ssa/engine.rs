@@ -17,7 +17,7 @@ use super::regions::Regions;
 use super::renumber::Renumbering;
 use super::undefined::WatchedRead;
 use super::variables::{Cache, Variables, Write};
-use crate::dominators::{NONE, SemiNca};
+use crate::graph::dominators::{NONE, SemiNca};
 
 /// Look-up steps are paid for by the calls that make the function larger. Once the fuel is spent,
 /// a look-up leaves an incomplete phi where it stands, for the end to resolve.

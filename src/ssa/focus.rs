@@ -27,7 +27,7 @@ impl Focus {
     }
 
     pub(super) fn unmark_all(&mut self, graph: &mut Graph) {
-        self.unmark_below(graph, crate::dominators::NONE);
+        self.unmark_below(graph, crate::graph::dominators::NONE);
     }
 
     /// Moves to a block that has been begun.

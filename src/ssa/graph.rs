@@ -5,7 +5,7 @@ use core::iter::successors;
 use core::ops::{Index, IndexMut, Range};
 
 use super::growth::make_room;
-use crate::dominators::NONE;
+use crate::graph::dominators::NONE;
 
 #[derive(Clone, Default)]
 pub(super) struct Graph {

@@ -6,7 +6,7 @@ use super::def::Def;
 use super::engine::{Engine, id};
 use super::phis::State;
 use super::{Host, Phis};
-use crate::dominators::NONE;
+use crate::graph::dominators::NONE;
 
 /// Scratch tables, kept for reuse.
 #[derive(Clone, Default)]

@@ -6,7 +6,7 @@ use core::ops::Range;
 use super::def::Def;
 use super::engine::Engine;
 use super::phis::State;
-use crate::dominators::NONE;
+use crate::graph::dominators::NONE;
 
 /// The search's explicit stacks.
 #[derive(Clone, Default)]

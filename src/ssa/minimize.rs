@@ -14,7 +14,7 @@ use super::Host;
 use super::def::{Def, Found};
 use super::engine::Engine;
 use super::phis::State;
-use crate::dominators::NONE;
+use crate::graph::dominators::NONE;
 
 /// Scratch tables, kept for reuse.
 #[derive(Clone, Default)]

@@ -8,7 +8,7 @@ use core::ops::{Index, IndexMut, Range};
 
 use super::def::Def;
 use super::growth::make_room;
-use crate::dominators::NONE;
+use crate::graph::dominators::NONE;
 
 #[derive(Clone, Default)]
 pub(super) struct PhiTable {

@@ -8,7 +8,7 @@
 use alloc::vec::Vec;
 
 use super::graph::Graph;
-use crate::dominators::{JumpTree, NONE};
+use crate::graph::dominators::{JumpTree, NONE};
 
 #[derive(Clone, Default)]
 pub(super) struct Regions {

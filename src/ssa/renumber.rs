@@ -12,7 +12,7 @@ use core::cmp::Reverse;
 
 use super::graph::Graph;
 use super::regions::Regions;
-use crate::dominators::{JumpTree, NONE, SemiNca};
+use crate::graph::dominators::{JumpTree, NONE, SemiNca};
 
 /// Scratch tables, kept for reuse.
 #[derive(Clone, Default)]

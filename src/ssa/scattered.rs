@@ -3,7 +3,7 @@
 use alloc::collections::BTreeMap;
 
 use super::variables::Write;
-use crate::dominators::NONE;
+use crate::graph::dominators::NONE;
 
 /// Values, by variable and block number.
 #[derive(Clone, Default)]

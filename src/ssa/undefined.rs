@@ -8,7 +8,7 @@ use cranelift_entity::EntityRef;
 use super::def::{Def, Found};
 use super::engine::Engine;
 use super::graph::Graph;
-use crate::dominators::{self, path_avoiding};
+use crate::graph::dominators::{self, path_avoiding};
 
 /// A read that did not find a write at once.
 #[derive(Clone, Copy)]

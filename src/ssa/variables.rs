@@ -6,7 +6,7 @@ use core::ops::{Index, IndexMut, Range};
 use super::def::Def;
 use super::growth::make_room;
 use super::scattered::Scattered;
-use crate::dominators::NONE;
+use crate::graph::dominators::NONE;
 
 #[derive(Clone, Default)]
 pub(super) struct Variables {

@@ -11,7 +11,7 @@ use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
 use super::Lattice;
 use crate::analysis::Uses;
-use crate::error::{Error, ErrorKind};
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Definition, Function, Inst, Kind, Use, Value};
 use crate::verify::report::locate;
 use crate::verify::types::invalid_op;

@@ -8,7 +8,7 @@ use super::Ladder;
 use super::infer::{Start, infer};
 use super::needs::Needs;
 use crate::edit::Editor;
-use crate::error::{Error, ErrorKind};
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Function, Inst, Kind, StoredKind, Value};
 use crate::passes::remove_redundant_phis;
 

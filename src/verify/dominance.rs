@@ -2,8 +2,8 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use crate::dominators::{Graph, path_avoiding};
-use crate::error::{Error, ErrorKind, show_location, show_path};
+use crate::graph::dominators::{Graph, path_avoiding};
+use crate::ir::error::{Error, ErrorKind, show_location, show_path};
 use crate::ir::{Block, Definition, Dialect, Function, Origin, Value};
 
 /// A use that its definition does not dominate, or would not after a change.

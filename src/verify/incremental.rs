@@ -9,7 +9,7 @@ use alloc::{boxed::Box, vec::Vec};
 
 use cranelift_entity::EntityRef;
 
-use crate::dominators::DominanceChecker;
+use crate::graph::dominators::DominanceChecker;
 use crate::ir::{Block, Dialect, Function, Link, Origin, Value};
 use crate::ssa::Engine;
 

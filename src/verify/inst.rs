@@ -5,7 +5,7 @@ use core::fmt::Display;
 
 use super::shape;
 use super::types::{self, Receiver};
-use crate::error::{Error, ErrorKind};
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Definition, Dialect, Edge, Function, Inst, Kind, Signature, Value};
 
 /// The first fault in the structure or types of a placed instruction. Callees are not known here.

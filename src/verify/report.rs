@@ -7,7 +7,7 @@ use core::ops::Range;
 use hashbrown::{HashMap, HashSet};
 
 use super::shape::counted;
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Dialect, Function, Inst};
 use crate::text::{Line, Printer, write_comment};
 

@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use hashbrown::HashSet;
 
-use crate::error::{Error, ErrorKind};
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Dialect, Function, Inst, Kind, Label};
 
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@
 use alloc::{format, string::String, vec::Vec};
 use core::fmt::{self, Display};
 
-use crate::error::{Error, ErrorKind};
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Dialect, Function, Value};
 
 #[inline]

@@ -8,8 +8,8 @@ use hashbrown::{HashMap, HashSet};
 use super::dominance::{BrokenUse, Role};
 use super::inst::InstChecker;
 use super::report::{ERRORS_WITH_PATHS, Report, locate};
-use crate::dominators::DominatorTree;
-use crate::error::{Error, ErrorKind};
+use crate::graph::dominators::DominatorTree;
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Definition, Dialect, Function, Inst, Kind, Module, Signature, Value};
 
 impl<D: Dialect> Function<D> {

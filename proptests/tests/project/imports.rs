@@ -113,6 +113,6 @@ fn every_form_of_import_is_seen() {
         fn f() { m!($crate::ssa::Ssa::new()) }";
     let names = root_names(code.parse().unwrap(), 2);
     assert_eq!(names, ["ir", "Error", "dot", "edit", "ssa"]);
-    assert_eq!(reexports()["Error"], "error");
+    assert_eq!(reexports()["Error"], "ir");
     assert_eq!(reexports()["control"], "builder");
 }

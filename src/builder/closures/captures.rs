@@ -9,7 +9,7 @@ use hashbrown::HashSet;
 
 use super::indirect::Indirect;
 use crate::builder::{Builder, Caller, Var};
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Definition, Dialect, Function, Span, Value};
 
 /// A variable of an enclosing function, and its first use in a closure.

@@ -4,7 +4,7 @@ use alloc::format;
 use core::fmt;
 
 use crate::builder::{Builder, Caller, Var};
-use crate::error::{Error, ErrorKind, show_location};
+use crate::ir::error::{Error, ErrorKind, show_location};
 use crate::ir::{CellOps, Dialect, Origin, Value};
 use crate::verify::types;
 

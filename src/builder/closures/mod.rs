@@ -12,7 +12,7 @@ use hashbrown::HashMap;
 
 use super::control::tokens::{Nested, Token};
 use super::{Builder, Caller, Var};
-use crate::error::{Error, ErrorKind, UndefinedRead};
+use crate::ir::error::{Error, ErrorKind, UndefinedRead};
 use crate::ir::{Dialect, Module, Owner, Signature, Value};
 use captures::Capture;
 use indirect::Indirect;

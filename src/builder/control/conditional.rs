@@ -3,7 +3,7 @@
 use super::tokens::{Conditional, If, ShortCircuit, Token};
 use super::{State, state};
 use crate::builder::{Builder, Caller, Var};
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Value};
 
 pub(super) struct IfState {

@@ -9,7 +9,7 @@ use super::finally::Cleanup;
 use super::tokens::{Clause, Token, Try};
 use super::{Control, State, state};
 use crate::builder::{Builder, Caller, Cursor};
-use crate::error::{Error, ErrorKind};
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Dialect, Label, StoredKind, Symbol, Value, Values};
 use crate::verify::incremental::Purpose;
 

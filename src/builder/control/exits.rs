@@ -4,7 +4,7 @@ use super::finally::Exit;
 use super::tokens::Breakable;
 use super::{Frame, State};
 use crate::builder::{Builder, Caller, Cursor};
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Value};
 
 impl<D: Dialect> Builder<D> {

@@ -3,7 +3,7 @@
 use super::tokens::{Labelled, Loop, Token};
 use super::{State, state};
 use crate::builder::{Builder, Caller, Cursor};
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Label, Value};
 
 pub(super) struct LoopState {

@@ -14,7 +14,7 @@ pub mod tokens;
 use alloc::{format, vec::Vec};
 
 use super::{Builder, Caller, Cursor};
-use crate::error::{Error, ErrorKind, show_location};
+use crate::ir::error::{Error, ErrorKind, show_location};
 use crate::ir::{Block, Dialect, Merge};
 use tokens::Token;
 

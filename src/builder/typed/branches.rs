@@ -10,7 +10,7 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use crate::builder::{Builder, Caller};
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Function, Inst, Kind, Label, StoredKind, Target, Value};
 use crate::types::fold::definition;
 

@@ -8,7 +8,7 @@ use core::any::Any;
 
 use super::folding::{FoldedOp, Folding};
 use crate::builder::Builder;
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Definition, Dialect, Function, Inst, Kind, StoredKind, Value};
 use crate::types::needs::{Flow, Needs};
 use crate::types::{Constraint, Guarded, Ladder};

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::branches::{BranchHook, FoldedBranches};
 use crate::builder::{Builder, Caller};
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Dialect, Inst, Kind, Value, Values};
 use crate::types::fold::Reliances;
 use crate::types::{Fold, Folded, Operand};

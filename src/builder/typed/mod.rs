@@ -15,7 +15,7 @@ use alloc::{boxed::Box, vec::Vec};
 use core::any::Any;
 
 use super::{Builder, Caller};
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Dialect, Inst, Kind, Signature, StoredKind, Value, Values};
 use crate::verify::report::locate;
 use crate::verify::types::{self, Receiver};

@@ -3,7 +3,7 @@
 use alloc::{vec, vec::Vec};
 
 use crate::builder::{Builder, Caller, Var};
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Definition, Kind, StoredKind, Value};
 use crate::types::Lattice;
 use crate::types::infer::contradiction;

@@ -10,7 +10,7 @@ use core::fmt;
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
 use crate::builder::{Builder, Caller, Var};
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Function, Kind, Span, Value, Values};
 use crate::types::Lattice;
 use crate::types::infer::{Start, infer, is_unwritten};

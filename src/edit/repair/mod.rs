@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use super::Editor;
 use super::change::Change;
 use super::copies::Copies;
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Use, Value};
 use region::{Region, Source};
 

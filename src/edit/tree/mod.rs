@@ -14,7 +14,7 @@ mod tighten;
 
 use alloc::vec::Vec;
 
-use crate::dominators::{DynamicTree, NONE};
+use crate::graph::dominators::{DynamicTree, NONE};
 use crate::ir::{Block, Dialect, Function, Use};
 pub(super) use program::View;
 use program::block;

@@ -4,8 +4,8 @@ use core::iter::once;
 
 use cranelift_entity::EntityRef;
 
-use crate::dominators::Program;
 use crate::edit::use_lists::UseLists;
+use crate::graph::dominators::Program;
 use crate::ir::{Block, Dialect, Function, Use, Value};
 
 pub(in crate::edit) struct View<'a, D: Dialect> {

@@ -5,7 +5,7 @@ use alloc::{vec, vec::Vec};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use crate::dominators::SemiNca;
+use crate::graph::dominators::SemiNca;
 use crate::ir::Block;
 
 pub(super) struct Subgraph {

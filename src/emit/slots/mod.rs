@@ -17,8 +17,8 @@ use alloc::vec::Vec;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 
-use crate::error::Error;
 use crate::graph::Groups;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Edge, Function, Inst, Value};
 use line::Line;
 

@@ -5,7 +5,7 @@ use alloc::{format, vec::Vec};
 use cranelift_entity::SecondaryMap;
 
 use super::Check;
-use crate::error::ErrorKind::{IllegalEntry, IllegalFallThrough};
+use crate::ir::error::ErrorKind::{IllegalEntry, IllegalFallThrough};
 use crate::ir::{Block, Dialect, Kind};
 
 /// An edge from `source`, a block of `case`, to the first block of a sibling case.

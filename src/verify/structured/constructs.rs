@@ -11,7 +11,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Check;
 use super::cases::Fall;
-use crate::error::ErrorKind::{IllegalEntry, IllegalExit};
+use crate::ir::error::ErrorKind::{IllegalEntry, IllegalExit};
 use crate::ir::{Block, Dialect, Kind};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
-use crate::dominators::Graph;
+use crate::graph::dominators::Graph;
 use crate::ir::{Block, Dialect, Function};
 
 pub(super) struct Structural<'a, D: Dialect>(pub(super) &'a Function<D>);

@@ -6,8 +6,8 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::Check;
 use super::graph::Structural;
-use crate::dominators::path_avoiding;
-use crate::error::{Error, ErrorKind};
+use crate::graph::dominators::path_avoiding;
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Dialect, Kind, Label, Merge};
 use crate::verify::dominance::add_path;
 use crate::verify::report::ERRORS_WITH_PATHS;

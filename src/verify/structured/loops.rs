@@ -6,8 +6,8 @@ use cranelift_entity::SecondaryMap;
 
 use super::Check;
 use super::graph::{Reversed, Structural, retreating_edges};
-use crate::dominators::DominatorTree;
-use crate::error::ErrorKind::IllegalBackEdge;
+use crate::graph::dominators::DominatorTree;
+use crate::ir::error::ErrorKind::IllegalBackEdge;
 use crate::ir::{Block, Dialect, Merge};
 
 impl<D: Dialect> Check<'_, D> {

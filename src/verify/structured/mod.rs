@@ -18,8 +18,8 @@ use cranelift_entity::SecondaryMap;
 
 use super::report::{Report, locate};
 use super::whole::structure_errors;
-use crate::dominators::DominatorTree;
-use crate::error::{Error, ErrorKind};
+use crate::graph::dominators::DominatorTree;
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Dialect, Function, Kind};
 use graph::Structural;
 

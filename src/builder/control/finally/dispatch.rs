@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::paths::{Dispatch, Entrance};
 use super::{Cleanup, Exit, Gate};
 use crate::builder::{Builder, Caller, Cursor, Var};
-use crate::error::Error;
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Label, Value};
 
 impl<D: Dialect> Builder<D> {

@@ -15,7 +15,7 @@ use hashbrown::HashMap;
 use smallvec::smallvec;
 
 use crate::builder::{Builder, Caller, Cursor, Var};
-use crate::error::{Error, ErrorKind};
+use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Dialect, Label, Value};
 pub(super) use paths::Dispatch;
 use paths::Entrance;

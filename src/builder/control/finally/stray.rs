@@ -10,7 +10,7 @@ use core::ops::Range;
 use cranelift_entity::EntityRef;
 
 use crate::builder::{Builder, Caller};
-use crate::error::{Error, ErrorKind, show_location};
+use crate::ir::error::{Error, ErrorKind, show_location};
 use crate::ir::{Block, Dialect, Edge, Inst};
 
 /// The instructions of one try with a `finally`.

@@ -10,7 +10,7 @@ use super::draft::Draft;
 use super::lists::Lists;
 use super::phis::Name;
 use super::{Method, NONE, refill};
-use crate::dominators::SemiNca;
+use crate::graph::dominators::SemiNca;
 use crate::trace::{BlockId, Trace, VarId};
 use placement::Placement;
 
