@@ -140,10 +140,7 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     fn broken_use(&self, place: Use, value: Value, block: Block) -> Error {
-        let role = match place {
-            Use::Operand(..) => Role::Operand,
-            Use::Argument(edge, _) => Role::Argument(self.target(edge)),
-        };
+        let role = Role::of(self.function, place);
         let broken = BrokenUse {
             value,
             block,

@@ -9,6 +9,7 @@ use super::change::Change;
 use super::handles::misuse;
 use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Dialect, Edge, Inst, Kind, Label, StoredKind, Target, Value};
+use crate::verify::rules;
 use crate::verify::types::{self, Receiver};
 
 /// An edge that is about to be made.
@@ -151,13 +152,7 @@ impl<D: Dialect> Editor<'_, D> {
         target: Target<'_>,
     ) -> Result<NewEdge<D>, Error> {
         let (args, target) = (self.own_values(target.args)?, self.own(target.block)?);
-        if target == self.entry() {
-            let message = format!(
-                "no edge may enter {}, since it is the entry",
-                self.show_block(target)
-            );
-            return Err(Error::new(ErrorKind::SealedTarget, message));
-        }
+        rules::check_not_entry(self, target)?;
         types::check_count(
             self,
             Receiver::Block(target),
@@ -172,21 +167,20 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     fn check_new_label(&self, inst: Inst, label: Label<D::Type>) -> Result<(), Error> {
-        let (kind, message) = match (self.kind(inst), label) {
-            (Kind::Switch, Label::Case(key)) if self.cases.contains(&(inst, key)) => (
-                ErrorKind::DuplicateDefinition,
-                format!("the switch has case {key} already"),
-            ),
+        let error = match (self.kind(inst), label) {
+            (Kind::Switch, Label::Case(key)) if self.cases.contains(&(inst, key)) => {
+                rules::duplicate_case(key)
+            }
             (Kind::Switch, Label::Case(_))
             | (Kind::Op(_) | Kind::Call(_) | Kind::Throw, Label::Catch(_) | Label::CatchAll) => {
                 return Ok(());
             }
             (kind, _) => {
                 let message = format!("{kind:?} takes no further edge with the label {label:?}");
-                (ErrorKind::Malformed, message)
+                Error::new(ErrorKind::Malformed, message)
             }
         };
-        Err(Error::new(kind, message).on_inst(inst))
+        Err(error.on_inst(inst))
     }
 
     fn set_target(&mut self, edge: Edge, target: Block, args: Vec<Value>) {

@@ -8,8 +8,9 @@ use super::Editor;
 use super::change::Change;
 use super::edges::NewEdge;
 use super::handles::misuse;
-use crate::ir::error::{Error, ErrorKind};
+use crate::ir::error::Error;
 use crate::ir::{Definition, Dialect, Inst, Kind, Label, Value};
+use crate::verify::rules;
 
 /// Handlers.
 impl<D: Dialect> Editor<'_, D> {
@@ -35,11 +36,8 @@ impl<D: Dialect> Editor<'_, D> {
     pub fn enable_handlers(&mut self, inst: Inst) -> Result<Inst, Error> {
         self.edit(|editor| {
             editor.check_op_or_call(inst, false)?;
-            let exception = editor.dialect().exception_type();
-            let no_exceptions =
-                || Error::new(ErrorKind::InvalidOp, "the dialect has no exceptions");
             let mut types = editor.types_of(editor.results(inst));
-            types.push(exception.ok_or_else(no_exceptions)?);
+            types.push(rules::exception_type(editor.dialect())?);
             let (head, new) = (
                 editor.inst_block(inst),
                 editor.remake_inst(inst, &types, true),

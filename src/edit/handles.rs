@@ -7,19 +7,15 @@ use hashbrown::HashSet;
 use super::Editor;
 use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Dialect, Handle, Value};
+use crate::verify::rules;
 
 impl<D: Dialect> Editor<'_, D> {
     pub(super) fn own<H: Handle>(&self, handle: H) -> Result<H, Error> {
-        let message = if !self.made(handle) {
-            format!(
-                "{handle:?} belongs to another function, not to `{}`",
-                self.name()
-            )
-        } else if !self.contains(handle) {
-            format!("{handle:?} has been deleted from `{}`", self.name())
-        } else {
+        rules::check_made(self, handle)?;
+        if self.contains(handle) {
             return Ok(self.handle(handle.index()));
-        };
+        }
+        let message = format!("{handle:?} has been deleted from `{}`", self.name());
         Err(Error::new(ErrorKind::ForeignHandle, message))
     }
 

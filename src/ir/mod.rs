@@ -5,6 +5,7 @@
 
 mod dialect;
 pub(crate) mod error;
+mod foreign;
 mod function;
 mod handle;
 mod internals;
@@ -17,6 +18,7 @@ mod pool;
 mod query;
 mod store;
 mod target;
+mod uses;
 
 pub use dialect::{CellOps, Dialect};
 pub use function::{Function, Merge, Span};
@@ -25,6 +27,7 @@ pub use kind::{Definition, Kind, Label, Use};
 pub use module::{Module, Signature};
 pub use target::Target;
 
+pub(crate) use foreign::belongs_elsewhere;
 pub(crate) use function::Origin;
 pub(crate) use handle::{Link, Owner, handle};
 pub(crate) use kind::StoredKind;

@@ -213,15 +213,8 @@ impl<'a, D: Dialect> Printer<'a, D> {
     ) -> impl Iterator<Item = impl Display> {
         let (function, mut seen) = (self.function, EntitySet::new());
         blocks
-            .flat_map(|block| function.insts(block))
-            .flat_map(|inst| {
-                let args = function
-                    .edges_of(inst)
-                    .iter()
-                    .flat_map(|&it| function.args(it));
-                function.operands(inst).iter().chain(args)
-            })
-            .map(|&value| function.resolve(value))
+            .flat_map(|block| function.uses_in(block))
+            .map(|(_, value)| function.resolve(value))
             .filter(|&value| function.definition(value) == Some(Definition::Undefined))
             .filter(move |&value| seen.insert(value))
             .map(move |it| from_fn(move |f| write!(f, "{} = undefined", self.definition(it, None))))

@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use crate::graph::dominators::{Graph, path_avoiding};
 use crate::ir::error::{Error, ErrorKind, show_location, show_path};
-use crate::ir::{Block, Definition, Dialect, Function, Origin, Value};
+use crate::ir::{Block, Definition, Dialect, Function, Origin, Use, Value};
 
 /// A use that its definition does not dominate, or would not after a change.
 #[derive(Clone, Copy)]
@@ -25,6 +25,15 @@ pub(crate) enum Role<'a> {
     Argument(Block),
     /// It is written to the variable with this name.
     Write(&'a str),
+}
+
+impl Role<'_> {
+    pub(crate) fn of<D: Dialect>(function: &Function<D>, place: Use) -> Self {
+        match place {
+            Use::Operand(..) => Self::Operand,
+            Use::Argument(edge, _) => Self::Argument(function.target(edge)),
+        }
+    }
 }
 
 impl BrokenUse<'_> {

@@ -3,8 +3,8 @@
 use alloc::{format, string::String, vec::Vec};
 use core::fmt::Display;
 
-use super::shape;
 use super::types::{self, Receiver};
+use super::{rules, shape};
 use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Definition, Dialect, Edge, Function, Inst, Kind, Signature, Value};
 
@@ -80,11 +80,7 @@ impl<D: Dialect> InstChecker<'_, D> {
     fn check_edge_structure(&mut self, edge: Edge) {
         let target = self.function.target(edge);
         self.check_is_placed(target);
-        if target == self.function.entry() {
-            let entry = self.function.show_block(target);
-            let message = format!("no edge may enter {entry}, since it is the entry");
-            self.report(ErrorKind::SealedTarget, message);
-        }
+        self.keep(rules::check_not_entry(self.function, target));
         for &arg in self.function.args(edge) {
             self.check_exists(arg, Some(edge));
         }
@@ -241,11 +237,8 @@ impl<D: Dialect> InstChecker<'_, D> {
     }
 
     fn exception_type(&mut self) -> Option<D::Type> {
-        let ty = self.function.dialect().exception_type();
-        if ty.is_none() {
-            self.report(ErrorKind::InvalidOp, "the dialect has no exceptions".into());
-        }
-        ty
+        let ty = rules::exception_type(self.function.dialect());
+        ty.map_err(|error| self.errors.push(error)).ok()
     }
 
     fn keep(&mut self, result: Result<(), Error>) {

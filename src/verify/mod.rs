@@ -4,6 +4,7 @@ pub(crate) mod dominance;
 pub(crate) mod incremental;
 pub(crate) mod inst;
 pub(crate) mod report;
+pub(crate) mod rules;
 mod shape;
 mod structured;
 pub(crate) mod types;

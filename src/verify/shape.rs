@@ -2,8 +2,7 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use hashbrown::HashSet;
-
+use super::rules;
 use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Dialect, Function, Inst, Kind, Label};
 
@@ -99,17 +98,15 @@ pub(super) fn check<D: Dialect>(function: &Function<D>, inst: Inst, errors: &mut
     errors.extend(shape.check_count(shape.results, function.results(inst).len(), "result"));
     errors.extend(shape.check_count(shape.edges, edges.len(), "edge"));
 
-    let mut keys = HashSet::new();
+    let mut keys = Vec::new();
     for (position, &edge) in edges.iter().enumerate() {
         let label = function.label(edge);
         errors.extend(shape.check_label(position, label));
-        if let Label::Case(key) = label
-            && !keys.insert(key)
-        {
-            let message = format!("the switch has case {key} twice");
-            errors.push(Error::new(ErrorKind::DuplicateDefinition, message));
+        if let Label::Case(key) = label {
+            keys.push(key);
         }
     }
+    errors.extend(rules::duplicate_cases(&mut keys));
 }
 
 /// `1 edge` or `2 edges`.

@@ -193,13 +193,8 @@ impl<D: Dialect> StructureWalk<'_, D> {
             self.checker.report(ErrorKind::AfterTerminator, message);
         }
         self.checker.check_structure(inst);
-        for &operand in function.operands(inst) {
-            self.check_use(operand, block, Role::Operand);
-        }
-        for &edge in function.edges_of(inst) {
-            for &arg in function.args(edge) {
-                self.check_use(arg, block, Role::Argument(function.target(edge)));
-            }
+        for (place, value) in function.uses_by(inst) {
+            self.check_use(value, block, Role::of(function, place));
         }
         function
             .results(inst)

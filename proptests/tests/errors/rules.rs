@@ -270,7 +270,7 @@ fn blocks_values_and_cases_are_defined_once() {
             %n.0: int = const 1
             ; ^ error: %n.0 is defined twice
             switch %n.0, a.1, case 1: a.1, case 1: a.1
-            ; ^ error: the switch has case 1 twice
+            ; ^ error: the switch has two cases for 1
         a.1:
             return
         a.1:

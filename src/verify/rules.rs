@@ -1,0 +1,67 @@
+//! Small rules and their wording, shared by the builder, the editor and the whole check.
+//!
+//! The caller adds the place to an error, and any advice that fits only its own calls.
+
+use alloc::format;
+
+use crate::ir::error::{Error, ErrorKind};
+use crate::ir::{Block, Dialect, Function, Handle, belongs_elsewhere};
+
+/// Checks that `function` made `handle`, even if it has since been deleted.
+#[inline]
+pub(crate) fn check_made<D: Dialect>(
+    function: &Function<D>,
+    handle: impl Handle,
+) -> Result<(), Error> {
+    match function.made(handle) {
+        true => Ok(()),
+        false => Err(foreign(format_args!("{handle:?}"), function.name())),
+    }
+}
+
+/// The error for a handle, variable or token that the function with this name did not make.
+#[cold]
+pub(crate) fn foreign(handle: impl core::fmt::Display, function: &str) -> Error {
+    Error::new(
+        ErrorKind::ForeignHandle,
+        belongs_elsewhere(handle, function),
+    )
+}
+
+/// Checks that an edge may enter `target`.
+#[inline]
+pub(crate) fn check_not_entry<D: Dialect>(
+    function: &Function<D>,
+    target: Block,
+) -> Result<(), Error> {
+    match target == function.entry() {
+        true => Err(edge_into_entry(function)),
+        false => Ok(()),
+    }
+}
+
+#[cold]
+pub(crate) fn edge_into_entry<D: Dialect>(function: &Function<D>) -> Error {
+    let entry = function.show_block(function.entry());
+    let message = format!("no edge may enter {entry}, since it is the entry");
+    Error::new(ErrorKind::SealedTarget, message)
+}
+
+/// An error for each repeat among the keys of a switch, which this sorts.
+pub(crate) fn duplicate_cases(keys: &mut [i64]) -> impl Iterator<Item = Error> {
+    keys.sort_unstable();
+    let repeats = keys.windows(2).filter(|pair| pair[0] == pair[1]);
+    repeats.map(|pair| duplicate_case(pair[0]))
+}
+
+#[cold]
+pub(crate) fn duplicate_case(key: i64) -> Error {
+    let message = format!("the switch has two cases for {key}");
+    Error::new(ErrorKind::DuplicateDefinition, message)
+}
+
+/// The type of exceptions, for whatever throws or catches one.
+pub(crate) fn exception_type<D: Dialect>(dialect: &D) -> Result<D::Type, Error> {
+    let missing = || Error::new(ErrorKind::InvalidOp, "the dialect has no exceptions");
+    dialect.exception_type().ok_or_else(missing)
+}
