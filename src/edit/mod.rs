@@ -71,10 +71,13 @@ impl<'f, D: Dialect> Editor<'f, D> {
     /// Starts editing, in time near the function's size. Fails if the function does not verify.
     #[track_caller]
     pub fn new(function: &'f mut Function<D>) -> Result<Self, Error> {
-        if let Err(report) = function.verify() {
+        if !function.is_verified()
+            && let Err(report) = function.verify()
+        {
             let error = report.errors()[0].clone().at_caller();
             return Err(error.note("only a function that verifies can be edited"));
         }
+        function.set_verified(true);
         let blocks: Vec<Block> = function.blocks().collect();
         let mut editor = Self {
             history: transaction::History::default(),

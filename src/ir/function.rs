@@ -41,6 +41,7 @@ pub struct Function<D: Dialect> {
     pub(super) owner: Owner,
     pub(super) name: String,
     pub(super) returns: Vec<D::Type>,
+    pub(super) is_verified: bool,
 
     pub(super) blocks: PrimaryMap<Block, BlockData>,
     pub(super) edges: PrimaryMap<Edge, EdgeData>,
@@ -227,6 +228,7 @@ impl<D: Dialect> Function<D> {
             owner: Owner::fresh(),
             name: name.into(),
             returns: Vec::new(),
+            is_verified: false,
             blocks: PrimaryMap::new(),
             edges: PrimaryMap::new(),
             insts: PrimaryMap::new(),
@@ -273,6 +275,7 @@ impl<D: Dialect> Function<D> {
         self.name.clear();
         self.name.push_str(name);
         self.returns.clear();
+        self.is_verified = false;
         self.blocks.clear();
         self.edges.clear();
         self.insts.clear();

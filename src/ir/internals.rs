@@ -36,6 +36,16 @@ impl<D: Dialect> Function<D> {
         link.is_some().then(|| H::owned_by(link.raw(), self))
     }
 
+    /// Whether the function is known to pass `verify`, so that the library need not run it again.
+    pub(crate) fn is_verified(&self) -> bool {
+        self.is_verified
+    }
+
+    /// Whoever changes a verified function without checking the change must clear this.
+    pub(crate) fn set_verified(&mut self, is_verified: bool) {
+        self.is_verified = is_verified;
+    }
+
     /// The handle with this index, marked as this function's.
     #[inline]
     pub(crate) fn handle<H: Handle>(&self, index: usize) -> H {

@@ -17,6 +17,7 @@ mod names;
 mod pool;
 mod query;
 mod store;
+mod stubs;
 mod target;
 mod uses;
 
@@ -32,3 +33,4 @@ pub(crate) use function::Origin;
 pub(crate) use handle::{Link, Owner, handle};
 pub(crate) use kind::StoredKind;
 pub(crate) use names::{Numbering, Symbol, write_quoted};
+pub(crate) use stubs::Stub;

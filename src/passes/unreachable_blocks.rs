@@ -3,8 +3,9 @@
 use alloc::vec::Vec;
 
 use crate::edit::Editor;
-use crate::entity::SecondaryMap;
-use crate::{Block, Dialect, Error, Function, Inst, Value};
+use crate::entity::EntitySet;
+use crate::ir::Stub;
+use crate::{Block, Dialect, Error, Inst, Value};
 
 /// Deletes the unreachable blocks.
 ///
@@ -14,61 +15,26 @@ use crate::{Block, Dialect, Error, Function, Inst, Value};
 /// Returns the number of blocks deleted. See the [module](super) for an example.
 #[track_caller]
 pub fn remove_unreachable_blocks<D: Dialect>(editor: &mut Editor<'_, D>) -> Result<usize, Error> {
-    let (fates, mut deleted) = (fates(editor), Vec::new());
+    let mut kept = EntitySet::new();
+    kept.extend(editor.reverse_postorder());
+    let stubs = editor.stubs(|block| kept.contains(block));
+    kept.extend(stubs.iter().map(|stub| stub.block));
+    let deleted: Vec<Block> = editor.blocks().filter(|&it| !kept.contains(it)).collect();
     editor.transaction(|editor| {
-        for block in editor.blocks().collect::<Vec<_>>() {
-            match fates[block] {
-                Fate::Kept => {}
-                Fate::Deleted => deleted.push(block),
-                Fate::Emptied { header } => empty(editor, block, header)?,
-            }
-        }
+        stubs.into_iter().try_for_each(|stub| empty(editor, stub))?;
         editor.delete_blocks(&deleted)?;
         Ok(deleted.len())
     })
 }
 
-#[derive(Clone, Copy, Default)]
-enum Fate {
-    Kept,
-    /// A continue target has a header to jump to.
-    Emptied {
-        header: Option<Block>,
-    },
-    #[default]
-    Deleted,
-}
-
-fn fates<D: Dialect>(function: &Function<D>) -> SecondaryMap<Block, Fate> {
-    let (mut fates, reachable) = (SecondaryMap::new(), function.reverse_postorder());
-    for &header in &reachable {
-        if let Some(merge) = function.merge(header) {
-            fates[merge.block] = Fate::Emptied { header: None };
-        }
-    }
-    for &header in &reachable {
-        if let Some(target) = function.merge(header).and_then(|it| it.continue_target) {
-            let header = Some(header).filter(|&it| it != function.entry());
-            fates[target] = Fate::Emptied { header };
-        }
-    }
-    reachable
-        .into_iter()
-        .for_each(|block| fates[block] = Fate::Kept);
-    fates
-}
-
-fn empty<D: Dialect>(
-    editor: &mut Editor<'_, D>,
-    block: Block,
-    header: Option<Block>,
-) -> Result<(), Error> {
+fn empty<D: Dialect>(editor: &mut Editor<'_, D>, stub: Stub) -> Result<(), Error> {
+    let block = stub.block;
     let insts: Vec<Inst> = editor.insts(block).rev().skip(1).collect();
     insts.into_iter().try_for_each(|inst| editor.delete(inst))?;
     let params = editor.params(block).to_vec();
     editor.remove_params(params)?;
     editor.set_merge(block, None)?;
-    let Some(header) = header else {
+    let Some(header) = stub.jumps_to else {
         return editor.set_unreachable(block);
     };
     let types: Vec<D::Type> = editor

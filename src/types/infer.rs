@@ -41,8 +41,10 @@ pub(crate) fn infer<D: Lattice>(
     solver.solve();
     let Solver { types, steps, .. } = solver;
     for (index, ty) in types.iter().enumerate() {
-        if let Some(ty) = *ty {
-            function.set_type(Value::new(index), ty);
+        let value = function.handle(index);
+        if let Some(ty) = ty.filter(|&ty| ty != function.ty(value)) {
+            function.set_type(value, ty);
+            function.set_verified(false);
         }
     }
     retype_undefined_inputs(function);

@@ -65,7 +65,7 @@ impl<D: Ladder> Guarded<D> {
         infer(&mut function, &self.inferred, Start::Current).map_err(blame)?;
         self.check_constraints(&function).map_err(blame)?;
         remove_implied_tests(&mut function);
-        // Starting an editor verifies the function.
+        // Starting an editor verifies the function, if any type has changed.
         let mut editor = Editor::new(&mut function).map_err(blame)?;
         remove_redundant_phis(&mut editor)?;
         drop(editor);
@@ -76,8 +76,11 @@ impl<D: Ladder> Guarded<D> {
         let (original, dialect) = (&self.function, self.function.dialect());
         for (inst, result) in tests(original) {
             if let Kind::Guard { ty, exit } = original.kind(inst) {
-                let ty = dialect.join(ty, self.needs.relaxed(dialect, result, ty));
-                function.set_kind(inst, StoredKind::Guard { ty, exit });
+                let relaxed = dialect.join(ty, self.needs.relaxed(dialect, result, ty));
+                if relaxed != ty {
+                    function.set_kind(inst, StoredKind::Guard { ty: relaxed, exit });
+                    function.set_verified(false);
+                }
             }
         }
     }
@@ -116,6 +119,9 @@ fn remove_implied_tests<D: Ladder>(function: &mut Function<D>) {
         if let Kind::Assert(ty) | Kind::Guard { ty, .. } = function.kind(inst)
             && function.dialect().is_subtype(function.ty(source), ty)
         {
+            if function.ty(source) != function.ty(result) {
+                function.set_verified(false);
+            }
             function.unplace_inst(inst);
             function.alias(result, source);
         }
