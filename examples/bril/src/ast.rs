@@ -83,10 +83,8 @@ impl fmt::Display for Function {
 
 impl fmt::Display for Instr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.dest {
-            Some((name, Type::ANY)) => write!(f, "{name} = ")?,
-            Some((name, ty)) => write!(f, "{name}: {ty} = ")?,
-            None => {}
+        if let Some((name, ty)) = &self.dest {
+            write!(f, "{name}: {ty} = ")?;
         }
         write!(f, "{}", self.opcode)?;
         if let Some(literal) = self.value {

@@ -12,7 +12,8 @@ pub enum Op {
     Const(Literal),
     /// An op whose operands decide its type.
     Plain(Opcode),
-    /// `alloc`, `load` or `undef`, with the type of its result.
+    /// `alloc`, `load` or `undef`, with the type of its result. Also the `id` that gives a value a
+    /// type with `any` in it.
     Typed(Opcode, Type),
     /// Tests its operand, and yields nothing. Bril makes this test at every read, so no
     /// instruction stands for it.
@@ -63,6 +64,11 @@ impl sealant::Dialect for Bril {
             Op::Count(_) => (operands.is_empty(), None, "no operands"),
             Op::Check(_) => (operands.len() == 1, None, "one operand"),
             Op::Typed(Opcode::Undef, ty) => (operands.is_empty(), Some(ty), "no operands"),
+            Op::Typed(Opcode::Id, ty) => (
+                matches!(operands, [value] if value.fits(ty)),
+                Some(ty),
+                "a value of its result's type",
+            ),
             Op::Typed(Opcode::Alloc, ty) => (
                 matches!(operands, [count] if count.fits(Type::INT)) && is_ptr(ty),
                 Some(ty),
@@ -105,7 +111,7 @@ impl sealant::Dialect for Bril {
 
     fn is_pure(&self, op: &Op) -> bool {
         match *op {
-            Op::Const(_) | Op::Typed(Opcode::Undef, _) => true,
+            Op::Const(_) | Op::Typed(Opcode::Undef | Opcode::Id, _) => true,
             Op::Plain(Opcode::Div | Opcode::IntToChar) => false,
             Op::Plain(opcode) => opcode == Opcode::PtrAdd || opcode.fixed_types().is_some(),
             _ => false,

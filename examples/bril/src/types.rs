@@ -23,8 +23,8 @@ impl Type {
     pub const BOOL: Self = Self::of(Base::Bool);
     pub const FLOAT: Self = Self::of(Base::Float);
     pub const CHAR: Self = Self::of(Base::Char);
-    /// The type of a variable that is declared with no type or with several. It is known only at
-    /// run time, and Bril has no name for it.
+    /// Bril's `any`, which is checked at run time. A variable that is declared with no type, or with
+    /// several, has it too.
     pub const ANY: Self = Self::of(Base::Any);
 
     const fn of(base: Base) -> Self {
@@ -37,6 +37,7 @@ impl Type {
             "bool" => Ok(Self::BOOL),
             "float" => Ok(Self::FLOAT),
             "char" => Ok(Self::CHAR),
+            "any" => Ok(Self::ANY),
             _ => Err(format!("there is no type `{name}`")),
         }
     }
@@ -55,9 +56,15 @@ impl Type {
         }
     }
 
+    /// Whether this is `any`, or leads to it through pointers.
+    pub fn is_dynamic(self) -> bool {
+        self.base == Base::Any
+    }
+
     /// Whether a value may have both types.
     pub fn fits(self, other: Self) -> bool {
-        self == other || self == Self::ANY || other == Self::ANY
+        let covers = |a: Self, b: Self| a.is_dynamic() && a.pointers <= b.pointers;
+        self == other || covers(self, other) || covers(other, self)
     }
 }
 
@@ -76,6 +83,8 @@ pub enum Literal {
     /// A double's bits, so that literals can be compared and hashed.
     Float(u64),
     Char(char),
+    /// `nullptr`, with its pointer type.
+    Null(Type),
 }
 
 /// The letter after a backslash, and the character that the two stand for.
@@ -97,6 +106,7 @@ impl Literal {
             Self::Bool(_) => Type::BOOL,
             Self::Float(_) => Type::FLOAT,
             Self::Char(_) => Type::CHAR,
+            Self::Null(ty) => ty,
         }
     }
 
@@ -106,12 +116,20 @@ impl Literal {
             Type::INT => word.parse().ok().map(Self::Int),
             Type::BOOL => word.parse().ok().map(Self::Bool),
             Type::FLOAT => word.parse().ok().map(f64::to_bits).map(Self::Float),
-            Type::ANY if matches!(word, "true" | "false") => return Self::parse(word, Type::BOOL),
-            Type::ANY if word.contains(['.', 'e', 'E']) => return Self::parse(word, Type::FLOAT),
-            Type::ANY => return Self::parse(word, Type::INT),
+            Type::ANY if matches!(word, "true" | "false") => Self::parse(word, Type::BOOL).ok(),
+            Type::ANY if word.contains(['.', 'e', 'E']) => Self::parse(word, Type::FLOAT).ok(),
+            Type::ANY => Self::parse(word, Type::INT).ok(),
             _ => None,
         };
         literal.ok_or_else(|| format!("`{word}` is not a value of type {ty}"))
+    }
+
+    /// Reads the value of a `const`, which may be a null pointer too. JSON spells that `0`.
+    pub(crate) fn parse_constant(word: &str, ty: Type) -> Result<Self, String> {
+        match word {
+            "nullptr" | "0" if ty.pointers > 0 => Ok(Self::Null(ty)),
+            _ => Self::parse(word, ty),
+        }
     }
 
     /// Reads a character that has no quotes around it.
@@ -126,6 +144,7 @@ impl fmt::Display for Literal {
         match *self {
             Self::Int(int) => write!(f, "{int}"),
             Self::Bool(flag) => write!(f, "{flag}"),
+            Self::Null(_) => write!(f, "nullptr"),
             Self::Float(bits) => match f64::from_bits(bits) {
                 f64::INFINITY => write!(f, "1e999"),
                 f64::NEG_INFINITY => write!(f, "-1e999"),

@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod common;
+mod dynamic;
 mod fold;
 
 use std::{env, fs, path::Path};

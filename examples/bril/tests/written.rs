@@ -151,6 +151,23 @@ fn a_variable_may_change_its_type() {
 }
 
 #[test]
+fn any_and_nullptr_are_written_back() {
+    let text = "@same(x: any): any { ret x; }
+      @main(c: bool, use: bool) {
+        one: int = const 1; null: ptr<int> = const nullptr; p: ptr<any> = alloc one; store p null;
+        u: int = undef; v: any = id u; x: any = const 2.0;
+        br c .set .join;
+      .set: x: any = const 2; v: any = id one;
+      .join: store p x; y: any = load p; free p; y: any = call @same y; print y;
+        br use .use .end;
+      .use: n: int = add y v; print n;
+      .end: }";
+    assert_same(text, &["true", "true"], "2\n3\n", 0);
+    assert_same(text, &["false", "false"], "2.00000000000000000\n", 0);
+    assert_same(text, &["false", "true"], "2.00000000000000000\n", 2);
+}
+
+#[test]
 fn names_from_json_stay_text_and_apart() {
     let text = r#"{"functions": [
         {"name": "a b", "instrs": [{"op": "print"}]},

@@ -2,13 +2,13 @@
 
 use std::{mem, ptr};
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
 use cranelift_codegen::ir::{AbiParam, types::I64};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{Linkage, Module, default_libcall_names};
 use sealant::Signature;
 use sealant_bril::flow::{Action, Block, Body, Statement, Variable};
-use sealant_bril::{Op, Source, runtime::main_args};
+use sealant_bril::{Op, Source, Type, runtime::main_args};
 
 use crate::runtime::Runtime;
 use crate::translate::{self, Unit};
@@ -17,6 +17,19 @@ use crate::translate::{self, Unit};
 /// some more for the last frame and the runtime.
 pub(crate) fn run(source: &Source, words: &[String], stack_size: usize) -> anyhow::Result<()> {
     let mut bodies = sealant_bril::checked_bodies(sealant_bril::parse(source.text())?)?;
+    for Signature {
+        name,
+        params,
+        returns,
+        ..
+    } in bodies.iter().map(|body| &body.signature)
+    {
+        let passes_any = params.iter().chain(returns).any(|&ty| ty == Type::ANY);
+        ensure!(
+            !passes_any,
+            "`@{name}` takes or returns the type any, which native code does not support"
+        );
+    }
     bodies.push(caller_of_main(&bodies, words)?);
     let unit = compile(&bodies, ptr::from_ref(&stack_size).addr() - stack_size)?;
     let start = unit

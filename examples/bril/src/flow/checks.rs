@@ -22,35 +22,50 @@ impl Body {
         for block in 0..self.blocks.len() {
             let mut checked = Vec::new();
             for statement in mem::take(&mut self.blocks[block].statements) {
-                let is_copy = matches!(statement.action, Action::Copy);
+                let (span, is_copy) = (statement.span, statement.action.is_copy());
+                let mut check = |arg: usize, ty| {
+                    has_checks = true;
+                    let variable = self.variables[arg].name.clone();
+                    let check = Check {
+                        variable,
+                        ty,
+                        is_copy,
+                    };
+                    Statement {
+                        action: Action::Op(Op::Check(Arc::new(check))),
+                        args: vec![arg],
+                        dest: None,
+                        span,
+                    }
+                };
                 for (position, &arg) in statement.args.iter().enumerate() {
-                    let (variable, span) = (&self.variables[arg], statement.span);
+                    let variable = &self.variables[arg];
                     let ty = self.needed_type(&statement, position, callees);
                     let ty = ty.unwrap_or(Type::ANY);
                     if unset.contains(&(Some(span), &variable.name))
                         || (may_hold_undef[arg] && !is_copy)
                         || (variable.ty == Type::ANY && ty != Type::ANY)
                     {
-                        let variable = variable.name.clone();
-                        let action = Action::Op(Op::Check(Arc::new(Check {
-                            variable,
-                            ty,
-                            is_copy,
-                        })));
-                        checked.push(Statement {
-                            action,
-                            args: vec![arg],
-                            dest: None,
-                            span,
-                        });
-                        has_checks = true;
+                        checked.push(check(arg, ty));
                     }
                 }
+                let narrowed = self.narrowed_result(&statement, callees);
                 checked.push(statement);
+                checked.extend(narrowed.map(|dest| check(dest, self.variables[dest].ty)));
             }
             self.blocks[block].statements = checked;
         }
         has_checks
+    }
+
+    /// The variable of a narrower type that receives a call's result of type `any`.
+    fn narrowed_result(&self, statement: &Statement, callees: &[Signature<Type>]) -> Option<usize> {
+        let Action::Call(callee) = statement.action else {
+            return None;
+        };
+        let is_narrower = |&dest: &usize| self.variables[dest].ty != Type::ANY;
+        let dest = statement.dest.filter(is_narrower)?;
+        (callees[callee].returns == [Type::ANY]).then_some(dest)
     }
 
     /// For each variable, whether `undef` or a chain of copies from it writes the variable.

@@ -8,7 +8,7 @@ mod resolve;
 
 use sealant::{Signature, Span};
 
-use crate::{Op, Type};
+use crate::{Op, Opcode, Type};
 
 pub(crate) use resolve::resolve;
 
@@ -53,4 +53,11 @@ pub enum Action {
     Return,
     /// The end of a function that should have returned a value.
     NoResult,
+}
+
+impl Action {
+    /// Whether it hands its operand on unchanged, and so accepts `undef`.
+    pub(crate) fn is_copy(&self) -> bool {
+        matches!(self, Self::Copy | Self::Op(Op::Typed(Opcode::Id, _)))
+    }
 }

@@ -62,6 +62,10 @@ impl<'a> Resolver<'a> {
                 let message = format!("two parameters are named `{name}`");
                 return Err(Fault::at(function.span, message));
             }
+            if function.name == "main" && *ty == Type::ANY {
+                let message = format!("`@main` cannot take `{name}` of type any");
+                return Err(Fault::at(function.span, message));
+            }
             resolver.declare(Scope::Ordinary, name, *ty);
         }
         for item in &function.items {
@@ -135,7 +139,9 @@ impl<'a> Resolver<'a> {
                     self.blocks[block].instr_count += 1;
                     let statement = self.statement(instr);
                     if let Some(statement) = statement.map_err(|it| Fault::at(instr.span, it))? {
+                        let widening = widening(instr, &statement);
                         self.append(block, statement);
+                        self.blocks[block].statements.extend(widening);
                     }
                 }
             }
@@ -233,6 +239,19 @@ impl<'a> Resolver<'a> {
         }
         Ok(position)
     }
+}
+
+/// An SSA value has the type that its op yields. After `x: any = const 1`, that would get `not x`
+/// refused even where it never runs, so an `id` gives the value its stated type.
+fn widening(instr: &Instr, statement: &Statement) -> Option<Statement> {
+    let (dest, &(_, ty)) = statement.dest.zip(instr.dest.as_ref())?;
+    let has_stated_type = matches!(statement.action, Action::Op(Op::Typed(..)));
+    (ty.is_dynamic() && !has_stated_type).then(|| Statement {
+        action: Action::Op(Op::Typed(Opcode::Id, ty)),
+        args: vec![dest],
+        dest: Some(dest),
+        span: statement.span,
+    })
 }
 
 /// Checks what the builder cannot see. It checks the operands of ops, calls and returns itself.

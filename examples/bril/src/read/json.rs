@@ -1,6 +1,6 @@
 //! Bril's JSON form. Each part stays raw until its turn, so that it keeps its place in the file.
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::span_of;
@@ -10,7 +10,7 @@ use crate::{Fault, Literal, Type};
 #[derive(Deserialize)]
 #[serde(expecting = "a program")]
 struct JsonProgram<'a> {
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "list")]
     functions: Vec<&'a RawValue>,
 }
 
@@ -18,10 +18,10 @@ struct JsonProgram<'a> {
 #[serde(expecting = "a function")]
 struct JsonFunction<'a> {
     name: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "list")]
     args: Vec<JsonParam>,
     r#type: Option<JsonType>,
-    #[serde(default, borrow)]
+    #[serde(default, borrow, deserialize_with = "list")]
     instrs: Vec<&'a RawValue>,
 }
 
@@ -39,11 +39,19 @@ struct JsonItem<'a> {
     op: Option<String>,
     dest: Option<String>,
     r#type: Option<JsonType>,
+    #[serde(deserialize_with = "list")]
     args: Vec<String>,
+    #[serde(deserialize_with = "list")]
     funcs: Vec<String>,
+    #[serde(deserialize_with = "list")]
     labels: Vec<String>,
     #[serde(borrow)]
     value: Option<&'a RawValue>,
+}
+
+/// A list, which is `null` where the writer's language tells no empty list from none.
+fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(json: D) -> Result<Vec<T>, D::Error> {
+    Option::deserialize(json).map(Option::unwrap_or_default)
 }
 
 #[derive(Deserialize)]
@@ -121,9 +129,27 @@ fn item(file: &str, part: &str) -> Result<Item, Fault> {
 fn literal(file: &str, part: &str, ty: Type) -> Result<Literal, Fault> {
     let literal = match part.starts_with('"') {
         true => Literal::parse_char(&decode::<String>(file, part)?),
-        false => Literal::parse(part, ty),
+        false => match whole_number(part).filter(|_| ty == Type::INT) {
+            Some(int) => Ok(Literal::Int(int)),
+            None => Literal::parse_constant(part, ty),
+        },
     };
     literal.map_err(|cause| Fault::at(span_of(file, part), cause))
+}
+
+/// The exact value of a JSON number such as `5`, `5.0` or `0.5e1`, if an int can hold it.
+fn whole_number(number: &str) -> Option<i64> {
+    let (decimal, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let (whole, fraction) = decimal.split_once('.').unwrap_or((decimal, ""));
+    let digits = format!("{whole}{fraction}");
+    let significant = digits.trim_end_matches('0');
+    if matches!(significant, "" | "-") {
+        return Some(0);
+    }
+    let shift = whole.len() as i64 - significant.len() as i64;
+    let zeros = shift.checked_add(exponent.parse().ok()?)?;
+    let scale = 10_i64.checked_pow(zeros.try_into().ok()?)?;
+    scale.checked_mul(significant.parse().ok()?)
 }
 
 /// Decodes a slice of `file`. An error's position is moved from the slice to the file.

@@ -131,7 +131,9 @@ impl<'a> Parser<'a> {
             return Err(self.unexpected("a literal"));
         }
         self.advance(word.len());
-        Literal::parse(word, ty).map_err(|cause| self.fault(word, cause))
+        // A whole number is an integer before it becomes a float, and the integer 0 has no sign.
+        let value = if word.parse() == Ok(0) { "0" } else { word };
+        Literal::parse_constant(value, ty).map_err(|cause| self.fault(word, cause))
     }
 
     fn character(&mut self) -> Result<char, Fault> {

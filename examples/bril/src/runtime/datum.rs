@@ -17,7 +17,7 @@ pub enum Datum {
 }
 
 impl Datum {
-    /// Whether this can be of type `ty`. A pointer's own type is tested when it is loaded from.
+    /// Whether this can be of type `ty`. What a pointer points to is tested at each access.
     pub(super) fn fits(self, ty: Type) -> bool {
         match self {
             Self::Int(_) => ty.fits(Type::INT),
@@ -37,6 +37,7 @@ impl From<Literal> for Datum {
             Literal::Bool(flag) => Self::Bool(flag),
             Literal::Float(bits) => Self::Float(f64::from_bits(bits)),
             Literal::Char(c) => Self::Char(c),
+            Literal::Null(_) => Self::Ptr(Pointer::NULL),
         }
     }
 }
@@ -48,6 +49,7 @@ impl fmt::Display for Datum {
             Self::Bool(flag) => write!(f, "{flag}"),
             Self::Float(float) => f.write_str(&format::float(float)),
             Self::Char(c) => write!(f, "{c}"),
+            Self::Ptr(Pointer::NULL) => f.write_str("nullptr"),
             Self::Ptr(ptr) => write!(f, "ptr({}, {})", ptr.allocation, ptr.offset),
             Self::Undef => f.write_str("undef"),
         }

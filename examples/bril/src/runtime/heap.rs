@@ -1,6 +1,7 @@
 //! Bril's memory, which catches every misuse.
 
 use super::Datum;
+use crate::Type;
 
 /// The most cells that may be allocated at once.
 const CELL_LIMIT: usize = 1 << 26;
@@ -11,6 +12,14 @@ pub struct Pointer {
     /// Its low half indexes the heap's slots. Its high half counts the slot's earlier tenants.
     pub allocation: u64,
     pub offset: i64,
+}
+
+impl Pointer {
+    /// No slot has this index, since each has a cell.
+    pub const NULL: Self = Self {
+        allocation: u64::MAX,
+        offset: 0,
+    };
 }
 
 #[derive(Default)]
@@ -24,10 +33,12 @@ struct Slot {
     /// The allocation that lives here or, if there are no cells, the next that will.
     allocation: u64,
     cells: Vec<Option<Datum>>,
+    /// What the cells may hold, whatever the type of the pointer that reaches them.
+    ty: Type,
 }
 
 impl Heap {
-    pub(super) fn allocate(&mut self, count: i64) -> Result<Pointer, String> {
+    pub(super) fn allocate(&mut self, count: i64, ty: Type) -> Result<Pointer, String> {
         if count <= 0 {
             return Err(format!("cannot allocate {count} cells"));
         }
@@ -38,11 +49,16 @@ impl Heap {
         }
         let index = self.vacant.pop().unwrap_or_else(|| {
             let (allocation, cells) = (self.slots.len() as u64, Vec::new());
-            self.slots.push(Slot { allocation, cells });
+            self.slots.push(Slot {
+                allocation,
+                cells,
+                ty,
+            });
             allocation as usize
         });
         self.cell_count += count as usize;
         self.slots[index].cells = vec![None; count as usize];
+        self.slots[index].ty = ty;
         let allocation = self.slots[index].allocation;
         Ok(Pointer {
             allocation,
@@ -59,6 +75,15 @@ impl Heap {
         self.cell_count -= std::mem::take(&mut slot.cells).len();
         slot.allocation = slot.allocation.wrapping_add(1 << 32);
         self.vacant.push(index);
+        Ok(())
+    }
+
+    pub(super) fn store(&mut self, pointer: Pointer, datum: Datum) -> Result<(), String> {
+        let ty = self.slots[self.slot_of(pointer)?].ty;
+        if !datum.fits(ty) {
+            return Err(format!("cannot store {datum} in a cell of type {ty}"));
+        }
+        *self.cell(pointer)? = Some(datum);
         Ok(())
     }
 
@@ -80,7 +105,8 @@ impl Heap {
         let index = pointer.allocation as u32 as usize;
         match self.slots.get(index) {
             Some(slot) if slot.allocation == pointer.allocation => Ok(index),
-            _ => Err("the allocation has been freed".into()),
+            None => Err("the pointer is null".into()),
+            Some(_) => Err("the allocation has been freed".into()),
         }
     }
 }

@@ -41,11 +41,13 @@ impl<W: Write> Machine<W> {
         match (op, operands) {
             (&Op::Const(literal), _) => return Ok(Some(literal.into())),
             (Op::Typed(Opcode::Undef, _), _) => return Ok(Some(Datum::Undef)),
-            (Op::Typed(Opcode::Alloc, _), &[Int(n)]) => {
-                return Ok(Some(Ptr(self.heap.allocate(n)?)));
+            (Op::Typed(Opcode::Id, _), &[datum]) => return Ok(Some(datum)),
+            (Op::Typed(Opcode::Alloc, ty), &[Int(n)]) => {
+                let pointee = ty.pointee().unwrap_or(Type::ANY);
+                return Ok(Some(Ptr(self.heap.allocate(n, pointee)?)));
             }
             (&Op::Typed(Opcode::Load, ty), &[Ptr(ptr)]) => return self.load(ptr, ty).map(Some),
-            (Op::Plain(Opcode::Store), &[Ptr(ptr), datum]) => *self.heap.cell(ptr)? = Some(datum),
+            (Op::Plain(Opcode::Store), &[Ptr(ptr), datum]) => self.heap.store(ptr, datum)?,
             (Op::Plain(Opcode::Free), &[Ptr(ptr)]) => self.heap.free(ptr)?,
             (Op::Plain(Opcode::Print), _) => self.print(operands)?,
             (Op::Check(check), _) => check.test(operands.first().copied())?,

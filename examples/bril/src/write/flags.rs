@@ -45,7 +45,7 @@ pub(super) fn replace_checks(body: &mut Body) {
                 (Action::Op(Op::Check(check)), [arg]) if check.is_copy => *arg = is_set(*arg),
                 (Action::Op(Op::Check(_)), [arg]) => *arg = is_usable(*arg),
                 (Action::Op(Op::Typed(Opcode::Undef, _)), _) => usable = no,
-                (Action::Copy, [arg]) => usable = is_usable(*arg),
+                (action, [arg]) if action.is_copy() => usable = is_usable(*arg),
                 _ => {}
             }
             if let Some(dest) = statement.dest {

@@ -73,7 +73,7 @@ impl Writer<'_> {
             Type::BOOL => Literal::Bool(false),
             Type::FLOAT => Literal::Float(0),
             Type::CHAR => Literal::Char('0'),
-            // There is no null pointer, but one that has been freed may still be copied.
+            // Not every Bril tool knows `nullptr`, but all copy a pointer that has been freed.
             _ => {
                 let (one, pointer) = (self.sink(Type::INT), variable.0.clone());
                 let count = vec![one.0.clone()];

@@ -5,14 +5,14 @@ use std::process::{Command, Stdio};
 use crate::common::{self, invoke_on_text};
 
 #[track_caller]
-fn prints(program: &str, args: &[&str], expected: &str) {
+pub(crate) fn prints(program: &str, args: &[&str], expected: &str) {
     let output = invoke_on_text(&["run"], program, args);
     assert_eq!((output.status, &*output.stderr), (Some(0), ""));
     assert_eq!(output.stdout, expected);
 }
 
 #[track_caller]
-fn fails(program: &str, args: &[&str], expected: &str) {
+pub(crate) fn fails(program: &str, args: &[&str], expected: &str) {
     let output = invoke_on_text(&["run"], program, args);
     assert_eq!(output.stderr, format!("error: FILE{expected}\n"));
     assert_eq!(output.status, Some(2));
