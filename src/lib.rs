@@ -54,6 +54,8 @@ extern crate alloc;
 
 pub mod analysis;
 pub mod basic;
+#[cfg(feature = "cranelift")]
+pub mod cranelift;
 pub mod dot;
 pub mod edit;
 pub mod emit;

@@ -1,0 +1,17 @@
+//! Machine code through Cranelift, with the feature `cranelift`.
+//!
+//! | You have | Use |
+//! |---|---|
+//! | a [`Function`](crate::Function) in any dialect | [`translate`], with a [`Backend`] that maps its types and ops |
+//! | a front-end that writes Cranelift's instructions | [`FunctionBuilder`], in place of cranelift-frontend's |
+//!
+//! Both fill a [`codegen::ir::Function`], which cranelift-jit or cranelift-object then compiles.
+
+mod backend;
+mod builder;
+
+/// The version of cranelift-codegen that this module writes for.
+pub use cranelift_codegen as codegen;
+
+pub use backend::{Backend, Site, signature, translate};
+pub use builder::{FunctionBuilder, FunctionBuilderContext, Inserter, Variable};
