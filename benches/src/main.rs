@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Parser, value_parser};
 
-use sealant_benches::engines::EngineName;
+use sealant_benches::engines::{EngineName, Input, Usage};
 use sealant_benches::inputs::shapes::{self, SHAPES, Shape};
 use sealant_benches::inputs::wasm;
 use sealant_benches::trace::Trace;
@@ -37,7 +37,11 @@ struct Arguments {
     #[arg(long)]
     json: bool,
 
-    /// The engines to run [default: those up to `floor`, and on shapes also `verify-every-call`]
+    /// Pays what a compiler pays: names, spans, a new builder for each function, and keeping them all
+    #[arg(long, conflicts_with_all = ["shapes", "threads"])]
+    kept: bool,
+
+    /// The engines to run [default: those up to `floor` that can, and on shapes `verify-every-call`]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     engines: Option<Vec<EngineName>>,
 
@@ -101,7 +105,11 @@ fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     if arguments.threads {
         run_threads(&modules, arguments.rounds, out)
     } else {
-        run_modules(&modules, arguments, out)
+        let usual = match arguments.kept {
+            true => EngineName::LIBRARIES,
+            false => EngineName::COMPARED,
+        };
+        run_modules(&modules, usual, arguments, out)
     }
 }
 
@@ -113,14 +121,20 @@ fn load(path: &Path, max_calls: Option<usize>) -> Result<Vec<Trace>> {
 }
 
 fn run_modules(
-    modules: &[(String, Vec<Trace>)],
+    modules: &[(String, Vec<impl Input>)],
+    usual: &[EngineName],
     arguments: &Arguments,
     out: &mut impl Write,
 ) -> Result<()> {
-    let engines = arguments.engines.as_deref().unwrap_or(EngineName::COMPARED);
+    let engines = arguments.engines.as_deref().unwrap_or(usual);
+    let usage = match arguments.kept {
+        true => Usage::Kept,
+        false => Usage::Reused,
+    };
     let mut results = Vec::new();
-    for (name, traces) in modules {
-        let records = measure::compare(name, traces, engines, arguments.rounds, Duration::MAX)?;
+    for (name, functions) in modules {
+        let rounds = arguments.rounds;
+        let records = measure::compare(name, functions, engines, usage, rounds, Duration::MAX)?;
         if arguments.json {
             report::write_json(&records, out)?;
         } else {
@@ -129,7 +143,7 @@ fn run_modules(
         results.push(records);
     }
     if !arguments.json {
-        report::write_targets(&results, out)?;
+        report::write_ratios(&results, out)?;
     }
     Ok(())
 }

@@ -5,15 +5,17 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::engines::{Engine, EngineName};
+use crate::engines::{Engine, EngineName, Input, Usage};
 use crate::heap;
-use crate::trace::Trace;
 
 /// What one engine did with one input.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     pub input: String,
     pub engine: String,
+    /// Whether the engine was used as [`Usage::Kept`] says.
+    #[serde(default)]
+    pub kept: bool,
     /// The processor time of the best round.
     pub seconds: f64,
     /// The most heap that the engine held, from its start to the end of its first pass.
@@ -21,24 +23,25 @@ pub struct Record {
     pub phis: usize,
 }
 
-/// Runs each engine over all the traces once from cold, and then in interleaved, timed rounds.
+/// Runs each engine over all the functions once from cold, and then in interleaved, timed rounds.
 ///
 /// No further round begins once the rounds have taken longer than `patience`.
-pub fn compare(
+pub fn compare<I: Input>(
     input: &str,
-    traces: &[Trace],
+    functions: &[I],
     engines: &[EngineName],
+    usage: Usage,
     rounds: u32,
     patience: Duration,
 ) -> Result<Vec<Record>> {
     let started = engines.iter().map(|&name| {
-        start(input, traces, name).with_context(|| format!("{name} failed on {input}"))
+        start(input, functions, name, usage).with_context(|| format!("{name} failed on {input}"))
     });
     let mut running = started.collect::<Result<Vec<_>>>()?;
     let mut spent = Duration::ZERO;
     for _ in 0..rounds {
         for (engine, record) in &mut running {
-            let time = engine.time(traces)?;
+            let time = engine.time(functions)?;
             record.seconds = record.seconds.min(time.as_secs_f64());
             spent += time;
         }
@@ -50,23 +53,26 @@ pub fn compare(
 }
 
 /// The first pass, which counts bytes and phis, and leaves the engine's buffers grown.
-pub(crate) fn start(
+pub(crate) fn start<I: Input>(
     input: &str,
-    traces: &[Trace],
+    functions: &[I],
     name: EngineName,
-) -> Result<(Box<dyn Engine>, Record)> {
+    usage: Usage,
+) -> Result<(Box<dyn Engine<I>>, Record)> {
     let (outcome, peak_bytes) = heap::peak_of(|| {
-        let (mut engine, mut phis) = (name.start(), 0);
-        for trace in traces {
-            engine.build(trace)?;
+        let (mut engine, mut phis) = (I::engine(name, usage)?, 0);
+        for function in functions {
+            engine.build(function)?;
             phis += engine.phi_count();
         }
         anyhow::Ok((engine, phis))
     });
-    let (engine, phis) = outcome?;
+    let (mut engine, phis) = outcome?;
+    engine.release();
     let record = Record {
         input: input.into(),
         engine: name.to_string(),
+        kept: usage == Usage::Kept,
         seconds: f64::INFINITY,
         peak_bytes,
         phis,

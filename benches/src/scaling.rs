@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use cpu_time::ThreadTime;
 
-use crate::engines::EngineName;
+use crate::engines::{EngineName, Usage};
 use crate::inputs::shapes::Shape;
 use crate::measure::{self, Record};
 use crate::trace::UnwrittenReads;
@@ -49,6 +49,7 @@ pub fn compare(
             &input,
             &[trace],
             &names.collect::<Vec<_>>(),
+            Usage::Reused,
             rounds,
             PATIENCE,
         )?;
@@ -83,7 +84,7 @@ impl Trial {
             }
             let next = (2 * finished).max(50).min(size);
             let (trace, clock) = (shape.trace(next), ThreadTime::now());
-            let (_, record) = measure::start(shape.name, &[trace], self.name)?;
+            let (_, record) = measure::start(shape.name, &[trace], self.name, Usage::Reused)?;
             self.costs.push((
                 next,
                 [clock.elapsed().as_secs_f64(), record.peak_bytes as f64],

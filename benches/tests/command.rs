@@ -83,6 +83,18 @@ fn json_has_a_record_for_each_engine() {
 }
 
 #[test]
+fn kept_runs_both_libraries_and_says_so() {
+    let folder = folder();
+    let records = records(&stdout(&folder, "--kept --json a&b.wasm"));
+    let engines = EngineName::LIBRARIES.iter().map(ToString::to_string);
+    assert!(records.iter().map(|it| it.engine.clone()).eq(engines));
+    assert!(records.iter().all(|it| it.kept && it.phis == 1));
+    let table = stdout(&folder, "--kept a&b.wasm");
+    assert!(table.contains("sealant --kept") && table.contains("against cranelift-frontend"));
+    assert!(!stdout(&folder, "a&b.wasm").contains("--kept"));
+}
+
+#[test]
 fn every_shape_runs_at_every_size() {
     let records = records(&stdout(
         &folder(),
@@ -131,6 +143,7 @@ fn record(input: &str, engine: &str, seconds: f64, peak_bytes: usize) -> Record 
     Record {
         input,
         engine,
+        kept: false,
         seconds,
         peak_bytes,
         phis: 0,
@@ -148,23 +161,26 @@ fn squeezed_lines(table: Vec<u8>) -> Vec<String> {
 }
 
 #[test]
-fn targets_are_judged_on_each_input_and_on_the_mean() {
-    let input = |name, seconds, bytes| {
+fn ratios_are_given_for_each_input_and_as_a_mean() {
+    let input = |name, [cranelift, everywhere, cytron]: [f64; 3], bytes| {
         vec![
             record(name, "sealant", 1.0, 100),
-            record(name, "cranelift-frontend", seconds, bytes),
+            record(name, "cranelift-frontend", cranelift, bytes),
+            record(name, "phi-everywhere", everywhere, 1),
+            record(name, "cytron", cytron, 1),
         ]
     };
+    let inputs = [
+        input("x/a.wasm", [2.0, 1.0, 3.0], 100),
+        input("b.wasm", [8.0, 5.0, 4.0], 121),
+    ];
     let mut table = Vec::new();
-    report::write_targets(
-        &[input("x/a.wasm", 2.0, 100), input("b.wasm", 8.0, 121)],
-        &mut table,
-    )
-    .unwrap();
+    report::write_ratios(&inputs, &mut table).unwrap();
     let expected = [
-        "target a b each geomean goal",
-        "checks on, against cranelift-frontend 2.00× 8.00× 2.50× MISSED 4.00× 3.00× met",
-        "peak heap / cranelift-frontend's 1.00 0.83 1.20 met 0.91 0.70 MISSED",
+        "sealant a b geomean",
+        "speed, against cranelift-frontend 2.00× 8.00× 4.00×",
+        "speed, against the faster of phi-everywhere and cytron 1.00× 4.00× 2.00×",
+        "peak heap / cranelift-frontend's 1.00 0.83 0.91",
     ];
     assert_eq!(squeezed_lines(table), expected);
 }
@@ -231,6 +247,9 @@ fn bad_input_gets_a_message_and_status_2() {
         ("--engines llvm a&b.wasm", "possible values: sealant"),
         ("--shapes circle", "possible values: diamonds"),
         ("--shapes --sizes 0", "--sizes"),
+        ("--kept --engines cytron a&b.wasm", "without --kept"),
+        ("--kept --shapes", "cannot be used with"),
+        ("--kept --threads a&b.wasm", "cannot be used with"),
         ("--chart empty", "no records"),
         ("--chart bare.wasm", "line 1 column 1"),
     ];

@@ -1,14 +1,18 @@
-//! cranelift-frontend, building Cranelift's own IR with one reused context and function.
+//! cranelift-frontend, building Cranelift's own IR.
+
+use std::mem;
 
 use anyhow::Result;
 use cranelift_codegen::ir::{
-    AbiParam, Block, BlockCall, Function, InstBuilder, JumpTableData, TrapCode, Value, types::I32,
+    AbiParam, Block, BlockCall, Function, InstBuilder, JumpTableData, SourceLoc, TrapCode, Type,
+    Value, types::I32,
 };
 use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
 use cranelift_codegen::settings::{self, Flags};
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
+use cranelift_frontend::{FuncInstBuilder, FunctionBuilder, FunctionBuilderContext, Variable};
 
-use super::Engine;
+use super::source::{FUNCTION_NAME, Source};
+use super::{Engine, Usage};
 use crate::trace::{Receiver, Replayer, Trace};
 
 const TARGET: TargetFrontendConfig = TargetFrontendConfig {
@@ -17,40 +21,71 @@ const TARGET: TargetFrontendConfig = TargetFrontendConfig {
     page_size_align_log2: 12,
 };
 
-pub(super) struct Cranelift {
-    function: Function,
-    context: FunctionBuilderContext,
+/// Makes the builder calls for one kind of input.
+pub(super) trait FrontEnd: Default {
+    type Input;
+
+    fn lower<const ANNOTATED: bool>(&mut self, input: &Self::Input, to: &mut Annotating<ANNOTATED>);
+}
+
+/// Cranelift's IR has no names, so a front-end that wants them keeps them beside the function.
+/// This is the least that it can own: one text, and where in it each name ends.
+#[derive(Default)]
+pub(super) struct Names {
+    pub(super) text: String,
+    pub(super) block_ends: Vec<u32>,
+    pub(super) var_ends: Vec<u32>,
+}
+
+pub(super) struct Cranelift<F = Replay> {
+    front_end: F,
+    /// The context, if all functions share one.
+    reused: Option<FunctionBuilderContext>,
+    pub(super) function: Function,
+    pub(super) names: Names,
+    kept: Vec<(Function, Names)>,
     cases: Vec<BlockCall>,
-    replayer: Replayer<Value, Block, Variable>,
     /// The verifier's settings, if it runs.
     verifier: Option<Flags>,
 }
 
-impl Cranelift {
-    pub(super) fn new(verifies: bool) -> Self {
+impl<F: FrontEnd> Cranelift<F> {
+    pub(super) fn new(verifies: bool, usage: Usage) -> Self {
         Self {
+            front_end: F::default(),
+            reused: (usage == Usage::Reused).then(FunctionBuilderContext::new),
             function: Function::new(),
-            context: FunctionBuilderContext::new(),
+            names: Names::default(),
+            kept: Vec::new(),
             cases: Vec::new(),
-            replayer: Replayer::default(),
             verifier: verifies.then(|| Flags::new(settings::builder())),
+        }
+    }
+
+    /// Moves the function that was built last, if any, among those that are kept.
+    fn keep(&mut self) {
+        if self.function.layout.entry_block().is_some() {
+            let function = mem::replace(&mut self.function, Function::new());
+            self.kept.push((function, mem::take(&mut self.names)));
         }
     }
 }
 
-impl Engine for Cranelift {
-    fn build(&mut self, trace: &Trace) -> Result<()> {
-        self.function.clear();
-        let returns = &mut self.function.signature.returns;
-        returns.resize(trace.results as usize, AbiParam::new(I32));
-        let mut b = FunctionBuilder::new(&mut self.function, &mut self.context);
-        let (entry, cases) = (b.create_block(), &mut self.cases);
-        b.switch_to_block(entry);
-        b.seal_block(entry);
-
-        let mut calls = Calls { b, entry, cases };
-        self.replayer.replay(trace, &mut calls);
-        calls.b.finalize(TARGET);
+impl<F: FrontEnd> Engine<F::Input> for Cranelift<F> {
+    fn build(&mut self, input: &F::Input) -> Result<()> {
+        if let Some(context) = &mut self.reused {
+            self.function.clear();
+            let b = FunctionBuilder::new(&mut self.function, context);
+            Annotating::<false>::new(b, &mut self.names, &mut self.cases)
+                .lower(&mut self.front_end, input);
+        } else {
+            self.keep();
+            self.names.text.push_str(FUNCTION_NAME);
+            let mut context = FunctionBuilderContext::new();
+            let b = FunctionBuilder::new(&mut self.function, &mut context);
+            Annotating::<true>::new(b, &mut self.names, &mut self.cases)
+                .lower(&mut self.front_end, input);
+        }
         if let Some(flags) = &self.verifier {
             cranelift_codegen::verify_function(&self.function, flags)?;
         }
@@ -62,15 +97,84 @@ impl Engine for Cranelift {
         let blocks = stencil.layout.blocks().skip(1);
         blocks.map(|it| stencil.dfg.num_block_params(it)).sum()
     }
+
+    fn release(&mut self) {
+        if self.reused.is_none() {
+            self.keep();
+            self.kept = Vec::new();
+        }
+    }
 }
 
-struct Calls<'a> {
-    b: FunctionBuilder<'a>,
+/// A builder that has begun its entry, and the source whose names and spans it is given.
+pub(super) struct Annotating<'a, const ANNOTATED: bool> {
+    pub(super) b: FunctionBuilder<'a>,
     entry: Block,
+    source: Source<ANNOTATED>,
+    names: &'a mut Names,
     cases: &'a mut Vec<BlockCall>,
 }
 
-impl Receiver for Calls<'_> {
+impl<'a, const ANNOTATED: bool> Annotating<'a, ANNOTATED> {
+    fn new(
+        mut b: FunctionBuilder<'a>,
+        names: &'a mut Names,
+        cases: &'a mut Vec<BlockCall>,
+    ) -> Self {
+        let (entry, source) = (b.create_block(), Source::default());
+        b.switch_to_block(entry);
+        b.seal_block(entry);
+        Self {
+            b,
+            entry,
+            source,
+            names,
+            cases,
+        }
+    }
+
+    fn lower<F: FrontEnd>(mut self, front_end: &mut F, input: &F::Input) {
+        front_end.lower(input, &mut self);
+        self.b.finalize(TARGET);
+    }
+
+    pub(super) fn typed_var(&mut self, ty: Type) -> Variable {
+        if ANNOTATED {
+            self.names.text.push_str(self.source.var_name());
+            self.names.var_ends.push(self.names.text.len() as u32);
+        }
+        self.b.declare_var(ty)
+    }
+
+    pub(super) fn typed_param(&mut self, ty: Type) -> Value {
+        self.b.func.signature.params.push(AbiParam::new(ty));
+        self.b.append_block_param(self.entry, ty)
+    }
+
+    /// Begins an instruction. A source location has room for the start of its span only.
+    #[inline]
+    pub(super) fn ins<'b>(&'b mut self) -> FuncInstBuilder<'b, 'a> {
+        if let Some(span) = self.source.span() {
+            self.b.set_srcloc(SourceLoc::new(span.start));
+        }
+        self.b.ins()
+    }
+}
+
+/// The front-end for traces.
+pub(super) type Replay = Replayer<Value, Block, Variable>;
+
+impl FrontEnd for Replay {
+    type Input = Trace;
+
+    fn lower<const ANNOTATED: bool>(&mut self, trace: &Trace, to: &mut Annotating<ANNOTATED>) {
+        let returns = &mut to.b.func.signature.returns;
+        returns.resize(trace.results as usize, AbiParam::new(I32));
+        self.replay(trace, to);
+    }
+}
+
+impl<const ANNOTATED: bool> Receiver for Annotating<'_, ANNOTATED> {
     type Value = Value;
     type Block = Block;
     type Var = Variable;
@@ -80,28 +184,31 @@ impl Receiver for Calls<'_> {
     }
 
     fn block(&mut self) -> Block {
+        if ANNOTATED {
+            self.names.text.push_str(self.source.block_name());
+            self.names.block_ends.push(self.names.text.len() as u32);
+        }
         self.b.create_block()
     }
 
     fn var(&mut self) -> Variable {
-        self.b.declare_var(I32)
+        self.typed_var(I32)
     }
 
     fn param(&mut self) -> Value {
-        self.b.func.signature.params.push(AbiParam::new(I32));
-        self.b.append_block_param(self.entry, I32)
+        self.typed_param(I32)
     }
 
     fn constant(&mut self, bits: u32) -> Value {
-        self.b.ins().iconst(I32, i64::from(bits))
+        self.ins().iconst(I32, i64::from(bits))
     }
 
     fn negate(&mut self, operand: Value) -> Value {
-        self.b.ins().ineg(operand)
+        self.ins().ineg(operand)
     }
 
     fn subtract(&mut self, left: Value, right: Value) -> Value {
-        self.b.ins().isub(left, right)
+        self.ins().isub(left, right)
     }
 
     fn read(&mut self, var: Variable) -> Value {
@@ -125,11 +232,11 @@ impl Receiver for Calls<'_> {
     }
 
     fn jump(&mut self, target: Block) {
-        self.b.ins().jump(target, &[]);
+        self.ins().jump(target, &[]);
     }
 
     fn branch(&mut self, condition: Value, then: Block, otherwise: Block) {
-        self.b.ins().brif(condition, then, &[], otherwise, &[]);
+        self.ins().brif(condition, then, &[], otherwise, &[]);
     }
 
     fn switch(&mut self, selector: Value, default: Block, cases: impl Iterator<Item = Block>) {
@@ -138,14 +245,14 @@ impl Receiver for Calls<'_> {
         self.cases.extend(cases.map(|it| dfg.block_call(it, &[])));
         let table = JumpTableData::new(dfg.block_call(default, &[]), self.cases);
         let table = self.b.create_jump_table(table);
-        self.b.ins().br_table(selector, table);
+        self.ins().br_table(selector, table);
     }
 
     fn ret(&mut self, values: &[Value]) {
-        self.b.ins().return_(values);
+        self.ins().return_(values);
     }
 
     fn unreachable(&mut self) {
-        self.b.ins().trap(TrapCode::unwrap_user(1));
+        self.ins().trap(TrapCode::unwrap_user(1));
     }
 }

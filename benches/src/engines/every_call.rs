@@ -7,15 +7,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::Engine;
 use super::ours::{Sealant, Then};
+use super::{Engine, Usage};
 use crate::trace::{Call, Trace};
 
 pub(super) struct VerifyEveryCall(Sealant);
 
 impl VerifyEveryCall {
     pub(super) fn new() -> Self {
-        Self(Sealant::new(false, Then::Nothing))
+        Self(Sealant::new(false, Then::Nothing, Usage::Reused))
     }
 
     fn time_checks(&mut self, trace: &Trace) -> Result<Duration> {

@@ -1,16 +1,17 @@
-//! The builders that are compared. Each keeps its buffers from one function to the next.
+//! The builders that are compared, and the two ways in which they are used.
 
 mod baselines;
 mod cranelift;
 mod every_call;
 mod ours;
+mod source;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::ValueEnum;
 use cpu_time::ThreadTime;
 
@@ -23,20 +24,75 @@ use ours::Then;
 pub(crate) use ours::Sealant;
 pub use ours::lower;
 
-/// Something that turns traces into functions.
-pub trait Engine {
-    /// Builds and finishes one function, in place of the one before.
-    fn build(&mut self, trace: &Trace) -> Result<()>;
+/// Something that turns inputs into functions.
+pub trait Engine<I = Trace> {
+    /// Builds and finishes one function.
+    fn build(&mut self, input: &I) -> Result<()>;
 
     /// The number of phis in that function.
     fn phi_count(&self) -> usize;
 
+    /// Frees the functions that [`Usage::Kept`] has kept.
+    fn release(&mut self) {}
+
     /// Builds every function, and returns the processor time that this took.
-    fn time(&mut self, traces: &[Trace]) -> Result<Duration> {
+    fn time(&mut self, inputs: &[I]) -> Result<Duration> {
         let clock = ThreadTime::now();
-        traces.iter().try_for_each(|trace| self.build(trace))?;
-        Ok(clock.elapsed())
+        inputs.iter().try_for_each(|input| self.build(input))?;
+        let time = clock.elapsed();
+        // Now, and not before its next round, so that every engine begins on a like heap.
+        self.release();
+        Ok(time)
     }
+}
+
+/// How a front-end uses its builder.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Usage {
+    /// Nothing has a name or a span, and each function takes over the memory of the one before.
+    Reused,
+    /// Variables and blocks have names, and instructions spans. Each function has a new builder,
+    /// and is kept.
+    Kept,
+}
+
+/// A description of one function, which some of the engines can build.
+pub trait Input: Sized {
+    /// A new engine, which has allocated next to nothing.
+    fn engine(name: EngineName, usage: Usage) -> Result<Box<dyn Engine<Self>>>;
+}
+
+impl Input for Trace {
+    fn engine(name: EngineName, usage: Usage) -> Result<Box<dyn Engine>> {
+        Ok(match (name, usage) {
+            (Name::VerifyEveryCall, Usage::Reused) => Box::new(VerifyEveryCall::new()),
+            (Name::TextbookBraun, Usage::Reused) => Box::<Baseline<Braun>>::default(),
+            (Name::PhiEverywhere, Usage::Reused) => Box::<Baseline<PhiEverywhere>>::default(),
+            (Name::Cytron, Usage::Reused) => Box::<Baseline<Cytron>>::default(),
+            (Name::Floor, Usage::Reused) => Box::<Baseline<Floor>>::default(),
+            _ => library::<_, ours::Replay, cranelift::Replay>(name, usage)?,
+        })
+    }
+}
+
+/// Sealant or cranelift-frontend, each behind its own front-end for the input.
+fn library<I, Ours, Theirs>(name: EngineName, usage: Usage) -> Result<Box<dyn Engine<I>>>
+where
+    Ours: ours::FrontEnd<Input = I> + 'static,
+    Theirs: cranelift::FrontEnd<Input = I> + 'static,
+{
+    let sealant = |checks, then| Box::new(Sealant::<Ours>::new(checks, then, usage));
+    Ok(match name {
+        Name::Sealant => sealant(true, Then::Nothing),
+        Name::SealantUnchecked => sealant(false, Then::Nothing),
+        Name::SealantVerify => sealant(true, Then::Verify),
+        Name::SealantPrint => sealant(true, Then::Print),
+        Name::SealantEmit => sealant(true, Then::Emit),
+        Name::SealantEdit => sealant(true, Then::Edit),
+        Name::CraneliftFrontend => Box::new(Cranelift::<Theirs>::new(false, usage)),
+        Name::CraneliftFrontendVerify => Box::new(Cranelift::<Theirs>::new(true, usage)),
+        _ => bail!("it runs only on modules and shapes, and without --kept"),
+    })
 }
 
 /// An engine, as the command line and the reports name it.
@@ -90,23 +146,12 @@ impl EngineName {
         Name::Floor,
     ];
 
-    /// A new engine, which has allocated next to nothing.
+    /// Those of them that take every input and every [`Usage`].
+    pub const LIBRARIES: &[Self] = Self::COMPARED.split_at(4).0;
+
+    /// A new engine for traces, which reuses its memory.
     pub fn start(self) -> Box<dyn Engine> {
-        match self {
-            Name::Sealant => Box::new(Sealant::new(true, Then::Nothing)),
-            Name::SealantUnchecked => Box::new(Sealant::new(false, Then::Nothing)),
-            Name::SealantVerify => Box::new(Sealant::new(true, Then::Verify)),
-            Name::SealantPrint => Box::new(Sealant::new(true, Then::Print)),
-            Name::SealantEmit => Box::new(Sealant::new(true, Then::Emit)),
-            Name::SealantEdit => Box::new(Sealant::new(true, Then::Edit)),
-            Name::VerifyEveryCall => Box::new(VerifyEveryCall::new()),
-            Name::CraneliftFrontend => Box::new(Cranelift::new(false)),
-            Name::CraneliftFrontendVerify => Box::new(Cranelift::new(true)),
-            Name::TextbookBraun => Box::<Baseline<Braun>>::default(),
-            Name::PhiEverywhere => Box::<Baseline<PhiEverywhere>>::default(),
-            Name::Cytron => Box::<Baseline<Cytron>>::default(),
-            Name::Floor => Box::<Baseline<Floor>>::default(),
-        }
+        Trace::engine(self, Usage::Reused).expect("every engine can be used so")
     }
 
     /// Whether this is Sealant as users run it, which should scale on every shape.

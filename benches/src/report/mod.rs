@@ -11,7 +11,7 @@ use crate::engines::EngineName;
 use crate::measure::Record;
 
 pub use chart::write_chart;
-pub use modules::{write_module, write_targets};
+pub use modules::{write_module, write_ratios};
 pub use shapes::{write_growth, write_shape};
 
 /// Writes one JSON object a line.
@@ -58,8 +58,4 @@ fn write_table(rows: &[Vec<String>], out: &mut impl Write) -> io::Result<()> {
 
 fn cells<const N: usize>(texts: [&str; N]) -> Vec<String> {
     texts.map(String::from).into()
-}
-
-fn verdict(is_met: bool) -> String {
-    if is_met { "met" } else { "MISSED" }.into()
 }

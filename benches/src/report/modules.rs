@@ -1,8 +1,8 @@
-//! The tables for real modules: each engine's figures, and the project's targets.
+//! The tables for sets of functions: each engine's figures, and Sealant's ratios to the others.
 
 use std::io::{self, Write};
 
-use super::{cells, find, kibibytes, milliseconds, short_name, verdict, write_table};
+use super::{cells, find, kibibytes, milliseconds, short_name, write_table};
 use crate::engines::EngineName::{self, *};
 use crate::measure::Record;
 
@@ -25,13 +25,15 @@ pub fn write_module(records: &[Record], out: &mut impl Write) -> io::Result<()> 
     write_table(&rows, out)
 }
 
-/// Writes each target whose engines ran, given the records of each input.
-pub fn write_targets(inputs: &[Vec<Record>], out: &mut impl Write) -> io::Result<()> {
-    let mut header = cells(["target"]);
-    header.extend(inputs.iter().flat_map(|it| it.first()).map(short_name));
-    header.extend(cells(["each", "", "geomean", "goal", ""]));
+/// Writes each ratio whose engines ran, given the records of each input.
+pub fn write_ratios(inputs: &[Vec<Record>], out: &mut impl Write) -> io::Result<()> {
+    let firsts = || inputs.iter().flat_map(|it| it.first());
+    let is_kept = firsts().any(|it| it.kept);
+    let mut header = cells([if is_kept { "sealant --kept" } else { "sealant" }]);
+    header.extend(firsts().map(short_name));
+    header.extend(cells(["geomean"]));
     let mut rows = vec![header];
-    rows.extend(TARGETS.iter().filter_map(|target| target.row(inputs)));
+    rows.extend(RATIOS.iter().filter_map(|ratio| ratio.row(inputs)));
     if rows.len() > 1 {
         write_table(&rows, out)
     } else {
@@ -39,14 +41,8 @@ pub fn write_targets(inputs: &[Vec<Record>], out: &mut impl Write) -> io::Result
     }
 }
 
-struct Target {
-    title: &'static str,
-    measure: Measure,
-    ours: EngineName,
-    other: EngineName,
-    /// The bound on the ratio for each input, and the bound on their geometric mean.
-    bounds: [f64; 2],
-}
+/// Compares Sealant, with checks on, to whichever of some engines is the fastest on each input.
+struct Ratio(&'static str, Measure, &'static [EngineName]);
 
 #[derive(Clone, Copy)]
 enum Measure {
@@ -55,50 +51,33 @@ enum Measure {
     HeapShare,
 }
 
-const fn target(
-    title: &'static str,
-    measure: Measure,
-    [ours, other]: [EngineName; 2],
-    bounds: [f64; 2],
-) -> Target {
-    Target {
-        title,
-        measure,
-        ours,
-        other,
-        bounds,
-    }
-}
-
 #[rustfmt::skip]
-const TARGETS: [Target; 6] = {
+const RATIOS: [Ratio; 5] = {
     use Measure::*;
     [
-        target("checks on, against cranelift-frontend", SpeedUp, [Sealant, CraneliftFrontend], [2.5, 3.0]),
-        target("checks off, against textbook-braun", SpeedUp, [SealantUnchecked, TextbookBraun], [1.3, 2.0]),
-        target("checks off, against phi-everywhere", SpeedUp, [SealantUnchecked, PhiEverywhere], [1.0, 1.5]),
-        target("checks off, against cytron", SpeedUp, [SealantUnchecked, Cytron], [1.0, 1.25]),
-        target("time that the checks add", AddedTime, [Sealant, SealantUnchecked], [1.2, 1.12]),
-        target("peak heap / cranelift-frontend's", HeapShare, [Sealant, CraneliftFrontend], [1.2, 0.7]),
+        Ratio("speed, against cranelift-frontend", SpeedUp, &[CraneliftFrontend]),
+        Ratio("speed, against the faster of phi-everywhere and cytron", SpeedUp, &[PhiEverywhere, Cytron]),
+        Ratio("speed, against textbook-braun", SpeedUp, &[TextbookBraun]),
+        Ratio("time that the checks add", AddedTime, &[SealantUnchecked]),
+        Ratio("peak heap / cranelift-frontend's", HeapShare, &[CraneliftFrontend]),
     ]
 };
 
-impl Target {
+impl Ratio {
     fn row(&self, inputs: &[Vec<Record>]) -> Option<Vec<String>> {
-        let (measure, [each, goal]) = (self.measure, self.bounds);
-        let ratio = |it: &Vec<_>| Some(measure.ratio(find(it, self.ours)?, find(it, self.other)?));
+        let &Self(title, measure, others) = self;
+        let ratio = |records: &Vec<Record>| {
+            let others: Option<Vec<_>> = others.iter().map(|&it| find(records, it)).collect();
+            let fastest = others?
+                .into_iter()
+                .min_by(|a, b| a.seconds.total_cmp(&b.seconds))?;
+            Some(measure.ratio(find(records, Sealant)?, fastest))
+        };
         let ratios: Vec<f64> = inputs.iter().map(ratio).collect::<Option<_>>()?;
         let mean = (ratios.iter().map(|it| it.ln()).sum::<f64>() / ratios.len() as f64).exp();
 
-        let mut row = cells([self.title]);
-        row.extend(ratios.iter().map(|&ratio| measure.show(ratio)));
-        row.extend([
-            measure.show(each),
-            verdict(ratios.iter().all(|&ratio| measure.meets(ratio, each))),
-            measure.show(mean),
-            measure.show(goal),
-            verdict(measure.meets(mean, goal)),
-        ]);
+        let mut row = cells([title]);
+        row.extend(ratios.into_iter().chain([mean]).map(|it| measure.show(it)));
         Some(row)
     }
 }
@@ -109,13 +88,6 @@ impl Measure {
             Self::SpeedUp => other.seconds / ours.seconds,
             Self::AddedTime => ours.seconds / other.seconds,
             Self::HeapShare => ours.peak_bytes as f64 / other.peak_bytes as f64,
-        }
-    }
-
-    fn meets(self, ratio: f64, bound: f64) -> bool {
-        match self {
-            Self::SpeedUp => ratio >= bound,
-            Self::AddedTime | Self::HeapShare => ratio <= bound,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{cells, find, kibibytes, milliseconds, verdict, write_table};
+use super::{cells, find, kibibytes, milliseconds, write_table};
 use crate::engines::EngineName;
 use crate::measure::Record;
 
@@ -83,6 +83,10 @@ pub fn write_growth(
         rows.push(row);
     }
     write_table(&rows, out)
+}
+
+fn verdict(is_met: bool) -> String {
+    if is_met { "met" } else { "MISSED" }.into()
 }
 
 fn growth(by_size: &[Vec<Record>], engine: EngineName) -> Option<[f64; 2]> {

@@ -1,6 +1,7 @@
 //! Every engine that builds Sealant's IR must give a function that runs as the trace does, with
 //! the same numbers of blocks, instructions and phis.
 
+mod kept;
 mod run;
 
 use super::*;
@@ -45,7 +46,8 @@ impl Engines {
 
     /// Cranelift's function must pass its verifier, and cannot have fewer phis than are needed.
     fn check_with_cranelift(&mut self, trace: &Trace, input: &str) -> usize {
-        let (phis, mut cranelift) = (self.check(trace, input), Cranelift::new(true));
+        let phis = self.check(trace, input);
+        let mut cranelift = Name::CraneliftFrontendVerify.start();
         cranelift
             .build(trace)
             .unwrap_or_else(|error| panic!("{input}: {error}"));

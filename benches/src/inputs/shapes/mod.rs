@@ -1,7 +1,7 @@
 //! Stress shapes: graphs and orders of building on which some construction is quadratic.
 //!
 //! A shape of size n repeats its pattern n times. It also has n/10 variables that the entry
-//! writes and the last block reads.
+//! writes, and most shapes read them all in the last block.
 
 mod late;
 mod loops;
@@ -85,4 +85,5 @@ pub const SHAPES: &[Shape] = &[
     shape("dead-end-writes", wide::dead_end_writes),
     shape("early-exits", wide::early_exits),
     shape("if-nest", wide::if_nest),
+    shape("interleaved", wide::interleaved),
 ];

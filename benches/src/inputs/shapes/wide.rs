@@ -109,3 +109,18 @@ pub(super) fn last_case_writes(s: &mut Sketch) {
     s.enter(exit);
     s.ret([]);
 }
+
+/// The innermost of n nested ifs writes the odd ones of the n/10 variables. The end reads the even.
+pub(super) fn interleaved(s: &mut Sketch) {
+    let joins = s.rows::<1>().concat();
+    joins.iter().for_each(|&join| s.maybe_jump(join));
+    for odd in s.invariants.clone().skip(1).step_by(2) {
+        s.assign(odd);
+    }
+    for join in joins.into_iter().rev() {
+        s.jump(join);
+        s.enter(join);
+    }
+    s.consume(s.invariants.clone().step_by(2));
+    s.trace.push(Call::Return(RESULT));
+}
