@@ -2,21 +2,50 @@
 
 use std::time::Duration;
 
-use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use criterion::measurement::WallTime;
+use criterion::{BenchmarkGroup, Criterion, Throughput, criterion_group, criterion_main};
 
-use sealant_benches::engines::EngineName;
-use sealant_benches::inputs::{random, shapes::SHAPES};
+use sealant_benches::engines::{Contender, EngineName, Feature, Typing, Usage};
+use sealant_benches::inputs::{ast, random, shapes::SHAPES};
 use sealant_benches::trace::Trace;
 
 fn compare(c: &mut Criterion, input: &str, traces: &[Trace], engines: &[EngineName]) {
     let mut group = c.benchmark_group(input);
     let calls = traces.iter().map(|trace| trace.calls.len() as u64).sum();
     group.throughput(Throughput::Elements(calls));
+    time_each(group, traces, engines, Usage::Reused);
+}
+
+fn time_each<I>(
+    mut group: BenchmarkGroup<WallTime>,
+    functions: &[I],
+    engines: &[impl Contender<I>],
+    usage: Usage,
+) {
     for name in engines {
-        let mut engine = name.start();
+        let mut engine = name.engine(usage).unwrap();
         group.bench_function(name.to_string(), |bencher| {
-            bencher.iter_custom(|passes| (0..passes).map(|_| engine.time(traces).unwrap()).sum());
+            bencher
+                .iter_custom(|passes| (0..passes).map(|_| engine.time(functions).unwrap()).sum());
         });
+    }
+}
+
+/// Syntax trees, with a variable for each temporary.
+fn trees(c: &mut Criterion) {
+    let libraries = [EngineName::Sealant, EngineName::CraneliftFrontend];
+    for (name, trees) in ast::programs(usize::MAX) {
+        let [kept, features, typed] =
+            ["kept", "features", "typed"].map(|it| format!("{name}-{it}"));
+        time_each(c.benchmark_group(name), &trees, &libraries, Usage::Reused);
+        time_each(c.benchmark_group(kept), &trees, &libraries, Usage::Kept);
+        time_each(
+            c.benchmark_group(features),
+            &trees,
+            Feature::ALL,
+            Usage::Reused,
+        );
+        time_each(c.benchmark_group(typed), &trees, Typing::ALL, Usage::Reused);
     }
 }
 
@@ -65,6 +94,6 @@ criterion_group! {
         .sample_size(20)
         .warm_up_time(Duration::from_millis(300))
         .measurement_time(Duration::from_secs(1));
-    targets = structured, tangled, whole_checks, shapes
+    targets = structured, trees, tangled, whole_checks, shapes
 }
 criterion_main!(benches);

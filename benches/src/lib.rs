@@ -7,6 +7,7 @@ extern crate alloc;
 
 pub mod dialect;
 pub mod engines;
+pub mod growth;
 pub mod heap;
 pub mod inputs;
 pub mod measure;

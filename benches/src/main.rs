@@ -1,7 +1,8 @@
-//! Compares Sealant with its peers on WebAssembly modules or on stress shapes.
+//! Compares Sealant with its peers on WebAssembly modules or on generated inputs.
 
 use std::fs;
 use std::io::{self, Write};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -10,9 +11,11 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Parser, value_parser};
 
-use sealant_benches::engines::{EngineName, Input, Usage};
+use sealant_benches::engines::{Contender, EngineName, Feature, Typing, Usage};
+use sealant_benches::growth::{PROGRAMS, Program};
 use sealant_benches::inputs::shapes::{self, SHAPES, Shape};
-use sealant_benches::inputs::wasm;
+use sealant_benches::inputs::{ast, wasm};
+use sealant_benches::measure::Record;
 use sealant_benches::trace::Trace;
 use sealant_benches::{measure, report, scaling, threads};
 
@@ -23,6 +26,25 @@ struct Arguments {
     /// WebAssembly modules, whose functions are all lowered
     #[arg(value_name = "FILE.wasm", group = "input")]
     modules: Vec<PathBuf>,
+
+    /// Lowers generated syntax trees, with a variable for each temporary
+    #[arg(long, group = "input", conflicts_with_all = ["sizes", "max_calls", "threads"])]
+    ast: bool,
+
+    /// Times folding, parsing, untyped variables, guards and relaxing, on the same trees
+    #[arg(long, group = "input")]
+    #[arg(conflicts_with_all = ["sizes", "max_calls", "threads", "engines", "kept"])]
+    features: bool,
+
+    /// Runs these programs with `finally`, errors and closures, or all of them
+    #[arg(long, value_name = "NAME", num_args = 0.., value_delimiter = ',', group = "input")]
+    #[arg(value_parser = program_parser())]
+    #[arg(conflicts_with_all = ["max_calls", "threads", "engines", "kept"])]
+    growth: Option<Vec<Program>>,
+
+    /// Lowers only this many functions of each set of syntax trees
+    #[arg(long, value_name = "N", conflicts_with_all = ["modules", "shapes", "growth"])]
+    max_functions: Option<NonZeroUsize>,
 
     /// Runs these stress shapes, or all of them
     #[arg(long, value_name = "NAME", num_args = 0.., value_delimiter = ',', group = "input")]
@@ -49,15 +71,15 @@ struct Arguments {
     #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..))]
     rounds: u32,
 
-    /// The sizes of the shapes, up to 1000000
+    /// The sizes of shapes or programs, up to 1000000 [default: 100,1000,10000,100000, or 200,2000]
     #[arg(
         long,
         value_name = "N",
         value_delimiter = ',',
         conflicts_with = "modules"
     )]
-    #[arg(default_value = "100,1000,10000,100000", value_parser = value_parser!(u32).range(1..=1_000_000))]
-    sizes: Vec<u32>,
+    #[arg(value_parser = value_parser!(u32).range(1..=1_000_000))]
+    sizes: Option<Vec<u32>>,
 
     /// Leaves out the modules' functions that take more builder calls than this
     #[arg(long, value_name = "N", conflicts_with = "shapes")]
@@ -68,9 +90,24 @@ struct Arguments {
     threads: bool,
 }
 
+impl Arguments {
+    fn ascending_sizes(&self, usual: &[u32]) -> Vec<u32> {
+        let mut sizes = self.sizes.as_deref().unwrap_or(usual).to_vec();
+        sizes.sort_unstable();
+        sizes.dedup();
+        sizes
+    }
+}
+
 fn shape_parser() -> impl TypedValueParser<Value = Shape> {
     PossibleValuesParser::new(SHAPES.iter().map(|shape| shape.name))
         .try_map(|name| shapes::named(&name).context("no such shape"))
+}
+
+fn program_parser() -> impl TypedValueParser<Value = Program> {
+    let named = |name: String| PROGRAMS.iter().find(|it| it.name == name).copied();
+    PossibleValuesParser::new(PROGRAMS.iter().map(|program| program.name))
+        .try_map(move |name| named(name).context("no such program"))
 }
 
 fn main() -> ExitCode {
@@ -94,6 +131,30 @@ fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
             arguments,
             out,
         );
+    }
+    if let Some(named) = &arguments.growth {
+        return run_growth(
+            if named.is_empty() { PROGRAMS } else { named },
+            arguments,
+            out,
+        );
+    }
+    let trees = || ast::programs(arguments.max_functions.map_or(usize::MAX, usize::from));
+    if arguments.ast {
+        return run_modules(&trees(), EngineName::LIBRARIES, arguments, out);
+    }
+    if arguments.features {
+        for (name, functions) in trees() {
+            compare(&name, &functions, Feature::ALL, arguments, out)?;
+            compare(
+                &format!("{name}-typed"),
+                &functions,
+                Typing::ALL,
+                arguments,
+                out,
+            )?;
+        }
+        return Ok(());
     }
     // A bad file is reported before any time goes into the good ones.
     let modules = arguments.modules.iter().map(|path| {
@@ -120,52 +181,94 @@ fn load(path: &Path, max_calls: Option<usize>) -> Result<Vec<Trace>> {
     Ok(traces)
 }
 
-fn run_modules(
-    modules: &[(String, Vec<impl Input>)],
+fn run_modules<I>(
+    modules: &[(String, Vec<I>)],
     usual: &[EngineName],
     arguments: &Arguments,
     out: &mut impl Write,
-) -> Result<()> {
+) -> Result<()>
+where
+    EngineName: Contender<I>,
+{
     let engines = arguments.engines.as_deref().unwrap_or(usual);
-    let usage = match arguments.kept {
-        true => Usage::Kept,
-        false => Usage::Reused,
-    };
-    let mut results = Vec::new();
-    for (name, functions) in modules {
-        let rounds = arguments.rounds;
-        let records = measure::compare(name, functions, engines, usage, rounds, Duration::MAX)?;
-        if arguments.json {
-            report::write_json(&records, out)?;
-        } else {
-            report::write_module(&records, out)?;
-        }
-        results.push(records);
-    }
+    let results = modules
+        .iter()
+        .map(|(name, functions)| compare(name, functions, engines, arguments, out));
+    let results = results.collect::<Result<Vec<_>>>()?;
     if !arguments.json {
         report::write_ratios(&results, out)?;
     }
     Ok(())
 }
 
+/// Measures the engines on one set of functions, and writes their records.
+fn compare<I>(
+    name: &str,
+    functions: &[I],
+    engines: &[impl Contender<I>],
+    arguments: &Arguments,
+    out: &mut impl Write,
+) -> Result<Vec<Record>> {
+    let usage = match arguments.kept {
+        true => Usage::Kept,
+        false => Usage::Reused,
+    };
+    let records = measure::compare(
+        name,
+        functions,
+        engines,
+        usage,
+        arguments.rounds,
+        Duration::MAX,
+    )?;
+    if arguments.json {
+        report::write_json(&records, out)?;
+    } else {
+        report::write_module(&records, out)?;
+    }
+    Ok(records)
+}
+
 fn run_shapes(shapes: &[Shape], arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let usual = [EngineName::COMPARED, &[EngineName::VerifyEveryCall]].concat();
     let engines = arguments.engines.as_deref().unwrap_or(&usual);
-    let mut sizes = arguments.sizes.clone();
-    sizes.sort_unstable();
-    sizes.dedup();
-    let mut results = Vec::new();
-    for &shape in shapes {
+    let sizes = arguments.ascending_sizes(&[100, 1000, 10_000, 100_000]);
+    let results = shapes.iter().map(|&shape| {
         let by_size = scaling::compare(shape, &sizes, engines, arguments.rounds)?;
-        if arguments.json {
+        Ok((shape.name, by_size))
+    });
+    write_by_size(results, &sizes, engines, arguments.json, out)
+}
+
+fn run_growth(programs: &[Program], arguments: &Arguments, out: &mut impl Write) -> Result<()> {
+    let sizes = arguments.ascending_sizes(&[200, 2000]);
+    let results = programs.iter().map(|&program| {
+        let by_size = scaling::run_program(program, &sizes, arguments.rounds)?;
+        Ok((program.name, by_size))
+    });
+    write_by_size(results, &sizes, &[EngineName::Sealant], arguments.json, out)
+}
+
+/// Writes each input's records as they come, and then how they grow.
+fn write_by_size(
+    results: impl Iterator<Item = Result<(&'static str, Vec<Vec<Record>>)>>,
+    sizes: &[u32],
+    engines: &[EngineName],
+    json: bool,
+    out: &mut impl Write,
+) -> Result<()> {
+    let mut written = Vec::new();
+    for result in results {
+        let (name, by_size) = result?;
+        if json {
             report::write_json(&by_size.concat(), out)?;
         } else {
-            report::write_shape(shape.name, &sizes, engines, &by_size, out)?;
+            report::write_shape(name, sizes, engines, &by_size, out)?;
         }
-        results.push((shape.name, by_size));
+        written.push((name, by_size));
     }
-    if !arguments.json {
-        report::write_growth(&sizes, engines, &results, out)?;
+    if !json {
+        report::write_growth(sizes, engines, &written, out)?;
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::engines::{Engine, EngineName, Input, Usage};
+use crate::engines::{Contender, Engine, Usage};
 use crate::heap;
 
 /// What one engine did with one input.
@@ -26,10 +26,10 @@ pub struct Record {
 /// Runs each engine over all the functions once from cold, and then in interleaved, timed rounds.
 ///
 /// No further round begins once the rounds have taken longer than `patience`.
-pub fn compare<I: Input>(
+pub fn compare<I>(
     input: &str,
     functions: &[I],
-    engines: &[EngineName],
+    engines: &[impl Contender<I>],
     usage: Usage,
     rounds: u32,
     patience: Duration,
@@ -53,14 +53,14 @@ pub fn compare<I: Input>(
 }
 
 /// The first pass, which counts bytes and phis, and leaves the engine's buffers grown.
-pub(crate) fn start<I: Input>(
+pub(crate) fn start<I>(
     input: &str,
     functions: &[I],
-    name: EngineName,
+    name: impl Contender<I>,
     usage: Usage,
 ) -> Result<(Box<dyn Engine<I>>, Record)> {
     let (outcome, peak_bytes) = heap::peak_of(|| {
-        let (mut engine, mut phis) = (I::engine(name, usage)?, 0);
+        let (mut engine, mut phis) = (name.engine(usage)?, 0);
         for function in functions {
             engine.build(function)?;
             phis += engine.phi_count();

@@ -6,6 +6,7 @@ use anyhow::Result;
 use cpu_time::ThreadTime;
 
 use crate::engines::{EngineName, Usage};
+use crate::growth::Program;
 use crate::inputs::shapes::Shape;
 use crate::measure::{self, Record};
 use crate::trace::UnwrittenReads;
@@ -58,13 +59,30 @@ pub fn compare(
             .zip(&records)
             .filter(|it| it.0.name.is_ours())
         {
-            trial
-                .costs
-                .push((size, [record.seconds, record.peak_bytes as f64]));
+            trial.note(size, record);
         }
         Ok(records)
     };
     sizes.iter().map(compare_size).collect()
+}
+
+/// Runs Sealant on a program, and returns a record for each of the ascending `sizes` within reach.
+pub fn run_program(program: Program, sizes: &[u32], rounds: u32) -> Result<Vec<Vec<Record>>> {
+    let name = EngineName::Sealant;
+    let mut trial = Trial {
+        name,
+        costs: Vec::new(),
+    };
+    let run_size = |&size: &u32| {
+        if !trial.is_expected_to_finish(size) {
+            return Ok(Vec::new());
+        }
+        let (input, jobs) = (format!("{}/{size}", program.name), [(program, size)]);
+        let records = measure::compare(&input, &jobs, &[name], Usage::Reused, rounds, PATIENCE)?;
+        trial.note(size, &records[0]);
+        Ok(records)
+    };
+    sizes.iter().map(run_size).collect()
 }
 
 /// How far an engine has come on one shape.
@@ -75,6 +93,11 @@ struct Trial {
 }
 
 impl Trial {
+    fn note(&mut self, size: u32, record: &Record) {
+        self.costs
+            .push((size, [record.seconds, record.peak_bytes as f64]));
+    }
+
     /// Sizes at most double, so even a cubic peer overruns its limits only eightfold.
     fn works_up_to(&mut self, shape: Shape, size: u32) -> Result<bool> {
         loop {

@@ -5,6 +5,7 @@ use std::process::{Command, Output, Stdio};
 
 use clap::ValueEnum;
 use sealant_benches::engines::EngineName;
+use sealant_benches::growth::PROGRAMS;
 use sealant_benches::inputs::shapes::SHAPES;
 use sealant_benches::measure::Record;
 use sealant_benches::report;
@@ -92,6 +93,46 @@ fn kept_runs_both_libraries_and_says_so() {
     let table = stdout(&folder, "--kept a&b.wasm");
     assert!(table.contains("sealant --kept") && table.contains("against cranelift-frontend"));
     assert!(!stdout(&folder, "a&b.wasm").contains("--kept"));
+}
+
+#[test]
+fn trees_run_with_and_without_kept() {
+    let arguments =
+        "--ast --max-functions 1 --rounds 1 --json --engines sealant,cranelift-frontend";
+    for (option, kept) in [("", false), ("--kept", true)] {
+        let records = records(&stdout(&folder(), &format!("{arguments} {option}")));
+        let inputs = records.iter().step_by(2).map(|it| &it.input);
+        assert!(inputs.eq(["ast-small", "ast-medium", "ast-large"]));
+        assert!(records.iter().all(|it| it.kept == kept));
+        assert!(0 < records[4].phis && records[4].phis <= records[5].phis);
+    }
+}
+
+#[test]
+fn features_are_set_against_a_plain_build() {
+    let table = stdout(&folder(), "--features --max-functions 1 --rounds 1");
+    assert_eq!(table.matches("time / plain").count(), 6);
+    let rows = table.lines().filter_map(|it| it.split_whitespace().next());
+    let expected =
+        "ast-small plain folding parsing ast-small-typed plain untyped guards guards+relax";
+    assert_eq!(rows.take(9).collect::<Vec<_>>().join(" "), expected);
+}
+
+#[test]
+fn every_program_runs_at_every_size() {
+    let records = records(&stdout(
+        &folder(),
+        "--json --growth --sizes 30,3 --rounds 1",
+    ));
+    let expected = PROGRAMS
+        .iter()
+        .flat_map(|it| [3, 30].map(|n| format!("{}/{n}", it.name)));
+    assert!(records.into_iter().map(|it| it.input).eq(expected));
+    let table = stdout(&folder(), "--growth rejected-calls --sizes 2,20 --rounds 1");
+    assert!(
+        table.contains("Growth in time and heap from 2 to 20"),
+        "{table}"
+    );
 }
 
 #[test]
@@ -250,6 +291,14 @@ fn bad_input_gets_a_message_and_status_2() {
         ("--kept --engines cytron a&b.wasm", "without --kept"),
         ("--kept --shapes", "cannot be used with"),
         ("--kept --threads a&b.wasm", "cannot be used with"),
+        (
+            "--ast --max-functions 1 --engines floor",
+            "only on modules and shapes",
+        ),
+        ("--ast --max-functions 0", "--max-functions"),
+        ("--ast a&b.wasm", "cannot be used with"),
+        ("--features --kept", "cannot be used with"),
+        ("--growth circle", "possible values: finally-variables"),
         ("--chart empty", "no records"),
         ("--chart bare.wasm", "line 1 column 1"),
     ];

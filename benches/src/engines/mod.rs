@@ -1,5 +1,6 @@
 //! The builders that are compared, and the two ways in which they are used.
 
+mod ast;
 mod baselines;
 mod cranelift;
 mod every_call;
@@ -21,6 +22,7 @@ use cranelift::Cranelift;
 use every_call::VerifyEveryCall;
 use ours::Then;
 
+pub use ast::{Feature, Typing};
 pub(crate) use ours::Sealant;
 pub use ours::lower;
 
@@ -56,21 +58,21 @@ pub enum Usage {
     Kept,
 }
 
-/// A description of one function, which some of the engines can build.
-pub trait Input: Sized {
+/// Names an engine for inputs of one kind.
+pub trait Contender<I>: Copy + fmt::Display {
     /// A new engine, which has allocated next to nothing.
-    fn engine(name: EngineName, usage: Usage) -> Result<Box<dyn Engine<Self>>>;
+    fn engine(self, usage: Usage) -> Result<Box<dyn Engine<I>>>;
 }
 
-impl Input for Trace {
-    fn engine(name: EngineName, usage: Usage) -> Result<Box<dyn Engine>> {
-        Ok(match (name, usage) {
+impl Contender<Trace> for EngineName {
+    fn engine(self, usage: Usage) -> Result<Box<dyn Engine>> {
+        Ok(match (self, usage) {
             (Name::VerifyEveryCall, Usage::Reused) => Box::new(VerifyEveryCall::new()),
             (Name::TextbookBraun, Usage::Reused) => Box::<Baseline<Braun>>::default(),
             (Name::PhiEverywhere, Usage::Reused) => Box::<Baseline<PhiEverywhere>>::default(),
             (Name::Cytron, Usage::Reused) => Box::<Baseline<Cytron>>::default(),
             (Name::Floor, Usage::Reused) => Box::<Baseline<Floor>>::default(),
-            _ => library::<_, ours::Replay, cranelift::Replay>(name, usage)?,
+            _ => library::<_, ours::Replay, cranelift::Replay>(self, usage)?,
         })
     }
 }
@@ -151,7 +153,8 @@ impl EngineName {
 
     /// A new engine for traces, which reuses its memory.
     pub fn start(self) -> Box<dyn Engine> {
-        Trace::engine(self, Usage::Reused).expect("every engine can be used so")
+        self.engine(Usage::Reused)
+            .expect("every engine can be used so")
     }
 
     /// Whether this is Sealant as users run it, which should scale on every shape.

@@ -1,5 +1,6 @@
-//! Where traces come from: real modules, stress shapes and seeded generators.
+//! Where inputs come from: real modules, stress shapes and seeded generators.
 
+pub mod ast;
 pub mod random;
 pub mod shapes;
 pub mod wasm;

@@ -1,6 +1,8 @@
 //! Every engine that builds Sealant's IR must give a function that runs as the trace does, with
 //! the same numbers of blocks, instructions and phis.
 
+mod ast;
+mod features;
 mod kept;
 mod run;
 
