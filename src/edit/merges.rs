@@ -68,6 +68,7 @@ impl<D: Dialect> Editor<'_, D> {
     pub(super) fn join_merges(&mut self, head: Block, tail: Block) -> Result<(), Error> {
         self.check_undeclared(tail)?;
         let Some(merge) = self.merge(tail) else {
+            self.check_can_end_header(head, tail)?;
             return Ok(());
         };
         if self.merge(head).is_some() {
@@ -77,6 +78,17 @@ impl<D: Dialect> Editor<'_, D> {
         self.declare(tail, None);
         self.declare(head, Some(merge));
         Ok(())
+    }
+
+    fn check_can_end_header(&self, head: Block, tail: Block) -> Result<(), Error> {
+        let ending = self.kind(self.terminator_of(tail));
+        if self.merge(head).is_none() || matches!(ending, Kind::Jump | Kind::Branch) {
+            return Ok(());
+        }
+        let shown = self.show_block(head);
+        let message =
+            format!("{shown} heads a loop, so it must end in a jump or a branch; see `set_merge`");
+        Err(misuse(message).in_block(head))
     }
 
     pub(super) fn check_undeclared(&self, block: Block) -> Result<(), Error> {

@@ -63,8 +63,15 @@ pub trait Dialect: Clone {
 
     /// Whether `op` cannot fail, has no effect, and depends on nothing but its operands.
     ///
-    /// Only such ops are deleted when unused, or shared when equal.
+    /// Such ops are deleted when unused, and shared when equal.
     fn is_pure(&self, _op: &Self::Op) -> bool {
+        false
+    }
+
+    /// Whether `op`, though not pure, may be deleted when unused, as a load or an allocation may.
+    ///
+    /// Equal ones are never shared.
+    fn is_removable(&self, _op: &Self::Op) -> bool {
         false
     }
 

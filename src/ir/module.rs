@@ -115,10 +115,52 @@ impl<D: Dialect> Module<D> {
 
     /// The function with this name.
     pub fn function(&self, name: &str) -> Option<&Function<D>> {
-        match *self.by_name.get(name)? {
-            Item::Function(index) => Some(&self.functions[index]),
-            Item::Import(_) => None,
+        Some(&self.functions[self.position(name)?])
+    }
+
+    /// The function with this name, for editing. One put in its place must have the same name.
+    ///
+    /// ```
+    /// # use sealant::{basic::Basic, edit::Editor, passes, text};
+    /// let mut module = text::parse(Basic, "function @f() {\nentry.0:\nreturn\n}")?;
+    /// let function = module.function_mut("f").unwrap();
+    /// passes::remove_dead_instructions(&mut Editor::new(function)?)?;
+    /// assert!(module.remove("f").is_some() && module.functions().is_empty());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn function_mut(&mut self, name: &str) -> Option<&mut Function<D>> {
+        let position = self.position(name)?;
+        Some(&mut self.functions[position])
+    }
+
+    /// Takes out the function with this name. Calls to it remain, and `verify` reports them.
+    ///
+    /// The later functions move up, so remove many at once with [`retain`](Self::retain).
+    pub fn remove(&mut self, name: &str) -> Option<Function<D>> {
+        let position = self.position(name)?;
+        self.by_name.remove(name);
+        for item in self.by_name.values_mut() {
+            if let Item::Function(index) = item {
+                *index -= usize::from(*index > position);
+            }
         }
+        Some(self.functions.remove(position))
+    }
+
+    /// Removes each function for which `keeps` is false.
+    pub fn retain(&mut self, keeps: impl FnMut(&Function<D>) -> bool) {
+        // Asking first leaves the module whole if `keeps` panics.
+        let mut kept = 0..;
+        let positions: Vec<Option<usize>> = (self.functions.iter().map(keeps))
+            .map(|is_kept| if is_kept { kept.next() } else { None })
+            .collect();
+        self.by_name.retain(|_, item| match item {
+            Item::Function(index) => positions[*index].map(|new| *index = new).is_some(),
+            Item::Import(_) => true,
+        });
+        let mut positions = positions.into_iter();
+        self.functions
+            .retain(|_| positions.next().flatten().is_some());
     }
 
     /// The signature of the function or import with this name.
@@ -127,6 +169,13 @@ impl<D: Dialect> Module<D> {
             Item::Function(index) => self.functions[index].signature(),
             Item::Import(index) => self.imports[index].clone(),
         })
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        match *self.by_name.get(name)? {
+            Item::Function(index) => Some(index),
+            Item::Import(_) => None,
+        }
     }
 
     #[track_caller]

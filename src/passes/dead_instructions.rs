@@ -6,8 +6,8 @@ use crate::edit::Editor;
 use crate::entity::EntitySet;
 use crate::{Definition, Dialect, Error, Function, Inst, Kind, Value};
 
-/// Removes the [pure](Dialect::is_pure) ops, assertions and phis that nothing else depends on, even
-/// if they use each other in a cycle.
+/// Removes the [pure](Dialect::is_pure) and [removable](Dialect::is_removable) ops, assertions and
+/// phis that nothing else depends on, even if they use each other in a cycle.
 ///
 /// Returns the number of instructions and phis removed. See the [module](super) for an example.
 #[track_caller]
@@ -55,7 +55,10 @@ fn needed_values<D: Dialect>(function: &Function<D>) -> EntitySet<Value> {
 
 fn is_removable<D: Dialect>(function: &Function<D>, inst: Inst) -> bool {
     match function.kind(inst) {
-        Kind::Op(op) => function.dialect().is_pure(op) && !function.is_terminator(inst),
+        Kind::Op(op) => {
+            let dialect = function.dialect();
+            (dialect.is_pure(op) || dialect.is_removable(op)) && !function.is_terminator(inst)
+        }
         Kind::Assert(_) => true,
         _ => false,
     }

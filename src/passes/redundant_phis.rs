@@ -1,14 +1,10 @@
 //! Removing the phis that can yield only one value.
-//!
-//! Draw an edge from each value to the phis that it flows into, and from a root to every other kind
-//! of value. A phi is redundant exactly if some value dominates it in that graph.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
-use crate::dominators::{DominatorTree, Graph};
+use super::origins::Origins;
 use crate::edit::Editor;
-use crate::entity::{EntityRef, SecondaryMap, entity_impl};
-use crate::{Definition, Dialect, Error, ErrorKind, Function, Value};
+use crate::{Dialect, Error, ErrorKind, Value};
 
 /// Replaces each phi, or cycle of phis, that only one value flows into by that value.
 ///
@@ -18,9 +14,16 @@ use crate::{Definition, Dialect, Error, ErrorKind, Function, Value};
 /// Returns the number of phis removed. See the [module](super) for an example.
 #[track_caller]
 pub fn remove_redundant_phis<D: Dialect>(editor: &mut Editor<'_, D>) -> Result<usize, Error> {
-    let mut removed = Vec::new();
-    for (phi, value) in Flow::new(editor).replacements() {
-        match editor.replace_all_uses(phi, value) {
+    if editor.phi_count() == 0 {
+        return Ok(0);
+    }
+    let blocks = editor.reverse_postorder();
+    let phis = blocks[1..].iter().flat_map(|&it| editor.params(it));
+    let phis: Vec<Value> = phis.copied().collect();
+    let (mut origins, mut removed) = (Origins::new(&blocks, |_, _, _| true), Vec::new());
+    origins.settle(editor, &phis);
+    for phi in phis.into_iter().filter(|&it| origins.of(it) != it) {
+        match editor.replace_all_uses(phi, origins.of(phi)) {
             Ok(()) => removed.push(phi),
             Err(error)
                 if matches!(error.kind(), ErrorKind::TypeMismatch | ErrorKind::InvalidOp) => {}
@@ -29,74 +32,4 @@ pub fn remove_redundant_phis<D: Dialect>(editor: &mut Editor<'_, D>) -> Result<u
     }
     editor.remove_params(&removed)?;
     Ok(removed.len())
-}
-
-/// The root, or one more than a value's index.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Node(u32);
-entity_impl!(Node);
-
-const ROOT: Node = Node(0);
-
-#[derive(Default)]
-struct Flow {
-    values: SecondaryMap<Node, Option<Value>>,
-    successors: SecondaryMap<Node, Vec<Node>>,
-}
-
-impl Flow {
-    fn new<D: Dialect>(function: &Function<D>) -> Self {
-        let (mut flow, dominators) = (Self::default(), function.dominators());
-        for &edge in dominators.preorder().flat_map(|it| function.outgoing(it)) {
-            for (&arg, &phi) in function
-                .args(edge)
-                .iter()
-                .zip(function.params(function.target(edge)))
-            {
-                let (from, to) = (flow.node(arg), flow.node(phi));
-                match function.definition(arg) {
-                    Some(Definition::Result(inst, _)) if function.is_terminator(inst) => {
-                        flow.successors[ROOT].push(to);
-                        continue;
-                    }
-                    Some(Definition::Param(block, _)) if block != function.entry() => {}
-                    _ => flow.successors[ROOT].push(from),
-                }
-                flow.successors[from].push(to);
-            }
-        }
-        flow
-    }
-
-    fn node(&mut self, value: Value) -> Node {
-        let node = Node::new(value.index() + 1);
-        self.values[node] = Some(value);
-        node
-    }
-
-    /// Each redundant phi, with the highest value above it, which is not redundant itself.
-    fn replacements(&self) -> Vec<(Value, Value)> {
-        let (tree, mut replacements) = (DominatorTree::new(self), vec![]);
-        let mut highest = None;
-        for node in tree.preorder().skip(1) {
-            if tree.parent(node) == Some(ROOT) {
-                highest = self.values[node];
-            } else {
-                replacements.extend(self.values[node].zip(highest));
-            }
-        }
-        replacements
-    }
-}
-
-impl Graph for Flow {
-    type Node = Node;
-
-    fn entry(&self) -> Node {
-        ROOT
-    }
-
-    fn successors(&self, node: Node) -> impl Iterator<Item = Node> {
-        self.successors[node].iter().copied()
-    }
 }

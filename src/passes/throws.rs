@@ -1,8 +1,8 @@
 //! Turning a throw whose handler is known into a jump.
 
+use super::origins::Origins;
 use super::{remove_dead_instructions, remove_redundant_phis, remove_unreachable_blocks};
 use crate::edit::Editor;
-use crate::entity::SecondaryMap;
 use crate::{Block, Definition, Dialect, Edge, Error, Function, Inst, Kind, Label, Value};
 
 /// A dialect that can sometimes tell which handler catches an exception.
@@ -66,10 +66,11 @@ pub enum Catches {
 /// ```
 #[track_caller]
 pub fn resolve_throws<D: Throws>(editor: &mut Editor<'_, D>) -> Result<usize, Error> {
-    let (mut count, mut sources) = (0, SecondaryMap::new());
-    for block in editor.reverse_postorder() {
-        note_sources(editor, block, &mut sources);
-        if let Some(edge) = known_handler(editor, block, &sources) {
+    let blocks = editor.reverse_postorder();
+    let (mut count, mut origins) = (0, Origins::new(&blocks, is_exception));
+    // In this order, a handler has lost the edges that it will lose before its rethrow is seen.
+    for block in blocks {
+        if let Some(edge) = known_handler(editor, block, &mut origins) {
             let (handler, args) = (editor.target(edge), editor.args(edge).to_vec());
             editor.set_jump(block, handler.with(&args))?;
             count += 1;
@@ -83,38 +84,24 @@ pub fn resolve_throws<D: Throws>(editor: &mut Editor<'_, D>) -> Result<usize, Er
     Ok(count)
 }
 
-/// For a phi that only ever receives one value, that value. A handler's rethrow is known by this.
-type Sources = SecondaryMap<Value, Option<Value>>;
-
-fn note_sources<D: Dialect>(function: &Function<D>, block: Block, sources: &mut Sources) {
-    for (position, &phi) in function.params(block).iter().enumerate() {
-        let inputs = function
-            .incoming(block)
-            .map(|edge| function.args(edge)[position]);
-        let mut inputs = inputs.map(|input| sources[input].unwrap_or(input));
-        let only = inputs
-            .next()
-            .filter(|&first| inputs.all(|other| other == first));
-        // What an op throws is not what it would have yielded, so the dialect must not take it for that.
-        sources[phi] = only.filter(|&value| {
-            !matches!(function.definition(value), Some(Definition::Result(inst, position))
-                if function.is_terminator(inst) && position + 1 == function.results(inst).len())
-        });
-    }
+/// What an op throws is not what it would have yielded, so the dialect must not take it for that.
+fn is_exception<D: Dialect>(function: &Function<D>, terminator: Inst, position: usize) -> bool {
+    position + 1 == function.results(terminator).len()
 }
 
 /// The edge that is sure to be taken, if `block` ends in a throw that may be skipped.
 fn known_handler<D: Throws>(
     function: &Function<D>,
     block: Block,
-    sources: &Sources,
+    origins: &mut Origins<D>,
 ) -> Option<Edge> {
     let (dialect, throw) = (function.dialect(), function.terminator(block)?);
     if !matches!(function.kind(throw), Kind::Throw) || dialect.has_visible_effect(function, throw) {
         return None;
     }
     let thrown = function.operands(throw)[0];
-    let exception = sources[thrown].unwrap_or(thrown);
+    origins.settle(function, &[thrown]);
+    let exception = origins.of(thrown);
     // Throwing an undefined value is an error, which a jump would hide.
     if function.definition(exception) == Some(Definition::Undefined) {
         return None;

@@ -2,46 +2,74 @@
 
 use alloc::vec::Vec;
 
+use super::structure::dead_ways_to_latches;
 use crate::edit::Editor;
 use crate::entity::EntitySet;
 use crate::ir::Stub;
-use crate::{Block, Dialect, Error, Inst, Value};
+use crate::{Block, Dialect, Error, Inst, Use, Value};
 
 /// Deletes the unreachable blocks.
 ///
 /// One that a reachable header declares is emptied instead, as [`finish`](crate::Builder::finish)
-/// does: a merge ends in `unreachable`, and a continue target jumps to its header.
+/// does: a merge ends in `unreachable`, and a continue target jumps to its header. In structured
+/// code, one between a reachable continue target and its latch is emptied but keeps its edges.
 ///
 /// Returns the number of blocks deleted. See the [module](super) for an example.
 #[track_caller]
 pub fn remove_unreachable_blocks<D: Dialect>(editor: &mut Editor<'_, D>) -> Result<usize, Error> {
-    let mut kept = EntitySet::new();
-    kept.extend(editor.reverse_postorder());
-    let stubs = editor.stubs(|block| kept.contains(block));
-    kept.extend(stubs.iter().map(|stub| stub.block));
+    let (order, mut kept) = (editor.reverse_postorder(), EntitySet::new());
+    if order.len() == editor.blocks().count() {
+        return Ok(0);
+    }
+    kept.extend(order);
+    let mut stubs = editor.stubs(|block| kept.contains(block));
+    let ways = dead_ways_to_latches(editor, &kept);
+    kept.extend(ways.iter().copied());
+    stubs.retain(|stub| kept.insert(stub.block));
     let deleted: Vec<Block> = editor.blocks().filter(|&it| !kept.contains(it)).collect();
     editor.transaction(|editor| {
-        stubs.into_iter().try_for_each(|stub| empty(editor, stub))?;
+        for block in ways {
+            empty(editor, block)?;
+            forget_uses(editor, block)?;
+        }
+        for stub in stubs {
+            empty(editor, stub.block)?;
+            end_stub(editor, stub)?;
+        }
         editor.delete_blocks(&deleted)?;
         Ok(deleted.len())
     })
 }
 
-fn empty<D: Dialect>(editor: &mut Editor<'_, D>, stub: Stub) -> Result<(), Error> {
-    let block = stub.block;
+/// Leaves only the terminator.
+fn empty<D: Dialect>(editor: &mut Editor<'_, D>, block: Block) -> Result<(), Error> {
     let insts: Vec<Inst> = editor.insts(block).rev().skip(1).collect();
     insts.into_iter().try_for_each(|inst| editor.delete(inst))?;
     let params = editor.params(block).to_vec();
-    editor.remove_params(params)?;
-    editor.set_merge(block, None)?;
+    editor.remove_params(params)
+}
+
+fn forget_uses<D: Dialect>(editor: &mut Editor<'_, D>, block: Block) -> Result<(), Error> {
+    let uses: Vec<(Use, Value)> = editor.uses_in(block).collect();
+    uses.into_iter().try_for_each(|(place, value)| {
+        let undefined = undefined_like(editor, value);
+        editor.set_use(place, undefined)
+    })
+}
+
+fn end_stub<D: Dialect>(editor: &mut Editor<'_, D>, stub: Stub) -> Result<(), Error> {
+    editor.set_merge(stub.block, None)?;
     let Some(header) = stub.jumps_to else {
-        return editor.set_unreachable(block);
+        return editor.set_unreachable(stub.block);
     };
-    let types: Vec<D::Type> = editor
-        .params(header)
-        .iter()
-        .map(|&it| editor.ty(it))
-        .collect();
-    let args: Vec<Value> = types.into_iter().map(|ty| editor.undefined(ty)).collect();
-    editor.set_jump(block, header.with(&args))
+    let mut args = editor.params(header).to_vec();
+    for arg in &mut args {
+        *arg = undefined_like(editor, *arg);
+    }
+    editor.set_jump(stub.block, header.with(&args))
+}
+
+fn undefined_like<D: Dialect>(editor: &mut Editor<'_, D>, value: Value) -> Value {
+    let ty = editor.ty(value);
+    editor.undefined(ty)
 }

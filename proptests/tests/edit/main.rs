@@ -4,6 +4,7 @@ mod analyses;
 mod behaviour;
 mod edits;
 mod misuse;
+mod modules;
 mod oracle;
 mod passes;
 mod random;

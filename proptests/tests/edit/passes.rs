@@ -130,3 +130,33 @@ exit.5:
     assert_prints(&function, expected);
     function.verify_structured().unwrap();
 }
+
+#[test]
+fn a_removable_op_goes_only_when_unused() {
+    #[derive(Clone)]
+    struct Memory;
+    impl Dialect for Memory {
+        type Op = &'static str;
+        type Type = ();
+        fn check(&self, _: &&str, _: &[()], results: &mut Vec<()>) -> Result<(), String> {
+            results.push(());
+            Ok(())
+        }
+        fn is_pure(&self, op: &&str) -> bool {
+            *op == "offset"
+        }
+        fn is_removable(&self, op: &&str) -> bool {
+            ["allocate", "load"].contains(op)
+        }
+    }
+    let mut b = Builder::new(Memory, "f");
+    let [used, unused] = [(); 2].map(|()| b.op("allocate", []));
+    let field = b.op("offset", [unused]);
+    b.op("load", [field]);
+    b.op("store", [used]);
+    b.ret([]);
+    let mut function = b.finish().unwrap();
+    let mut editor = sealant::edit::Editor::new(&mut function).unwrap();
+    assert_eq!(passes::remove_dead_instructions(&mut editor).unwrap(), 3);
+    assert!(editor.contains(used) && !editor.contains(unused));
+}

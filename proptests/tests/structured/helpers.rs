@@ -16,7 +16,7 @@ struct Exits {
 }
 
 /// Writes a random function, one helper call after another.
-struct Writer {
+pub struct Writer {
     b: Builder<Basic>,
     rng: Rng,
     x: Var,
@@ -24,7 +24,7 @@ struct Writer {
 }
 
 impl Writer {
-    fn function(seed: u64, depth: usize) -> Function<Basic> {
+    pub fn function(seed: u64, depth: usize) -> Function<Basic> {
         let mut b = Builder::new(Basic, "random");
         let (n, x) = (b.param("n", Type::Int), b.var("x", Type::Int));
         b.write(x, n);

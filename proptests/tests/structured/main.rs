@@ -2,6 +2,7 @@
 
 mod graph;
 mod helpers;
+mod passes;
 mod rules;
 
 use std::{env, fs, thread};
