@@ -15,6 +15,7 @@ mod layout;
 mod module;
 mod names;
 mod pool;
+mod printing;
 mod query;
 mod store;
 mod stubs;

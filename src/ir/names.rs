@@ -68,22 +68,35 @@ pub(crate) struct Numbering {
 struct Numbers {
     given: Vec<u32>,
     next_free: u64,
+    /// If the given numbers leave little room above them, what is added later fills their gaps,
+    /// so that text can hold its number. This then counts the free numbers below each, in order.
+    crowded: Vec<u32>,
 }
 
 impl Numbers {
     fn new(given: Vec<u32>) -> Self {
-        let next_free = given
-            .iter()
-            .max()
-            .map_or(0, |&largest| u64::from(largest) + 1);
-        Self { given, next_free }
+        let largest = given.iter().copied().max();
+        let (mut next_free, mut crowded) = (largest.map_or(0, |it| u64::from(it) + 1), Vec::new());
+        if next_free > 1 << 31 {
+            (next_free, crowded) = (0, given.clone());
+            crowded.sort_unstable();
+            crowded.dedup();
+            (0..).zip(&mut crowded).for_each(|(taken, it)| *it -= taken);
+        }
+        Self {
+            given,
+            next_free,
+            crowded,
+        }
     }
 
+    #[inline]
     fn of(&self, index: usize) -> u64 {
-        let added_later = || self.next_free + (index - self.given.len()) as u64;
-        self.given
-            .get(index)
-            .map_or_else(added_later, |&number| number.into())
+        if let Some(&number) = self.given.get(index) {
+            return number.into();
+        }
+        let rank = self.next_free + (index - self.given.len()) as u64;
+        rank + self.crowded.partition_point(|&it| u64::from(it) <= rank) as u64
     }
 }
 

@@ -1,6 +1,7 @@
 //! Reading the lines of one function. Whatever has the right syntax is kept for the verifier.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::Parse;
 use super::cursor::{Cursor, Parsed, Spelled};
@@ -9,55 +10,71 @@ use super::scope::Scope;
 use super::spelling::Phrase;
 use crate::ir::{Block, Function, Inst, Label, Merge, Span, StoredKind, Use, Value};
 
-/// `%x.1: int`
-struct Declared<'a, Type> {
-    value: Spelled<'a>,
-    ty: Type,
-    span: Option<Span>,
-}
-
 /// `case 1: exit.2(%x.1)`
-struct Target<'a, Type> {
+struct Target<Type> {
     label: Label<Type>,
     block: Block,
-    args: Vec<Spelled<'a>>,
+    /// Its part of [`Buffers::used`].
+    args: Range<usize>,
 }
 
-/// An instruction without its results.
-struct Action<'a, D: Parse> {
-    kind: StoredKind<D::Op, D::Type>,
-    operands: Vec<Spelled<'a>>,
-    targets: Vec<Target<'a, D::Type>>,
-    has_handlers: bool,
+/// Memory that serves one function after another.
+pub(super) struct Buffers<'a, Type> {
+    scope: Scope<'a>,
+    /// The values that the line defines, and their types.
+    declared: Vec<(Spelled<'a>, Option<Span>)>,
+    declared_types: Vec<Type>,
+    /// The line's operands and then its arguments, with a placeholder for each of `early`.
+    used: Vec<Value>,
+    /// The positions in `used` of the values that are not defined yet.
+    early: Vec<(usize, Spelled<'a>)>,
+    targets: Vec<Target<Type>>,
+    /// A block's parameters or, until the entry takes them, the function's.
+    params: Vec<Value>,
+}
+
+impl<Type> Default for Buffers<'_, Type> {
+    fn default() -> Self {
+        Self {
+            scope: Scope::default(),
+            declared: Vec::new(),
+            declared_types: Vec::new(),
+            used: Vec::new(),
+            early: Vec::new(),
+            targets: Vec::new(),
+            params: Vec::new(),
+        }
+    }
 }
 
 pub(super) struct Body<'a, 'b, D: Parse> {
     types: &'b Types<D>,
+    buffers: &'b mut Buffers<'a, D::Type>,
     function: Function<D>,
-    scope: Scope<'a>,
-    /// The function's parameters, until the entry takes them.
-    params: Vec<Value>,
     current: Option<Block>,
 }
 
 impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
     /// Reads what follows `function` on its line.
-    pub(super) fn open(types: &'b Types<D>, line: &mut Cursor<'a>) -> Parsed<Self> {
+    pub(super) fn open(
+        types: &'b Types<D>,
+        buffers: &'b mut Buffers<'a, D::Type>,
+        line: &mut Cursor<'a>,
+    ) -> Parsed<Self> {
         let mut body = Self {
             types,
+            buffers,
             function: Function::new(types.dialect.clone(), &line.function_name()?),
-            scope: Scope::default(),
-            params: Vec::new(),
             current: None,
         };
-        body.params = body.params(line)?;
+        body.params(line)?;
         body.function.set_return_types(types.returns(line)?);
         line.expect("{")?;
         Ok(body)
     }
 
     pub(super) fn read_line(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {
-        if line.is_at_block() {
+        if !line.is_at("%") && line.is_at_block() {
             self.block(line)
         } else {
             self.inst(line)
@@ -69,19 +86,20 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
             return Err(brace.expected("the entry block, such as `entry.0:`"));
         }
         self.function.set_span(None);
-        self.scope
-            .close(&mut self.function, self.types.last_read())?;
+        let any_type = self.types.last_read();
+        self.buffers.scope.close(&mut self.function, any_type)?;
         Ok(self.function)
     }
 
     fn block(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {
-        let block = self.scope.define_block(&mut self.function, line.block()?)?;
-        let params = match (line.is_at("("), self.current.replace(block)) {
+        let block = (self.buffers.scope).define_block(&mut self.function, line.block()?)?;
+        match (line.is_at("("), self.current.replace(block)) {
             (true, None) => return Err(line.error("the entry's parameters go after `function @…`")),
             (true, Some(_)) => self.params(line)?,
-            (false, _) => core::mem::take(&mut self.params),
-        };
-        self.function.append_params(block, params.into_iter());
+            (false, _) => {}
+        }
+        self.function
+            .append_params(block, self.buffers.params.drain(..));
         line.expect(":")?;
         if line.eat_keyword("merge") {
             let mut merge = Merge {
@@ -97,138 +115,126 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         Ok(())
     }
 
-    fn params(&mut self, line: &mut Cursor<'a>) -> Parsed<Vec<Value>> {
-        let mut params = Vec::new();
+    fn params(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {
         line.tuple(|line| {
-            let Declared { value, ty, span } = self.declared(line)?;
-            let name = self.function.add_symbol(&value.name, span);
+            let value = line.value()?;
+            let ty = self.annotation(line)?;
+            let name = self.function.add_symbol(&value.name, line.span()?);
             let param = self.function.make_value(ty, name);
-            params.push(param);
-            self.scope.define_value(param, value)
-        })?;
-        Ok(params)
-    }
-
-    fn declared(&self, line: &mut Cursor<'a>) -> Parsed<Declared<'a, D::Type>> {
-        let value = line.value()?;
-        if !line.eat(":") {
-            return Err(line.expected("`:` and the value's type"));
-        }
-        Ok(Declared {
-            value,
-            ty: self.types.read(line)?,
-            span: line.span()?,
+            self.buffers.params.push(param);
+            self.buffers.scope.define_value(param, value)
         })
     }
 
+    /// `: int`
+    fn annotation(&self, line: &mut Cursor<'a>) -> Parsed<D::Type> {
+        if !line.eat(":") {
+            return Err(line.expected("`:` and the value's type"));
+        }
+        self.types.read(line)
+    }
+
     fn inst(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {
-        let (start, mut results) = (*line, Vec::new());
+        let start = *line;
+        self.buffers.declared.clear();
+        self.buffers.declared_types.clear();
         if line.is_at("%") {
-            line.list(|line| self.declared(line).map(|it| results.push(it)))?;
+            line.list(|line| self.result(line))?;
+            // This line defines nothing. It gives a type to what is defined nowhere.
+            if line.eat("->") {
+                return line.expect_keyword("nowhere");
+            }
             line.expect("=")?;
         }
         if line.eat_keyword("undefined") {
-            return self.undefined(start, results);
+            return self.undefined(start);
         }
         let Some(block) = self.current else {
             return Err(start.expected("the entry block, such as `entry.0:`"));
         };
-        let action = self.action(line)?;
+        let (kind, has_handlers) = self.action(line)?;
         self.function.set_span(line.span()?);
-        let types: Vec<D::Type> = results.iter().map(|it| it.ty).collect();
-        let inst = self.append(block, action, &types);
-        for (result, Declared { value, span, .. }) in self.function.results(inst).zip(results) {
+        let inst = self.append(block, kind, has_handlers);
+        let declared = self.buffers.declared.drain(..);
+        for (result, (value, span)) in self.function.results(inst).zip(declared) {
             let name = self.function.add_symbol(&value.name, span);
             self.function.offer_name(result, name);
-            self.scope.define_value(result, value)?;
+            self.buffers.scope.define_value(result, value)?;
         }
         Ok(())
     }
 
-    fn undefined(&mut self, start: Cursor<'a>, results: Vec<Declared<'a, D::Type>>) -> Parsed<()> {
-        match <[_; 1]>::try_from(results) {
-            Ok(
-                [
-                    Declared {
-                        value,
-                        ty,
-                        span: None,
-                    },
-                ],
-            ) if value.name.is_empty() => self
-                .scope
-                .define_value(self.function.make_undefined(ty), value),
+    /// `%x.1: int`
+    fn result(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {
+        let value = line.value()?;
+        let ty = self.annotation(line)?;
+        self.buffers.declared_types.push(ty);
+        self.buffers.declared.push((value, line.span()?));
+        Ok(())
+    }
+
+    fn undefined(&mut self, start: Cursor<'a>) -> Parsed<()> {
+        match (
+            self.buffers.declared.pop(),
+            &self.buffers.declared_types[..],
+        ) {
+            (Some((spelled, None)), &[ty]) if spelled.name.is_empty() => {
+                let value = self.function.make_undefined(ty);
+                self.buffers.scope.define_value(value, spelled)
+            }
             _ => Err(start.error("`undefined` defines one value, with no name or span")),
         }
     }
 
-    fn action(&mut self, line: &mut Cursor<'a>) -> Parsed<Action<'a, D>> {
-        let terminators = [
-            ("jump", StoredKind::Jump),
-            ("branch", StoredKind::Branch),
-            ("switch", StoredKind::Switch),
-            ("return", StoredKind::Return),
-            ("throw", StoredKind::Throw),
-            ("unreachable", StoredKind::Unreachable),
-        ];
-        if let Some((_, kind)) = terminators.into_iter().find(|(it, _)| line.eat_keyword(it)) {
-            return self.terminator(kind, line);
+    /// Reads an instruction without its results. Returns its kind, and whether it has handlers.
+    fn action(&mut self, line: &mut Cursor<'a>) -> Parsed<(KindOf<D>, bool)> {
+        self.buffers.used.clear();
+        self.buffers.targets.clear();
+        if let Some(kind) = terminator(line) {
+            if !is_at_end_of_action(line) {
+                line.list(
+                    |line| match self.buffers.targets.is_empty() && line.is_at("%") {
+                        true => self.value(line),
+                        false => self.target(line),
+                    },
+                )?;
+            }
+            return Ok((kind, false));
         }
-        let (kind, operands) = if line.eat_keyword("call") {
+        let kind = if line.eat_keyword("call") {
             let callee = self.function.add_symbol(&line.function_name()?, None);
-            (StoredKind::Call(callee), args(line)?)
+            line.tuple(|line| self.value(line))?;
+            StoredKind::Call(callee)
         } else if line.eat_keyword("assert") {
-            let operands = operands(line)?;
+            self.operands(line)?;
             line.expect_keyword("is")?;
-            (StoredKind::Assert(self.types.read(line)?), operands)
+            return Ok((StoredKind::Assert(self.types.read(line)?), false));
         } else if line.eat_keyword("guard") {
-            self.guard(line)?
+            return Ok((self.guard(line)?, false));
         } else {
             let op = line.phrase(Phrase::Op, |text| self.types.dialect.parse_op(text))?;
-            (StoredKind::Op(op), operands(line)?)
+            self.operands(line)?;
+            StoredKind::Op(op)
         };
-        let has_handlers =
-            matches!(kind, StoredKind::Op(_) | StoredKind::Call(_)) && line.eat("->");
-        let mut targets = Vec::new();
+        let has_handlers = line.eat("->");
         if has_handlers && !is_at_end_of_action(line) {
-            line.list(|line| self.target(line).map(|it| targets.push(it)))?;
+            line.list(|line| self.target(line))?;
         }
-        Ok(Action {
-            kind,
-            operands,
-            targets,
-            has_handlers,
-        })
+        Ok((kind, has_handlers))
     }
 
-    fn terminator(&mut self, kind: KindOf<D>, line: &mut Cursor<'a>) -> Parsed<Action<'a, D>> {
-        let (mut operands, mut targets) = (Vec::new(), Vec::new());
-        if !is_at_end_of_action(line) {
-            line.list(|line| match targets.is_empty() && line.is_at("%") {
-                true => line.value().map(|it| operands.push(it)),
-                false => self.target(line).map(|it| targets.push(it)),
-            })?;
-        }
-        Ok(Action {
-            kind,
-            operands,
-            targets,
-            has_handlers: false,
-        })
-    }
-
-    fn guard(&self, line: &mut Cursor<'a>) -> Parsed<(KindOf<D>, Vec<Spelled<'a>>)> {
-        let mut operands = vec![line.value()?];
+    fn guard(&mut self, line: &mut Cursor<'a>) -> Parsed<KindOf<D>> {
+        self.value(line)?;
         line.expect_keyword("is")?;
         let ty = self.types.read(line)?;
         line.expect(",")?;
         line.expect_keyword("exit")?;
         let exit = line.number()?;
-        operands.extend(optional_args(line)?);
-        Ok((StoredKind::Guard { ty, exit }, operands))
+        self.optional_args(line)?;
+        Ok(StoredKind::Guard { ty, exit })
     }
 
-    fn target(&mut self, line: &mut Cursor<'a>) -> Parsed<Target<'a, D::Type>> {
+    fn target(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {
         let label = if line.eat_keyword("case") {
             Label::Case(line.number()?)
         } else if !line.eat_keyword("catch") {
@@ -241,48 +247,68 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         if label != Label::Plain {
             line.expect(":")?;
         }
-        Ok(Target {
-            label,
-            block: self.block_ref(line)?,
-            args: optional_args(line)?,
-        })
+        let (block, first) = (self.block_ref(line)?, self.buffers.used.len());
+        self.optional_args(line)?;
+        let args = first..self.buffers.used.len();
+        self.buffers.targets.push(Target { label, block, args });
+        Ok(())
     }
 
     fn block_ref(&mut self, line: &mut Cursor<'a>) -> Parsed<Block> {
-        self.scope.block(&mut self.function, line.block()?)
+        self.buffers.scope.block(&mut self.function, line.block()?)
     }
 
-    fn append(&mut self, block: Block, action: Action<'a, D>, results: &[D::Type]) -> Inst {
-        let Action {
-            kind,
-            operands,
-            targets,
-            has_handlers,
-        } = action;
-        let longest = targets
-            .iter()
-            .fold(operands.len(), |max, it| max.max(it.args.len()));
-        let blanks = vec![Value::PLACEHOLDER; longest];
-        let (function, blank_operands) = (&mut self.function, &blanks[..operands.len()]);
-        let inst = function.make_inst(
-            Some(block),
-            kind,
-            blank_operands,
-            results,
-            has_handlers,
-            None,
-        );
-        self.scope
-            .add_uses(operands, |position| Use::Operand(inst, position));
-        if function.is_terminator(inst) {
-            let edges = targets
-                .iter()
-                .map(|it| (it.label, it.block, &blanks[..it.args.len()]));
-            function.make_edges(inst, edges);
+    /// `%1, %2`, or nothing.
+    fn operands(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {
+        if line.is_at("%") {
+            line.list(|line| self.value(line))?;
         }
-        for (&edge, target) in function.edges_of(inst).iter().zip(targets) {
-            self.scope
-                .add_uses(target.args, |position| Use::Argument(edge, position));
+        Ok(())
+    }
+
+    /// `(%1, %2)`, or nothing.
+    fn optional_args(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {
+        if line.is_at("(") {
+            line.tuple(|line| self.value(line))?;
+        }
+        Ok(())
+    }
+
+    /// Reads one use.
+    fn value(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {
+        let (spelled, buffers) = (line.value()?, &mut *self.buffers);
+        let value = buffers.scope.value(&self.function, &spelled)?;
+        if value.is_none() {
+            buffers.early.push((buffers.used.len(), spelled));
+        }
+        buffers.used.push(value.unwrap_or(Value::PLACEHOLDER));
+        Ok(())
+    }
+
+    fn append(&mut self, block: Block, kind: KindOf<D>, has_handlers: bool) -> Inst {
+        let (function, buffers) = (&mut self.function, &mut *self.buffers);
+        let (used, targets) = (&buffers.used, &buffers.targets);
+        let operands = &used[..targets.first().map_or(used.len(), |it| it.args.start)];
+        let results = &buffers.declared_types;
+        let inst = function.make_inst(Some(block), kind, operands, results, has_handlers, None);
+        if function.is_terminator(inst) {
+            let edges = targets.iter();
+            function.make_edges(
+                inst,
+                edges.map(|it| (it.label, it.block, &used[it.args.clone()])),
+            );
+        }
+        for (position, spelled) in buffers.early.drain(..) {
+            let place = if position < operands.len() {
+                Use::Operand(inst, position)
+            } else {
+                let edge = targets.partition_point(|it| it.args.end <= position);
+                Use::Argument(
+                    function.edges_of(inst)[edge],
+                    position - targets[edge].args.start,
+                )
+            };
+            buffers.scope.add_early_use(place, spelled);
         }
         inst
     }
@@ -290,30 +316,19 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
 
 type KindOf<D> = StoredKind<<D as crate::Dialect>::Op, <D as crate::Dialect>::Type>;
 
+/// Reads the word of a terminator, if one comes next.
+fn terminator<Op, Type>(line: &mut Cursor<'_>) -> Option<StoredKind<Op, Type>> {
+    Some(match () {
+        () if line.eat_keyword("jump") => StoredKind::Jump,
+        () if line.eat_keyword("branch") => StoredKind::Branch,
+        () if line.eat_keyword("switch") => StoredKind::Switch,
+        () if line.eat_keyword("return") => StoredKind::Return,
+        () if line.eat_keyword("throw") => StoredKind::Throw,
+        () if line.eat_keyword("unreachable") => StoredKind::Unreachable,
+        () => return None,
+    })
+}
+
 fn is_at_end_of_action(line: &Cursor<'_>) -> bool {
     line.is_at_end() || line.is_at("#")
-}
-
-/// `%1, %2`, or nothing.
-fn operands<'a>(line: &mut Cursor<'a>) -> Parsed<Vec<Spelled<'a>>> {
-    let mut values = Vec::new();
-    if line.is_at("%") {
-        line.list(|line| line.value().map(|it| values.push(it)))?;
-    }
-    Ok(values)
-}
-
-/// `(%1, %2)`
-fn args<'a>(line: &mut Cursor<'a>) -> Parsed<Vec<Spelled<'a>>> {
-    let mut values = Vec::new();
-    line.tuple(|line| line.value().map(|it| values.push(it)))?;
-    Ok(values)
-}
-
-fn optional_args<'a>(line: &mut Cursor<'a>) -> Parsed<Vec<Spelled<'a>>> {
-    if line.is_at("(") {
-        args(line)
-    } else {
-        Ok(Vec::new())
-    }
 }

@@ -1,10 +1,9 @@
 //! Reading the words of one line, and saying where it goes wrong.
 
-use alloc::{format, string::String};
+use alloc::{borrow::Cow, boxed::Box, format, string::String};
 use core::fmt::{self, Display};
-use core::str::FromStr;
 
-use super::spelling::{self, Phrase, is_blank};
+use super::spelling::{self, Phrase, is_blank, skip_blanks};
 use crate::ir::Span;
 
 /// Why a text is not in the text form, and where.
@@ -33,12 +32,13 @@ impl fmt::Debug for ParseError {
 
 impl core::error::Error for ParseError {}
 
-pub(super) type Parsed<T> = Result<T, ParseError>;
+/// The error is boxed to keep the results of the many small steps small.
+pub(super) type Parsed<T> = Result<T, Box<ParseError>>;
 
 /// How a block or a value is written. Its number identifies it.
 #[derive(Clone)]
 pub(super) struct Spelled<'a> {
-    pub(super) name: String,
+    pub(super) name: Cow<'a, str>,
     pub(super) number: u32,
     pub(super) place: Cursor<'a>,
 }
@@ -46,30 +46,40 @@ pub(super) struct Spelled<'a> {
 /// A place in a line. It never stands before a blank.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
-    pub(super) line_number: usize,
-    line: &'a str,
+    /// The whole text, from which an error counts its line and column.
+    text: &'a &'a str,
+    /// What is left of the line.
     rest: &'a str,
 }
 
 impl<'a> Cursor<'a> {
-    pub(super) fn new(line_number: usize, line: &'a str) -> Self {
-        Self {
-            line_number,
+    /// The start of `line`, which is a slice of `text`.
+    #[inline]
+    pub(super) fn new(text: &'a &'a str, line: &'a str) -> Self {
+        let rest = skip_blanks(line);
+        Self { text, rest }
+    }
+
+    /// The line and the column, from 1.
+    pub(super) fn position(&self) -> (usize, usize) {
+        let before = &self.text[..self.rest.as_ptr().addr() - self.text.as_ptr().addr()];
+        let (above, line) = before.split_at(before.rfind(['\n', '\r']).map_or(0, |it| it + 1));
+        let breaks = above.matches(['\n', '\r']).count() - above.matches("\r\n").count();
+        (breaks + 1, line.chars().count() + 1)
+    }
+
+    #[cold]
+    pub(super) fn error(&self, message: impl Into<String>) -> Box<ParseError> {
+        let (line, column) = self.position();
+        Box::new(ParseError {
             line,
-            rest: line.trim_start_matches(is_blank),
-        }
-    }
-
-    pub(super) fn error(&self, message: impl Into<String>) -> ParseError {
-        let before = &self.line[..self.line.len() - self.rest.len()];
-        ParseError {
-            line: self.line_number,
-            column: before.chars().count() + 1,
+            column,
             message: with_all_visible(&message.into()),
-        }
+        })
     }
 
-    pub(super) fn expected(&self, what: impl Display) -> ParseError {
+    #[cold]
+    pub(super) fn expected(&self, what: impl Display) -> Box<ParseError> {
         const LONGEST_SHOWN: usize = 24;
         if self.is_at_end() {
             return self.error(format!("expected {what}, but the line ends"));
@@ -83,18 +93,22 @@ impl<'a> Cursor<'a> {
         self.error(format!("expected {what}, but found `{found}`"))
     }
 
+    #[inline]
     pub(super) fn is_at_end(&self) -> bool {
         self.rest.is_empty() || self.is_at(";")
     }
 
+    #[inline(always)]
     pub(super) fn is_at(&self, symbol: &str) -> bool {
         self.rest.starts_with(symbol)
     }
 
+    #[inline]
     pub(super) fn is_at_block(&self) -> bool {
         spelling::is_block(self.rest)
     }
 
+    #[inline]
     pub(super) fn expect_end(&self) -> Parsed<()> {
         if self.is_at_end() {
             Ok(())
@@ -103,6 +117,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn eat(&mut self, symbol: &str) -> bool {
         let is_next = self.is_at(symbol);
         if is_next {
@@ -111,6 +126,7 @@ impl<'a> Cursor<'a> {
         is_next
     }
 
+    #[inline(always)]
     pub(super) fn expect(&mut self, symbol: &str) -> Parsed<()> {
         if self.eat(symbol) {
             Ok(())
@@ -119,6 +135,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn eat_keyword(&mut self, keyword: &str) -> bool {
         self.is_at(keyword)
             && spelling::identifier(self.rest) == keyword
@@ -133,26 +150,30 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    pub(super) fn number<T: FromStr>(&mut self) -> Parsed<T> {
+    #[inline]
+    pub(super) fn number<T: TryFrom<i128>>(&mut self) -> Parsed<T> {
         let sign = usize::from(self.is_at("-"));
-        let digits = self.rest[sign..]
-            .bytes()
-            .take_while(u8::is_ascii_digit)
-            .count();
-        if digits == 0 {
+        let (mut end, mut magnitude) = (sign, 0_u64);
+        while let Some(digit @ b'0'..=b'9') = self.rest.as_bytes().get(end) {
+            magnitude = magnitude
+                .saturating_mul(10)
+                .saturating_add((digit - b'0').into());
+            end += 1;
+        }
+        if end == sign {
             return Err(self.expected("a number"));
         }
-        let number = self.rest[..sign + digits].parse().map_err(|_| {
-            self.error(format!(
-                "the number must fit in {}",
-                core::any::type_name::<T>()
-            ))
-        })?;
-        self.advance(sign + digits);
+        let number = i128::from(magnitude) * if sign == 1 { -1 } else { 1 };
+        let Ok(number) = T::try_from(number) else {
+            let ty = core::any::type_name::<T>();
+            return Err(self.error(format!("the number must fit in {ty}")));
+        };
+        self.advance(end);
         Ok(number)
     }
 
     /// `#10..14`, if it comes next.
+    #[inline]
     pub(super) fn span(&mut self) -> Parsed<Option<Span>> {
         if !self.eat("#") {
             return Ok(None);
@@ -166,12 +187,13 @@ impl<'a> Cursor<'a> {
     }
 
     /// `@name`
-    pub(super) fn function_name(&mut self) -> Parsed<String> {
+    pub(super) fn function_name(&mut self) -> Parsed<Cow<'a, str>> {
         self.expect("@")?;
         self.name()
     }
 
     /// `%7` or `%name.7`
+    #[inline]
     pub(super) fn value(&mut self) -> Parsed<Spelled<'a>> {
         let place = *self;
         if !self.eat("%") {
@@ -179,7 +201,7 @@ impl<'a> Cursor<'a> {
         }
         if self.rest.starts_with(|c: char| c.is_ascii_digit()) {
             return Ok(Spelled {
-                name: String::new(),
+                name: Cow::Borrowed(""),
                 number: self.number()?,
                 place,
             });
@@ -213,7 +235,7 @@ impl<'a> Cursor<'a> {
             },
         );
         let text = match self.is_at("\"") {
-            true => self.string()?,
+            true => Cow::Owned(self.string()?),
             false => match phrase.prefix(self.rest) {
                 "" => return Err(self.expected(what)),
                 bare => {
@@ -257,9 +279,9 @@ impl<'a> Cursor<'a> {
         })
     }
 
-    fn name(&mut self) -> Parsed<String> {
+    fn name(&mut self) -> Parsed<Cow<'a, str>> {
         match spelling::identifier(self.rest) {
-            "" if self.is_at("\"") => self.string(),
+            "" if self.is_at("\"") => self.string().map(Cow::Owned),
             "" => Err(self.expected("a name")),
             name => {
                 self.advance(name.len());
@@ -292,8 +314,17 @@ impl<'a> Cursor<'a> {
         Err(self.error("the line ends before this string does"))
     }
 
-    fn advance(&mut self, len: usize) {
-        self.rest = self.rest[len..].trim_start_matches(is_blank);
+    #[inline]
+    fn advance(&mut self, mut len: usize) {
+        while self
+            .rest
+            .as_bytes()
+            .get(len)
+            .is_some_and(|&it| is_blank(it.into()))
+        {
+            len += 1;
+        }
+        self.rest = &self.rest[len..];
     }
 }
 

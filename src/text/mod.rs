@@ -4,10 +4,12 @@
 
 mod body;
 mod cursor;
+mod lines;
 mod parse;
 mod print;
 mod scope;
 mod spelling;
+mod words;
 
 use alloc::string::String;
 

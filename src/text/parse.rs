@@ -3,7 +3,7 @@
 use alloc::{format, vec::Vec};
 use core::cell::Cell;
 
-use super::body::Body;
+use super::body::{Body, Buffers};
 use super::cursor::{Cursor, ParseError, Parsed};
 use super::spelling::{self, Phrase};
 use super::{Parse, VERSION};
@@ -32,16 +32,18 @@ use crate::ir::{Function, Module, Signature};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn parse<D: Parse>(dialect: D, text: &str) -> Result<Module<D>, ParseError> {
-    let mut module = Module::new(dialect.clone());
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    module(dialect, &text).map_err(|error| *error)
+}
+
+fn module<'a, D: Parse>(dialect: D, text: &'a &'a str) -> Parsed<Module<D>> {
+    let (mut module, mut buffers) = (Module::new(dialect.clone()), Buffers::default());
     let types = Types {
         dialect,
         last_read: Cell::new(None),
     };
-    let mut lines = (1..)
-        .zip(spelling::lines(
-            text.strip_prefix('\u{feff}').unwrap_or(text),
-        ))
-        .map(|(number, line)| Cursor::new(number, line))
+    let mut lines = spelling::lines(text)
+        .map(|line| Cursor::new(text, line))
         .filter(|line| !line.is_at_end())
         .peekable();
     if let Some(line) = lines.peek_mut()
@@ -55,7 +57,7 @@ pub fn parse<D: Parse>(dialect: D, text: &str) -> Result<Module<D>, ParseError> 
         let added = if line.eat_keyword("import") {
             module.import(import(&types, line)?)
         } else if line.eat_keyword("function") {
-            module.add(function(&types, line, &mut lines)?)
+            module.add(function(&types, &mut buffers, line, &mut lines)?)
         } else {
             return Err(line.expected("`function` or `import`"));
         };
@@ -80,7 +82,7 @@ fn import<D: Parse>(types: &Types<D>, mut line: Cursor<'_>) -> Parsed<Signature<
     let returns = types.returns(&mut line)?;
     line.expect_end()?;
     Ok(Signature {
-        name,
+        name: name.into(),
         params,
         returns,
     })
@@ -88,11 +90,12 @@ fn import<D: Parse>(types: &Types<D>, mut line: Cursor<'_>) -> Parsed<Signature<
 
 fn function<'a, D: Parse>(
     types: &Types<D>,
+    buffers: &mut Buffers<'a, D::Type>,
     mut header: Cursor<'a>,
     lines: impl Iterator<Item = Cursor<'a>>,
 ) -> Parsed<Function<D>> {
     let start = header;
-    let mut body = Body::open(types, &mut header)?;
+    let mut body = Body::open(types, buffers, &mut header)?;
     header.expect_end()?;
     for mut line in lines {
         let line_start = line;

@@ -1,11 +1,11 @@
 //! The blocks and values that a function's text mentions, before or after it defines them.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use cranelift_entity::EntityRef;
 use hashbrown::HashMap;
 
-use super::cursor::{Parsed, Spelled};
+use super::cursor::{ParseError, Parsed, Spelled};
 use crate::ir::{Block, Dialect, Function, Numbering, Use, Value};
 
 /// The name that the printer gives a block that has none.
@@ -13,55 +13,76 @@ const UNNAMED_BLOCK: &str = "block";
 
 #[derive(Default)]
 pub(super) struct Scope<'a> {
-    blocks: Table<'a, Block>,
-    values: Table<'a, Value>,
-    /// Values are looked up at the end, since a use may stand above its definition.
-    uses: Vec<(Use, Spelled<'a>)>,
+    blocks: Table<'a>,
+    values: Table<'a>,
+    /// The uses that stand above their definitions. They are filled in at the end.
+    early_uses: Vec<(Use, Spelled<'a>)>,
 }
 
-struct Table<'a, H> {
-    /// The first handle that got each number.
-    by_number: HashMap<u32, (H, Spelled<'a>)>,
-    /// Every handle's number, by index.
-    numbers: Vec<u32>,
+/// Leads from a number to the index of the first block or value that got it.
+#[derive(Default)]
+struct Table<'a> {
+    /// For the numbers that are not far above the count of handles.
+    by_low_number: Vec<Option<u32>>,
+    by_high_number: HashMap<u32, u32>,
+    /// How each handle is written, by index.
+    spellings: Vec<Spelled<'a>>,
 }
 
-impl<H> Default for Table<'_, H> {
-    fn default() -> Self {
-        Self {
-            by_number: HashMap::new(),
-            numbers: Vec::new(),
+impl<'a> Table<'a> {
+    /// The index with this number. Two names for one number are most likely a typing slip.
+    #[inline]
+    fn find(&self, spelled: &Spelled<'a>) -> Parsed<Option<usize>> {
+        let low = self
+            .by_low_number
+            .get(spelled.number as usize)
+            .copied()
+            .flatten();
+        let Some(index) = low.or_else(|| self.by_high_number.get(&spelled.number).copied()) else {
+            return Ok(None);
+        };
+        let first = &self.spellings[index as usize];
+        match first.name.bytes().eq(spelled.name.bytes()) {
+            true => Ok(Some(index as usize)),
+            false => Err(renamed(first, spelled)),
         }
     }
-}
 
-impl<'a, H: EntityRef> Table<'a, H> {
-    /// The handle with this number. Two names for one number are most likely a typing slip.
-    fn find(&self, spelled: &Spelled<'a>) -> Parsed<Option<H>> {
-        match self.by_number.get(&spelled.number) {
-            Some((_, first)) if first.name != spelled.name => {
-                let (number, line) = (first.number, first.place.line_number);
-                let name = match first.name.as_str() {
-                    "" => String::from("no name"),
-                    name => format!("the name {name:?}"),
-                };
-                Err(spelled
-                    .place
-                    .error(format!("number {number} has {name} on line {line}")))
+    /// Records the handle that was made last, and makes its number lead there if `is_first`.
+    #[inline]
+    fn add(&mut self, handle: impl EntityRef, spelled: Spelled<'a>, is_first: bool) {
+        let (index, number) = (handle.index(), spelled.number as usize);
+        debug_assert_eq!(index, self.spellings.len());
+        if is_first && number < 16 * index + 1024 {
+            if number >= self.by_low_number.len() {
+                self.by_low_number.resize(2 * number + 1, None);
             }
-            found => Ok(found.map(|&(handle, _)| handle)),
+            self.by_low_number[number] = Some(index as u32);
+        } else if is_first {
+            self.by_high_number.insert(spelled.number, index as u32);
         }
+        self.spellings.push(spelled);
     }
 
-    /// Records the handle that was made last.
-    fn add(&mut self, handle: H, spelled: Spelled<'a>) -> H {
-        debug_assert_eq!(handle.index(), self.numbers.len());
-        self.numbers.push(spelled.number);
-        self.by_number
-            .entry(spelled.number)
-            .or_insert((handle, spelled));
-        handle
+    /// Empties the table, and returns every handle's number.
+    fn take_numbers(&mut self) -> Vec<u32> {
+        self.by_low_number.clear();
+        self.by_high_number = HashMap::new();
+        let numbers = self.spellings.iter().map(|it| it.number).collect();
+        self.spellings.clear();
+        numbers
     }
+}
+
+#[cold]
+fn renamed(first: &Spelled<'_>, second: &Spelled<'_>) -> Box<ParseError> {
+    let (number, (line, _)) = (first.number, first.place.position());
+    let name = match &*first.name {
+        "" => String::from("no name"),
+        name => format!("the name {name:?}"),
+    };
+    let message = format!("number {number} has {name} on line {line}");
+    second.place.error(message)
 }
 
 impl<'a> Scope<'a> {
@@ -71,8 +92,10 @@ impl<'a> Scope<'a> {
         function: &mut Function<D>,
         spelled: Spelled<'a>,
     ) -> Parsed<Block> {
-        let known = self.blocks.find(&spelled)?;
-        Ok(known.unwrap_or_else(|| self.make_block(function, spelled)))
+        Ok(match self.blocks.find(&spelled)? {
+            Some(index) => function.handle(index),
+            None => self.make_block(function, spelled, true),
+        })
     }
 
     /// Places a block. If its number is taken, it is a second one, for the verifier to report.
@@ -81,39 +104,51 @@ impl<'a> Scope<'a> {
         function: &mut Function<D>,
         spelled: Spelled<'a>,
     ) -> Parsed<Block> {
-        let awaited = self
-            .blocks
-            .find(&spelled)?
-            .filter(|&it| !function.contains(it));
-        let block = awaited.unwrap_or_else(|| self.make_block(function, spelled));
+        let block = match self.blocks.find(&spelled)?.map(|it| function.handle(it)) {
+            Some(awaited) if !function.contains(awaited) => awaited,
+            known => self.make_block(function, spelled, known.is_none()),
+        };
         function.place_block(block, None);
         Ok(block)
     }
 
     /// Records the value that was made last. Uses of a number that is taken get its first value.
+    #[inline]
     pub(super) fn define_value(&mut self, value: Value, spelled: Spelled<'a>) -> Parsed<()> {
-        self.values.find(&spelled)?;
-        self.values.add(value, spelled);
+        let is_first = self.values.find(&spelled)?.is_none();
+        self.values.add(value, spelled, is_first);
         Ok(())
     }
 
-    pub(super) fn add_uses(&mut self, values: Vec<Spelled<'a>>, place: impl Fn(usize) -> Use) {
-        let places = (0..).map(place);
-        self.uses.extend(places.zip(values));
+    /// The value with this spelling, if it is defined so far.
+    #[inline]
+    pub(super) fn value<D: Dialect>(
+        &self,
+        function: &Function<D>,
+        spelled: &Spelled<'a>,
+    ) -> Parsed<Option<Value>> {
+        Ok(self.values.find(spelled)?.map(|it| function.handle(it)))
     }
 
-    /// Fills in every use. A value that is defined nowhere needs some type, and gets `any_type`.
+    pub(super) fn add_early_use(&mut self, place: Use, spelled: Spelled<'a>) {
+        self.early_uses.push((place, spelled));
+    }
+
+    /// Fills in the early uses, and leaves the scope empty. A value that is defined nowhere needs
+    /// some type, and gets `any_type`.
     pub(super) fn close<D: Dialect>(
-        mut self,
+        &mut self,
         function: &mut Function<D>,
         any_type: Option<D::Type>,
     ) -> Parsed<()> {
-        for (place, spelled) in self.uses {
+        for (place, spelled) in self.early_uses.drain(..) {
             let value = match (self.values.find(&spelled)?, any_type) {
-                (Some(value), _) => value,
+                (Some(index), _) => function.handle(index),
                 (None, Some(ty)) => {
                     let name = function.add_symbol(&spelled.name, None);
-                    self.values.add(function.make_value(ty, name), spelled)
+                    let value = function.make_value(ty, name);
+                    self.values.add(value, spelled, true);
+                    value
                 }
                 (None, None) => {
                     let message =
@@ -123,7 +158,8 @@ impl<'a> Scope<'a> {
             };
             function.set_use(place, value);
         }
-        function.set_numbering(Numbering::new(self.blocks.numbers, self.values.numbers));
+        let (blocks, values) = (self.blocks.take_numbers(), self.values.take_numbers());
+        function.set_numbering(Numbering::new(blocks, values));
         Ok(())
     }
 
@@ -131,12 +167,11 @@ impl<'a> Scope<'a> {
         &mut self,
         function: &mut Function<D>,
         spelled: Spelled<'a>,
+        is_first: bool,
     ) -> Block {
-        let name = if spelled.name == UNNAMED_BLOCK {
-            ""
-        } else {
-            &spelled.name
-        };
-        self.blocks.add(function.make_block(name), spelled)
+        let is_unnamed = spelled.name == UNNAMED_BLOCK;
+        let block = function.make_block(if is_unnamed { "" } else { &spelled.name });
+        self.blocks.add(block, spelled, is_first);
+        block
     }
 }

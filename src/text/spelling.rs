@@ -1,6 +1,6 @@
 //! Where a dialect's own text ends. The printer and the parser both ask here, so they agree.
 
-use alloc::string::String;
+use alloc::{borrow::Cow, string::String};
 
 /// The words that begin a line or an instruction of the library's own.
 const KEYWORDS: [&str; 12] = [
@@ -17,6 +17,16 @@ const KEYWORDS: [&str; 12] = [
     "undefined",
     "unreachable",
 ];
+
+/// Whether each byte is an ASCII letter, a digit or `_`.
+const IS_WORD_BYTE: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
 
 /// A piece of text that the dialect writes and reads.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +52,34 @@ impl Phrase {
             at += 1;
         }
         text[..at].trim_end_matches(is_blank)
+    }
+
+    /// A quick test that most phrases pass. Those that do are
+    /// [safe unquoted](Self::is_safe_unquoted).
+    #[inline]
+    pub(super) fn is_plain(self, text: &[u8]) -> bool {
+        let (Some(&first), Some(&last)) = (text.first(), text.last()) else {
+            return false;
+        };
+        let (mut depth, mut previous) = (0_usize, 0);
+        for &byte in text {
+            if !IS_WORD_BYTE[usize::from(byte)] {
+                match byte {
+                    b' ' if previous != b' ' => {}
+                    b'(' => depth += 1,
+                    b')' if depth > 0 => depth -= 1,
+                    b',' if depth > 0 || self == Self::Op => {}
+                    b'-' => {}
+                    _ => return false,
+                }
+            }
+            previous = byte;
+        }
+        let could_be_ours = || KEYWORDS.iter().any(|it| text.starts_with(it.as_bytes()));
+        depth == 0
+            && first != b' '
+            && last != b' '
+            && !(first.is_ascii_lowercase() && could_be_ours())
     }
 
     /// Whether `text` reads back as it is, whatever the printer puts after it.
@@ -79,7 +117,11 @@ fn is_balanced(text: &str) -> bool {
 }
 
 /// `text` with one space for each run of blanks outside its strings.
-pub(super) fn squeeze_blanks(text: &str) -> String {
+pub(super) fn squeeze_blanks(text: &str) -> Cow<'_, str> {
+    let bytes = text.as_bytes();
+    if !bytes.iter().any(|&it| it == b'\t') && !bytes.windows(2).any(|it| it == b"  ") {
+        return Cow::Borrowed(text);
+    }
     let (mut squeezed, mut rest) = (String::with_capacity(text.len()), text);
     while let Some(at) = rest.find(|c| c == '"' || is_blank(c)) {
         squeezed.push_str(&rest[..at]);
@@ -90,10 +132,10 @@ pub(super) fn squeeze_blanks(text: &str) -> String {
             rest = after;
         } else {
             squeezed.push(' ');
-            rest = rest.trim_start_matches(is_blank);
+            rest = skip_blanks(rest);
         }
     }
-    squeezed + rest
+    Cow::Owned(squeezed + rest)
 }
 
 /// The lines of `text`, which end in LF, CRLF or CR.
@@ -101,26 +143,45 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().flat_map(|line| line.split('\r'))
 }
 
+/// `text` without the blanks that it begins with.
+#[inline]
+pub(super) fn skip_blanks(text: &str) -> &str {
+    &text[text.bytes().take_while(|&it| is_blank(it.into())).count()..]
+}
+
+#[inline]
 pub(super) fn is_blank(c: char) -> bool {
     matches!(c, ' ' | '\t')
 }
 
 /// The identifier that `text` begins with, which is empty if there is none.
+#[inline]
 pub(super) fn identifier(text: &str) -> &str {
-    if !text.starts_with(|c: char| c.is_alphabetic() || c == '_') {
-        return "";
+    let bytes = text.as_bytes();
+    let mut end = bytes
+        .iter()
+        .take_while(|&&it| IS_WORD_BYTE[usize::from(it)])
+        .count();
+    if bytes.get(end).is_some_and(|byte| !byte.is_ascii()) {
+        end = text
+            .find(|c: char| !c.is_alphanumeric() && c != '_')
+            .unwrap_or(text.len());
     }
-    let end = text.find(|c: char| !c.is_alphanumeric() && c != '_');
-    &text[..end.unwrap_or(text.len())]
+    match text.starts_with(|c: char| c.is_alphabetic() || c == '_') {
+        true => &text[..end],
+        false => "",
+    }
 }
 
 /// Whether `text` begins as a block does: with a name, a dot and a digit.
+#[inline]
 pub(super) fn is_block(text: &str) -> bool {
     let name_len = quoted_len(text).unwrap_or(identifier(text).len());
     name_len > 0 && matches!(text.as_bytes()[name_len..], [b'.', b'0'..=b'9', ..])
 }
 
 /// The length of the string that `text` begins with, quotes included, if it is closed.
+#[inline]
 pub(super) fn quoted_len(text: &str) -> Option<usize> {
     let mut bytes = text.strip_prefix('"')?.bytes().enumerate();
     while let Some((at, byte)) = bytes.next() {

@@ -1,8 +1,9 @@
 //! The rules for one instruction and its edges, apart from dominance.
 
 use alloc::{format, string::String, vec::Vec};
-use core::fmt::Display;
+use core::fmt::{self, Display};
 
+use super::report::locate;
 use super::types::{self, Receiver};
 use super::{rules, shape};
 use crate::ir::error::{Error, ErrorKind};
@@ -46,8 +47,19 @@ impl<'a, D: Dialect> InstChecker<'a, D> {
         }
     }
 
+    #[cold]
     pub(super) fn report(&mut self, kind: ErrorKind, message: String) {
         self.errors.push(Error::new(kind, message));
+    }
+
+    /// Adds the faults found so far to `all`, as those of `inst`.
+    #[inline]
+    pub(super) fn move_errors(&mut self, inst: Inst, all: &mut Vec<Error>) {
+        if !self.errors.is_empty() {
+            core::hint::cold_path();
+            let found = self.errors.drain(..);
+            all.extend(found.map(|error| locate(self.function, inst, error)));
+        }
     }
 
     fn first_error(self, inst: Inst) -> Result<(), Error> {
@@ -69,6 +81,16 @@ impl<D: Dialect> InstChecker<'_, D> {
         }
     }
 
+    /// All of [`check_structure`](Self::check_structure) but that the values exist.
+    #[inline]
+    pub(super) fn check_shape_and_targets(&mut self, inst: Inst) {
+        shape::check(self.function, inst, &mut self.errors);
+        for &edge in self.function.edges_of(inst) {
+            self.check_target(edge);
+        }
+    }
+
+    #[inline]
     pub(super) fn check_is_placed(&mut self, block: Block) {
         if !self.function.contains(block) {
             let block = self.function.show_block(block);
@@ -77,10 +99,15 @@ impl<D: Dialect> InstChecker<'_, D> {
         }
     }
 
-    fn check_edge_structure(&mut self, edge: Edge) {
+    #[inline]
+    fn check_target(&mut self, edge: Edge) {
         let target = self.function.target(edge);
         self.check_is_placed(target);
         self.keep(rules::check_not_entry(self.function, target));
+    }
+
+    fn check_edge_structure(&mut self, edge: Edge) {
+        self.check_target(edge);
         for &arg in self.function.args(edge) {
             self.check_exists(arg, Some(edge));
         }
@@ -89,7 +116,7 @@ impl<D: Dialect> InstChecker<'_, D> {
     /// Checks that `value` is defined, and that a terminator's result is on an edge that has it.
     fn check_exists(&mut self, value: Value, carrier: Option<Edge>) {
         let function = self.function;
-        let shown = function.show_value(value);
+        let shown = fmt::from_fn(|f| function.show_value(value).fmt(f));
         match function
             .definition(value)
             .filter(|_| function.contains(value))
@@ -123,6 +150,7 @@ impl<D: Dialect> InstChecker<'_, D> {
 
 /// Types. These checks need a sound structure.
 impl<D: Dialect> InstChecker<'_, D> {
+    #[inline]
     pub(super) fn check_types(&mut self, inst: Inst) {
         let (function, operands) = (self.function, self.function.operands(inst));
         match function.kind(inst) {
@@ -147,12 +175,18 @@ impl<D: Dialect> InstChecker<'_, D> {
             Kind::Call(_) | Kind::Assert(_) | Kind::Guard { .. } => {}
             Kind::Jump | Kind::Unreachable => {}
         }
+        if function.is_terminator(inst) {
+            self.check_exit_types(inst);
+        }
+    }
+
+    fn check_exit_types(&mut self, inst: Inst) {
         if let Some(exception) = self.exception(inst)
             && let Some(ty) = self.exception_type()
         {
             self.check_result(exception, ty, &"an exception has type");
         }
-        for &edge in function.edges_of(inst) {
+        for &edge in self.function.edges_of(inst) {
             self.check_edge_types(edge);
         }
     }
@@ -163,29 +197,34 @@ impl<D: Dialect> InstChecker<'_, D> {
         self.check_results(inst, &callee.returns, &callee.name);
     }
 
+    #[inline]
     fn check_op(&mut self, inst: Inst, op: &D::Op) {
         let (function, operands) = (self.function, self.function.operands(inst));
         self.operand_types.clear();
-        self.operand_types
-            .extend(operands.iter().map(|&it| function.ty(it)));
-        let mut results = core::mem::take(&mut self.result_types);
-        results.clear();
-        match function
-            .dialect()
-            .check(op, &self.operand_types, &mut results)
-        {
-            Ok(()) => self.check_results(inst, &results, &function.show_op(op)),
-            Err(reason) => self
-                .errors
-                .push(types::invalid_op(function, op, operands, &reason)),
+        for &operand in operands {
+            self.operand_types.push(function.ty(operand));
         }
-        self.result_types = results;
+        self.result_types.clear();
+        let dialect = function.dialect();
+        if let Err(reason) = dialect.check(op, &self.operand_types, &mut self.result_types) {
+            let error = types::invalid_op(function, op, operands, &reason);
+            return self.errors.push(error);
+        }
+        let declared = function.results(inst).map(|it| function.ty(it));
+        if function.is_terminator(inst) || !declared.eq(self.result_types.iter().copied()) {
+            let yielded = core::mem::take(&mut self.result_types);
+            self.check_results(inst, &yielded, &function.show_op(op));
+            self.result_types = yielded;
+        }
     }
 
     fn check_edge_types(&mut self, edge: Edge) {
         let (function, target) = (self.function, self.function.target(edge));
-        let expected = function.params(target).iter().map(|&it| function.ty(it));
-        self.check_list(Receiver::Block(target), function.args(edge), expected);
+        let (args, params) = (function.args(edge), function.params(target));
+        let type_of = |&value: &Value| function.ty(value);
+        if !args.iter().map(type_of).eq(params.iter().map(type_of)) {
+            self.check_list(Receiver::Block(target), args, params.iter().map(type_of));
+        }
     }
 
     fn check_list(
@@ -241,7 +280,10 @@ impl<D: Dialect> InstChecker<'_, D> {
         ty.map_err(|error| self.errors.push(error)).ok()
     }
 
+    #[inline]
     fn keep(&mut self, result: Result<(), Error>) {
-        self.errors.extend(result.err());
+        if let Err(error) = result {
+            self.errors.push(error);
+        }
     }
 }

@@ -8,6 +8,7 @@ pub(crate) mod rules;
 mod shape;
 mod structured;
 pub(crate) mod types;
+mod walk;
 mod whole;
 
 pub use report::Report;

@@ -2,6 +2,8 @@
 
 use alloc::{format, string::String, vec::Vec};
 
+use smallvec::SmallVec;
+
 use super::rules;
 use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Dialect, Function, Inst, Kind, Label};
@@ -30,15 +32,15 @@ struct Shape {
 }
 
 impl Shape {
-    fn of<D: Dialect>(kind: Kind<'_, D>, is_terminator: bool) -> Self {
+    /// An op or a call has a shape only if it has handlers.
+    #[inline]
+    fn of<D: Dialect>(kind: Kind<'_, D>) -> Self {
         use Count::{AtLeast, Exactly};
         use Selector::{Case, Catch, Position};
         let (none, one, any, some) = (Exactly(0), Exactly(1), AtLeast(0), AtLeast(1));
         let (noun, operands, results, edges) = match kind {
-            Kind::Op(_) if is_terminator => ("an op with handlers", any, some, some),
-            Kind::Call(_) if is_terminator => ("a call with handlers", any, some, some),
-            Kind::Op(_) => ("an op", any, any, none),
-            Kind::Call(_) => ("a call", any, any, none),
+            Kind::Op(_) => ("an op with handlers", any, some, some),
+            Kind::Call(_) => ("a call with handlers", any, some, some),
             Kind::Assert(_) => ("an assertion", one, one, none),
             Kind::Guard { .. } => ("a guard", some, one, none),
             Kind::Jump => ("a jump", none, none, one),
@@ -63,15 +65,13 @@ impl Shape {
         }
     }
 
-    fn check_count(&self, expected: Count, found: usize, part: &str) -> Option<Error> {
-        let (qualifier, count) = match expected {
-            Count::Exactly(count) if found != count => ("", count),
-            Count::AtLeast(count) if found < count => ("at least ", count),
-            _ => return None,
-        };
-        let (noun, expected) = (self.noun, counted(count, part));
-        let message = format!("{noun} has {qualifier}{expected}, but this one has {found}");
-        Some(Error::new(ErrorKind::Malformed, message))
+    #[inline]
+    fn check_count(&self, expected: Count, found: usize, part: &str, errors: &mut Vec<Error>) {
+        match expected {
+            Count::Exactly(count) if found == count => {}
+            Count::AtLeast(count) if found >= count => {}
+            _ => errors.push(miscount(self.noun, expected, found, part)),
+        }
     }
 
     fn check_label<Type>(&self, position: usize, label: Label<Type>) -> Option<Error> {
@@ -91,22 +91,50 @@ impl Shape {
     }
 }
 
-pub(super) fn check<D: Dialect>(function: &Function<D>, inst: Inst, errors: &mut Vec<Error>) {
-    let shape = Shape::of(function.kind(inst), function.is_terminator(inst));
-    let edges = function.edges_of(inst);
-    errors.extend(shape.check_count(shape.operands, function.operands(inst).len(), "operand"));
-    errors.extend(shape.check_count(shape.results, function.results(inst).len(), "result"));
-    errors.extend(shape.check_count(shape.edges, edges.len(), "edge"));
+#[cold]
+fn miscount(noun: &str, expected: Count, found: usize, part: &str) -> Error {
+    let expected = match expected {
+        Count::Exactly(count) => counted(count, part),
+        Count::AtLeast(count) => format!("at least {}", counted(count, part)),
+    };
+    let message = format!("{noun} has {expected}, but this one has {found}");
+    Error::new(ErrorKind::Malformed, message)
+}
 
-    let mut keys = Vec::new();
+#[inline]
+pub(super) fn check<D: Dialect>(function: &Function<D>, inst: Inst, errors: &mut Vec<Error>) {
+    match function.kind(inst) {
+        // Only the dialect or the callee limits these.
+        Kind::Op(_) | Kind::Call(_) if !function.is_terminator(inst) => {}
+        _ => check_own_kind(function, inst, errors),
+    }
+}
+
+fn check_own_kind<D: Dialect>(function: &Function<D>, inst: Inst, errors: &mut Vec<Error>) {
+    let shape = Shape::of(function.kind(inst));
+    let (operands, edges) = (function.operands(inst), function.edges_of(inst));
+    shape.check_count(shape.operands, operands.len(), "operand", errors);
+    shape.check_count(
+        shape.results,
+        function.results(inst).len(),
+        "result",
+        errors,
+    );
+    shape.check_count(shape.edges, edges.len(), "edge", errors);
+
+    let mut keys = SmallVec::<[i64; 16]>::new();
     for (position, &edge) in edges.iter().enumerate() {
         let label = function.label(edge);
-        errors.extend(shape.check_label(position, label));
+        if let Some(error) = shape.check_label(position, label) {
+            errors.push(error);
+        }
         if let Label::Case(key) = label {
             keys.push(key);
         }
     }
-    errors.extend(rules::duplicate_cases(&mut keys));
+    if !keys.is_empty() {
+        errors.extend(rules::duplicate_cases(&mut keys));
+    }
 }
 
 /// `1 edge` or `2 edges`.
