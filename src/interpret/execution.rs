@@ -5,7 +5,7 @@ use core::{iter::once, mem, ptr};
 
 use hashbrown::{HashMap, HashSet};
 
-use super::frame::Frame;
+use super::frame::{Caller, Frame};
 use super::{Interpreter, Interrupt, Outcome, Semantics};
 use crate::verify::counted;
 use crate::{Dialect, Error, ErrorKind, Function, Inst, Kind, Label, Value};
@@ -25,8 +25,7 @@ pub(super) struct Execution<'r, 'a, 'p, S: Semantics> {
     interpreter: &'r mut Interpreter<'a, S>,
     find: &'r Find<'p, S::Dialect>,
     frame: Frame<'p, S::Dialect, S::Datum>,
-    callers: Vec<Frame<'p, S::Dialect, S::Datum>>,
-    slot_count: usize,
+    callers: Vec<Caller<'p, S::Dialect>>,
     /// The parsed functions that have passed the verifier in this run.
     verified: HashSet<*const Function<S::Dialect>>,
     /// The cases of each switch that has run.
@@ -54,7 +53,6 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
             find,
             frame: Frame::new(function, &mut passing)?,
             callers: Vec::new(),
-            slot_count: function.value_bound(),
             verified,
             cases: HashMap::new(),
             operands: Vec::new(),
@@ -249,24 +247,20 @@ impl<'p, S: Semantics> Execution<'_, '_, 'p, S> {
             let message = format!("calls nest deeper than the limit of {limit}");
             return Err(Error::new(ErrorKind::Limit, message));
         }
-        self.slot_count += function.value_bound();
-        if self.slot_count > SLOT_LIMIT {
+        if self.frame.slot_count() + function.value_bound() > SLOT_LIMIT {
             let message = format!("the active calls exceed the limit of {SLOT_LIMIT} values");
             return Err(Error::new(ErrorKind::Limit, message));
         }
         verify_once(function, self.find, &mut self.verified)?;
-        let callee = Frame::new(function, &mut self.passing)?;
-        self.callers.push(mem::replace(&mut self.frame, callee));
+        let caller = self.frame.enter(function, &mut self.passing)?;
+        self.callers.push(caller);
         Ok(())
     }
 
     /// Goes back to the caller, if there is one.
     fn leave(&mut self) -> bool {
-        self.slot_count -= self.frame.function.value_bound();
-        self.callers
-            .pop()
-            .map(|caller| self.frame = caller)
-            .is_some()
+        let caller = self.callers.pop();
+        caller.map(|it| self.frame.return_to(it)).is_some()
     }
 
     fn ret(&mut self, values: &[Value]) -> Step<S> {
@@ -316,10 +310,10 @@ impl<'p, S: Semantics> Execution<'_, '_, 'p, S> {
             .with_span(function.inst_span(inst))
             .in_block(function.inst_block(inst))
             .on_inst(inst);
-        let frames = once(&self.frame).chain(self.callers.iter().rev());
-        for (depth, frame) in frames.take(CALLS_SHOWN).enumerate() {
-            let function = frame.function;
-            let block = function.show_block(function.inst_block(frame.inst));
+        let callers = self.callers.iter().rev().map(|it| (it.function, it.inst));
+        let calls = once((function, inst)).chain(callers);
+        for (depth, (function, inst)) in calls.take(CALLS_SHOWN).enumerate() {
+            let block = function.show_block(function.inst_block(inst));
             let relation = if depth == 0 { "in" } else { "called from" };
             error = error.note(format!("{relation} {block} of `{}`", function.name()));
         }

@@ -1,9 +1,9 @@
-//! One active call: where it stands, and what its values hold.
+//! The running call: where it stands, and what its values and those of its callers hold.
 //!
 //! A function that was built without checks, or left half edited, may break dominance or lack a
 //! terminator. Its instructions still have the right shapes.
 
-use alloc::{format, vec, vec::Vec};
+use alloc::{format, vec::Vec};
 
 use cranelift_entity::EntityRef;
 
@@ -20,31 +20,77 @@ enum Slot<Datum> {
 
 pub(super) struct Frame<'p, D: Dialect, Datum> {
     pub(super) function: &'p Function<D>,
-    /// The instruction that is running or, in a caller, waiting for its callee.
+    /// The instruction that is running.
     pub(super) inst: Inst,
+    /// The position of this call's first slot.
+    base: usize,
+    /// The slots of all active calls, and then empty ones that earlier calls have left.
     slots: Vec<Slot<Datum>>,
+    /// The slots that are not empty. A return clears only these, so that a call costs what it
+    /// runs, however large its function is.
+    filled: Vec<usize>,
+}
+
+/// A call that waits for its callee.
+pub(super) struct Caller<'p, D: Dialect> {
+    pub(super) function: &'p Function<D>,
+    pub(super) inst: Inst,
 }
 
 impl<'p, D: Dialect, Datum: Clone> Frame<'p, D, Datum> {
-    /// Begins a call, and empties `args`.
+    /// Begins a run's first call, and empties `args`.
     pub(super) fn new(
         function: &'p Function<D>,
         args: &mut Vec<Option<Datum>>,
     ) -> Result<Self, Error> {
-        let entry = function.entry();
         let mut frame = Self {
             function,
-            inst: first_inst(function, entry)?,
-            slots: vec![Slot::Empty; function.value_bound()],
+            inst: start_of(function, args.len())?,
+            base: 0,
+            slots: Vec::new(),
+            filled: Vec::new(),
         };
-        frame.bind_params(entry, Receiver::Callee(function.name()), args)?;
+        frame.begin(args);
         Ok(frame)
+    }
+
+    /// The number of values that the active calls' functions have together.
+    pub(super) fn slot_count(&self) -> usize {
+        self.base + self.function.value_bound()
+    }
+
+    /// Goes into `callee`, and empties `args`.
+    pub(super) fn enter(
+        &mut self,
+        callee: &'p Function<D>,
+        args: &mut Vec<Option<Datum>>,
+    ) -> Result<Caller<'p, D>, Error> {
+        let (function, inst) = (self.function, self.inst);
+        self.inst = start_of(callee, args.len())?;
+        (self.base, self.function) = (self.slot_count(), callee);
+        self.begin(args);
+        Ok(Caller { function, inst })
+    }
+
+    pub(super) fn return_to(&mut self, caller: Caller<'p, D>) {
+        while let Some(slot) = self.filled.pop_if(|slot| *slot >= self.base) {
+            self.slots[slot] = Slot::Empty;
+        }
+        self.base -= caller.function.value_bound();
+        (self.function, self.inst) = (caller.function, caller.inst);
+    }
+
+    fn begin(&mut self, args: &mut Vec<Option<Datum>>) {
+        if self.slots.len() < self.slot_count() {
+            self.slots.resize(self.slot_count(), Slot::Empty);
+        }
+        self.bind_params(self.function.entry(), args);
     }
 
     /// What `value` holds, which is `None` if it is undefined.
     #[inline]
     pub(super) fn get(&self, value: Value) -> Result<Option<&Datum>, Error> {
-        match self.slots.get(value.index()) {
+        match self.slots.get(self.base + value.index()) {
             Some(Slot::Known(datum)) => Ok(Some(datum)),
             Some(Slot::Undefined) => Ok(None),
             _ if self.function.definition(value) == Some(Definition::Undefined) => Ok(None),
@@ -81,7 +127,12 @@ impl<'p, D: Dialect, Datum: Clone> Frame<'p, D, Datum> {
 
     #[inline]
     pub(super) fn set(&mut self, value: Value, datum: Option<Datum>) {
-        self.slots[value.index()] = datum.map_or(Slot::Undefined, Slot::Known);
+        let position = self.base + value.index();
+        let slot = &mut self.slots[position];
+        if matches!(slot, Slot::Empty) {
+            self.filled.push(position);
+        }
+        *slot = datum.map_or(Slot::Undefined, Slot::Known);
     }
 
     /// Moves to the next instruction of the block.
@@ -105,24 +156,31 @@ impl<'p, D: Dialect, Datum: Clone> Frame<'p, D, Datum> {
         let target = function.target(edge);
         let first = first_inst(function, target)?;
         self.copy(function.args(edge), scratch)?;
-        self.bind_params(target, Receiver::Block(target), scratch)?;
+        let expected = function.params(target).len();
+        check_count(function, Receiver::Block(target), scratch.len(), expected)?;
+        self.bind_params(target, scratch);
         self.inst = first;
         Ok(())
     }
 
-    fn bind_params(
-        &mut self,
-        block: Block,
-        receiver: Receiver<'_>,
-        args: &mut Vec<Option<Datum>>,
-    ) -> Result<(), Error> {
-        let params = self.function.params(block);
-        check_count(self.function, receiver, args.len(), params.len())?;
-        for (&param, datum) in params.iter().zip(args.drain(..)) {
+    fn bind_params(&mut self, block: Block, args: &mut Vec<Option<Datum>>) {
+        for (&param, datum) in self.function.params(block).iter().zip(args.drain(..)) {
             self.set(param, datum);
         }
-        Ok(())
     }
+}
+
+/// The first instruction of a call with this many arguments.
+fn start_of<D: Dialect>(function: &Function<D>, arg_count: usize) -> Result<Inst, Error> {
+    let first = first_inst(function, function.entry())?;
+    let expected = function.params(function.entry()).len();
+    check_count(
+        function,
+        Receiver::Callee(function.name()),
+        arg_count,
+        expected,
+    )?;
+    Ok(first)
 }
 
 fn first_inst<D: Dialect>(function: &Function<D>, block: Block) -> Result<Inst, Error> {

@@ -8,7 +8,7 @@ use super::{Block, Dialect, Edge, Function, Handle, Inst, Link, Origin, Owner, S
 impl<D: Dialect> Function<D> {
     #[inline]
     #[track_caller]
-    pub(super) fn own<H: Handle>(&self, handle: H) -> H {
+    pub(crate) fn own<H: Handle>(&self, handle: H) -> H {
         #[cold]
         #[track_caller]
         fn foreign(handle: &dyn core::fmt::Debug, function: &str) -> ! {

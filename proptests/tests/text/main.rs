@@ -2,6 +2,7 @@
 
 mod anything;
 mod dot;
+mod malformed;
 mod round_trip;
 mod syntax;
 

@@ -2,8 +2,9 @@
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use sealant::basic::Basic;
-use sealant::{Kind, text};
+use sealant::basic::{Basic, Op};
+use sealant::edit::{At, Editor};
+use sealant::{Kind, passes, text};
 use sealant_proptests::{assert_behaves, lower, programs};
 
 use crate::anything::{Anything, awkward_string, module_with};
@@ -59,6 +60,10 @@ proptest! {
                 let again = text::parse(Anything, &module.to_string())?;
                 prop_assert_eq!(again.to_string(), module.to_string());
                 prop_assert_eq!(again.verify().is_ok(), module.verify().is_ok());
+                for printed in module.functions().iter().map(ToString::to_string) {
+                    let alone = text::parse(Anything, &printed)?;
+                    prop_assert_eq!(alone.functions()[0].to_string(), printed);
+                }
             }
             Err(error) => {
                 let line = file.lines().flat_map(|it| it.split('\r')).nth(error.line - 1).unwrap();
@@ -77,6 +82,77 @@ proptest! {
         let module = text::parse(Basic, &printed)?;
         prop_assert_eq!(module.functions()[0].to_string(), printed);
         assert_behaves(&program, &module.functions()[0]);
+    }
+
+    #[test]
+    fn an_edited_function_survives_whatever_its_numbers(
+        program in programs(20),
+        seed: u64,
+        first in select(&[0, 1, (1 << 31) - 1, 1 << 31, u32::MAX - 20, u32::MAX][..]),
+        stride in select(&[1, 3, u32::MAX, 0x9e37_79b1][..]),
+    ) {
+        let source = format!("{:#}", lower(&program, seed));
+        let renumber = |number: u32| number.wrapping_mul(stride).wrapping_add(first);
+        let mut module = text::parse(Basic, &renumbered(&source, renumber))?;
+        let function = module.functions_mut().next().unwrap();
+        let mut editor = Editor::new(function)?;
+        passes::split_critical_edges(&mut editor)?;
+        passes::remove_dead_instructions(&mut editor)?;
+        let start = editor.insts(editor.entry()).next().unwrap();
+        for constant in 0..30 {
+            editor.insert_op(At::Before(start), Op::Int(constant), [])?;
+        }
+        drop(editor);
+
+        let printed = function.to_string();
+        let again = text::parse(Basic, &printed)?;
+        again.verify()?;
+        prop_assert_eq!(again.functions()[0].to_string(), printed);
+        assert_behaves(&program, &again.functions()[0]);
+    }
+}
+
+/// `source`, which has no spans or floats, with other numbers for its blocks and values.
+fn renumbered(source: &str, renumber: impl Fn(u32) -> u32) -> String {
+    let pieces = source.split_inclusive(['%', '.']).enumerate();
+    let pieces = pieces.map(|(position, piece)| {
+        let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit());
+        match piece[..piece.len() - rest.len()].parse() {
+            Ok(number) if position > 0 => format!("{}{rest}", renumber(number)),
+            _ => piece.into(),
+        }
+    });
+    pieces.collect()
+}
+
+#[test]
+fn a_function_that_names_no_type_gives_one_to_a_missing_value() {
+    let source = "import @g(bool)\nfunction @f() {\nb.0:\nprint %x.7, %8\n}";
+    let printed = text::parse(Basic, source).unwrap().functions()[0].to_string();
+    assert_eq!(
+        printed,
+        "function @f() {\nb.0:\n    print %x.7, %8\n    %x.7: bool -> nowhere\n}"
+    );
+    let again = text::parse(Basic, &printed).unwrap();
+    assert_eq!(again.functions()[0].to_string(), printed);
+    let report = again.verify().unwrap_err().to_string();
+    assert!(report.contains("%x.7 is not defined in `f`"), "{report}");
+}
+
+#[test]
+fn numbers_of_every_length_survive() {
+    let powers = (0..19).map(|exponent| 10_i64.pow(exponent));
+    let keys = powers
+        .flat_map(|it| [it - 1, it, -it])
+        .chain([i64::MIN, i64::MAX]);
+    for key in keys {
+        let low = key as u32;
+        let source = format!(
+            "function @f(%{low}: int) {{\nb.{low}:\n    \
+             switch %{low}, b.{low}, case {key}: b.{low} #{low}..{low}\n}}"
+        );
+        let module = text::parse(Basic, &source).unwrap();
+        assert_eq!(module.functions()[0].to_string(), source);
     }
 }
 

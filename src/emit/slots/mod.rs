@@ -65,6 +65,8 @@ pub enum Source {
 /// instruction must read all its operands before it writes a result. One with handlers writes its
 /// results or its exception, and then the copies of the edge that it takes are made.
 ///
+/// Like the function's own queries, these panic on a handle from another function.
+///
 /// ```
 /// use sealant::Builder;
 /// use sealant::basic::{Basic, Op, Type};
@@ -99,9 +101,8 @@ pub struct Slots<'a, D: Dialect> {
 impl<'a, D: Dialect> Slots<'a, D> {
     /// Gives a slot to every value that is read.
     ///
-    /// A missing terminator, block, value or argument is an error. Types and dominance are not
-    /// checked again, so [verify](Function::verify) a function that was parsed or built without
-    /// checks.
+    /// A function that was parsed or built without checks is [verified](Function::verify) first,
+    /// and its first fault is the error.
     #[track_caller]
     pub fn new(function: &'a Function<D>) -> Result<Self, Error> {
         Self::with_inline(function, |_| false)
@@ -120,7 +121,7 @@ impl<'a, D: Dialect> Slots<'a, D> {
         function: &'a Function<D>,
         wants_inline: impl FnMut(Value) -> bool,
     ) -> Result<Self, Error> {
-        if !function.blocks().all(|block| is_complete(function, block))
+        if !function.is_verified()
             && let Err(report) = function.verify()
         {
             let error = report.errors()[0].clone().at_caller();
@@ -178,24 +179,11 @@ impl<'a, D: Dialect> Slots<'a, D> {
     #[inline]
     #[track_caller]
     pub fn copies(&self, edge: Edge) -> &[Move] {
-        &self.copies[edge.index()]
+        &self.copies[self.function.own(edge).index()]
     }
 
     /// The exception that `inst` offers to handlers, if it has any.
     pub(super) fn exception(&self, inst: Inst) -> Option<Value> {
         places::exception(self.function, inst)
     }
-}
-
-/// Whether `block` has the parts that the tables are indexed by. Verifying would cost far more.
-fn is_complete<D: Dialect>(function: &Function<D>, block: Block) -> bool {
-    let is_whole = |&edge: &Edge| {
-        let target = function.target(edge);
-        function.contains(target) && function.args(edge).len() == function.params(target).len()
-    };
-    function.terminator(block).is_some()
-        && function.outgoing(block).iter().all(is_whole)
-        && function
-            .uses_in(block)
-            .all(|(_, value)| function.contains(value))
 }
