@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+use sealant::ErrorKind::{CountMismatch, InvalidOp, TypeMismatch};
 use sealant::basic::{Basic, Datum, Machine, Type};
 use sealant::dot::Dot;
 use sealant::edit::Editor;
@@ -65,9 +66,15 @@ fn try_everything(module: &Module<Basic>) {
     let _ = module.verify();
     assert!(Dot::module(module).to_string().starts_with("digraph"));
     for function in module.functions() {
-        let is_sound = function.verify().is_ok();
-        assert!(is_sound || function.verify_structured().is_err());
-        let _ = function.verify_structured();
+        let fault = function.verify().err().map(|it| it.errors()[0].kind());
+        let is_sound = fault.is_none();
+        // This check leaves types alone.
+        if function.verify_structured().is_ok() {
+            assert!(matches!(
+                fault,
+                None | Some(TypeMismatch | CountMismatch | InvalidOp)
+            ));
+        }
         assert_eq!(
             Slots::new(function).map(|it| Structure::new(&it)).is_ok(),
             is_sound
