@@ -1,8 +1,26 @@
 //! Slow and obvious answers, which share no code with the library.
 
+use std::collections::BTreeSet;
+
 use crate::{Program, Statement};
 
+/// The `starts`, and all that any number of steps to `next` nodes lead to from them.
+pub fn search<Node: Copy + Ord, Next: IntoIterator<Item = Node>>(
+    starts: impl IntoIterator<Item = Node>,
+    next: impl Fn(Node) -> Next,
+) -> BTreeSet<Node> {
+    let (mut seen, mut pending) = (BTreeSet::new(), Vec::from_iter(starts));
+    while let Some(node) = pending.pop() {
+        if seen.insert(node) {
+            pending.extend(next(node));
+        }
+    }
+    seen
+}
+
 /// Which nodes a path from node 0 reaches, if it may end in an `avoided` node but not pass one.
+///
+/// This is [`search`] on dense tables, for oracles that search once for every node.
 pub fn reachable(successors: &[Vec<usize>], avoided: impl Fn(usize) -> bool) -> Vec<bool> {
     let (mut seen, mut pending) = (vec![false; successors.len()], vec![0]);
     while let Some(node) = pending.pop() {

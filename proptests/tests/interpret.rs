@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use sealant::basic::{self, Basic, DIVISION_BY_ZERO, Datum, Datum::*, Machine, Op, Type};
 use sealant::interpret::{Interpreter, Interrupt, Outcome, Outcome::*};
 use sealant::{Builder, Error, ErrorKind, text};
-use sealant_proptests::config;
+use sealant_proptests::{config, on_small_stack};
 
 /// Runs `@main`. The import `throw` throws its argument, and `forward` calls `@target` with its.
 fn run(source: &str, args: &[Datum]) -> Result<Outcome<Datum>, Error> {
@@ -207,10 +207,7 @@ fn recursion_to_the_default_limit_needs_no_stack() {
             .unwrap_err();
         (interpreter.steps(), error.to_string())
     };
-    let thread = std::thread::Builder::new()
-        .stack_size(1 << 20)
-        .spawn(recurse);
-    let (steps, message) = thread.unwrap().join().unwrap();
+    let (steps, message) = on_small_stack(recurse);
     assert_eq!(steps, 100_000);
     assert!(
         message.ends_with("called from entry.0 of `main`\n  and 99992 more"),

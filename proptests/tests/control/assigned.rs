@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use sealant::control::Clause;
-
-use crate::dialect::Op;
-use crate::syntax::{Expr, Stmt};
+use sealant_proptests::lang::{Expr, Op, Stmt};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Way {

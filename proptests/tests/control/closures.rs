@@ -1,8 +1,7 @@
 //! Captures, shared variables and external names.
 
 use sealant::{Builder, Definition, ErrorKind, Kind, Module, Unwritten, Value, Var};
-
-use crate::dialect::{LANG, Lang, Op, Type, run};
+use sealant_proptests::lang::{LANG, Lang, Op, Type, run};
 
 fn begin() -> (Builder<Lang>, Module<Lang>) {
     (Builder::new(LANG, "main"), Module::new(LANG))

@@ -2,8 +2,7 @@
 
 use sealant::control::Clause;
 use sealant::{Builder, ErrorKind, Function, Kind, Label, Module, text};
-
-use crate::dialect::{LANG, Lang, Op, Type, run};
+use sealant_proptests::lang::{LANG, Lang, Op, Type, run};
 
 fn count(function: &Function<Lang>, op: Op) -> usize {
     let insts = function.blocks().flat_map(|block| function.insts(block));

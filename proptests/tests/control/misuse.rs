@@ -2,8 +2,8 @@
 
 use sealant::control::Clause;
 use sealant::{Builder, Dialect, ErrorKind, Module, Value};
-
-use crate::dialect::{LANG, Lang, Op, Type};
+use sealant_proptests::Steps;
+use sealant_proptests::lang::{LANG, Lang, Op, Type};
 
 fn begin() -> (Builder<Lang>, Value) {
     let mut b = Builder::new(LANG, "main");
@@ -144,17 +144,8 @@ fn clauses_out_of_turn() {
 
 #[test]
 fn a_dialect_is_told_which_method_it_lacks() {
-    #[derive(Clone)]
-    struct Bare;
-    impl Dialect for Bare {
-        type Op = ();
-        type Type = ();
-        fn check(&self, _: &(), _: &[()], _: &mut Vec<()>) -> Result<(), String> {
-            Ok(())
-        }
-    }
-    let mut b = Builder::new(Bare, "main");
-    let n = b.param("n", ());
+    let mut b = Builder::new(Steps, "main");
+    let n = b.param("n", 0);
     b.throw(n);
     assert!(
         b.take_error()
@@ -169,7 +160,7 @@ fn a_dialect_is_told_which_method_it_lacks() {
             .to_string()
             .contains("Dialect::selector")
     );
-    b.shared_var("x", (), n);
+    b.shared_var("x", 0, n);
     assert!(
         b.take_error()
             .unwrap()

@@ -2,14 +2,13 @@
 
 use proptest::prelude::*;
 use sealant::edit::Editor;
-use sealant::{ErrorKind, passes};
+use sealant::{Builder, ErrorKind, passes};
 use sealant_proptests::config;
+use sealant_proptests::lang::{
+    Features, LANG, Lang, evaluate, lower, lower_with, random_program, run,
+};
 
 use crate::assigned::may_read_unwritten;
-use crate::dialect::{LANG, Lang, run};
-use crate::evaluate::evaluate;
-use crate::lower::lower;
-use crate::syntax::{Features, random_program};
 
 proptest! {
     #![proptest_config(config(1000))]
@@ -27,6 +26,15 @@ proptest! {
                 passes::resolve_throws(&mut Editor::new(function).unwrap()).unwrap();
             }
         }
+    }
+
+    #[test]
+    fn folding_keeps_behaviour(seed: u64) {
+        let (program, mut b) = (random_program(seed, Features::All), Builder::new(LANG, "main"));
+        b.set_folding(true);
+        let module = lower_with(b, LANG, &program, None).unwrap();
+        module.verify().unwrap();
+        prop_assert_eq!(run(&module, 1), evaluate(&program, 1), "{:?}\n{}", program, module);
     }
 
     #[test]

@@ -2,8 +2,8 @@
 
 use sealant::control::Clause;
 use sealant::{Builder, Module, Value};
-
-use crate::dialect::{LANG, Lang, Op, Type};
+use sealant_proptests::lang::{LANG, Lang, Op, Type};
+use sealant_proptests::on_small_stack;
 
 const DEPTH: usize = 20_000;
 
@@ -20,12 +20,7 @@ fn assert_size_below(most: usize, build: fn(&mut Builder<Lang>, Value)) {
             .map(|&edge| 1 + function.args(edge).len())
             .sum::<usize>()
     };
-    let size = std::thread::Builder::new()
-        .stack_size(1 << 20)
-        .spawn(work)
-        .unwrap()
-        .join()
-        .unwrap();
+    let size = on_small_stack(work);
     assert!(size < most, "{size}");
 }
 

@@ -13,13 +13,9 @@ pub fn search(
     starts: impl IntoIterator<Item = Block>,
     allowed: impl Fn(Block) -> bool,
 ) -> Blocks {
-    let (mut pending, mut seen) = (Vec::from_iter(starts), Blocks::new());
-    while let Some(block) = pending.pop() {
-        if allowed(block) && seen.insert(block) {
-            pending.extend(function.successors(block));
-        }
-    }
-    seen
+    let allowed = |block: &Block| allowed(*block);
+    let starts = starts.into_iter().filter(allowed);
+    sealant_proptests::search(starts, |block| function.successors(block).filter(allowed))
 }
 
 pub fn reachable(function: &Function<Basic>) -> Blocks {

@@ -1,6 +1,7 @@
 //! What the passes keep.
 
-use sealant::{Builder, Dialect, passes};
+use sealant::{Builder, passes};
+use sealant_proptests::Steps;
 
 use crate::{Editor, assert_prints, parse};
 
@@ -35,19 +36,6 @@ last.2:
 
 #[test]
 fn a_phi_stays_if_its_uses_need_its_type() {
-    /// A value fits its own type and the next, but not the one after.
-    #[derive(Clone)]
-    struct Steps;
-    impl Dialect for Steps {
-        type Op = ();
-        type Type = u8;
-        fn check(&self, _: &(), _: &[u8], _: &mut Vec<u8>) -> Result<(), String> {
-            Ok(())
-        }
-        fn assignable(&self, from: u8, to: u8) -> bool {
-            from + 1 == to
-        }
-    }
     for (returned, removed) in [(1, 1), (2, 0)] {
         let mut b = Builder::new(Steps, "f");
         let (x, next) = (b.param("x", 0), b.block("next"));

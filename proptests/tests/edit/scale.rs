@@ -3,6 +3,7 @@
 use sealant::basic::{Basic, Op, Type};
 use sealant::edit::At;
 use sealant::{Builder, passes};
+use sealant_proptests::on_stack_of;
 
 use crate::Editor;
 
@@ -53,6 +54,5 @@ fn edit_nested_loops() {
 
 #[test]
 fn nothing_recurses() {
-    let thread = std::thread::Builder::new().stack_size(256 << 10);
-    thread.spawn(edit_nested_loops).unwrap().join().unwrap();
+    on_stack_of(256 << 10, edit_nested_loops);
 }

@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use sealant_proptests::Rng;
+use sealant_proptests::{Rng, reachable};
 
 use crate::mixer::Type;
 
@@ -51,11 +51,9 @@ fn graph(rng: &mut Rng, count: usize) -> Vec<Vec<usize>> {
 /// Each block's immediate dominator, by trying every block in turn. A dead block has the entry.
 fn dominator_parents(successors: &[Vec<usize>]) -> Vec<usize> {
     let reached_without = |avoided: usize| {
-        let (mut seen, mut pending) = (vec![false; successors.len()], vec![0]);
-        while let Some(block) = pending.pop() {
-            if block != avoided && !std::mem::replace(&mut seen[block], true) {
-                pending.extend(&successors[block]);
-            }
+        let mut seen = reachable(successors, |block| block == avoided);
+        if let Some(avoided) = seen.get_mut(avoided) {
+            *avoided = false;
         }
         seen
     };

@@ -1,6 +1,7 @@
 //! Output stays small and shallow, and nothing recurses, on large functions.
 
 use sealant::emit::{Slots, Structure};
+use sealant_proptests::on_stack_of;
 
 use crate::behaviour::{check_runs, parse};
 use crate::shapes::{DEEP, FLAT, Shape};
@@ -44,12 +45,11 @@ fn shapes_with_few_live_values_need_few_slots() {
 
 #[test]
 fn steps_grow_linearly_on_a_small_stack() {
-    let thread = std::thread::Builder::new().stack_size(64 << 10);
     let test = || {
         for shape in FLAT.iter().chain(DEEP) {
             let ((small, _), (large, _)) = (measure(shape, 200), measure(shape, 2000));
             assert!(large <= 11 * small, "{}: {small}, {large}", shape.name);
         }
     };
-    thread.spawn(test).unwrap().join().unwrap();
+    on_stack_of(64 << 10, test);
 }

@@ -147,14 +147,8 @@ fn kinds_in(source: &str) -> Vec<ErrorKind> {
 
 /// Whether a path from the entry reaches `target` without entering `avoided`.
 fn can_avoid(function: &Function<Basic>, target: sealant::Block, avoided: sealant::Block) -> bool {
-    let (mut seen, mut stack) = (vec![avoided], vec![function.entry()]);
-    while let Some(block) = stack.pop() {
-        if !seen.contains(&block) {
-            seen.push(block);
-            stack.extend(function.successors(block));
-        }
-    }
-    seen[1..].contains(&target)
+    let onward = |block| function.successors(block).filter(move |_| block != avoided);
+    target != avoided && sealant_proptests::search([function.entry()], onward).contains(&target)
 }
 
 proptest! {

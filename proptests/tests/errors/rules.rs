@@ -3,6 +3,7 @@
 use sealant::ErrorKind::{self, *};
 use sealant::basic::Basic;
 use sealant::text::{self, Parse};
+use sealant_proptests::on_small_stack;
 
 use crate::unions::Unions;
 
@@ -321,10 +322,7 @@ fn a_long_chain_reports_every_error_on_a_small_stack() {
         .collect();
     let source = format!("function @f() {{\n{chain}b.{BLOCKS}:\n%0: int = const 1\nreturn\n}}");
     let verify = move || text::parse(Basic, &source).unwrap().verify().unwrap_err();
-    let thread = std::thread::Builder::new()
-        .stack_size(1 << 20)
-        .spawn(verify);
-    assert_eq!(thread.unwrap().join().unwrap().errors().len(), BLOCKS);
+    assert_eq!(on_small_stack(verify).errors().len(), BLOCKS);
 }
 
 #[test]

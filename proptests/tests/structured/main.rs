@@ -5,12 +5,13 @@ mod helpers;
 mod passes;
 mod rules;
 
-use std::{env, fs, thread};
+use std::{env, fs};
 
 use graph::{Ending, Graph, Node};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use sealant::ErrorKind::{self, *};
+use sealant_proptests::on_small_stack;
 
 /// A line of `structured.jsonl`: a graph, and what spirv-val 2026.4 says of it.
 #[derive(serde::Deserialize)]
@@ -225,13 +226,7 @@ fn deep_nest(depth: usize, break_target: usize) -> Graph {
 
 #[test]
 fn a_hundred_thousand_nested_constructs_fit_a_small_stack() {
-    let check = || deep_nest(100_000, 2).check().unwrap();
-    thread::Builder::new()
-        .stack_size(1 << 20)
-        .spawn(check)
-        .unwrap()
-        .join()
-        .unwrap();
+    on_small_stack(|| deep_nest(100_000, 2).check().unwrap());
 }
 
 #[test]

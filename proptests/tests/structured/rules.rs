@@ -294,13 +294,10 @@ impl<'a> Rules<'a> {
     }
 
     fn search(&self, start: usize, may_follow: impl Fn(usize, usize) -> bool) -> Set {
-        let (mut found, mut stack) = (Set::from([start]), vec![start]);
-        while let Some(block) = stack.pop() {
-            stack.extend(
-                self.structural(block)
-                    .filter(|&it| may_follow(block, it) && found.insert(it)),
-            );
-        }
-        found
+        let may_follow = &may_follow;
+        sealant_proptests::search([start], |from| {
+            self.structural(from)
+                .filter(move |&to| may_follow(from, to))
+        })
     }
 }

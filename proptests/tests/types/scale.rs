@@ -1,6 +1,7 @@
 //! Large functions, on a small stack. Anything quadratic would not end in reasonable time.
 
 use sealant::{Builder, Value, Var};
+use sealant_proptests::on_small_stack;
 
 use crate::dynamic::*;
 
@@ -20,8 +21,7 @@ fn relax_large(body: fn(&mut Builder<Dynamic>, Var, Value)) -> Vec<(u32, Ty)> {
         b.ret([]);
         guards(&b.finish_guarded().unwrap().relax().unwrap())
     };
-    let thread = std::thread::Builder::new().stack_size(1 << 20);
-    thread.spawn(lower).unwrap().join().unwrap()
+    on_small_stack(lower)
 }
 
 #[test]

@@ -2,8 +2,7 @@
 
 use sealant::control::Clause;
 
-use crate::dialect::{Behaviour, Op, World, has_type};
-use crate::syntax::{Expr, FIRST_SHARED, Stmt, VARIABLES};
+use super::{Behaviour, Expr, FIRST_SHARED, Op, Stmt, VARIABLES, World, has_type};
 
 pub fn evaluate(program: &[Stmt], seed: i64) -> Behaviour {
     let mut world = World::with_seed(seed);

@@ -3,8 +3,7 @@
 use sealant::control::{Breakable, Clause};
 use sealant::{Builder, Closure, Error, Module, Value, Var};
 
-use crate::dialect::{Lang, Op, Type};
-use crate::syntax::{Expr, FIRST_SHARED, Stmt, VARIABLES};
+use super::{Expr, FIRST_SHARED, Lang, Op, Stmt, Type, VARIABLES};
 
 /// Variable `n` starts out as `n`, unless it is `unwritten`.
 pub fn lower(
@@ -12,7 +11,16 @@ pub fn lower(
     program: &[Stmt],
     unwritten: Option<usize>,
 ) -> Result<Module<Lang>, Error> {
-    let mut b = Builder::new(dialect, "main");
+    lower_with(Builder::new(dialect, "main"), dialect, program, unwritten)
+}
+
+/// Like [`lower`], on a new builder for `main` whose settings the caller has chosen.
+pub fn lower_with(
+    mut b: Builder<Lang>,
+    dialect: Lang,
+    program: &[Stmt],
+    unwritten: Option<usize>,
+) -> Result<Module<Lang>, Error> {
     let vars = (0..VARIABLES).map(|n| {
         let (name, initial) = (format!("v{n}"), b.op(Op::Int(n as i64), []));
         if n >= FIRST_SHARED {

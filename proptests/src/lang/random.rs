@@ -1,52 +1,9 @@
-//! A small language with every construct that the helpers offer, and random programs in it.
+//! Random programs, with every construct nested in every other. They all end.
 
 use sealant::control::Clause;
-use sealant_proptests::Rng;
 
-use crate::dialect::{Op, Type};
-
-/// Variables are numbers below this. Those from [`FIRST_SHARED`] on are shared with closures.
-pub const VARIABLES: usize = 5;
-pub const FIRST_SHARED: usize = 3;
-
-#[derive(Debug)]
-pub enum Expr {
-    Read(usize),
-    Assign(usize, Box<Expr>),
-    Op(Op, Vec<Expr>),
-    And(Box<[Expr; 2]>),
-    Or(Box<[Expr; 2]>),
-    Conditional(Box<[Expr; 3]>),
-    /// Calls one of the closures in scope, counted from the outermost.
-    Call(usize),
-}
-
-/// A target is one of the loops, labelled blocks and switches around, counted from the outermost.
-#[derive(Debug)]
-pub enum Stmt {
-    Eval(Expr),
-    Print(Expr),
-    If(Expr, Vec<Stmt>, Option<Vec<Stmt>>),
-    For {
-        test: Option<Expr>,
-        body: Vec<Stmt>,
-        update: Option<Expr>,
-    },
-    DoWhile(Vec<Stmt>, Expr),
-    Labelled(Vec<Stmt>),
-    /// The case without a key is the default.
-    Switch(Expr, Vec<(Option<i64>, Vec<Stmt>)>),
-    Break(usize),
-    BreakUnless(Expr, usize),
-    Continue(usize),
-    Return(Expr),
-    Throw(Expr),
-    /// Each handler begins by printing the exception.
-    Try(Vec<Stmt>, Vec<(Clause<Type>, Vec<Stmt>)>),
-    /// Makes a closure, which is in scope for the statements that follow its body.
-    Closure(Vec<Stmt>, Vec<Stmt>),
-    FreshCell(usize),
-}
+use super::{Expr, Op, Stmt, Type, VARIABLES};
+use crate::Rng;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Target {
@@ -108,6 +65,22 @@ impl Generator {
         }
     }
 
+    /// What a branch tests: a boolean, or any integer.
+    fn condition(&mut self, depth: usize) -> Expr {
+        match self.rng.below(4) {
+            0 => self.boolean(depth),
+            _ => self.expression(depth),
+        }
+    }
+
+    fn boolean(&mut self, depth: usize) -> Expr {
+        match self.rng.below(8) {
+            0 => Expr::Op(Op::Bool(self.rng.one_in(2)), vec![]),
+            1 | 2 => Expr::Op(Op::Not, vec![self.boolean(depth)]),
+            _ => Expr::Op(Op::Less, vec![self.expression(depth), self.expression(0)]),
+        }
+    }
+
     fn block(&mut self, depth: usize) -> Vec<Stmt> {
         (0..self.rng.below(4))
             .map(|_| self.statement(depth - 1))
@@ -132,11 +105,11 @@ impl Generator {
                 self.rng.below(VARIABLES),
                 self.expression(2).into(),
             )),
-            2 => Stmt::If(self.expression(0), vec![self.exit()], None),
+            2 => Stmt::If(self.condition(0), vec![self.exit()], None),
             3 if self.rng.below(2) == 0 => self.exit(),
             4 if self.rng.below(2) == 0 => Stmt::FreshCell(self.rng.below(VARIABLES)),
             6 => Stmt::If(
-                self.expression(1),
+                self.condition(1),
                 self.block(depth),
                 self.sometimes(|it| it.block(depth)),
             ),
@@ -184,7 +157,7 @@ impl Generator {
         match (choice, target) {
             (0 | 1, Some(target)) => Stmt::Continue(target),
             (2 | 3, Some(target)) => Stmt::Break(target),
-            (4, Some(target)) => Stmt::BreakUnless(self.expression(0), target),
+            (4, Some(target)) => Stmt::BreakUnless(self.condition(0), target),
             _ if choice % 2 == 1 && !self.is_structured() => Stmt::Throw(self.expression(0)),
             _ => Stmt::Return(self.expression(1)),
         }

@@ -1,100 +1,11 @@
-//! A dialect with classes of exceptions, and its meaning.
+//! What the dialect's ops do, and running a module of them.
 
+use sealant::Module;
 use sealant::interpret::{Interpreter, Interrupt, Outcome, Semantics};
-use sealant::passes::{Catches, Throws};
-use sealant::{CellOps, Definition, Dialect, Function, Kind, Module, Value};
 
-#[derive(Clone, Copy)]
-pub struct Lang {
-    pub has_selector: bool,
-}
+use super::{Lang, Op, Type, has_type};
 
-pub const LANG: Lang = Lang { has_selector: true };
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Type {
-    Int,
-    Cell,
-    /// The integers that this divides. So `Multiple(4)` is a subclass of `Multiple(2)`.
-    Multiple(i64),
-}
-
-#[derive(Clone, Copy, PartialEq, Debug)]
-pub enum Op {
-    Int(i64),
-    /// Mixes two integers into a small one.
-    Mix,
-    /// The next of an endless series of small integers.
-    Input,
-    /// Counts down to zero, and stays there, so that loops end.
-    Fuel,
-    Print,
-    /// Yields its operand, or sometimes throws it.
-    Risk,
-    NewCell,
-    Load,
-    Store,
-}
-
-impl Dialect for Lang {
-    type Op = Op;
-    type Type = Type;
-
-    fn check(&self, op: &Op, operands: &[Type], results: &mut Vec<Type>) -> Result<(), String> {
-        use Type::{Cell, Int};
-        results.extend(match (op, operands) {
-            (Op::Int(_) | Op::Input | Op::Fuel, []) | (Op::Mix, [Int, Int]) => Some(Int),
-            (Op::Risk, [Int]) | (Op::Load, [Cell]) => Some(Int),
-            (Op::NewCell, [Int]) => Some(Cell),
-            (Op::Print, [Int]) | (Op::Store, [Cell, Int]) => None,
-            _ => return Err("no such operation".into()),
-        });
-        Ok(())
-    }
-
-    fn is_pure(&self, op: &Op) -> bool {
-        matches!(op, Op::Int(_) | Op::Mix)
-    }
-
-    fn exception_type(&self) -> Option<Type> {
-        Some(Type::Int)
-    }
-
-    fn may_throw(&self, op: &Op) -> bool {
-        *op == Op::Risk
-    }
-
-    fn selector(&self, key: i64) -> Option<Op> {
-        self.has_selector.then_some(Op::Int(key))
-    }
-
-    fn cell_ops(&self, _: Type) -> Option<CellOps<Op>> {
-        Some(CellOps {
-            new: Op::NewCell,
-            load: Op::Load,
-            store: Op::Store,
-        })
-    }
-}
-
-impl Throws for Lang {
-    fn catches(&self, function: &Function<Self>, exception: Value, handler: Type) -> Catches {
-        let Some(Definition::Result(inst, _)) = function.definition(exception) else {
-            return Catches::Unknown;
-        };
-        match function.kind(inst) {
-            Kind::Op(&Op::Int(int)) if has_type(int, handler) => Catches::Yes,
-            Kind::Op(Op::Int(_)) => Catches::No,
-            _ => Catches::Unknown,
-        }
-    }
-}
-
-pub fn has_type(int: i64, ty: Type) -> bool {
-    matches!(ty, Type::Multiple(divisor) if int % divisor == 0)
-}
-
-/// The state that ops work on. A cell is an index into `cells`.
+/// The state that ops work on. A cell is an index into `cells`, and a boolean is 0 or 1.
 #[derive(Default)]
 pub struct World {
     pub printed: Vec<i64>,
@@ -115,6 +26,9 @@ impl World {
     pub fn apply(&mut self, op: Op, operands: &[i64]) -> Result<i64, i64> {
         Ok(match (op, operands) {
             (Op::Int(int), []) => int,
+            (Op::Bool(flag), []) => flag.into(),
+            (Op::Less, [a, b]) => (a < b).into(),
+            (Op::Not, &[flag]) => (flag == 0).into(),
             (Op::Mix, [a, b]) => (a * 5 + b + 1) % 13,
             (Op::Input, []) => {
                 self.inputs = (self.inputs * 75 + 74) % 65537;
