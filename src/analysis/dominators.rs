@@ -1,10 +1,9 @@
 //! Dominators and post-dominators of a function's blocks.
 
-use alloc::vec::Vec;
-
 use super::Subject;
-use super::depth_first::DepthFirst;
-use crate::graph::dominators::{DominatorTree, Graph};
+use super::order::postorder;
+use crate::graph::Reversed;
+use crate::graph::dominators::DominatorTree;
 use crate::ir::{Block, Dialect, Function, Kind, Label};
 
 impl<D: Dialect> Function<D> {
@@ -35,10 +34,12 @@ impl<D: Dialect> Function<D> {
     /// assert_eq!(post_dominators.parent(body), Some(head));
     /// ```
     pub fn post_dominators(&self) -> PostDominators<'_> {
-        let reversed = Reversed::new(self);
+        let (blocks, outside) = (postorder(self), self.handle(self.block_bound()));
+        let mut reversed = Reversed::new(self, &blocks, outside, |it| is_exit(self, it));
+        reversed.add_exits_of_endless_loops(&blocks);
         PostDominators {
             tree: DominatorTree::new(&reversed),
-            outside: reversed.outside,
+            outside,
             subject: Subject::of(self),
         }
     }
@@ -113,67 +114,6 @@ impl PostDominators<'_> {
         self.tree
             .parent(self.subject.block(block))
             .filter(|&it| it != self.outside)
-    }
-}
-
-/// The reachable blocks with their edges turned round, entered from a block beyond the exits.
-struct Reversed<'f, D: Dialect> {
-    function: &'f Function<D>,
-    forward: DepthFirst,
-    outside: Block,
-    exits: Vec<Block>,
-}
-
-impl<'f, D: Dialect> Reversed<'f, D> {
-    fn new(function: &'f Function<D>) -> Self {
-        let forward = DepthFirst::of(function);
-        let blocks = forward.postorder.iter().copied();
-        let mut reversed = Self {
-            function,
-            exits: blocks.filter(|&it| is_exit(function, it)).collect(),
-            outside: function.handle(function.block_bound()),
-            forward,
-        };
-        reversed.add_exits_of_endless_loops();
-        reversed
-    }
-
-    /// As in Kosaraju's algorithm, the backward search finishes last with a block that leads to no
-    /// other component. So only loops with no way out get an exit, and never the code before them.
-    fn add_exits_of_endless_loops(&mut self) {
-        let mut backward = DepthFirst::default();
-        for &block in &self.forward.postorder {
-            backward.extend(block, |it| self.predecessors(it));
-        }
-        let mut leaving = DepthFirst::default();
-        for &exit in &self.exits {
-            leaving.extend(exit, |it| self.predecessors(it));
-        }
-        for &block in backward.postorder.iter().rev() {
-            if !leaving.has_met(block) {
-                leaving.extend(block, |it| self.predecessors(it));
-                self.exits.push(block);
-            }
-        }
-    }
-
-    fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> {
-        let all = self.function.predecessors(block);
-        all.filter(|&it| self.forward.has_met(it))
-    }
-}
-
-impl<D: Dialect> Graph for Reversed<'_, D> {
-    type Node = Block;
-
-    fn entry(&self) -> Block {
-        self.outside
-    }
-
-    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        let inside = (block != self.outside).then(|| self.predecessors(block));
-        let exits = if inside.is_none() { &*self.exits } else { &[] };
-        inside.into_iter().flatten().chain(exits.iter().copied())
     }
 }
 

@@ -9,8 +9,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::Subject;
 use super::shared_sets::{Set, SharedSets};
-use crate::graph::dominators::NONE;
-use crate::graph::{Graph, Nest};
+use crate::graph::{Adjacency, NONE, Nest};
 use crate::ir::{Block, Definition, Dialect, Function, Value};
 
 impl<D: Dialect> Function<D> {
@@ -123,7 +122,7 @@ impl<'f> Liveness<'f> {
     fn flow_backwards<D: Dialect>(
         &mut self,
         function: &Function<D>,
-        graph: &Graph,
+        graph: &Adjacency,
         nest: &Nest,
         first_numbers: &SecondaryMap<Block, u32>,
     ) {

@@ -6,7 +6,7 @@ use core::ops::Range;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::Subject;
-use crate::graph::{Graph, Nest};
+use crate::graph::{Adjacency, Nest};
 use crate::ir::{Block, Dialect, Function};
 
 impl<D: Dialect> Function<D> {
@@ -24,8 +24,8 @@ impl<D: Dialect> Function<D> {
     }
 
     /// The blocks and edges alone. Each block's node has its index.
-    pub(crate) fn block_graph(&self) -> Graph {
-        let mut graph = Graph::new(self.block_bound());
+    pub(crate) fn block_graph(&self) -> Adjacency {
+        let mut graph = Adjacency::new(self.block_bound());
         for block in self.blocks() {
             graph.connect(block.index(), self.successors(block).map(Block::index));
         }

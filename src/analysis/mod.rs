@@ -12,10 +12,10 @@
 //! # }
 //! ```
 
-mod depth_first;
 mod dominators;
 mod liveness;
 mod loops;
+mod order;
 mod shared_sets;
 mod uses;
 

@@ -1,56 +1,33 @@
-//! Graphs of bare indices, and their loops. This module knows nothing of functions.
+//! Algorithms on any graph: searches, dominators and loops. This module knows nothing of functions.
 
+mod adjacency;
+mod depth_first;
 pub mod dominators;
 mod groups;
 mod nest;
+mod reversed;
 
-use alloc::{vec, vec::Vec};
-use core::ops::Range;
+use cranelift_entity::EntityRef;
 
+pub(crate) use adjacency::Adjacency;
+pub(crate) use depth_first::DepthFirst;
 pub(crate) use groups::Groups;
 pub(crate) use nest::Nest;
+pub(crate) use reversed::Reversed;
 
-/// Stands for no node, edge or position.
-pub(crate) const NONE: usize = usize::MAX;
+/// Stands for no node or edge in tables of raw indices.
+pub(crate) const NONE: u32 = u32::MAX;
 
-/// A directed graph whose entry is node 0.
-pub(crate) struct Graph {
-    /// The edges that leave each node.
-    edges: Vec<Range<usize>>,
-    /// The node that each edge enters.
-    pub(crate) targets: Vec<usize>,
-}
+/// A directed graph with an entry, whose nodes have dense indices.
+pub trait Graph {
+    /// A node's id.
+    type Node: EntityRef;
 
-impl Graph {
-    pub(crate) fn new(node_count: usize) -> Self {
-        Self {
-            edges: vec![0..0; node_count],
-            targets: Vec::new(),
-        }
-    }
+    /// The node where every path begins.
+    fn entry(&self) -> Self::Node;
 
-    pub(crate) fn node_count(&self) -> usize {
-        self.edges.len()
-    }
-
-    pub(crate) fn add_node(&mut self) -> usize {
-        self.edges.push(0..0);
-        self.edges.len() - 1
-    }
-
-    pub(crate) fn connect(&mut self, node: usize, targets: impl IntoIterator<Item = usize>) {
-        let first = self.targets.len();
-        self.targets.extend(targets);
-        self.edges[node] = first..self.targets.len();
-    }
-
-    pub(crate) fn edges(&self, node: usize) -> Range<usize> {
-        self.edges[node].clone()
-    }
-
-    pub(crate) fn successors(&self, node: usize) -> &[usize] {
-        &self.targets[self.edges(node)]
-    }
+    /// The targets of the edges that leave `node`.
+    fn successors(&self, node: Self::Node) -> impl Iterator<Item = Self::Node>;
 }
 
 /// Follows `links` from `member` to the one that links to itself, and halves the way.

@@ -7,23 +7,22 @@
 use alloc::{vec, vec::Vec};
 use core::ops::Range;
 
-use super::{Graph, Groups, NONE};
+use super::{Adjacency, Groups, NONE};
 
 pub(crate) struct Nest {
     /// The reachable nodes. A loop's header comes after its other nodes.
     pub(crate) postorder: Vec<usize>,
     /// The header of the innermost loop around each node, apart from a loop that it heads.
-    pub(crate) parents: Vec<usize>,
+    parents: Vec<u32>,
     pub(crate) is_header: Vec<bool>,
     /// The number of loops that each node is in.
     pub(crate) depths: Vec<usize>,
-    /// For each edge, the header of the outermost loop that it enters, or else its target. An edge
-    /// back to a header has `NONE`.
-    pub(crate) entries: Vec<usize>,
+    /// The [`entry`](Self::entry) of each edge.
+    entries: Vec<u32>,
 }
 
 impl Nest {
-    pub(crate) fn new(graph: &Graph) -> Self {
+    pub(crate) fn new(graph: &Adjacency) -> Self {
         let (nodes, edges) = (graph.node_count(), graph.targets.len());
         let mut search = Search {
             graph,
@@ -38,35 +37,42 @@ impl Nest {
             set_aside: vec![NONE; nodes],
             incoming: vec![NONE; nodes],
             next: vec![NONE; edges],
-            sources: vec![NONE; edges],
+            sources: vec![0; edges],
             members: Vec::new(),
         };
         search.run();
         let mut nest = search.nest;
         for &node in nest.postorder.iter().rev() {
-            let around = nest.depths.get(nest.parents[node]).unwrap_or(&0);
+            let around = nest.parent(node).map_or(0, |header| nest.depths[header]);
             nest.depths[node] = around + usize::from(nest.is_header[node]);
         }
         nest
     }
 
     pub(crate) fn parent(&self, node: usize) -> Option<usize> {
-        Some(self.parents[node]).filter(|&header| header != NONE)
+        index(self.parents[node])
+    }
+
+    /// The header of the outermost loop that `edge` enters, or else its target. An edge back to a
+    /// header has none.
+    pub(crate) fn entry(&self, edge: usize) -> Option<usize> {
+        index(self.entries[edge])
     }
 
     /// The entries of the edges that leave `node`, apart from those that go back.
-    pub(crate) fn forward(&self, graph: &Graph, node: usize) -> impl Iterator<Item = usize> {
-        let entries = self.entries[graph.edges(node)].iter().copied();
-        entries.filter(|&entry| entry != NONE)
+    pub(crate) fn forward(&self, graph: &Adjacency, node: usize) -> impl Iterator<Item = usize> {
+        graph.edges(node).filter_map(|edge| self.entry(edge))
     }
 
     /// For each header, the other nodes and the inner loops of its loop that an edge enters from
     /// outside it. A loop that has any is irreducible.
-    pub(crate) fn side_entries(&self, graph: &Graph) -> Groups<usize> {
+    pub(crate) fn side_entries(&self, graph: &Adjacency) -> Groups<usize> {
         // The depth of the outermost loop that is entered on the way to a node, or into its loop.
-        let mut entered = vec![NONE; graph.node_count()];
+        let mut entered = vec![usize::MAX; graph.node_count()];
         for (&target, &entry) in graph.targets.iter().zip(&self.entries) {
-            if entry != NONE && entry != target {
+            if let Some(entry) = index(entry)
+                && entry != target
+            {
                 entered[target] = entered[target].min(self.depths[entry]);
             }
         }
@@ -94,7 +100,7 @@ impl Nest {
         // Each range grows as the nodes of its loop are numbered.
         let (mut numbers, mut whole) = (vec![0..0; sizes.len()], 0..0);
         for &node in self.postorder.iter().rev() {
-            let around = numbers.get_mut(self.parents[node]).unwrap_or(&mut whole);
+            let around = self.parent(node).map_or(&mut whole, |it| &mut numbers[it]);
             let own = around.end;
             around.end += sizes[node];
             numbers[node] = own..own + 1;
@@ -103,17 +109,21 @@ impl Nest {
     }
 }
 
+fn index(raw: u32) -> Option<usize> {
+    (raw != NONE).then_some(raw as usize)
+}
+
 struct Search<'a> {
-    graph: &'a Graph,
+    graph: &'a Adjacency,
     nest: Nest,
     /// Leads from each node to the header of the outermost loop found around it so far.
     outermost: Vec<usize>,
     /// The first of the edges that wait for each node to be finished.
-    set_aside: Vec<usize>,
+    set_aside: Vec<u32>,
     /// The first of the edges known to enter each node, or the loop that it heads.
-    incoming: Vec<usize>,
+    incoming: Vec<u32>,
     /// The next edge in either kind of list.
-    next: Vec<usize>,
+    next: Vec<u32>,
     sources: Vec<usize>,
     members: Vec<usize>,
 }
@@ -142,24 +152,23 @@ impl Search<'_> {
                 ancestor = path[above - 1].0;
             }
             self.sources[edge] = node;
-            self.next[edge] = core::mem::replace(&mut self.set_aside[ancestor], edge);
+            self.next[edge] = core::mem::replace(&mut self.set_aside[ancestor], edge as u32);
         }
     }
 
     fn finish(&mut self, node: usize) {
         self.nest.postorder.push(node);
-        let mut edge = self.set_aside[node];
-        while edge != NONE {
+        let mut next = self.set_aside[node];
+        while let Some(edge) = index(next) {
             let entry = self.find(self.graph.targets[edge]);
-            let next = self.next[edge];
+            next = self.next[edge];
             if entry == node {
                 self.nest.is_header[node] = true;
                 self.members.push(self.sources[edge]);
             } else {
-                self.nest.entries[edge] = entry;
-                self.next[edge] = core::mem::replace(&mut self.incoming[entry], edge);
+                self.nest.entries[edge] = entry as u32;
+                self.next[edge] = core::mem::replace(&mut self.incoming[entry], edge as u32);
             }
-            edge = next;
         }
         self.gather_loop(node);
     }
@@ -171,11 +180,11 @@ impl Search<'_> {
             if member == header {
                 continue;
             }
-            (self.outermost[member], self.nest.parents[member]) = (header, header);
-            let mut edge = self.incoming[member];
-            while edge != NONE {
+            (self.outermost[member], self.nest.parents[member]) = (header, header as u32);
+            let mut next = self.incoming[member];
+            while let Some(edge) = index(next) {
                 self.members.push(self.sources[edge]);
-                edge = self.next[edge];
+                next = self.next[edge];
             }
         }
     }

@@ -3,5 +3,6 @@
 mod corruption;
 mod half_built;
 mod mistakes;
+mod rejected_edges;
 mod rules;
 mod unions;

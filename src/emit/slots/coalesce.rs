@@ -61,10 +61,10 @@ fn affinities<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Vec<Affinity>
                     continue;
                 }
                 let (phi, input) = (phi.index() as u32, input.index() as u32);
-                match affinities.get_mut(latest[input as usize]) {
+                match affinities.get_mut(latest[input as usize] as usize) {
                     Some(affinity) if affinity.phi == phi => affinity.cost += cost,
                     _ => {
-                        latest[input as usize] = affinities.len();
+                        latest[input as usize] = affinities.len() as u32;
                         affinities.push(Affinity { phi, input, cost });
                     }
                 }

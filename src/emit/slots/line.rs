@@ -4,8 +4,8 @@ use alloc::vec::Vec;
 
 use cranelift_entity::EntityRef;
 
-use crate::emit::order::Order;
-use crate::graph::{NONE, Nest};
+use crate::emit::order::{Order, UNPLACED};
+use crate::graph::Nest;
 use crate::ir::{Block, Dialect, Edge, Function};
 
 pub(super) struct Line<'a, D: Dialect> {
@@ -37,7 +37,7 @@ impl<'a, D: Dialect> Line<'a, D> {
     /// The edges that enter `block` from reachable blocks.
     pub(super) fn incoming(&self, block: Block) -> impl Iterator<Item = Edge> {
         let edges = self.function.incoming(block);
-        edges.filter(|&edge| self.position(self.function.source(edge)) != NONE)
+        edges.filter(|&edge| self.position(self.function.source(edge)) != UNPLACED)
     }
 
     /// A guess at what a copy on `edge` costs. It runs more often in a loop, and beside another

@@ -9,7 +9,7 @@ use alloc::{vec, vec::Vec};
 
 use super::Test;
 use super::flow::{Exit, Flow, Work};
-use crate::graph::{NONE, Nest};
+use crate::graph::Nest;
 
 /// Makes the graph reducible, and returns whether that changed it.
 pub(super) fn route_side_entries<Type: Copy>(flow: &mut Flow<Type>, nest: &Nest) -> bool {
@@ -31,8 +31,8 @@ pub(super) fn route_side_entries<Type: Copy>(flow: &mut Flow<Type>, nest: &Nest)
     }
     for &node in &nest.postorder {
         for edge in flow.graph.edges(node) {
-            let (target, entry) = (flow.graph.targets[edge], nest.entries[edge]);
-            if let Some(dispatcher) = dispatchers[if entry == NONE { target } else { entry }] {
+            let (target, entry) = (flow.graph.targets[edge], nest.entry(edge));
+            if let Some(dispatcher) = dispatchers[entry.unwrap_or(target)] {
                 let set_label = Work::SetLabel(labels[target].start);
                 flow.graph.targets[edge] = flow.add(set_label, Exit::Jump, &[dispatcher]);
             }

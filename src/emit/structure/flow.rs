@@ -10,12 +10,12 @@ use hashbrown::HashMap;
 
 use super::Test;
 use crate::emit::{Move, Slots};
-use crate::graph::{Graph, NONE};
+use crate::graph::{Adjacency, NONE};
 use crate::ir::{Block, Dialect, Edge, Inst, Kind, Label, Value};
 
 pub(super) struct Flow<Type> {
     /// The first nodes stand for the blocks with the same indices.
-    pub(super) graph: Graph,
+    pub(super) graph: Adjacency,
     pub(super) nodes: Vec<(Work, Exit<Type>)>,
 }
 
@@ -47,7 +47,7 @@ impl<Type: Copy> Flow<Type> {
         let mut lowering = Lowering {
             slots,
             flow: Self {
-                graph: Graph::new(count),
+                graph: Adjacency::new(count),
                 nodes: vec![(Work::Nothing, Exit::Jump); count],
             },
             destinations: destinations(slots),
@@ -73,12 +73,12 @@ impl<Type: Copy> Flow<Type> {
 struct Lowering<'a, D: Dialect> {
     slots: &'a Slots<'a, D>,
     flow: Flow<D::Type>,
-    destinations: Vec<usize>,
+    destinations: Vec<u32>,
     /// The node that makes these copies on the way to this node, and the block that last used it.
     /// Edges that go back have their own: sharing an entry's would add a way into their loop.
     shared: HashMap<(&'a [Move], usize, bool), (usize, Block)>,
     /// The node that last made copies on the way to each block.
-    latest: Vec<usize>,
+    latest: Vec<u32>,
     /// Whether each block has been added. Only an edge that goes back leads to one that has.
     is_added: Vec<bool>,
     successors: Vec<usize>,
@@ -119,7 +119,7 @@ impl<D: Dialect> Lowering<'_, D> {
     /// of edges into one. Sharing them more widely could nest scopes without bound.
     fn take(&mut self, edge: Edge) -> usize {
         let function = self.slots.function();
-        let target = self.destinations[function.target(edge).index()];
+        let target = self.destinations[function.target(edge).index()] as usize;
         let copies = self.slots.copies(edge);
         if copies.is_empty() {
             return target;
@@ -129,11 +129,11 @@ impl<D: Dialect> Lowering<'_, D> {
             (copies, target, self.is_added[target]),
         );
         let node = match self.shared.get(&key) {
-            Some(&(node, user)) if user == source || node == self.latest[target] => node,
+            Some(&(node, user)) if user == source || node as u32 == self.latest[target] => node,
             _ => self.flow.add(Work::Copies(edge), Exit::Jump, &[target]),
         };
         self.shared.insert(key, (node, source));
-        self.latest[target] = node;
+        self.latest[target] = node as u32;
         node
     }
 
@@ -155,7 +155,7 @@ impl<D: Dialect> Lowering<'_, D> {
 }
 
 /// For each block, the first from there on that does something. An empty cycle keeps one block.
-fn destinations<D: Dialect>(slots: &Slots<'_, D>) -> Vec<usize> {
+fn destinations<D: Dialect>(slots: &Slots<'_, D>) -> Vec<u32> {
     let function = slots.function();
     let only_jumps_to = |block| {
         let mut code = function.insts(block).filter(|&inst| !slots.is_inline(inst));
@@ -167,7 +167,7 @@ fn destinations<D: Dialect>(slots: &Slots<'_, D>) -> Vec<usize> {
     let mut path = Vec::new();
     for mut block in slots.blocks() {
         while destinations[block.index()] == NONE {
-            destinations[block.index()] = block.index();
+            destinations[block.index()] = block.index() as u32;
             path.push(block);
             block = only_jumps_to(block).unwrap_or(block);
         }

@@ -6,8 +6,7 @@
 use alloc::{vec, vec::Vec};
 
 use super::flow::{Exit, Flow};
-use crate::emit::order::Order;
-use crate::graph::NONE;
+use crate::emit::order::{Order, UNPLACED};
 
 #[derive(Clone, Copy)]
 pub(super) struct Span {
@@ -46,7 +45,7 @@ pub(super) fn find<Type: Copy>(flow: &Flow<Type>, order: &Order) -> Vec<Span> {
             spans.add(range.start, end, Shape::Loop);
         }
         let first = arrival.first_jump;
-        if first == NONE {
+        if first == UNPLACED {
             continue;
         }
         let Some(cut) = spans.enclose(first) else {
@@ -95,7 +94,7 @@ impl Spans {
 fn arrivals<Type: Copy>(flow: &Flow<Type>, order: &Order) -> Vec<Arrivals> {
     let none = Arrivals {
         count: 0,
-        first_jump: NONE,
+        first_jump: UNPLACED,
     };
     let mut arrivals = vec![none; order.nodes.len() + 1];
     for (position, &node) in order.nodes.iter().enumerate() {

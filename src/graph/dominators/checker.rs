@@ -199,9 +199,10 @@ impl<Block: EntityRef, Use: Clone> DominanceChecker<Block, Use> {
         Ok(())
     }
 
+    /// Takes back the proposed edges. They broke a use, so their source is reachable.
     fn withdraw_edges(&mut self, count: usize) {
         (0..count).for_each(|_| self.record.edges.pop());
-        self.is_stale = true;
+        self.tree.undo_edges();
     }
 
     fn refresh(&mut self) {

@@ -27,8 +27,10 @@ pub(crate) struct DynamicTree {
     entry: u32,
     semi_nca: SemiNca,
     targets: Vec<u32>,
-    /// The nodes that the current search has moved, each with its old parent.
+    /// The nodes that the latest edges have moved, each with its old parent.
     moves: Vec<(u32, u32)>,
+    /// The nodes that the search below will move, if it ends within its budget.
+    roots: Vec<u32>,
     /// By node: the moved node whose subtree it was found in, or `NONE`.
     found_under: Vec<u32>,
     found: Vec<u32>,
@@ -82,6 +84,7 @@ impl DynamicTree {
             return;
         }
         self.targets.clear();
+        self.moves.clear();
         let forest = &self.forest;
         let is_reachable = |node: u32| node == self.entry || forest.parent(node) != NONE;
         self.targets
@@ -119,6 +122,15 @@ impl DynamicTree {
         }
     }
 
+    /// Takes back the latest [`add_edges`](Self::add_edges), whose source must have been reachable.
+    /// This costs no more than that call did.
+    pub(crate) fn undo_edges(&mut self) {
+        self.undo_moves(0);
+        for (revived, _) in self.semi_nca.parents().rev() {
+            self.forest.set_parent(revived, NONE);
+        }
+    }
+
     /// The nodes that became reachable when edges were last added from a reachable source.
     pub(crate) fn revived(&self) -> impl Iterator<Item = u32> {
         self.semi_nca.parents().map(|(node, _)| node)
@@ -149,7 +161,7 @@ impl DynamicTree {
         anchor: u32,
         broken: &mut Vec<P::Use>,
     ) {
-        let (broken_before, mut steps) = (broken.len(), 4);
+        let (broken_before, moves_before, mut steps) = (broken.len(), self.moves.len(), 4);
         loop {
             if self
                 .search_below(program, target, anchor, Budget(steps))
@@ -164,9 +176,7 @@ impl DynamicTree {
                 return;
             }
             broken.truncate(broken_before);
-            while let Some((node, old_parent)) = self.moves.pop() {
-                self.forest.set_parent(node, old_parent);
-            }
+            self.undo_moves(moves_before);
             steps *= 2;
         }
     }
@@ -182,20 +192,16 @@ impl DynamicTree {
         anchor: u32,
         budget: Budget,
     ) -> Result<(), Spent> {
-        self.moves.clear();
         let result = self.walk_subtrees(program, target, anchor, budget);
         self.found
             .iter()
             .for_each(|&node| self.found_under[node as usize] = NONE);
         self.deepest_first.clear();
         match result {
-            Ok(()) => self
-                .moves
-                .iter()
-                .for_each(|&(node, _)| self.forest.set_parent(node, anchor)),
+            Ok(()) => (0..self.roots.len()).for_each(|at| self.move_node(self.roots[at], anchor)),
             Err(Spent) => self.found.clear(),
         }
-        self.moves.clear();
+        self.roots.clear();
         result
     }
 
@@ -214,7 +220,7 @@ impl DynamicTree {
             if !self.mark(root, root) {
                 continue;
             }
-            self.moves.push((root, NONE));
+            self.roots.push(root);
             while let Some(&node) = self.found.get(next) {
                 next += 1;
                 program.uses_in(node).try_for_each(|_| budget.step())?;
@@ -305,6 +311,13 @@ impl DynamicTree {
             self.siblings.push(child);
         }
         Ok(())
+    }
+
+    /// Undoes all moves but the first `kept`.
+    fn undo_moves(&mut self, kept: usize) {
+        for (node, old_parent) in self.moves.drain(kept..).rev() {
+            self.forest.set_parent(node, old_parent);
+        }
     }
 
     fn move_node(&mut self, node: u32, anchor: u32) {

@@ -9,11 +9,11 @@ use super::NONE;
 
 #[derive(Clone, Default)]
 pub(crate) struct Forest {
-    nodes: Vec<Node>,
+    nodes: Vec<Links>,
 }
 
 #[derive(Clone, Copy)]
-struct Node {
+struct Links {
     parent: u32,
     first_child: u32,
     previous_sibling: u32,
@@ -25,7 +25,7 @@ struct Node {
     size: u32,
 }
 
-const ALONE: Node = Node {
+const ALONE: Links = Links {
     parent: NONE,
     first_child: NONE,
     previous_sibling: NONE,
@@ -111,7 +111,7 @@ impl Forest {
     }
 
     fn leave_siblings(&mut self, node: u32) {
-        let Node {
+        let Links {
             parent,
             previous_sibling,
             next_sibling,
@@ -179,11 +179,11 @@ impl Forest {
         self.at_mut(node).size = 1 + size(shallower) + size(deeper);
     }
 
-    fn at(&self, node: u32) -> &Node {
+    fn at(&self, node: u32) -> &Links {
         &self.nodes[node as usize]
     }
 
-    fn at_mut(&mut self, node: u32) -> &mut Node {
+    fn at_mut(&mut self, node: u32) -> &mut Links {
         &mut self.nodes[node as usize]
     }
 }

@@ -7,11 +7,11 @@ use alloc::vec::Vec;
 /// Node 0 is the root.
 #[derive(Clone, Default)]
 pub(crate) struct JumpTree {
-    nodes: Vec<Node>,
+    nodes: Vec<Rung>,
 }
 
 #[derive(Clone, Copy)]
-struct Node {
+struct Rung {
     parent: u32,
     jump: u32,
     depth: u32,
@@ -21,7 +21,7 @@ impl JumpTree {
     /// Leaves only the root.
     pub(crate) fn reset(&mut self) {
         self.nodes.clear();
-        self.nodes.push(Node {
+        self.nodes.push(Rung {
             parent: 0,
             jump: 0,
             depth: 0,
@@ -35,7 +35,7 @@ impl JumpTree {
         let jump = self.nodes[above.jump as usize];
         let is_even = above.depth - jump.depth == jump.depth - self.depth(jump.jump);
         let jump = core::hint::select_unpredictable(is_even, jump.jump, parent);
-        self.nodes.push(Node {
+        self.nodes.push(Rung {
             parent,
             jump,
             depth: above.depth + 1,
@@ -59,7 +59,7 @@ impl JumpTree {
     #[inline]
     pub(crate) fn highest(&self, mut node: u32, test: impl Fn(u32) -> bool) -> u32 {
         loop {
-            let Node { parent, jump, .. } = self.nodes[node as usize];
+            let Rung { parent, jump, .. } = self.nodes[node as usize];
             if test(jump) {
                 node = jump;
             } else if test(parent) {
@@ -80,7 +80,7 @@ impl JumpTree {
     #[inline]
     pub(crate) fn ancestor_at(&self, mut node: u32, depth: u32) -> u32 {
         while self.depth(node) > depth {
-            let Node { parent, jump, .. } = self.nodes[node as usize];
+            let Rung { parent, jump, .. } = self.nodes[node as usize];
             node = if self.depth(jump) >= depth {
                 jump
             } else {

@@ -11,28 +11,13 @@ mod path;
 mod semi_nca;
 mod tree;
 
-use cranelift_entity::EntityRef;
-
+pub use super::Graph;
 pub use checker::{DominanceChecker, Violation};
 pub use path::path_avoiding;
 pub use tree::DominatorTree;
 
+pub(crate) use super::NONE;
 pub(crate) use dynamic::{DynamicTree, Program};
 pub(crate) use forest::Forest;
 pub(crate) use jump_tree::JumpTree;
 pub(crate) use semi_nca::SemiNca;
-
-/// Stands for no node in tables of raw indices.
-pub(crate) const NONE: u32 = u32::MAX;
-
-/// A directed graph with an entry, whose nodes have dense indices.
-pub trait Graph {
-    /// A node's id.
-    type Node: EntityRef;
-
-    /// The node where every path begins.
-    fn entry(&self) -> Self::Node;
-
-    /// The targets of the edges that leave `node`.
-    fn successors(&self, node: Self::Node) -> impl Iterator<Item = Self::Node>;
-}

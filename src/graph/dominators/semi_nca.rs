@@ -4,6 +4,8 @@ use alloc::vec::Vec;
 
 use super::NONE;
 
+const SMALL_GRAPH: usize = 16;
+
 /// The algorithm's tables, kept for reuse. All but `numbers` are indexed by preorder number.
 #[derive(Clone, Default)]
 pub(crate) struct SemiNca {
@@ -20,14 +22,26 @@ pub(crate) struct SemiNca {
 #[derive(Clone, Copy)]
 struct Visit {
     node: u32,
-    /// The parent in the search, until it becomes the immediate dominator.
-    dominator: u32,
+    /// The parent in the search.
+    parent: u32,
     /// An ancestor in the search, which path compression moves up.
     ancestor: u32,
     /// The least semidominator between this node and `ancestor`.
     least: u32,
     semi: u32,
     first_predecessor: u32,
+    /// The result.
+    place: Place,
+}
+
+/// A node's place in the dominator tree. A `JumpTree` holds the same, but keeping it beside the
+/// visit saves a table, which shows on small graphs.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    dominator: u32,
+    /// A dominator further up.
+    jump: u32,
+    depth: u32,
 }
 
 impl SemiNca {
@@ -53,7 +67,7 @@ impl SemiNca {
         &self,
     ) -> impl DoubleEndedIterator<Item = (u32, u32)> + ExactSizeIterator + '_ {
         let visits = self.visits[1..].iter();
-        visits.map(|visit| (visit.node, self.visits[visit.dominator as usize].node))
+        visits.map(|visit| (visit.node, self.visits[visit.place.dominator as usize].node))
     }
 
     fn search<I: Iterator<Item = u32>>(&mut self, entry: u32, successors: impl Fn(u32) -> I) {
@@ -62,10 +76,13 @@ impl SemiNca {
             self.numbers[visit.node as usize] = NONE;
         }
         self.predecessors.clear();
+        // Most graphs are small, and one allocation is cheaper than several doublings.
+        self.visits.reserve(SMALL_GRAPH);
         self.pending.push((entry, 0));
         while let Some((node, from)) = self.pending.pop() {
             if self.numbers.len() <= node as usize {
-                self.numbers.resize(node as usize + 1, NONE);
+                self.numbers
+                    .resize((node as usize + 1).next_multiple_of(SMALL_GRAPH), NONE);
             }
             let mut number = self.numbers[node as usize];
             if number != NONE {
@@ -74,14 +91,15 @@ impl SemiNca {
             }
             number = self.visits.len() as u32;
             self.numbers[node as usize] = number;
-            let (dominator, ancestor, least, semi) = (from, from, from, from);
+            let (parent, ancestor, least, semi) = (from, from, from, from);
             self.visits.push(Visit {
                 node,
-                dominator,
+                parent,
                 ancestor,
                 least,
                 semi,
                 first_predecessor: NONE,
+                place: Place::default(),
             });
             self.pending
                 .extend(successors(node).map(|next| (next, number)));
@@ -138,29 +156,26 @@ impl SemiNca {
     /// A node's dominator is the nearest ancestor of its parent, in the tree so far, that is not
     /// numbered above its semidominator. Jump pointers keep that climb from being quadratic.
     fn find_dominators(&mut self) {
-        // The tables of the last step are free now: `ancestor` holds the jump, `least` the depth.
-        self.visits[0].least = 0;
-        for number in 1..self.visits.len() {
-            let Visit {
-                mut dominator,
-                semi,
-                ..
-            } = self.visits[number];
+        let visits = &mut self.visits[..];
+        for number in 1..visits.len() {
+            let place = |number: u32| visits[number as usize].place;
+            let (mut dominator, semi) = (visits[number].parent, visits[number].semi);
+            let mut above = place(dominator);
             while dominator > semi {
-                let above = self.visits[dominator as usize];
-                dominator = if above.ancestor >= semi {
-                    above.ancestor
+                dominator = if above.jump >= semi {
+                    above.jump
                 } else {
                     above.dominator
                 };
+                above = place(dominator);
             }
-            let parent = self.visits[dominator as usize];
-            let jump = self.visits[parent.ancestor as usize];
-            let is_even =
-                parent.least - jump.least == jump.least - self.visits[jump.ancestor as usize].least;
-            let visit = &mut self.visits[number];
-            visit.ancestor = if is_even { jump.ancestor } else { dominator };
-            (visit.dominator, visit.least) = (dominator, parent.least + 1);
+            let far = place(above.jump);
+            let is_even = above.depth - far.depth == far.depth - place(far.jump).depth;
+            visits[number].place = Place {
+                dominator,
+                jump: if is_even { far.jump } else { dominator },
+                depth: above.depth + 1,
+            };
         }
     }
 }

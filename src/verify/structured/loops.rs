@@ -5,7 +5,8 @@ use alloc::format;
 use cranelift_entity::SecondaryMap;
 
 use super::Check;
-use super::graph::{Reversed, Structural, retreating_edges};
+use super::graph::Structural;
+use crate::graph::DepthFirst;
 use crate::graph::dominators::DominatorTree;
 use crate::ir::error::ErrorKind::IllegalBackEdge;
 use crate::ir::{Block, Dialect, Merge};
@@ -15,7 +16,7 @@ impl<D: Dialect> Check<'_, D> {
         let blocks = self.reachable_blocks();
         self.check_reducible();
         let latches = self.find_latches(&blocks);
-        let post_dominators = DominatorTree::new(&Reversed::new(self.function, &blocks));
+        let post_dominators = DominatorTree::new(&Structural(self.function).reversed(&blocks));
         for header in blocks {
             let Some(Merge {
                 block: merge,
@@ -55,7 +56,7 @@ impl<D: Dialect> Check<'_, D> {
     }
 
     fn check_reducible(&mut self) {
-        for (from, to) in retreating_edges(&Structural(self.function)) {
+        for (from, to) in DepthFirst::retreating_edges(&Structural(self.function)) {
             if !self.tree.dominates(to, from) {
                 let to = self.show(to);
                 let message = format!("the edge to {to} closes a cycle that has a second entry");

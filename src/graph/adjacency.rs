@@ -1,0 +1,44 @@
+//! A graph of bare indices, stored in two tables.
+
+use alloc::{vec, vec::Vec};
+use core::ops::Range;
+
+/// The edges of a graph whose entry is node 0. Edges have indices too, and can be redirected.
+pub(crate) struct Adjacency {
+    /// The edges that leave each node.
+    edges: Vec<Range<usize>>,
+    /// The node that each edge enters.
+    pub(crate) targets: Vec<usize>,
+}
+
+impl Adjacency {
+    pub(crate) fn new(node_count: usize) -> Self {
+        Self {
+            edges: vec![0..0; node_count],
+            targets: Vec::new(),
+        }
+    }
+
+    pub(crate) fn node_count(&self) -> usize {
+        self.edges.len()
+    }
+
+    pub(crate) fn add_node(&mut self) -> usize {
+        self.edges.push(0..0);
+        self.edges.len() - 1
+    }
+
+    pub(crate) fn connect(&mut self, node: usize, targets: impl IntoIterator<Item = usize>) {
+        let first = self.targets.len();
+        self.targets.extend(targets);
+        self.edges[node] = first..self.targets.len();
+    }
+
+    pub(crate) fn edges(&self, node: usize) -> Range<usize> {
+        self.edges[node].clone()
+    }
+
+    pub(crate) fn successors(&self, node: usize) -> &[usize] {
+        &self.targets[self.edges(node)]
+    }
+}
