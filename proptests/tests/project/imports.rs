@@ -1,118 +1,152 @@
-//! Each folder of `src/` imports only what the table in docs/architecture.md allows.
+//! The table in docs/architecture.md says exactly which folders of `src/` use which.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use proc_macro2::{TokenStream, TokenTree};
+use sealant_proptests::search;
 
-use crate::{files, read};
+use crate::compiler::{Files, assert_no_errors, check};
+use crate::uses::{Uses, uses};
+use crate::{files, read, root};
 
-/// Each folder in the table, with those that it may import.
-fn rules() -> BTreeMap<String, Vec<String>> {
-    let page = read("docs/architecture.md");
+const PAGE: &str = "docs/architecture.md";
+
+/// Each folder, with those that it imports.
+type Table = BTreeMap<String, BTreeSet<String>>;
+
+fn table() -> Table {
+    let page = read(PAGE);
     let table = page.lines().skip_while(|l| !l.starts_with("| In `src/`"));
-    let rows = table.skip(2).take_while(|line| line.starts_with('|'));
-    let quoted = |cell: &str| -> Vec<String> {
-        let names = cell.split('`').skip(1).step_by(2);
-        names.map(String::from).collect()
-    };
-    let rule = |row: &str| {
-        let cells: Vec<_> = row.split('|').collect();
-        (quoted(cells[1]).remove(0), quoted(cells[3]))
-    };
-    rows.map(rule).collect()
-}
-
-/// Each name that lib.rs exports with `pub use`, and the module or crate that it comes from.
-fn reexports() -> BTreeMap<String, String> {
-    let mut origins = BTreeMap::new();
-    for export in read("src/lib.rs").split("\npub use ").skip(1) {
-        let (path, _) = export.split_once(';').unwrap();
-        let words = path.split(|c: char| !c.is_alphanumeric() && c != '_');
-        let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-        origins.extend(words[1..].iter().map(|&w| (w.into(), words[0].into())));
+    let quoted = |cell: &str| Vec::from_iter(cell.split('`').skip(1).step_by(2).map(String::from));
+    let mut folders = Table::new();
+    for row in table.skip(2).take_while(|line| line.starts_with('|')) {
+        let ["", folder, _job, imports, ""] = Vec::from_iter(row.trim_end().split('|'))[..] else {
+            panic!(
+                "in {PAGE}, give this row three cells: a folder, its job and its imports\n{row}"
+            );
+        };
+        let earlier = folders.insert(
+            quoted(folder).concat(),
+            quoted(imports).into_iter().collect(),
+        );
+        assert!(
+            earlier.is_none(),
+            "in {PAGE}, remove one of the rows for{folder}"
+        );
     }
-    origins
+    assert!(
+        !folders.is_empty(),
+        "{PAGE} needs a table whose header starts with \"| In `src/`\""
+    );
+    folders
 }
 
-/// The names that code `depth` modules down takes from the crate's root, in any path or group.
-fn root_names(code: TokenStream, depth: usize) -> Vec<String> {
-    let is_colon = |token: &TokenTree| matches!(token, TokenTree::Punct(p) if p.as_char() == ':');
-    let tokens: Vec<_> = code.into_iter().collect();
-    let (mut names, mut supers) = (Vec::new(), 0);
-    for (position, token) in tokens.iter().enumerate() {
-        match (token, &tokens[position + 1..]) {
-            (TokenTree::Group(group), _) => names.extend(root_names(group.stream(), depth)),
-            (TokenTree::Ident(word), [a, b, next, ..]) if is_colon(a) && is_colon(b) => {
-                supers = if word == "super" { supers + 1 } else { 0 };
-                if word == "crate" || supers == depth {
-                    names.extend(first_segments(next));
-                }
-            }
-            _ if !is_colon(token) => supers = 0,
-            _ => {}
+/// The library, with the files that its documentation includes, as a workspace of its own.
+fn library() -> Files {
+    let mut paths = [files("src", "rs"), files("docs", "md")].concat();
+    let examples = files("examples", "rs").into_iter();
+    paths.extend(examples.filter(|path| path.parent() == Some("examples".as_ref())));
+    paths.extend(["Cargo.toml", "Cargo.lock", "README.md"].map(PathBuf::from));
+    let mut library = Files::from_iter(paths.into_iter().map(|path| (path.clone(), read(path))));
+    let manifest = library.get_mut(Path::new("Cargo.toml")).unwrap();
+    for key in ["\nmembers = [", "\ndefault-members = ["] {
+        let start = manifest.find(key).unwrap();
+        let end = start + manifest[start..].find(']').unwrap();
+        manifest.replace_range(start..=end, "");
+    }
+    library
+}
+
+/// Whether any chain of imports leads from `from` to `to`.
+fn leads(table: &Table, from: &String, to: &String) -> bool {
+    search([from], |folder| table.get(folder).into_iter().flatten()).contains(to)
+}
+
+#[test]
+fn the_table_lists_what_each_folder_uses() {
+    let (mut table, mut uses) = (table(), uses("default", &library(), &[]));
+    let lib = read("src/lib.rs");
+    for after in lib.split("#[cfg(feature = ").skip(1) {
+        let item = after.split(';').next().unwrap();
+        if let Some((_, folder)) = item.rsplit_once("mod ")
+            && table.remove(folder).is_some()
+        {
+            uses.remove(folder);
         }
     }
-    names
-}
-
-/// `a` for `a`, and `a` and `c` for `{a::b, c}`.
-fn first_segments(tree: &TokenTree) -> Vec<String> {
-    let TokenTree::Group(group) = tree else {
-        return vec![tree.to_string()];
-    };
-    let tokens: Vec<_> = group.stream().into_iter().collect();
-    let paths = tokens.split(|token| token.to_string() == ",");
-    let firsts = paths.filter_map(<[_]>::first);
-    firsts.flat_map(first_segments).collect()
-}
-
-/// The modules from the crate's root down to a file in `src/`.
-fn modules(file: &Path) -> Vec<String> {
-    let path = file.strip_prefix("src").unwrap().with_extension("");
-    let names = path.iter().map(|name| name.to_str().unwrap().to_owned());
-    names
-        .filter(|name| name != "mod" && name != "lib")
-        .collect()
+    assert_agree(&table, &uses);
 }
 
 #[test]
-fn the_table_has_a_row_for_each_folder() {
-    let files = files("src", "rs");
-    let folders = files.iter().flat_map(|f| modules(f).into_iter().next());
-    assert_eq!(BTreeSet::from_iter(folders), rules().into_keys().collect());
+#[ignore = "checks the optional dependencies too, which takes a minute"]
+fn the_table_lists_what_folders_behind_features_use() {
+    assert_agree(&table(), &uses("all", &library(), &["--all-features"]));
 }
 
-#[test]
-fn folders_import_only_what_the_table_allows() {
-    let (rules, reexports) = (rules(), reexports());
-    let mut faults = BTreeSet::new();
-    for file in files("src", "rs") {
-        let modules = modules(&file);
-        let Some(folder) = modules.first() else {
+fn assert_agree(table: &Table, uses: &Uses) {
+    let mut changes = Vec::new();
+    for folder in table.keys().filter(|&it| !uses.contains_key(it)) {
+        changes.push(format!(
+            "Remove the row for `{folder}`, which is not in src/."
+        ));
+    }
+    for (folder, used) in uses {
+        let cell = Vec::from_iter(used.keys().map(|it| format!("`{it}`"))).join(", ");
+        let Some(listed) = table.get(folder) else {
+            changes.push(format!("Add this row: | `{folder}` | (its job) | {cell} |"));
             continue;
         };
-        for name in root_names(read(&file).parse().unwrap(), modules.len()) {
-            let origin = reexports.get(&name).unwrap_or(&name);
-            let is_ours = origin == "*" || rules.contains_key(origin);
-            if is_ours && origin != folder && !rules[folder].contains(origin) {
-                faults.insert(format!("{} imports {origin}", file.display()));
-            }
+        for (other, place) in used.iter().filter(|(it, _)| !listed.contains(*it)) {
+            changes.push(match leads(table, other, folder) {
+                true => format!("{place}, but `{other}` rests on `{folder}`. Move that code down to `{folder}` or below, or its user up."),
+                false => format!("Add `{other}` to the row for `{folder}`, if it is right that {place}."),
+            });
+        }
+        for other in listed.iter().filter(|&it| !used.contains_key(it)) {
+            changes.push(format!(
+                "Remove `{other}` from the row for `{folder}`, which does not use it."
+            ));
         }
     }
-    assert!(faults.is_empty(), "{faults:#?}");
+    assert!(
+        changes.is_empty(),
+        "the table in {PAGE} is not true:\n{}",
+        changes.join("\n")
+    );
 }
 
 #[test]
-fn every_form_of_import_is_seen() {
-    let code = "
-        /// A link to [`crate::text`] is no import.
-        pub(crate) use crate::{ir::{Block, Value}, Error, {dot}};
-        use super::sibling;
-        use super::super::edit;
-        fn f() { m!($crate::ssa::Ssa::new()) }";
-    let names = root_names(code.parse().unwrap(), 2);
-    assert_eq!(names, ["ir", "Error", "dot", "edit", "ssa"]);
-    assert_eq!(reexports()["Error"], "ir");
-    assert_eq!(reexports()["control"], "builder");
+fn the_table_has_no_cycle() {
+    let table = table();
+    let mut on_cycles = Vec::new();
+    for (folder, imports) in &table {
+        let back = imports.iter().filter(|other| leads(&table, other, folder));
+        on_cycles.extend(back.map(|other| format!("`{folder}` imports `{other}`")));
+    }
+    assert!(
+        on_cycles.is_empty(),
+        "in {PAGE}, these imports form a cycle. Move what is shared to a lower folder:\n{}",
+        on_cycles.join("\n")
+    );
+}
+
+#[test]
+fn passes_use_only_the_public_api() {
+    let manifest = format!(
+        "package = {{ name = 'outside', edition = '2024' }}
+        dependencies.sealant.path = {:?}
+        workspace = {{}}",
+        root()
+    );
+    // A private macro gives the passes' documentation its set-up.
+    let crate_root = "extern crate alloc; use sealant::*; pub mod passes;
+        mod edit { pub use sealant::edit::*; pub(crate) use core::concat as example; }";
+    let mut outside = library();
+    outside.retain(|path, _| path.starts_with("src/passes") || !path.starts_with("src"));
+    outside.insert("Cargo.toml".into(), manifest);
+    outside.insert("src/lib.rs".into(), crate_root.into());
+    assert_no_errors(
+        &check("passes", &outside, &[]),
+        "src/passes must compile outside the library. Use public items, by their public paths:",
+    );
 }

@@ -1,21 +1,9 @@
 //! Checks that the manual and the layers of `src/` are what they say.
 
+mod compiler;
 mod imports;
 mod manual;
-
-/// The passes, compiled again outside the library, where only its public items are in reach.
-#[path = "../../../src/passes/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "compiling them is the test")]
-mod passes;
-
-// What the passes expect at the root of their crate.
-extern crate alloc;
-use sealant::*;
-mod edit {
-    pub use sealant::edit::*;
-    // A private macro gives their documentation its set-up.
-    pub(crate) use core::concat as example;
-}
+mod uses;
 
 use std::fs;
 use std::path::{Path, PathBuf};
