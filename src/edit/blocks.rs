@@ -42,9 +42,11 @@ impl<D: Dialect> Editor<'_, D> {
         self.edit(|editor| {
             let first = editor.inst_at(at)?;
             let head = editor.inst_block(first);
-            let tail = editor.move_to_new_block(first);
-            editor.terminate_with_jump(head, tail, Vec::new(), editor.inst_span(first));
-            Ok(tail)
+            Ok(editor.harmlessly(|editor| {
+                let tail = editor.move_to_new_block(first);
+                editor.terminate_with_jump(head, tail, Vec::new(), editor.inst_span(first));
+                tail
+            }))
         })
     }
 

@@ -6,10 +6,15 @@
 
 use alloc::vec::Vec;
 
+use smallvec::SmallVec;
+
 use super::Editor;
 use super::check::Check;
-use super::merges::declared;
-use crate::ir::{Block, Definition, Dialect, Edge, Inst, Label, Merge, StoredKind, Use, Value};
+use crate::ir::{
+    Block, Definition, Dialect, Edge, Function, Inst, Label, Merge, StoredKind, Use, Value,
+};
+
+type Edges = SmallVec<[Edge; 8]>;
 
 pub(super) enum Change<D: Dialect> {
     /// Puts an empty block in front of another, or last.
@@ -26,9 +31,9 @@ pub(super) enum Change<D: Dialect> {
         tail: Block,
     },
     SetMerge(Block, Option<Merge>),
-    /// Adds a last parameter, with an argument for each incoming edge.
-    PushParam(Block, Value, Vec<Value>),
-    PopParam(Block),
+    /// Puts a parameter at a position, with an argument for each incoming edge.
+    InsertParam(Block, usize, Value, Vec<Value>),
+    RemoveParam(Block, usize),
 
     /// Puts an instruction into a block, in front of another or last.
     PlaceInst(Inst, Block, Option<Inst>),
@@ -49,6 +54,7 @@ pub(super) enum Change<D: Dialect> {
 }
 
 impl<D: Dialect> Editor<'_, D> {
+    #[inline(always)]
     pub(super) fn apply(&mut self, change: Change<D>) -> Change<D> {
         match change {
             Change::PlaceBlock(block, before) => {
@@ -60,21 +66,13 @@ impl<D: Dialect> Editor<'_, D> {
                 self.function.unplace_block(block);
                 Change::PlaceBlock(block, before)
             }
-            Change::Split { first, tail } => {
-                let head = self.inst_block(first);
-                self.move_run(first, tail);
-                self.tree.split(head, tail);
-                Change::Join { head, tail }
-            }
-            Change::Join { head, tail } => {
-                let first = self.insts(tail).next().expect("a block has a terminator");
-                self.tree.join(self.function, head, tail);
-                self.move_run(first, head);
-                Change::Split { first, tail }
-            }
+            Change::Split { first, tail } => self.apply_split(first, tail),
+            Change::Join { head, tail } => self.apply_join(head, tail),
             Change::SetMerge(header, merge) => self.apply_merge(header, merge),
-            Change::PushParam(block, param, args) => self.push_param(block, param, args),
-            Change::PopParam(block) => self.pop_param(block),
+            Change::InsertParam(block, at, param, args) => {
+                self.insert_param(block, at, param, args)
+            }
+            Change::RemoveParam(block, position) => self.remove_param(block, position),
             Change::PlaceInst(inst, block, before) => self.place_inst(inst, block, before),
             Change::UnplaceInst(inst) => self.unplace_inst(inst),
             Change::SetInst(inst, kind, operands) => {
@@ -87,6 +85,7 @@ impl<D: Dialect> Editor<'_, D> {
             Change::SetUse(place, value) => self.apply_use(place, value),
             Change::SetType(value, ty) => self.apply_type(value, ty),
             Change::AttachEdge(inst, position, edge) => {
+                self.prepare_for_edges();
                 self.function.attach_edge(inst, position, edge);
                 self.edge_positions[edge] = position as u32;
                 self.list_edges(&[edge]);
@@ -105,6 +104,7 @@ impl<D: Dialect> Editor<'_, D> {
             }
             Change::SetTarget(edge, target, args) => {
                 let inverse = Change::SetTarget(edge, self.target(edge), self.args(edge).to_vec());
+                self.prepare_for_edges();
                 self.unlist_edge(edge);
                 self.function.set_target(edge, target);
                 self.function.set_args(edge, &args);
@@ -117,59 +117,89 @@ impl<D: Dialect> Editor<'_, D> {
         }
     }
 
-    fn move_run(&mut self, first: Inst, block: Block) {
-        let mut next = Some(first);
+    fn apply_split(&mut self, first: Inst, tail: Block) -> Change<D> {
+        let (head, mut next) = (self.inst_block(first), Some(first));
         while let Some(inst) = next {
             next = self.next_inst(inst);
-            self.function.move_to_end(inst, block);
+            self.function.move_to_end(inst, tail);
+        }
+        self.positions.split(head, tail);
+        if let Some(tree) = &mut self.tree {
+            tree.split(head, tail);
+        }
+        Change::Join { head, tail }
+    }
+
+    fn apply_join(&mut self, head: Block, tail: Block) -> Change<D> {
+        let first = self.insts(tail).next().expect("a block has a terminator");
+        if let Some(tree) = &mut self.tree {
+            tree.join(self.function, head, tail);
+        }
+        while let Some(inst) = self.insts(tail).next() {
+            self.function.move_to_end(inst, head);
             self.positions.insert(self.function, inst);
         }
+        Change::Split { first, tail }
     }
 
     fn apply_merge(&mut self, header: Block, merge: Option<Merge>) -> Change<D> {
         let old = self.merge(header);
-        for block in declared(old) {
-            self.declared_by
-                .entry(block)
-                .or_default()
-                .retain(|it| *it != header);
+        if let Some(declarers) = &mut self.declared_by {
+            declarers.replace(header, old, merge);
         }
         self.function.set_merge(header, merge);
-        self.list_declarations(header);
         Change::SetMerge(header, old)
     }
 
-    fn push_param(&mut self, block: Block, param: Value, args: Vec<Value>) -> Change<D> {
-        let position = self.params(block).len();
+    fn insert_param(
+        &mut self,
+        block: Block,
+        position: usize,
+        param: Value,
+        args: Vec<Value>,
+    ) -> Change<D> {
+        let is_last = position == self.params(block).len();
         self.function.insert_param(block, position, param);
-        let edges: Vec<Edge> = self.incoming(block).collect();
+        let edges: Edges = self.incoming(block).collect();
         for (edge, arg) in edges.into_iter().zip(args) {
+            self.uses
+                .insert_arg(edge, self.function.args(edge), position, arg);
             self.function.insert_arg(edge, position, arg);
-            self.list_use(Use::Argument(edge, position), arg);
+            if !is_last {
+                self.pending.note_shifted_args(edge);
+            }
+            self.pending.push(Check::Use(Use::Argument(edge, position)));
         }
         self.pending.push(Check::UsesOf(param));
-        Change::PopParam(block)
+        Change::RemoveParam(block, position)
     }
 
-    fn pop_param(&mut self, block: Block) -> Change<D> {
-        let position = self.params(block).len() - 1;
+    fn remove_param(&mut self, block: Block, position: usize) -> Change<D> {
         let param = self.function.remove_param(block, position);
-        let (edges, mut args) = (self.incoming(block).collect::<Vec<_>>(), Vec::new());
+        let is_last = position == self.params(block).len();
+        let edges: Edges = self.incoming(block).collect();
+        let mut args = Vec::with_capacity(edges.len());
         for edge in edges {
-            let arg = self.function.remove_arg(edge, position);
-            self.uses.remove(Use::Argument(edge, position), arg);
-            args.push(arg);
+            self.uses
+                .remove_arg(edge, self.function.args(edge), position);
+            args.push(self.function.remove_arg(edge, position));
+            if !is_last {
+                self.pending.note_shifted_args(edge);
+            }
         }
         self.pending.push(Check::UsesOf(param));
-        Change::PushParam(block, param, args)
+        Change::InsertParam(block, position, param, args)
     }
 
     fn place_inst(&mut self, inst: Inst, block: Block, before: Option<Inst>) -> Change<D> {
+        let edges = Edges::from_slice(self.edges_of(inst));
+        if !edges.is_empty() {
+            self.prepare_for_edges();
+        }
         self.function.place_inst(inst, block, before);
         self.positions.insert(self.function, inst);
         self.list_operands(inst);
         self.suspect_results(inst);
-        let edges = self.edges_of(inst).to_vec();
         self.list_edges(&edges);
         Change::UnplaceInst(inst)
     }
@@ -240,8 +270,18 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     fn unlist_operands(&mut self, inst: Inst) {
+        if !self.uses.exist() {
+            return;
+        }
         for (position, &value) in self.function.operands(inst).iter().enumerate() {
             self.uses.remove(Use::Operand(inst, position), value);
+        }
+    }
+
+    /// The tree finds what an edge breaks by how it moves, so it must exist before the edge does.
+    pub(super) fn prepare_for_edges(&mut self) {
+        if !self.pending.is_muted {
+            self.tree();
         }
     }
 
@@ -254,7 +294,12 @@ impl<D: Dialect> Editor<'_, D> {
             for position in 0..self.args(edge).len() {
                 self.list_use(Use::Argument(edge, position), self.args(edge)[position]);
             }
-            self.list_case(edge);
+            if let Some(cases) = &mut self.cases {
+                cases.extend(case_of(self.function, edge));
+            }
+        }
+        if self.tree.is_none() {
+            return;
         }
         let (tree, view) = self.tree();
         for place in tree.add_edges(
@@ -270,21 +315,27 @@ impl<D: Dialect> Editor<'_, D> {
         for (position, &value) in self.function.args(edge).iter().enumerate() {
             self.uses.remove(Use::Argument(edge, position), value);
         }
-        if let Label::Case(key) = self.label(edge) {
-            self.cases.remove(&(self.edge_inst(edge), key));
+        if let Some(cases) = &mut self.cases
+            && let Some(case) = case_of(self.function, edge)
+        {
+            cases.remove(&case);
         }
-        self.tree.remove_edge_into(self.target(edge));
-    }
-
-    pub(super) fn list_case(&mut self, edge: Edge) {
-        if let Label::Case(key) = self.label(edge) {
-            self.cases.insert((self.edge_inst(edge), key));
+        if let Some(tree) = &mut self.tree {
+            tree.remove_edge_into(self.function.target(edge));
         }
     }
 
-    pub(super) fn list_declarations(&mut self, header: Block) {
-        for block in declared(self.merge(header)) {
-            self.declared_by.entry(block).or_default().push(header);
-        }
+    pub(super) fn has_case(&mut self, switch: Inst, key: i64) -> bool {
+        let function = &*self.function;
+        let edges = function.blocks().flat_map(|it| function.outgoing(it));
+        let all = || edges.filter_map(|&it| case_of(function, it)).collect();
+        self.cases.get_or_insert_with(all).contains(&(switch, key))
+    }
+}
+
+fn case_of<D: Dialect>(function: &Function<D>, edge: Edge) -> Option<(Inst, i64)> {
+    match function.label(edge) {
+        Label::Case(key) => Some((function.edge_inst(edge), key)),
+        _ => None,
     }
 }

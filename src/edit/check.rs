@@ -2,12 +2,13 @@
 
 use alloc::{format, vec::Vec};
 
+use cranelift_entity::EntitySet;
 use hashbrown::HashSet;
 
 use super::Editor;
 use super::handles::misuse;
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Inst, Origin, Use, Value};
+use crate::ir::{Block, Dialect, Edge, Inst, Origin, Use, Value};
 use crate::verify::dominance::{BrokenUse, Role};
 use crate::verify::{inst, types};
 
@@ -19,24 +20,68 @@ pub(super) enum Check {
     Use(Use),
     /// The same for every use of a value.
     UsesOf(Value),
+    /// The same for every argument of an edge.
+    Args(Edge),
 }
+
+/// How often a scan may stand in for use lists. Making those costs about as much as these scans.
+const MOST_SCANS: usize = 4;
+
+/// A path from the entry costs a search of the function. So one with more blocks than this shows
+/// paths only in an editor's first errors, and a pass that takes no for an answer stays linear.
+const MOST_BLOCKS_FOR_EVERY_PATH: usize = 256;
+const ERRORS_WITH_PATHS: usize = 20;
 
 #[derive(Default)]
 pub(super) struct Pending {
     checks: Vec<(Check, Origin)>,
+    /// Whether any of the checks names an argument by its position.
+    names_args: bool,
     /// The line of the edit that is being made.
     pub(super) caller: Origin,
+    /// Whether the changes that are being made are [harmless](Editor::harmlessly).
+    pub(super) is_muted: bool,
+    scan_count: usize,
+    broken_use_count: usize,
 }
 
 impl Pending {
+    #[inline]
     pub(super) fn push(&mut self, check: Check) {
-        self.checks.push((check, self.caller));
+        if !self.is_muted {
+            self.names_args |= matches!(check, Check::Use(Use::Argument(..)));
+            self.checks.push((check, self.caller));
+        }
+    }
+
+    /// Keeps the arguments that await a check from slipping past it.
+    pub(super) fn note_shifted_args(&mut self, edge: Edge) {
+        if self.names_args {
+            self.push(Check::Args(edge));
+        }
+    }
+
+    fn clear(&mut self) {
+        self.checks.clear();
+        self.names_args = false;
     }
 }
 
 impl<D: Dialect> Editor<'_, D> {
+    /// Makes changes that only lengthen paths, and so cannot break a valid function. They need
+    /// neither checks nor a tree, unless there is a tree to keep current or an unchecked use to move.
+    pub(super) fn harmlessly<T>(&mut self, changes: impl FnOnce(&mut Self) -> T) -> T {
+        self.pending.is_muted = self.tree.is_none() && self.pending.checks.is_empty();
+        let outcome = changes(self);
+        self.pending.is_muted = false;
+        outcome
+    }
+
     /// After a failure, the checks remain for [`prove_pending_uses`](Self::prove_pending_uses).
     pub(super) fn check_pending(&mut self) -> Result<(), Error> {
+        if self.pending.checks.is_empty() {
+            return Ok(());
+        }
         // Uses come first, since the others assume that every operand is defined.
         self.for_pending_uses(Self::check_use)?;
         let mut done = HashSet::new();
@@ -48,7 +93,7 @@ impl<D: Dialect> Editor<'_, D> {
                 inst::check(self.function, inst).map_err(|it| it.at(caller))?;
             }
         }
-        self.pending.checks.clear();
+        self.pending.clear();
         Ok(())
     }
 
@@ -57,7 +102,7 @@ impl<D: Dialect> Editor<'_, D> {
         let outcome =
             self.for_pending_uses(|editor, place, value| editor.check_dominance(place, value));
         debug_assert!(outcome.is_ok(), "a rollback left a broken use: {outcome:?}");
-        self.pending.checks.clear();
+        self.pending.clear();
     }
 
     fn for_pending_uses(
@@ -65,14 +110,20 @@ impl<D: Dialect> Editor<'_, D> {
         check: impl Fn(&mut Self, Use, Value) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let (mut done, mut places) = (HashSet::new(), Vec::new());
+        let are_unused = self.scan_shows_suspects_unused();
         for position in 0..self.pending.checks.len() {
             let (pending, caller) = self.pending.checks[position];
             match pending {
                 Check::Use(place) => places.push(place),
-                Check::UsesOf(value) if self.uses_of(value).len() > 0 && done.insert(value) => {
+                Check::UsesOf(value)
+                    if !are_unused && self.uses_of(value).len() > 0 && done.insert(pending) =>
+                {
                     places.extend(self.uses_of(value));
                 }
-                Check::UsesOf(_) | Check::Inst(_) => {}
+                Check::Args(edge) if self.contains(edge) && done.insert(pending) => {
+                    places.extend((0..self.args(edge).len()).map(|it| Use::Argument(edge, it)));
+                }
+                Check::UsesOf(_) | Check::Args(_) | Check::Inst(_) => continue,
             }
             for place in places.drain(..) {
                 if let Some(value) = self.value_at(place) {
@@ -85,6 +136,33 @@ impl<D: Dialect> Editor<'_, D> {
             }
         }
         Ok(())
+    }
+
+    /// Whether the values whose uses await a check have none. A pass that deletes in one
+    /// transaction then needs no use lists.
+    fn scan_shows_suspects_unused(&mut self) -> bool {
+        if self.uses.exist() || self.pending.scan_count == MOST_SCANS {
+            return false;
+        }
+        let mut suspects = EntitySet::new();
+        for &(check, _) in &self.pending.checks {
+            if let Check::UsesOf(value) = check {
+                suspects.insert(value);
+            }
+        }
+        if suspects.is_empty() {
+            return true;
+        }
+        self.pending.scan_count += 1;
+        let are_unused = |values: &[Value]| !values.iter().any(|&it| suspects.contains(it));
+        self.blocks().all(|block| {
+            self.insts(block)
+                .all(|inst| are_unused(self.operands(inst)))
+                && self
+                    .outgoing(block)
+                    .iter()
+                    .all(|&it| are_unused(self.args(it)))
+        })
     }
 
     /// The value in `place`, if the function has such a place.
@@ -121,11 +199,17 @@ impl<D: Dialect> Editor<'_, D> {
         let user = self.use_inst(place);
         let block = self.inst_block(user);
         let is_valid = match self.home(value) {
+            Some(home) if home != block && home == self.entry() => true,
             Some(home) if home != block => {
                 let (tree, view) = self.tree();
                 tree.prove_dominates(&view, home, block)
             }
-            Some(_) if self.positions.of_definition(self, value) < self.positions.of(user) => true,
+            Some(_)
+                if self.positions.of_definition(self.function, value)
+                    < self.positions.of(self.function, user) =>
+            {
+                true
+            }
             Some(_) => {
                 let (tree, view) = self.tree();
                 tree.prove_unreachable(&view, block)
@@ -139,7 +223,7 @@ impl<D: Dialect> Editor<'_, D> {
         }
     }
 
-    fn broken_use(&self, place: Use, value: Value, block: Block) -> Error {
+    fn broken_use(&mut self, place: Use, value: Value, block: Block) -> Error {
         let role = Role::of(self.function, place);
         let broken = BrokenUse {
             value,
@@ -147,6 +231,14 @@ impl<D: Dialect> Editor<'_, D> {
             role,
             made_at: None,
         };
-        broken.error(self.function, &*self.function)
+        self.pending.broken_use_count += 1;
+        if self.pending.broken_use_count <= ERRORS_WITH_PATHS
+            || self.block_bound() <= MOST_BLOCKS_FOR_EVERY_PATH
+        {
+            return broken.error(self.function, &*self.function);
+        }
+        let note =
+            "after so many rejections no path is shown; `dominators::path_avoiding` finds one";
+        broken.error_without_path(self.function).note(note)
     }
 }

@@ -88,22 +88,27 @@ impl<D: Dialect> Editor<'_, D> {
     #[track_caller]
     pub fn split_edge(&mut self, edge: Edge) -> Result<Block, Error> {
         self.edit(|editor| {
-            let (inst, target) = (editor.edge_inst(editor.own(edge)?), editor.target(edge));
-            let middle = editor.place_new_block("", Some(target));
-            let mut args = editor.args(edge).to_vec();
-            let (mut passed, mut params) = (Vec::new(), HashMap::new());
-            for arg in &mut args {
-                if editor.is_result_of(*arg, inst) {
-                    *arg = *params.entry(*arg).or_insert_with(|| {
-                        passed.push(*arg);
-                        editor.add_param_like(middle, *arg)
-                    });
-                }
-            }
-            editor.terminate_with_jump(middle, target, args, editor.inst_span(inst));
-            editor.set_target(edge, middle, passed);
-            Ok(middle)
+            let edge = editor.own(edge)?;
+            Ok(editor.harmlessly(|editor| editor.interpose_block(edge)))
         })
+    }
+
+    fn interpose_block(&mut self, edge: Edge) -> Block {
+        let (inst, target) = (self.edge_inst(edge), self.target(edge));
+        let middle = self.place_new_block("", Some(target));
+        let mut args = self.args(edge).to_vec();
+        let (mut passed, mut params) = (Vec::new(), HashMap::new());
+        for arg in &mut args {
+            if self.is_result_of(*arg, inst) {
+                *arg = *params.entry(*arg).or_insert_with(|| {
+                    passed.push(*arg);
+                    self.add_param_like(middle, *arg)
+                });
+            }
+        }
+        self.terminate_with_jump(middle, target, args, self.inst_span(inst));
+        self.set_target(edge, middle, passed);
+        middle
     }
 
     /// Deletes an edge that is never taken. A branch becomes a jump, and a jump `unreachable`.
@@ -122,21 +127,22 @@ impl<D: Dialect> Editor<'_, D> {
     #[track_caller]
     pub fn delete_edge(&mut self, edge: Edge) -> Result<(), Error> {
         self.edit(|editor| {
-            let (inst, block) = (editor.edge_inst(editor.own(edge)?), editor.source(edge));
-            let (mut position, last) = (editor.position_of(edge), editor.edges_of(inst).len() - 1);
+            let edge = editor.own(edge)?;
+            let (inst, block) = (editor.edge_inst(edge), editor.source(edge));
+            let last = editor.edges_of(inst).len() - 1;
             let new_kind = match editor.kind(inst) {
                 Kind::Branch => Some(StoredKind::Jump),
                 Kind::Jump | Kind::Switch if last == 0 => Some(StoredKind::Unreachable),
                 _ if editor.label(edge) == Label::Plain => return Err(editor.is_needed(edge)),
                 Kind::Switch if editor.merge(block).is_none() => {
+                    let position = editor.recall_position(edge);
                     editor.change(Change::SwapEdges(inst, position, last));
-                    position = last;
                     None
                 }
                 _ => None,
             };
             editor.change(Change::MoveIncoming(edge, None));
-            editor.change(Change::DetachEdge(inst, position));
+            editor.change(Change::DetachEdge(inst, editor.find_position(edge)));
             if let Some(kind) = new_kind {
                 editor.change(Change::SetInst(inst, kind, Vec::new()));
                 editor.drop_void_merge(block);
@@ -166,11 +172,10 @@ impl<D: Dialect> Editor<'_, D> {
         })
     }
 
-    fn check_new_label(&self, inst: Inst, label: Label<D::Type>) -> Result<(), Error> {
+    fn check_new_label(&mut self, inst: Inst, label: Label<D::Type>) -> Result<(), Error> {
+        let is_taken = matches!(label, Label::Case(key) if self.has_case(inst, key));
         let error = match (self.kind(inst), label) {
-            (Kind::Switch, Label::Case(key)) if self.cases.contains(&(inst, key)) => {
-                rules::duplicate_case(key)
-            }
+            (Kind::Switch, Label::Case(key)) if is_taken => rules::duplicate_case(key),
             (Kind::Switch, Label::Case(_))
             | (Kind::Op(_) | Kind::Call(_) | Kind::Throw, Label::Catch(_) | Label::CatchAll) => {
                 return Ok(());
@@ -188,7 +193,16 @@ impl<D: Dialect> Editor<'_, D> {
         self.change(Change::SetTarget(edge, target, args));
     }
 
-    fn position_of(&mut self, edge: Edge) -> usize {
+    /// Searches from both ends, which costs no more than closing the gap will.
+    fn find_position(&self, edge: Edge) -> usize {
+        let edges = self.edges_of(self.edge_inst(edge));
+        let mut inwards = (0..edges.len()).flat_map(|it| [it, edges.len() - 1 - it]);
+        inwards
+            .find(|&it| edges[it] == edge)
+            .expect("an edge is among its terminator's")
+    }
+
+    fn recall_position(&mut self, edge: Edge) -> usize {
         let edges = self.function.edges_of(self.function.edge_inst(edge));
         if edges.get(self.edge_positions[edge] as usize) != Some(&edge) {
             for (&edge, position) in edges.iter().zip(0..) {

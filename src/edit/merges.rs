@@ -2,11 +2,37 @@
 
 use alloc::format;
 
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
 use super::Editor;
 use super::change::Change;
 use super::handles::misuse;
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Kind, Merge};
+use crate::ir::{Block, Dialect, Function, Kind, Merge};
+
+/// The headers that name each block as their merge or continue target.
+#[derive(Default)]
+pub(super) struct Declarers(HashMap<Block, SmallVec<[Block; 1]>>);
+
+impl Declarers {
+    fn new<D: Dialect>(function: &Function<D>) -> Self {
+        let mut declarers = Self::default();
+        for header in function.blocks() {
+            declarers.replace(header, None, function.merge(header));
+        }
+        declarers
+    }
+
+    pub(super) fn replace(&mut self, header: Block, old: Option<Merge>, new: Option<Merge>) {
+        for block in declared(old) {
+            self.0.entry(block).or_default().retain(|it| *it != header);
+        }
+        for block in declared(new) {
+            self.0.entry(block).or_default().push(header);
+        }
+    }
+}
 
 /// Structured control flow.
 impl<D: Dialect> Editor<'_, D> {
@@ -91,8 +117,11 @@ impl<D: Dialect> Editor<'_, D> {
         Err(misuse(message).in_block(head))
     }
 
-    pub(super) fn check_undeclared(&self, block: Block) -> Result<(), Error> {
-        let Some(&header) = self.declared_by.get(&block).and_then(|it| it.first()) else {
+    pub(super) fn check_undeclared(&mut self, block: Block) -> Result<(), Error> {
+        let declarers = self
+            .declared_by
+            .get_or_insert_with(|| Declarers::new(self.function));
+        let Some(&header) = declarers.0.get(&block).and_then(|it| it.first()) else {
             return Ok(());
         };
         let (shown, header) = (self.show_block(block), self.show_block(header));

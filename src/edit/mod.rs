@@ -21,15 +21,13 @@ mod tree;
 mod use_lists;
 mod values;
 
-use alloc::vec::Vec;
 use core::ops::Deref;
 
 use cranelift_entity::SecondaryMap;
-use hashbrown::{HashMap, HashSet};
-use smallvec::SmallVec;
+use hashbrown::HashSet;
 
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Edge, Function, Inst, Value};
+use crate::ir::{Dialect, Edge, Function, Inst, Value};
 
 pub use copies::Copies;
 pub use insts::At;
@@ -57,18 +55,21 @@ pub struct Editor<'f, D: Dialect> {
     history: transaction::History<D>,
     pending: check::Pending,
 
-    tree: tree::Tree,
+    // Each table is made when an edit first needs it, and kept current from then on.
+    tree: Option<tree::Tree>,
     uses: use_lists::UseLists,
     positions: positions::Positions,
     /// Where each edge was last seen among its terminator's.
     edge_positions: SecondaryMap<Edge, u32>,
-    cases: HashSet<(Inst, i64)>,
+    cases: Option<HashSet<(Inst, i64)>>,
     /// The headers that name each block as their merge or continue target.
-    declared_by: HashMap<Block, SmallVec<[Block; 1]>>,
+    declared_by: Option<merges::Declarers>,
 }
 
 impl<'f, D: Dialect> Editor<'f, D> {
-    /// Starts editing, in time near the function's size. Fails if the function does not verify.
+    /// Starts editing. Fails if the function does not verify.
+    ///
+    /// One from a builder with checks on, or from an earlier editor, is not verified again.
     #[track_caller]
     pub fn new(function: &'f mut Function<D>) -> Result<Self, Error> {
         if !function.is_verified()
@@ -78,30 +79,20 @@ impl<'f, D: Dialect> Editor<'f, D> {
             return Err(error.note("only a function that verifies can be edited"));
         }
         function.set_verified(true);
-        let blocks: Vec<Block> = function.blocks().collect();
-        let mut editor = Self {
+        Ok(Self {
+            function,
             history: transaction::History::default(),
             pending: check::Pending::default(),
-            tree: tree::Tree::default(),
-            uses: use_lists::UseLists::new(function),
-            positions: positions::Positions::new(function),
+            tree: None,
+            uses: use_lists::UseLists::default(),
+            positions: positions::Positions::default(),
             edge_positions: SecondaryMap::new(),
-            cases: HashSet::new(),
-            declared_by: HashMap::new(),
-            function,
-        };
-        let (tree, view) = editor.tree();
-        tree.rebuild(&view);
-        for block in blocks {
-            editor.list_declarations(block);
-            for position in 0..editor.outgoing(block).len() {
-                editor.list_case(editor.outgoing(block)[position]);
-            }
-        }
-        Ok(editor)
+            cases: None,
+            declared_by: None,
+        })
     }
 
-    /// The uses of `value`, in no particular order. Unlike [`Function::uses`], this scans nothing.
+    /// The uses of `value`, in no particular order. Only the first call scans the function.
     #[track_caller]
     pub fn uses_of(&self, value: Value) -> UsesOf<'_, D> {
         self.uses.of(self.function, self.resolve(value))
@@ -114,7 +105,11 @@ impl<'f, D: Dialect> Editor<'f, D> {
 
     fn tree(&mut self) -> (&mut tree::Tree, tree::View<'_, D>) {
         let (function, uses) = (&*self.function, &self.uses);
-        (&mut self.tree, tree::View { function, uses })
+        let view = tree::View { function, uses };
+        (
+            self.tree.get_or_insert_with(|| tree::Tree::new(&view)),
+            view,
+        )
     }
 }
 

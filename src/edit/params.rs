@@ -8,6 +8,9 @@ use super::handles::misuse;
 use crate::ir::error::Error;
 use crate::ir::{Block, Definition, Dialect, Edge, Function, Value};
 
+/// Up to this many parameters of a block go one by one. For more, those that stay are put back.
+const MOST_TO_REMOVE_SINGLY: usize = 8;
+
 /// Block parameters.
 impl<D: Dialect> Editor<'_, D> {
     /// Gives `block` a last parameter, and each incoming edge the argument that `arg` chooses.
@@ -36,7 +39,7 @@ impl<D: Dialect> Editor<'_, D> {
             let args = args.collect::<Result<_, _>>()?;
             let name = editor.function.add_symbol(name, None);
             let param = editor.function.make_value(ty, name);
-            editor.change(Change::PushParam(block, param, args));
+            editor.push_param(block, param, args);
             Ok(param)
         })
     }
@@ -50,6 +53,7 @@ impl<D: Dialect> Editor<'_, D> {
             let places = params.as_ref().iter().map(|&it| editor.place_of_phi(it));
             let mut places = places.collect::<Result<Vec<_>, _>>()?;
             places.sort_unstable();
+            places.dedup();
             for removed in places.chunk_by(|a, b| a.0 == b.0) {
                 editor.remove_positions(removed);
             }
@@ -60,27 +64,44 @@ impl<D: Dialect> Editor<'_, D> {
     /// Takes sorted places in one block.
     fn remove_positions(&mut self, removed: &[(Block, usize)]) {
         let (block, first) = removed[0];
-        let kept: Vec<Change<D>> = (first..self.params(block).len())
+        if removed.len() <= MOST_TO_REMOVE_SINGLY {
+            for &(_, position) in removed.iter().rev() {
+                self.change(Change::RemoveParam(block, position));
+            }
+            return;
+        }
+        let kept: Vec<(Value, Vec<Value>)> = (first..self.params(block).len())
             .filter(|&position| removed.binary_search(&(block, position)).is_err())
             .map(|position| {
                 let args = self.incoming(block).map(|edge| self.args(edge)[position]);
-                Change::PushParam(block, self.params(block)[position], args.collect())
+                (self.params(block)[position], args.collect())
             })
             .collect();
         self.truncate_params(block, first);
-        kept.into_iter().for_each(|change| self.change(change));
+        for (param, args) in kept {
+            self.push_param(block, param, args);
+        }
+    }
+
+    pub(super) fn push_param(&mut self, block: Block, param: Value, args: Vec<Value>) {
+        self.change(Change::InsertParam(
+            block,
+            self.params(block).len(),
+            param,
+            args,
+        ));
     }
 
     pub(super) fn truncate_params(&mut self, block: Block, count: usize) {
-        while self.params(block).len() > count {
-            self.change(Change::PopParam(block));
+        for position in (count..self.params(block).len()).rev() {
+            self.change(Change::RemoveParam(block, position));
         }
     }
 
     /// Gives a block without incoming edges a parameter with the type and name of `model`.
     pub(super) fn add_param_like(&mut self, block: Block, model: Value) -> Value {
         let param = self.make_value_like(model);
-        self.change(Change::PushParam(block, param, Vec::new()));
+        self.push_param(block, param, Vec::new());
         param
     }
 

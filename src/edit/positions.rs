@@ -2,35 +2,48 @@
 
 use core::iter::successors;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::ir::{Definition, Dialect, Function, Inst, Value};
+use crate::ir::{Block, Definition, Dialect, Function, Inst, Value};
 
 /// A block's parameters have position 0, and its instructions higher ones.
-pub(super) struct Positions(SecondaryMap<Inst, u64>);
+#[derive(Default)]
+pub(super) struct Positions {
+    numbers: SecondaryMap<Inst, u64>,
+    /// A block is numbered when its order is first asked for.
+    numbered: EntitySet<Block>,
+}
 
 const GAP: u64 = 1 << 28;
 
 impl Positions {
-    pub(super) fn new<D: Dialect>(function: &Function<D>) -> Self {
-        let mut positions = SecondaryMap::new();
-        for block in function.blocks() {
-            for (inst, count) in function.insts(block).zip(1..) {
-                positions[inst] = count * GAP;
+    pub(super) fn of<D: Dialect>(&mut self, function: &Function<D>, inst: Inst) -> u64 {
+        let block = function.inst_block(inst);
+        if self.numbered.insert(block) {
+            for (member, count) in function.insts(block).zip(1..) {
+                self.numbers[member] = count * GAP;
             }
         }
-        Self(positions)
+        self.numbers[inst]
     }
 
-    pub(super) fn of(&self, inst: Inst) -> u64 {
-        self.0[inst]
-    }
-
-    pub(super) fn of_definition<D: Dialect>(&self, function: &Function<D>, value: Value) -> u64 {
+    pub(super) fn of_definition<D: Dialect>(
+        &mut self,
+        function: &Function<D>,
+        value: Value,
+    ) -> u64 {
         match function.definition(value) {
-            Some(Definition::Result(inst, _)) => self.of(inst),
+            Some(Definition::Result(inst, _)) => self.of(function, inst),
             _ => 0,
         }
+    }
+
+    /// Notes that the last instructions of `head` have become all those of `tail`.
+    pub(super) fn split(&mut self, head: Block, tail: Block) {
+        match self.numbered.contains(head) {
+            true => self.numbered.insert(tail),
+            false => self.numbered.remove(tail),
+        };
     }
 
     /// Numbers an instruction that has just been placed.
@@ -38,16 +51,21 @@ impl Positions {
     /// As Dietz and Sleator (1987) do, this spreads out the shortest run of n instructions that has
     /// more than n² of room. Any series of insertions then costs logarithmic time for each.
     pub(super) fn insert<D: Dialect>(&mut self, function: &Function<D>, inst: Inst) {
-        let base = function.previous_inst(inst).map_or(0, |it| self.of(it));
+        if !self.numbered.contains(function.inst_block(inst)) {
+            return;
+        }
+        let base = function
+            .previous_inst(inst)
+            .map_or(0, |it| self.numbers[it]);
         let run = successors(Some(inst), |&it| function.next_inst(it));
         let mut ends = run.clone().skip(1).zip(2_u64..);
         let (count, step) = ends
-            .find(|&(end, gaps)| self.of(end) - base >= gaps * gaps)
+            .find(|&(end, gaps)| self.numbers[end] - base >= gaps * gaps)
             .map_or((usize::MAX, GAP), |(end, gaps)| {
-                (gaps as usize - 1, (self.of(end) - base) / gaps)
+                (gaps as usize - 1, (self.numbers[end] - base) / gaps)
             });
         for (member, steps) in run.take(count).zip(1..) {
-            self.0[member] = base + steps * step;
+            self.numbers[member] = base + steps * step;
         }
     }
 }

@@ -99,6 +99,10 @@ impl<D: Dialect> Editor<'_, D> {
                 .into_iter()
                 .map(|(label, it)| editor.new_edge(label, it));
             let edges = edges.collect::<Result<Vec<_>, _>>()?;
+            if !edges.is_empty() {
+                // Once the terminator is gone, the tree would lack all that lies behind it.
+                editor.prepare_for_edges();
+            }
             let span = editor.remove_terminator(block);
             let inst = editor.make_inst(kind, &operands, &[], span);
             editor.terminate(block, inst, &edges);

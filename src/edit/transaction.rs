@@ -129,6 +129,7 @@ impl<D: Dialect> Editor<'_, D> {
         self.transaction(changes)
     }
 
+    #[inline(always)]
     pub(super) fn change(&mut self, change: Change<D>) {
         let inverse = self.apply(change);
         self.history.inverses.push(inverse);

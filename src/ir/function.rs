@@ -160,7 +160,7 @@ pub(super) struct InstData<Op, Type> {
 pub(super) struct ValueData<Type> {
     pub(super) ty: Type,
     pub(super) source: Source,
-    /// The instruction, the parameter's position or the replacement, as `source` says.
+    /// The instruction, the parameter's number or the replacement, as `source` says.
     pub(super) detail: u32,
     /// The block that must dominate the value's uses. A terminator's result has none.
     pub(super) block: Link<Block>,

@@ -29,7 +29,7 @@ impl<T: EntityRef> Pool<T> {
         Self(Vec::new())
     }
 
-    /// Marks a slot that the list before it may grow into.
+    /// Marks a slot that a list beside it may grow into.
     fn vacant() -> T {
         T::new(u32::MAX as usize)
     }
@@ -91,6 +91,14 @@ impl<T: EntityRef> Pool<T> {
 
     pub(super) fn insert(&mut self, list: &mut List, position: usize, item: T) {
         let len = list.len as usize;
+        if position < len / 2 && list.start > 0 && self.0[list.start as usize - 1] == Self::vacant()
+        {
+            (list.start, list.len) = (list.start - 1, list.len + 1);
+            let items = self.get_mut(*list);
+            items.copy_within(1..=position, 0);
+            items[position] = item;
+            return;
+        }
         if len == 0 || self.0.get(list.range().end) != Some(&Self::vacant()) {
             self.append(list, core::iter::repeat_n(Self::vacant(), len + 1));
         }
@@ -100,10 +108,16 @@ impl<T: EntityRef> Pool<T> {
         items[position] = item;
     }
 
+    /// Closes the gap from the shorter side.
     pub(super) fn remove(&mut self, list: &mut List, position: usize) -> T {
         let items = self.get_mut(*list);
         let item = core::mem::replace(&mut items[position], Self::vacant());
-        items[position..].rotate_left(1);
+        if position < items.len() / 2 {
+            items[..=position].rotate_right(1);
+            list.start += 1;
+        } else {
+            items[position..].rotate_left(1);
+        }
         list.len -= 1;
         item
     }

@@ -267,10 +267,11 @@ impl<D: Dialect> Function<D> {
                     (value.index - self.insts[inst].first_result) as usize,
                 ))
             }
-            Source::Param => Some(Definition::Param(
-                self.follow(data.block)?,
-                data.detail as usize,
-            )),
+            Source::Param => {
+                let block = self.follow(data.block)?;
+                let position = data.detail.wrapping_sub(self.first_param_number(block));
+                Some(Definition::Param(block, position as usize))
+            }
             Source::Undefined => Some(Definition::Undefined),
             Source::Pending | Source::Alias | Source::Nowhere => None,
         }

@@ -77,14 +77,15 @@ impl<D: Dialect> Editor<'_, D> {
                 let writes = pair
                     .iter()
                     .flat_map(|&it| Some(editor.write(editor.home(it)?, it)));
+                let writes = writes.collect();
                 let uses = pair.iter().flat_map(|&it| editor.uses_to_repair(it));
-                editor.repair_uses(original, writes.collect(), uses.collect());
+                editor.repair_uses(original, writes, uses.collect());
             }
             Ok(())
         })
     }
 
-    fn write(&self, block: Block, value: Value) -> Write {
+    fn write(&mut self, block: Block, value: Value) -> Write {
         let position = match self.home(value) == Some(block) {
             true => self.positions.of_definition(self.function, value),
             false => 0,
@@ -110,8 +111,9 @@ impl<D: Dialect> Editor<'_, D> {
 
     /// Where no write reaches, `model` stays. The check then finds the path, if there is one.
     fn repair_uses(&mut self, model: Value, mut writes: Vec<Write>, uses: Vec<Use>) {
-        self.tree.drop_unreachable(self.function);
-        writes.retain(|it| self.tree.contains(it.block));
+        let (tree, view) = self.tree();
+        tree.drop_unreachable(view.function);
+        writes.retain(|it| tree.contains(it.block));
         writes.sort_by_key(|it| (it.block, it.position));
         let mut region = Region::new(model, writes.iter().map(|it| (it.block, it.value)));
         let written: Vec<Block> = writes.iter().map(|it| it.block).collect();
@@ -119,8 +121,11 @@ impl<D: Dialect> Editor<'_, D> {
         let mut reads = Vec::new();
         for place in uses {
             let user = self.use_inst(place);
-            let (block, position) = (self.inst_block(user), self.positions.of(user));
-            if self.tree.contains(block) {
+            let (block, position) = (
+                self.inst_block(user),
+                self.positions.of(self.function, user),
+            );
+            if self.tree().0.contains(block) {
                 let after =
                     writes.partition_point(|it| (it.block, it.position) < (block, position));
                 match writes[..after].last().filter(|it| it.block == block) {
@@ -132,7 +137,7 @@ impl<D: Dialect> Editor<'_, D> {
         while let Some(block) = region.next_unconnected() {
             let predecessors: Vec<Block> = self.predecessors(block).collect();
             let sources = predecessors.into_iter().map(|it| match it {
-                _ if !self.tree.contains(it) => Source::Unreachable,
+                _ if !self.tree().0.contains(it) => Source::Unreachable,
                 _ if written.binary_search(&it).is_ok() => Source::EndOf(it),
                 _ => Source::StartOf(self.same_start(it, &written)),
             });
@@ -142,7 +147,7 @@ impl<D: Dialect> Editor<'_, D> {
         let starts = reads.iter().map(|&(_, start)| start);
         let solution = region.solve(starts, || self.make_value_like(model));
         for (block, phi, args) in solution.phis {
-            self.change(Change::PushParam(block, phi, args));
+            self.push_param(block, phi, args);
         }
         for ((place, _), value) in reads.into_iter().zip(solution.values) {
             self.replace_use(place, value);
@@ -152,8 +157,9 @@ impl<D: Dialect> Editor<'_, D> {
     /// The highest dominator of `block` at whose start the variable is sure to have the same value.
     /// The paths between them stay in its subtree, which holds no write.
     fn same_start(&mut self, block: Block, written: &[Block]) -> Block {
+        let (tree, view) = self.tree();
         match written.len() <= MOST_WRITES_TO_SKIP {
-            true => self.tree.highest_without(block, written),
+            true => tree.highest_without(view.function, block, written),
             false => block,
         }
     }

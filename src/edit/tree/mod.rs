@@ -6,8 +6,10 @@
 //!
 //! Deleting an edge cannot break the rule, so the tree stays as it is, as if the edge remained as
 //! a *ghost*. A ghost can only hide dominance. When a check needs what it hides, the tree is
-//! tightened near that place, and rebuilt only if that fails.
+//! tightened near that place, and rebuilt only if that settles nothing.
 
+mod crowds;
+mod nodes;
 mod program;
 mod subgraph;
 mod tighten;
@@ -16,27 +18,40 @@ use alloc::vec::Vec;
 
 use crate::graph::dominators::{DynamicTree, NONE};
 use crate::ir::{Block, Dialect, Function, Use};
+use nodes::{Node, Nodes, ROOT};
+use program::Flow;
 pub(super) use program::View;
-use program::block;
+use tighten::Outcome;
 
 #[derive(Default)]
 pub(super) struct Tree {
     inner: DynamicTree,
+    nodes: Nodes,
     /// Blocks that have lost an edge, and so may be unreachable.
     haunted: Vec<Block>,
+    /// Those that kept another edge, which may yet come from an unreachable loop.
+    doubtful: Vec<Block>,
     has_ghosts: bool,
 }
 
 impl Tree {
-    pub(super) fn rebuild<D: Dialect>(&mut self, view: &View<'_, D>) {
-        self.inner.rebuild(view.function.entry().index, view);
+    pub(super) fn new<D: Dialect>(view: &View<'_, D>) -> Self {
+        let mut tree = Self::default();
+        tree.rebuild(view);
+        tree
+    }
+
+    fn rebuild<D: Dialect>(&mut self, view: &View<'_, D>) {
+        let nodes = &self.nodes;
+        self.inner.rebuild(ROOT, &Flow { view, nodes });
         self.haunted.clear();
+        self.doubtful.clear();
         self.has_ghosts = false;
     }
 
     /// Whether `block` may be reachable.
     pub(super) fn contains(&self, block: Block) -> bool {
-        self.inner.is_reachable(block.index)
+        self.holds(self.nodes.of(block))
     }
 
     /// Whether `a` dominates `b`. If so, the tree shows it from now on.
@@ -46,11 +61,16 @@ impl Tree {
         a: Block,
         b: Block,
     ) -> bool {
+        let (a, b) = (self.nodes.of(a), self.nodes.of(b));
         if self.shows(a, b) {
             return true;
         }
-        if self.has_ghosts && !self.tighten(view.function, a, b) {
-            self.rebuild(view);
+        if self.has_ghosts {
+            match self.tighten(view.function, a, b) {
+                Outcome::Shown => {}
+                Outcome::Bypassed if self.holds_only_reachable(view.function) => {}
+                Outcome::Bypassed | Outcome::TooFar => self.rebuild(view),
+            }
         }
         self.shows(a, b)
     }
@@ -62,22 +82,28 @@ impl Tree {
         block: Block,
     ) -> bool {
         self.drop_unreachable(view.function);
-        if self.contains(block) && self.has_ghosts {
+        if self.contains(block) && !self.holds_only_reachable(view.function) {
             self.rebuild(view);
         }
         !self.contains(block)
     }
 
     /// The highest ancestor of `block` that has none of `others` in its subtree, or else `block`.
-    pub(super) fn highest_without(&mut self, block: Block, others: &[Block]) -> Block {
-        let mut limit = program::block(0);
+    pub(super) fn highest_without<D: Dialect>(
+        &mut self,
+        function: &Function<D>,
+        block: Block,
+        others: &[Block],
+    ) -> Block {
+        let (node, mut limit) = (self.nodes.of(block), ROOT);
         for &other in others {
-            let common = self.common_ancestor(block, other);
+            let common = self.common_ancestor(node, self.nodes.of(other));
             if self.shows(limit, common) {
                 limit = common;
             }
         }
-        self.child_towards(limit, block).unwrap_or(block)
+        let highest = self.child_towards(limit, node).unwrap_or(node);
+        self.nodes.block(function, highest)
     }
 
     /// Takes in new edges out of one block. Returns the uses that the tree no longer vouches for.
@@ -90,14 +116,14 @@ impl Tree {
         if !self.contains(source) {
             return Vec::new();
         }
-        let mut broken = Vec::new();
+        let mut broken = self.disperse_crowds(view, source, targets.clone());
+        let nodes = &self.nodes;
+        let (flow, targets) = (Flow { view, nodes }, targets.map(|it| nodes.of(it)));
         self.inner
-            .add_edges(view, source.index, targets.map(|it| it.index), &mut broken);
+            .add_edges(&flow, nodes.of(source), targets, &mut broken);
         // In a block that was unreachable, a use may also precede its definition.
-        let revived = self
-            .inner
-            .revived()
-            .flat_map(|it| view.function.uses_in(block(it)));
+        let revived = self.inner.revived();
+        let revived = revived.flat_map(|it| view.function.uses_in(nodes.block(view.function, it)));
         broken
             .into_iter()
             .flatten()
@@ -114,9 +140,17 @@ impl Tree {
 
     /// Notes that `tail` has taken over the edges of `head`, which will jump to it.
     pub(super) fn split(&mut self, head: Block, tail: Block) {
-        if self.contains(head) {
-            let children = self.children(head);
-            self.inner.forest.include(tail.index);
+        let (head, tail) = (self.nodes.of(head), self.nodes.of(tail));
+        if !self.holds(head) {
+            return;
+        }
+        self.inner.forest.include(tail);
+        if let Some(parent) = self.parent(head) {
+            self.set_parent(tail, Some(parent));
+            self.set_parent(head, Some(tail));
+            self.nodes.trade(head, tail);
+        } else {
+            let children = self.children(head).collect();
             self.set_parent(tail, Some(head));
             self.adopt(tail, children);
         }
@@ -124,53 +158,55 @@ impl Tree {
 
     /// Notes that `head` is about to take over the edges of `tail`, which only it led to.
     pub(super) fn join<D: Dialect>(&mut self, function: &Function<D>, head: Block, tail: Block) {
-        if self.contains(tail) && self.shows(tail, head) {
-            self.drop_subtree(function, tail);
-        } else if self.contains(tail) {
-            self.adopt(head, self.children(tail));
-            self.set_parent(tail, None);
+        let (head_node, tail_node) = (self.nodes.of(head), self.nodes.of(tail));
+        if !self.holds(tail_node) {
+            return;
         }
+        if self.shows(tail_node, head_node) {
+            return self.drop_subtree(function, tail_node);
+        }
+        self.set_parent(tail_node, Some(head_node));
+        self.hand_children_up(tail_node);
+        self.set_parent(self.nodes.of(tail), None);
+        // Any doubt about the tail is now one about the head.
+        self.doubtful.push(head);
+    }
+}
+
+/// The inner tree.
+impl Tree {
+    fn holds(&self, node: Node) -> bool {
+        self.inner.is_reachable(node)
     }
 
-    fn adopt(&mut self, parent: Block, children: Vec<Block>) {
+    fn shows(&mut self, a: Node, b: Node) -> bool {
+        self.inner.dominates(a, b)
+    }
+
+    fn parent(&self, child: Node) -> Option<Node> {
+        Some(self.inner.forest.parent(child)).filter(|&it| it != NONE)
+    }
+
+    fn children(&self, parent: Node) -> impl Iterator<Item = Node> {
+        self.inner.forest.children(parent)
+    }
+
+    fn set_parent(&mut self, child: Node, parent: Option<Node>) {
+        self.inner.forest.set_parent(child, parent.unwrap_or(NONE));
+    }
+
+    fn adopt(&mut self, parent: Node, children: Vec<Node>) {
         for child in children {
             self.set_parent(child, Some(parent));
         }
     }
-}
 
-/// The inner tree, in terms of blocks.
-impl Tree {
-    fn shows(&mut self, a: Block, b: Block) -> bool {
-        self.inner.dominates(a.index, b.index)
+    fn common_ancestor(&mut self, a: Node, b: Node) -> Node {
+        self.inner.forest.nearest_common_ancestor(a, b)
     }
 
-    fn parent(&self, child: Block) -> Option<Block> {
-        Some(self.inner.forest.parent(child.index))
-            .filter(|&it| it != NONE)
-            .map(block)
-    }
-
-    fn children(&self, parent: Block) -> Vec<Block> {
-        self.inner
-            .forest
-            .children(parent.index)
-            .map(block)
-            .collect()
-    }
-
-    fn set_parent(&mut self, child: Block, parent: Option<Block>) {
-        self.inner
-            .forest
-            .set_parent(child.index, parent.map_or(NONE, |it| it.index));
-    }
-
-    fn common_ancestor(&mut self, a: Block, b: Block) -> Block {
-        block(self.inner.forest.nearest_common_ancestor(a.index, b.index))
-    }
-
-    /// The next block on the way down from `ancestor` to `end`, unless they are the same.
-    fn child_towards(&mut self, ancestor: Block, end: Block) -> Option<Block> {
-        (ancestor != end).then(|| block(self.inner.forest.child_towards(ancestor.index, end.index)))
+    /// The next node on the way down from `ancestor` to `end`, unless they are the same.
+    fn child_towards(&mut self, ancestor: Node, end: Node) -> Option<Node> {
+        (ancestor != end).then(|| self.inner.forest.child_towards(ancestor, end))
     }
 }

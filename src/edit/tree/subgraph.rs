@@ -5,52 +5,52 @@ use alloc::{vec, vec::Vec};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use super::nodes::Node;
 use crate::graph::dominators::SemiNca;
-use crate::ir::Block;
 
 pub(super) struct Subgraph {
     /// The root, and then the ends of edges as they were first seen.
-    blocks: Vec<Block>,
-    numbers: HashMap<Block, u32>,
+    nodes: Vec<Node>,
+    numbers: HashMap<Node, u32>,
     successors: Vec<SmallVec<[u32; 4]>>,
 }
 
 impl Subgraph {
-    pub(super) fn new(root: Block) -> Self {
+    pub(super) fn new(root: Node) -> Self {
         Self {
-            blocks: vec![root],
+            nodes: vec![root],
             numbers: HashMap::from([(root, 0)]),
             successors: vec![SmallVec::new()],
         }
     }
 
-    pub(super) fn blocks(&self) -> &[Block] {
-        &self.blocks
+    pub(super) fn nodes(&self) -> &[Node] {
+        &self.nodes
     }
 
-    pub(super) fn add(&mut self, block: Block) -> u32 {
-        *self.numbers.entry(block).or_insert_with(|| {
-            self.blocks.push(block);
+    pub(super) fn add(&mut self, node: Node) -> u32 {
+        *self.numbers.entry(node).or_insert_with(|| {
+            self.nodes.push(node);
             self.successors.push(SmallVec::new());
-            self.blocks.len() as u32 - 1
+            self.nodes.len() as u32 - 1
         })
     }
 
-    pub(super) fn add_edge(&mut self, from: Block, to: Block) {
+    pub(super) fn add_edge(&mut self, from: Node, to: Node) {
         let (from, to) = (self.add(from), self.add(to));
         self.successors[from as usize].push(to);
     }
 
-    /// Each block but the root, after its immediate dominator. An unreachable one has none.
-    pub(super) fn parents(&self) -> Vec<(Block, Option<Block>)> {
+    /// Each node but the root, after its immediate dominator. An unreachable one has none.
+    pub(super) fn parents(&self) -> Vec<(Node, Option<Node>)> {
         let mut semi_nca = SemiNca::default();
         semi_nca.run(0, |node| self.successors[node as usize].iter().copied());
-        let block = |node: u32| self.blocks[node as usize];
+        let named = |number: u32| self.nodes[number as usize];
         let reachable = semi_nca.parents();
-        let unreachable = (0..self.blocks.len() as u32).filter(|&it| !semi_nca.is_reachable(it));
+        let unreachable = (0..self.nodes.len() as u32).filter(|&it| !semi_nca.is_reachable(it));
         reachable
-            .map(|(node, parent)| (block(node), Some(block(parent))))
-            .chain(unreachable.map(|node| (block(node), None)))
+            .map(|(node, parent)| (named(node), Some(named(parent))))
+            .chain(unreachable.map(|node| (named(node), None)))
             .collect()
     }
 }

@@ -1,72 +1,135 @@
 //! Forgetting ghosts: blocks move down the tree, or out of it. No use loses a dominator by that.
+//!
+//! The searches here go among siblings, each of which stands for its subtree. By the tree's rule,
+//! a path from their parent enters a subtree only at its top.
 
 use alloc::vec;
 
+use hashbrown::HashSet;
+
 use super::Tree;
+use super::nodes::Node;
 use super::subgraph::Subgraph;
-use crate::ir::{Block, Dialect, Function};
+use crate::ir::{Dialect, Function};
+
+pub(super) enum Outcome {
+    Shown,
+    /// A path avoids the would-be dominator, unless the tree holds unreachable blocks.
+    Bypassed,
+    /// Rebuilding is cheaper than searching on.
+    TooFar,
+}
 
 impl Tree {
     /// Tries to show that `a` dominates `b` by looking only between them.
     pub(super) fn tighten<D: Dialect>(
         &mut self,
         function: &Function<D>,
-        a: Block,
-        b: Block,
-    ) -> bool {
+        a: Node,
+        b: Node,
+    ) -> Outcome {
         self.drop_unreachable(function);
-        // Past this many edges, rebuilding is cheaper.
-        let mut budget = function.edge_bound();
+        let mut budget = 2 * function.edge_bound();
         while !self.shows(a, b) {
-            if !self.contains(a) || budget == 0 {
-                return false;
+            if !self.holds(a) {
+                return Outcome::Bypassed;
             }
             let fork = self.common_ancestor(a, b);
-            let Some(below) = self.child_towards(fork, b) else {
-                return false;
+            let (Some(above), Some(below)) =
+                (self.child_towards(fork, a), self.child_towards(fork, b))
+            else {
+                return Outcome::Bypassed;
             };
-            let above = self.child_towards(fork, a);
-            let siblings = self.siblings_leading_to(function, below, above, &mut budget);
-            for (block, parent) in siblings.parents() {
+            if self.parent_leads_to(function, below, Some(above), &mut budget) {
+                return Outcome::Bypassed;
+            }
+            if budget == 0 {
+                return Outcome::TooFar;
+            }
+            // A doubt may move below `above`, where a search would take `above` for reachable.
+            if !self.doubtful.is_empty() || !self.haunted.is_empty() {
+                self.doubtful.push(self.nodes.block(function, above));
+            }
+            for (node, parent) in self.siblings_between(function, above, below).parents() {
                 match parent {
-                    Some(_) => self.set_parent(block, parent),
-                    None => self.drop_subtree(function, block),
+                    Some(_) => self.set_parent(node, parent),
+                    None => self.drop_subtree(function, node),
                 }
             }
-            if self.parent(below) == Some(fork) {
-                return false;
-            }
         }
-        true
+        Outcome::Shown
     }
 
-    /// The paths from the parent of `last` to it, in which each sibling stands for its subtree.
-    /// How `first` is reached does not matter.
-    fn siblings_leading_to<D: Dialect>(
+    /// Whether a path that skips the sibling `avoided` leads to `last` from its parent.
+    fn parent_leads_to<D: Dialect>(
         &mut self,
         function: &Function<D>,
-        last: Block,
-        first: Option<Block>,
+        last: Node,
+        avoided: Option<Node>,
         budget: &mut usize,
+    ) -> bool {
+        let Some(parent) = self.parent(last) else {
+            return true;
+        };
+        let mut seen: HashSet<Node> = avoided.into_iter().chain([last]).collect();
+        // Depth first, so that a join of many edges costs only the first.
+        let mut stack = vec![function.predecessors(self.nodes.block(function, last))];
+        while let Some(sources) = stack.last_mut() {
+            let Some(source) = sources.next().map(|it| self.nodes.of(it)) else {
+                stack.pop();
+                continue;
+            };
+            *budget = budget.saturating_sub(1);
+            if self.holds(source) {
+                let Some(sibling) = self.child_towards(parent, source) else {
+                    return true;
+                };
+                if seen.insert(sibling) {
+                    stack.push(function.predecessors(self.nodes.block(function, sibling)));
+                }
+            }
+        }
+        false
+    }
+
+    /// The paths to `last` from its parent and its siblings. How `first` is reached does not matter.
+    fn siblings_between<D: Dialect>(
+        &mut self,
+        function: &Function<D>,
+        first: Node,
+        last: Node,
     ) -> Subgraph {
         let parent = self.parent(last).expect("`last` is a child");
         let mut graph = Subgraph::new(parent);
         let mut next = graph.add(last) as usize;
-        while let Some(&sibling) = graph.blocks().get(next) {
+        while let Some(&sibling) = graph.nodes().get(next) {
             next += 1;
-            if Some(sibling) == first {
+            if sibling == first {
                 graph.add_edge(parent, sibling);
                 continue;
             }
-            for source in function.predecessors(sibling) {
-                *budget = budget.saturating_sub(1);
+            for source in function.predecessors(self.nodes.block(function, sibling)) {
                 if self.contains(source) {
-                    let from = self.child_towards(parent, source);
+                    let from = self.child_towards(parent, self.nodes.of(source));
                     graph.add_edge(from.unwrap_or(parent), sibling);
                 }
             }
         }
         graph
+    }
+
+    /// Whether a short search shows every block in the tree to be reachable.
+    ///
+    /// Among any siblings, each is reached from the parent or from one that has lost an edge.
+    pub(super) fn holds_only_reachable<D: Dialect>(&mut self, function: &Function<D>) -> bool {
+        let mut blocks = core::mem::take(&mut self.doubtful);
+        blocks.append(&mut self.haunted);
+        blocks.sort_unstable();
+        blocks.dedup();
+        let mut budget = function.edge_bound();
+        blocks.into_iter().all(|block| {
+            budget > 0 && self.parent_leads_to(function, self.nodes.of(block), None, &mut budget)
+        })
     }
 
     /// Drops each block that has lost its last edge from outside its own subtree.
@@ -78,26 +141,31 @@ impl Tree {
             blocks.sort_unstable();
             blocks.dedup();
             for block in blocks {
-                if self.contains(block)
-                    && function.predecessors(block).all(|it| self.shows(block, it))
-                {
-                    self.drop_subtree(function, block);
+                let (node, mut sources) = (self.nodes.of(block), function.predecessors(block));
+                if !self.holds(node) {
+                    continue;
+                }
+                match sources.all(|it| self.shows(node, self.nodes.of(it))) {
+                    true => self.drop_subtree(function, node),
+                    false => self.doubtful.push(block),
                 }
             }
         }
     }
 
-    pub(super) fn drop_subtree<D: Dialect>(&mut self, function: &Function<D>, top: Block) {
-        let (mut blocks, mut next) = (vec![top], 0);
-        while let Some(&block) = blocks.get(next) {
+    pub(super) fn drop_subtree<D: Dialect>(&mut self, function: &Function<D>, top: Node) {
+        let (mut dropped, mut next) = (vec![top], 0);
+        while let Some(&node) = dropped.get(next) {
             next += 1;
-            blocks.extend(self.children(block));
+            dropped.extend(self.children(node));
         }
-        for &block in blocks.iter().rev() {
-            self.set_parent(block, None);
+        for &node in dropped.iter().rev() {
+            self.set_parent(node, None);
         }
-        for successor in blocks.into_iter().flat_map(|it| function.successors(it)) {
-            self.remove_edge_into(successor);
+        for node in dropped {
+            for successor in function.successors(self.nodes.block(function, node)) {
+                self.remove_edge_into(successor);
+            }
         }
     }
 }

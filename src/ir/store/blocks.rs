@@ -43,10 +43,15 @@ impl<D: Dialect> Function<D> {
 
     /// Makes `value` a parameter of `block`. The edges' arguments are left as they are.
     pub(crate) fn insert_param(&mut self, block: Block, position: usize, value: Value) {
-        let value = self.handle(value.index());
+        let (value, base) = (self.handle(value.index()), self.first_param_number(block));
         self.params
             .insert(&mut self.blocks[block].params, position, value);
-        self.renumber_params(block, position);
+        match self.params(block).len() {
+            count if position < count / 2 => {
+                self.number_params(block, 0..position + 1, base.wrapping_sub(1))
+            }
+            count => self.number_params(block, position..count, base),
+        }
     }
 
     /// Makes `values` the last parameters of `block`, with no room to spare.
@@ -58,21 +63,42 @@ impl<D: Dialect> Function<D> {
         let (first, owner) = (self.params(block).len(), self.owner);
         let values = values.map(|it| Value::of(it.index, owner));
         self.params.append(&mut self.blocks[block].params, values);
-        self.renumber_params(block, first);
+        let base = if first == 0 {
+            0
+        } else {
+            self.first_param_number(block)
+        };
+        self.number_params(block, first..self.params(block).len(), base);
     }
 
     pub(crate) fn remove_param(&mut self, block: Block, position: usize) -> Value {
+        let base = self.first_param_number(block);
         let value = self.params.remove(&mut self.blocks[block].params, position);
         self.detach_value(value);
-        self.renumber_params(block, position);
+        match self.params(block).len() {
+            count if position < count / 2 => {
+                self.number_params(block, 0..position, base.wrapping_add(1))
+            }
+            count => self.number_params(block, position..count, base),
+        }
         value
     }
 
-    fn renumber_params(&mut self, block: Block, first: usize) {
+    /// Parameters are numbered from any base, so that a change renumbers only its shorter side.
+    #[inline]
+    pub(in crate::ir) fn first_param_number(&self, block: Block) -> u32 {
+        let first = self.params.get(self.blocks[block].params).first();
+        first.map_or(0, |&it| self.values[it].detail)
+    }
+
+    fn number_params(&mut self, block: Block, positions: core::ops::Range<usize>, base: u32) {
         let params = self.params.get(self.blocks[block].params);
-        for (position, &param) in params.iter().enumerate().skip(first) {
-            let data = &mut self.values[param];
-            (data.source, data.detail, data.block) = (Source::Param, position as u32, block.into());
+        for position in positions {
+            let (data, number) = (
+                &mut self.values[params[position]],
+                base.wrapping_add(position as u32),
+            );
+            (data.source, data.detail, data.block) = (Source::Param, number, block.into());
         }
     }
 }

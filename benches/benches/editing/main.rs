@@ -1,5 +1,7 @@
 //! The cost of a checked edit as functions grow, beside verifying the whole function after each.
 
+mod orders;
+
 use criterion::{BatchSize, BenchmarkId, Criterion, SamplingMode, Throughput};
 use criterion::{criterion_group, criterion_main};
 use sealant::basic::{Basic, Op, Type};
@@ -192,5 +194,13 @@ fn crowded_edits(c: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, mixed_edits, crowded_edits);
+fn awkward_orders(c: &mut Criterion) {
+    for pass in orders::PASSES {
+        for size in [1_000, 10_000] {
+            measure(c, (pass.name, size), (&(pass.input)(size), size), pass.run);
+        }
+    }
+}
+
+criterion_group!(benches, mixed_edits, crowded_edits, awkward_orders);
 criterion_main!(benches);

@@ -1,0 +1,93 @@
+//! Moving all of a block's children at once.
+//!
+//! Once a block has a reachable copy, it stops dominating all that follows both. Copy the joins of
+//! a row of ifs from the last to the first, and each time every later block gets a new parent.
+//! Handing *all* of a block's children to its parent keeps the tree's rule, and needs no look at
+//! them. It may hide dominance as a ghost does, so the block's values must be checked again.
+
+use alloc::vec::Vec;
+
+use hashbrown::HashSet;
+
+use super::nodes::{Node, ROOT};
+use super::program::Flow;
+use super::{Tree, View};
+use crate::graph::dominators::Program;
+use crate::ir::{Block, Dialect, Use};
+
+/// Up to this many children are cheap enough to move exactly.
+const CROWD: usize = 8;
+
+/// What may be spent here for each block, instruction and use that becomes reachable.
+const STEPS_PER_ITEM: usize = 8;
+
+impl Tree {
+    /// Prepares for edges that revive code: the crowded blocks that this code will bypass give up
+    /// their children. Returns the uses of their values.
+    pub(super) fn disperse_crowds<D: Dialect>(
+        &mut self,
+        view: &View<'_, D>,
+        source: Block,
+        targets: impl Iterator<Item = Block>,
+    ) -> Vec<Option<Use>> {
+        let (exits, size) = self.exits_of_revived(view, targets);
+        let (mut steps, mut unproved) = (STEPS_PER_ITEM * size, Vec::new());
+        for mut block in exits {
+            while steps > 0
+                && let Some(parent) = self.parent(self.nodes.of(block))
+                && !self.shows(parent, self.nodes.of(source))
+            {
+                steps -= 1;
+                if self.children(parent).nth(CROWD).is_none() {
+                    block = self.nodes.block(view.function, parent);
+                    continue;
+                }
+                let (nodes, count) = (&self.nodes, unproved.len());
+                let flow = Flow { view, nodes };
+                unproved.extend(flow.uses_of(parent).take(steps).map(|(place, _)| place));
+                steps -= unproved.len() - count;
+                if steps == 0 {
+                    unproved.truncate(count);
+                } else {
+                    self.hand_children_up(parent);
+                    self.has_ghosts = true;
+                }
+            }
+        }
+        unproved
+    }
+
+    /// The blocks in the tree that the code outside it behind `targets` leads to, and its size.
+    fn exits_of_revived<D: Dialect>(
+        &self,
+        view: &View<'_, D>,
+        targets: impl Iterator<Item = Block>,
+    ) -> (Vec<Block>, usize) {
+        let mut pending: Vec<Block> = targets.filter(|&it| !self.contains(it)).collect();
+        let (mut seen, mut exits, mut size) = (HashSet::new(), Vec::new(), 0);
+        while let Some(block) = pending.pop() {
+            if self.contains(block) {
+                exits.push(block);
+            } else if seen.insert(block) {
+                let function = view.function;
+                size += 1 + function.insts(block).count() + function.uses_in(block).count();
+                pending.extend(function.successors(block));
+            }
+        }
+        (exits, size)
+    }
+
+    /// Makes the children of `node` its siblings. This costs the fewer of those two, and may trade
+    /// `node` with its parent.
+    pub(super) fn hand_children_up(&mut self, node: Node) {
+        let parent = self.parent(node).expect("the root has no siblings");
+        let fewer = self.children(node).zip(self.children(parent)).count();
+        if parent == ROOT || self.children(node).nth(fewer).is_none() {
+            return self.adopt(parent, self.children(node).collect());
+        }
+        self.set_parent(node, self.parent(parent));
+        self.adopt(node, self.children(parent).collect());
+        self.set_parent(parent, Some(node));
+        self.nodes.trade(node, parent);
+    }
+}
