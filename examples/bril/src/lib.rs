@@ -14,9 +14,12 @@
 pub mod ast;
 pub mod flow;
 pub mod runtime;
+pub mod typed;
 
 mod dialect;
 mod fold;
+mod lines;
+mod llvm;
 mod lower;
 mod opcode;
 mod read;
@@ -26,7 +29,8 @@ mod types;
 mod write;
 
 pub use dialect::{Bril, Check, Op};
-pub use lower::{Options, checked_bodies, lower};
+pub use llvm::to_llvm;
+pub use lower::{Options, lower};
 pub use opcode::Opcode;
 pub use read::parse;
 pub use run::run;

@@ -23,7 +23,7 @@ pub fn lower(program: Program, options: Options) -> Result<Module<Bril>, Fault> 
 }
 
 /// Checks a program, and gives its functions as they are before SSA, for another back-end.
-pub fn checked_bodies(program: Program) -> Result<Vec<Body>, Fault> {
+pub(crate) fn checked_bodies(program: Program) -> Result<Vec<Body>, Fault> {
     let functions = lower_functions(program, Options::default())?;
     Ok(functions.into_iter().map(|(body, _)| body).collect())
 }

@@ -5,7 +5,7 @@ use std::{fmt::Display, path::PathBuf, process::ExitCode};
 
 use clap::Parser;
 use sealant::{Function, Module, dot::Dot};
-use sealant_bril::{Bril, Fault, Options, Source, ast::Program, to_plain, to_ssa};
+use sealant_bril::{Bril, Fault, Options, Source, ast::Program, to_llvm, to_plain, to_ssa};
 
 /// Lowers Bril programs, in text or JSON, to SSA with Sealant.
 #[derive(Parser)]
@@ -43,6 +43,8 @@ enum Command {
     Ssa { file: PathBuf },
     /// Print plain Bril made from the SSA form
     Unssa { file: PathBuf },
+    /// Print an LLVM module with debug information
+    Llvm { file: PathBuf },
 }
 
 fn main() -> ExitCode {
@@ -68,6 +70,7 @@ fn main() -> ExitCode {
         }
         Command::Ssa { file } => Source::with(&file, |source| rewrite(source, to_ssa)),
         Command::Unssa { file } => Source::with(&file, |source| rewrite(source, to_plain)),
+        Command::Llvm { file } => Source::with(&file, |source| print(to_llvm(source)?.trim_end())),
     })
 }
 

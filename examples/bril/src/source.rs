@@ -5,6 +5,8 @@ use std::{fmt, fs, path::Path};
 
 use sealant::Span;
 
+use crate::lines::Lines;
+
 /// What is wrong with a program, or what went wrong in running it.
 #[derive(Debug)]
 pub struct Fault {
@@ -63,6 +65,10 @@ impl Source {
         }
     }
 
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -77,19 +83,11 @@ impl Source {
         }
         match error.downcast_ref().and_then(|fault: &Fault| fault.span) {
             Some(span) => {
-                let (line, column) = self.line_and_column(span.start as usize);
+                let (line, column) = Lines::new(&self.text).locate(span.start);
                 fail(format_args!("{}:{line}:{column}: {error}", self.name))
             }
             None => fail(format_args!("{}: {error:#}", self.name)),
         }
-    }
-
-    fn line_and_column(&self, offset: usize) -> (usize, usize) {
-        let before = &self.text[..self.text.floor_char_boundary(offset)];
-        let before = before.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let lines = before.split(['\n', '\r']);
-        let column = lines.clone().next_back().map_or(0, |it| it.chars().count());
-        (lines.count(), column + 1)
     }
 }
 

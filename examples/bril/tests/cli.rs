@@ -9,6 +9,7 @@ use std::{env, fs, path::Path};
 
 use common::{invoke, invoke_on_text};
 
+const RUN: &[&str] = &["run"];
 const BINARY: &str = env!("CARGO_BIN_EXE_sealant-bril");
 
 fn phi_count(program: &Path) -> String {

@@ -1,13 +1,13 @@
 //! Bril's arithmetic as Cranelift instructions. Floats are `f64`s, and all else is an `i64`.
 
-use cranelift_codegen::cursor::FuncCursor;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
+use sealant::cranelift::FunctionBuilder;
 use sealant_bril::Opcode::{self, *};
 
 /// Emits an op that has [`Opcode::fixed_types`] and cannot fail. A divisor must not be zero.
-pub(crate) fn emit(at: &mut FuncCursor, opcode: Opcode, operands: &[Value]) -> Value {
+pub(crate) fn emit(at: &mut FunctionBuilder, opcode: Opcode, operands: &[Value]) -> Value {
     match (opcode, operands) {
         (Add, &[a, b]) => at.ins().iadd(a, b),
         (Sub, &[a, b]) => at.ins().isub(a, b),
@@ -33,7 +33,7 @@ pub(crate) fn emit(at: &mut FuncCursor, opcode: Opcode, operands: &[Value]) -> V
     }
 }
 
-fn compare(at: &mut FuncCursor, opcode: Opcode, a: Value, b: Value) -> Value {
+fn compare(at: &mut FunctionBuilder, opcode: Opcode, a: Value, b: Value) -> Value {
     match opcode {
         Eq | Ceq => at.ins().icmp(IntCC::Equal, a, b),
         Lt | Clt => at.ins().icmp(IntCC::SignedLessThan, a, b),
@@ -50,7 +50,7 @@ fn compare(at: &mut FuncCursor, opcode: Opcode, a: Value, b: Value) -> Value {
 }
 
 /// `sdiv` traps on `MIN / -1`, which Bril wraps. So `a / -1` is computed as `-a / 1`.
-fn divide(at: &mut FuncCursor, a: Value, b: Value) -> Value {
+fn divide(at: &mut FunctionBuilder, a: Value, b: Value) -> Value {
     let minus_one = at.ins().iconst(I64, -1);
     let is_minus_one = at.ins().icmp(IntCC::Equal, b, minus_one);
     let [a, b] = [a, b].map(|operand| {

@@ -2,36 +2,37 @@
 
 use std::{mem, ptr};
 
-use anyhow::{anyhow, ensure};
-use cranelift_codegen::ir::{AbiParam, types::I64};
+use anyhow::anyhow;
+use cranelift_codegen::ir::types::I64;
 use cranelift_jit::{JITBuilder, JITModule};
-use cranelift_module::{Linkage, Module, default_libcall_names};
+use cranelift_module::{Module, default_libcall_names};
 use sealant::Signature;
+use sealant::cranelift::{FunctionBuilder, FunctionBuilderContext, translate};
 use sealant_bril::flow::{Action, Block, Body, Statement, Variable};
-use sealant_bril::{Op, Source, Type, runtime::main_args};
+use sealant_bril::{Op, Source, runtime::main_args, typed};
 
-use crate::runtime::Runtime;
-use crate::translate::{self, Unit};
+use crate::{direct, runtime::Runtime, unit::Unit};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Route {
+    /// Through Sealant's IR and its back-end.
+    Backend,
+    /// With Sealant's variables on Cranelift's IR.
+    Direct,
+}
 
 /// Runs `@main` on the command line's `words`. The stack must have `stack_size` bytes free, and
 /// some more for the last frame and the runtime.
-pub(crate) fn run(source: &Source, words: &[String], stack_size: usize) -> anyhow::Result<()> {
-    let mut bodies = sealant_bril::checked_bodies(sealant_bril::parse(source.text())?)?;
-    for Signature {
-        name,
-        params,
-        returns,
-        ..
-    } in bodies.iter().map(|body| &body.signature)
-    {
-        let passes_any = params.iter().chain(returns).any(|&ty| ty == Type::ANY);
-        ensure!(
-            !passes_any,
-            "`@{name}` takes or returns the type any, which native code does not support"
-        );
-    }
+pub(crate) fn run(
+    source: &Source,
+    route: Route,
+    words: &[String],
+    stack_size: usize,
+) -> anyhow::Result<()> {
+    let mut bodies = typed::bodies(sealant_bril::parse(source.text())?)?;
     bodies.push(caller_of_main(&bodies, words)?);
-    let unit = compile(&bodies, ptr::from_ref(&stack_size).addr() - stack_size)?;
+    let stack_limit = ptr::from_ref(&stack_size).addr() - stack_size;
+    let unit = compile(&bodies, route, stack_limit)?;
     let start = unit
         .module
         .get_finalized_function(unit.ids[bodies.len() - 1]);
@@ -43,32 +44,27 @@ pub(crate) fn run(source: &Source, words: &[String], stack_size: usize) -> anyho
     runtime.finish(Ok(()))
 }
 
-fn compile(bodies: &[Body], stack_limit: usize) -> anyhow::Result<Unit<'_>> {
+fn compile(bodies: &[Body], route: Route, stack_limit: usize) -> anyhow::Result<Unit<'_>> {
     let flags = [("opt_level", "speed"), ("enable_verifier", "true")];
     let mut builder = JITBuilder::with_flags(&flags, default_libcall_names())?;
     builder.symbol("serve", Runtime::serve as *const u8);
-    let mut module = JITModule::new(builder);
-
-    let mut signature = module.make_signature();
-    signature.params = vec![AbiParam::new(I64); 3];
-    let serve = module.declare_function("serve", Linkage::Import, &signature)?;
-    let mut ids = Vec::new();
-    for body in bodies {
-        ids.push(module.declare_anonymous_function(&translate::signature(&module, body))?);
-    }
-
-    let mut unit = Unit {
-        module,
-        bodies,
-        ids,
-        serve,
-        sites: Vec::new(),
-        stack_limit,
+    let mut unit = Unit::new(JITModule::new(builder), bodies, stack_limit)?;
+    let lowered = match route {
+        Route::Backend => Some(typed::lower(bodies)?),
+        Route::Direct => None,
     };
-    let mut context = unit.module.make_context();
+    let (mut context, mut variables) = (unit.module.make_context(), FunctionBuilderContext::new());
     for (position, body) in bodies.iter().enumerate() {
         context.clear();
-        context.func = translate::translate(&mut unit, body)?;
+        context.func.signature = unit.signature(body);
+        if let Some(lowered) = &lowered {
+            let function = &lowered.functions()[position];
+            translate(function, &mut unit, &mut context.func, I64)?;
+        } else {
+            let mut b = FunctionBuilder::new(&mut context.func, &mut variables);
+            direct::translate(&mut unit, body, &mut b);
+            b.finalize(I64)?;
+        }
         // This runs Cranelift's verifier on our IR before anything else.
         let defined = unit
             .module
@@ -99,8 +95,11 @@ fn caller_of_main(bodies: &[Body], words: &[String]) -> anyhow::Result<Body> {
         name: String::new(),
         ty: arg.ty(),
     });
+    // A name that is longer than all others is not taken.
+    let longest = bodies.iter().map(|body| body.signature.name.len()).max();
+    let name = "_".repeat(longest.unwrap_or(0) + 1);
     Ok(Body {
-        signature: Signature::new("", [], []),
+        signature: Signature::new(&name, [], []),
         variables: variables.collect(),
         blocks: vec![Block {
             statements: statements.collect(),

@@ -1,15 +1,18 @@
-//! Runs Bril as native code. Sealant's core builds the Cranelift IR: see `variables.rs`.
+//! Runs Bril as native code, by either of Sealant's routes to Cranelift.
 
 mod arithmetic;
+mod backend;
+mod direct;
 mod jit;
 mod runtime;
-mod translate;
-mod variables;
+mod unit;
 
 use std::{path::PathBuf, process::ExitCode, thread};
 
 use clap::Parser;
 use sealant_bril::Source;
+
+use jit::Route;
 
 /// The stack that a program's calls may fill.
 const STACK_MIB: usize = 256;
@@ -19,6 +22,9 @@ const STACK_MIB: usize = 256;
 enum Command {
     /// Run the program as native code
     Run {
+        /// Build Cranelift's IR at once, with Sealant's variables alone
+        #[arg(long)]
+        direct: bool,
         file: PathBuf,
         /// The arguments of @main
         #[arg(allow_hyphen_values = true)]
@@ -27,8 +33,12 @@ enum Command {
 }
 
 fn main() -> anyhow::Result<ExitCode> {
-    let Command::Run { file, args } = Command::parse();
-    let run = move || Source::with(&file, |source| jit::run(source, &args, STACK_MIB << 20));
+    let Command::Run { direct, file, args } = Command::parse();
+    let route = match direct {
+        true => Route::Direct,
+        false => Route::Backend,
+    };
+    let run = move || Source::with(&file, |it| jit::run(it, route, &args, STACK_MIB << 20));
     // The stack is tested before each call, so the rest is for one frame and the runtime.
     let thread = thread::Builder::new()
         .stack_size((2 * STACK_MIB) << 20)

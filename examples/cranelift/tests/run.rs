@@ -1,16 +1,10 @@
-//! Native code does what the interpreter does. Compiling it runs Cranelift's verifier.
+//! Bril's suites, through Sealant's IR and its back-end.
 
 #[path = "../../bril/tests/behaviour/mod.rs"]
 mod behaviour;
 #[path = "../../bril/tests/common/mod.rs"]
 mod common;
+mod suite;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_sealant-cranelift");
-
-#[test]
-#[ignore = "needs the Bril benchmarks in BRIL_DIR"]
-fn benchmarks_print_their_output() {
-    for program in common::benchmarks() {
-        common::check_output(&["run"], &program);
-    }
-}
+const RUN: &[&str] = &["run"];

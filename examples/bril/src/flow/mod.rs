@@ -4,12 +4,14 @@
 //! returning at the end, the shadow variables of `set` and `get`, and the tests that reads make.
 
 mod checks;
+mod flags;
 mod resolve;
 
 use sealant::{Signature, Span};
 
 use crate::{Op, Opcode, Type};
 
+pub(crate) use flags::replace_checks;
 pub(crate) use resolve::resolve;
 
 pub struct Body {

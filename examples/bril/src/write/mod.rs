@@ -1,6 +1,5 @@
 //! Writes SSA back as Bril: in the `set`/`get` form, or plain.
 
-mod flags;
 mod listing;
 mod names;
 mod plain;
@@ -25,7 +24,7 @@ pub fn to_plain(program: Program) -> Result<Program, Fault> {
     let bodies = checked_bodies(program)?;
     let signatures: Vec<_> = bodies.iter().map(|body| body.signature.clone()).collect();
     let functions = bodies.into_iter().map(|mut body| {
-        flags::replace_checks(&mut body);
+        crate::flow::replace_checks(&mut body);
         build(&body, &signatures, Unwritten::Undefined, Options::default())
     });
     Ok(write(

@@ -58,12 +58,12 @@ pub(crate) struct Output {
 }
 
 pub(crate) fn invoke(command: &[&str], program: &Path, args: &[impl AsRef<OsStr>]) -> Output {
-    let output = Command::new(crate::BINARY)
-        .args(command)
-        .arg(program)
-        .args(args)
-        .output()
-        .unwrap();
+    let mut binary = Command::new(crate::BINARY);
+    output_of(binary.args(command).arg(program).args(args), program)
+}
+
+pub(crate) fn output_of(command: &mut Command, program: &Path) -> Output {
+    let output = command.output().unwrap();
     let stderr = String::from_utf8(output.stderr).unwrap();
     Output {
         status: output.status.code(),

@@ -4,6 +4,26 @@ use crate::behaviour::{fails, prints};
 use crate::common::invoke_on_text;
 
 #[test]
+fn a_variable_may_change_its_type() {
+    let program = "@main(c: bool) {
+        x: int = const 2; x: ptr<float> = alloc x; f: float = const 1.5; store x f;
+        p: ptr<float> = id x; x: float = load x; free p;
+        br c .keep .change; .change: x: bool = not c; .keep: print x;
+        x: float = fadd x x; y = id x; print y;
+    }";
+    prints(
+        program,
+        &["true"],
+        "1.50000000000000000\n3.00000000000000000\n",
+    );
+    fails(
+        program,
+        &["false"],
+        ":5:9: `x` holds true, which is not of type float",
+    );
+}
+
+#[test]
 fn a_constant_of_type_any_is_what_it_looks_like() {
     let program = "@main {
         a: any = const 4; b: any = const 4.0; c: any = const true; d: any = const 1e1;

@@ -1,16 +1,16 @@
 //! Keeps the error for reading an unset variable.
 //!
-//! Out of SSA, variables share slots, so the slot of an unset one may well hold something. Each
+//! Out of SSA, and in native code, an unset variable may well hold something. Each
 //! variable therefore gets flags that say whether it may be read. They are ordinary variables, so
 //! SSA construction keeps only what a check really depends on.
 
 use std::mem;
 
-use crate::flow::{Action, Body, Statement, Variable};
+use super::{Action, Body, Statement, Variable};
 use crate::{Literal, Op, Opcode, Type};
 
 /// Makes the operand of every [`Op::Check`] a flag, which is false if the read must fail.
-pub(super) fn replace_checks(body: &mut Body) {
+pub(crate) fn replace_checks(body: &mut Body) {
     let mut statements = body.blocks.iter().flat_map(|block| &block.statements);
     if !statements.any(|it| matches!(it.action, Action::Op(Op::Check(_)))) {
         return;

@@ -1,0 +1,83 @@
+//! The metadata from which LLVM makes DWARF.
+
+use std::{env, fmt};
+
+use anyhow::Context;
+
+use super::quoted;
+use crate::Type;
+
+/// Numbered nodes. The file is `!0`, and the compile unit is `!1`.
+pub(super) struct DebugInfo {
+    nodes: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Node(usize);
+
+impl DebugInfo {
+    pub(super) fn new(file: &str) -> anyhow::Result<Self> {
+        let folder = env::current_dir().map_err(|error| anyhow::anyhow!("{error}"));
+        let folder = folder.context("cannot find the current folder")?;
+        let (file, folder) = (quoted(file), quoted(&folder.to_string_lossy()));
+        let unit = "language: DW_LANG_C99, file: !0, emissionKind: FullDebug";
+        let nodes = vec![
+            format!("!DIFile(filename: {file}, directory: {folder})"),
+            format!("distinct !DICompileUnit({unit}, producer: \"sealant-bril\")"),
+            "!{i32 2, !\"Debug Info Version\", i32 3}".into(),
+        ];
+        Ok(Self { nodes })
+    }
+
+    pub(super) fn function(&mut self, signature: &sealant::Signature<Type>, line: usize) -> Node {
+        let result = signature
+            .returns
+            .first()
+            .map_or("null".into(), |&it| ty(it));
+        let params = signature.params.iter().map(|&it| ty(it));
+        let types: Vec<_> = [result].into_iter().chain(params).collect();
+        let (name, types) = (quoted(&signature.name), types.join(", "));
+        self.add(format!(
+            "distinct !DISubprogram(name: {name}, file: !0, line: {line}, scopeLine: {line}, \
+             type: !DISubroutineType(types: !{{{types}}}), spFlags: DISPFlagDefinition, unit: !1)"
+        ))
+    }
+
+    pub(super) fn location(&mut self, scope: Node, (line, column): (usize, usize)) -> Node {
+        // LLVM has 16 bits for a column, and takes 0 for none.
+        let column = u16::try_from(column).unwrap_or(0);
+        self.add(format!(
+            "!DILocation(line: {line}, column: {column}, scope: {scope})"
+        ))
+    }
+
+    fn add(&mut self, node: String) -> Node {
+        self.nodes.push(node);
+        Node(self.nodes.len() - 1)
+    }
+}
+
+fn ty(of: Type) -> String {
+    let (size, encoding) = match of {
+        Type::INT => (64, "signed"),
+        Type::BOOL => (8, "boolean"),
+        Type::FLOAT => (64, "float"),
+        Type::CHAR => (32, "UTF"),
+        _ => return "!DIDerivedType(tag: DW_TAG_pointer_type, baseType: null, size: 64)".into(),
+    };
+    format!("!DIBasicType(name: \"{of}\", size: {size}, encoding: DW_ATE_{encoding})")
+}
+
+impl fmt::Display for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "!{}", self.0)
+    }
+}
+
+impl fmt::Display for DebugInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "!llvm.dbg.cu = !{{!1}}\n!llvm.module.flags = !{{!2}}")?;
+        let mut nodes = self.nodes.iter().enumerate();
+        nodes.try_for_each(|(number, node)| writeln!(f, "!{number} = {node}"))
+    }
+}
