@@ -54,6 +54,13 @@ pub fn thread_jumps(editor: &mut Editor<Basic>) -> Result<(), Error> {
             let copy = copies.block(block);
             editor.redirect_edge(edge, copy.with(&args))?;
             editor.delete_edge(editor.outgoing(copy)[usize::from(condition)])?;
+            // A block that enters itself has a copy that does too. Only the first turn is known,
+            // so the later ones go back to the original, which still has its branch.
+            let onward = editor.outgoing(copy)[0];
+            if editor.target(onward) == copy {
+                let args = editor.args(onward).to_vec();
+                editor.redirect_edge(onward, block.with(&args))?;
+            }
             editor.repair_copies(&copies)
         })?;
     }

@@ -2,7 +2,7 @@
 
 #[expect(dead_code, reason = "only the example's pass is used")]
 #[path = "../../../examples/jump_threading.rs"]
-mod jump_threading;
+pub(crate) mod jump_threading;
 
 use std::collections::HashMap;
 

@@ -11,6 +11,7 @@ mod random;
 mod random_edits;
 mod scale;
 mod shortcuts;
+mod threading;
 
 use sealant::basic::Basic;
 use sealant::{Block, Function, Inst, Value, text};
