@@ -7,18 +7,6 @@ use wasmparser::{BinaryReader, CustomSectionReader, FunctionBody, Payload};
 use crate::encode::encode;
 use crate::module::Module;
 
-/// How the names of custom sections begin if they describe the old code: DWARF, source maps, the
-/// id that pairs a module with these, branch hints and their kin, and the linker's data.
-const STALE_SECTIONS: [&str; 7] = [
-    ".debug_",
-    "external_debug_info",
-    "sourceMappingURL",
-    "build_id",
-    "metadata.code.",
-    "reloc.",
-    "linking",
-];
-
 impl Module<'_> {
     /// An equivalent module, in which every function body is regenerated from SSA.
     pub fn rewrite(&self) -> Result<Vec<u8>> {
@@ -61,7 +49,7 @@ impl Module<'_> {
 fn keep_custom<'a>(section: &CustomSectionReader<'a>) -> Option<CustomSection<'a>> {
     let name = section.name();
     let data = match name {
-        _ if STALE_SECTIONS.iter().any(|stale| name.starts_with(stale)) => return None,
+        _ if describes_old_code(name) => return None,
         // Engines ignore a malformed name section, so it is no reason to refuse the module.
         "name" => lasting_names(section.data()).ok()?.into(),
         _ => section.data().into(),
@@ -70,6 +58,19 @@ fn keep_custom<'a>(section: &CustomSectionReader<'a>) -> Option<CustomSection<'a
         name: name.into(),
         data,
     })
+}
+
+/// DWARF, source maps, the id that pairs a module with these, branch hints and their kin, and the
+/// linker's data. Conventions reserve three whole prefixes, and the other names only as they are.
+fn describes_old_code(section: &str) -> bool {
+    const NAMES: [&str; 4] = [
+        "external_debug_info",
+        "sourceMappingURL",
+        "build_id",
+        "linking",
+    ];
+    const PREFIXES: [&str; 3] = [".debug_", "metadata.code.", "reloc."];
+    NAMES.contains(&section) || PREFIXES.iter().any(|prefix| section.starts_with(prefix))
 }
 
 /// A name section without the names of locals and labels, which are numbered anew.

@@ -3,6 +3,7 @@
 //! Locals become variables, and the operand stack holds SSA values. The builder places every phi.
 
 mod control;
+mod locals;
 
 use anyhow::{Context, Result};
 use sealant::{Builder, Function, Signature, Unwritten, Value, Var};
@@ -11,13 +12,16 @@ use wasmparser::{FuncValidator, Operator, OperatorsReader, ValidatorResources};
 use crate::dialect::{Op, Type, Wasm};
 use crate::module::{Body, Module};
 use control::Frame;
+use locals::Locals;
 
 impl Module<'_> {
     /// Lowers each function that the module defines, one at a time.
     pub fn functions(&self) -> impl Iterator<Item = Result<Function<Wasm<'_>>>> {
         let mut b = Builder::new(self.dialect(), "");
+        let mut locals = Locals::default();
         self.bodies.iter().map(move |body| {
-            lower(self, body, &mut b).with_context(|| format!("function {}", body.index()))
+            lower(self, body, &mut b, &mut locals)
+                .with_context(|| format!("function {}", body.index()))
         })
     }
 }
@@ -26,8 +30,10 @@ fn lower<'a>(
     module: &'a Module<'a>,
     body: &'a Body<'a>,
     b: &mut Builder<Wasm<'a>>,
+    locals: &mut Locals,
 ) -> Result<Function<Wasm<'a>>> {
     let signature = &module.signatures[body.index()];
+    locals.clear();
     b.restart(&signature.name);
     b.returns(signature.returns.iter().copied());
 
@@ -38,11 +44,11 @@ fn lower<'a>(
         module,
         b,
         validator,
-        locals: Vec::new(),
+        locals,
         stack: Vec::new(),
         frames: Vec::new(),
     };
-    lowering.declare_locals(signature);
+    lowering.declare_params(signature);
     lowering.begin_body(&signature.returns);
 
     for item in OperatorsReader::new(reader).into_iter_with_offsets() {
@@ -58,25 +64,30 @@ struct Lowering<'a, 'b> {
     b: &'b mut Builder<Wasm<'a>>,
     /// Follows along, to tell each operator's types and where code is dead.
     validator: FuncValidator<&'a ValidatorResources>,
-    locals: Vec<Var>,
+    locals: &'b mut Locals,
     stack: Vec<Value>,
     frames: Vec<Frame>,
 }
 
 impl<'a> Lowering<'a, '_> {
-    fn declare_locals(&mut self, signature: &Signature<Type>) {
-        for index in 0..self.validator.len_locals() {
-            let ty = Type::from(self.validator.get_local_type(index).expect("in range"));
-            let name = format!("local{index}");
-            let local = self.b.var(&name, ty);
-            if (index as usize) < signature.params.len() {
-                let value = self.b.param(&name, ty);
-                self.b.write(local, value);
-            } else {
-                self.b.set_unwritten(local, Unwritten::Default(ty.zero()));
-            }
-            self.locals.push(local);
+    fn declare_params(&mut self, signature: &Signature<Type>) {
+        for (index, &ty) in (0..).zip(&signature.params) {
+            let (local, value) = (self.local(index), self.b.param(&local_name(index), ty));
+            self.b.write(local, value);
         }
+    }
+
+    fn local(&mut self, index: u32) -> Var {
+        self.locals.get_or_declare(index as usize, || {
+            let ty = Type::from(
+                self.validator
+                    .get_local_type(index)
+                    .expect("the module is valid"),
+            );
+            let local = self.b.var(&local_name(index), ty);
+            self.b.set_unwritten(local, Unwritten::Default(ty.zero()));
+            local
+        })
     }
 
     fn step(&mut self, operator: Operator<'a>, offset: u64) -> Result<()> {
@@ -112,16 +123,17 @@ impl<'a> Lowering<'a, '_> {
             Operator::Nop => {}
             Operator::Drop => _ = self.pop(),
             Operator::LocalGet { local_index } => {
-                let value = self.b.read(self.locals[local_index as usize]);
+                let local = self.local(local_index);
+                let value = self.b.read(local);
                 self.stack.push(value);
             }
             Operator::LocalSet { local_index } => {
-                let value = self.pop();
-                self.b.write(self.locals[local_index as usize], value);
+                let (local, value) = (self.local(local_index), self.pop());
+                self.b.write(local, value);
             }
             Operator::LocalTee { local_index } => {
-                let value = self.pop();
-                self.b.write(self.locals[local_index as usize], value);
+                let (local, value) = (self.local(local_index), self.pop());
+                self.b.write(local, value);
                 self.stack.push(value);
             }
             Operator::Call { function_index } => {
@@ -162,4 +174,8 @@ impl<'a> Lowering<'a, '_> {
     fn pop(&mut self) -> Value {
         self.stack.pop().expect("the module is valid")
     }
+}
+
+fn local_name(index: u32) -> String {
+    format!("local{index}")
 }

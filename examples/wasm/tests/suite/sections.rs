@@ -44,6 +44,24 @@ fn sections_about_the_old_code_are_dropped() {
 }
 
 #[test]
+fn a_name_that_only_begins_like_a_known_one_is_unknown() {
+    let unknown = [
+        "linking_notes",
+        "build_identity",
+        "sourceMappingURLs",
+        "external_debug_info.txt",
+        "names",
+        "relocations",
+        "metadata.codec",
+        ".debugger",
+    ];
+    for name in unknown {
+        let text = format!(r#"(module (func) (@custom "{name}" "data"))"#);
+        check(&text, &text);
+    }
+}
+
+#[test]
 fn locals_and_labels_lose_their_names() {
     check(
         "(module $m (func $f (param $x i32) (block $label)))",

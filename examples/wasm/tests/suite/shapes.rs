@@ -75,6 +75,15 @@ fn temporaries_go_back_on_the_stack() {
 }
 
 #[test]
+fn the_last_of_many_locals_is_the_zero_of_its_own_function() {
+    let locals = " i64".repeat(49_998);
+    let function = |ty| format!("(func (result {ty}) (local{locals} {ty}) local.get 49998)");
+    let before = wat::parse_str(function("f32") + &function("i32")).unwrap();
+    let after = "(func (result f32) f32.const 0) (func (result i32) i32.const 0)";
+    assert_eq!(rewrite(&before), wat::parse_str(after).unwrap());
+}
+
+#[test]
 fn a_loaded_value_waits_on_the_stack_beneath_a_store() {
     check_code(
         "(local i32) (local.set 1 (i32.load (local.get 0))) (i32.store (local.get 0) (i32.const 1)) local.get 1",
