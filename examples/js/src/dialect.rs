@@ -44,6 +44,8 @@ pub enum Op {
     /// Takes an object and a key, as `Delete` does. `Set` takes a value too.
     Get,
     Set,
+    /// A `Set` that replaces a placeholder in a new array or object, and so cannot fail.
+    Initialize,
     Delete,
     GetGlobal(Arc<str>),
     SetGlobal(Arc<str>),
@@ -109,7 +111,8 @@ impl Dialect for Js {
         }
         results.extend(match op {
             NewCell | ArgumentCell(_) => Some(Type::Cell),
-            Set | SetGlobal(_) | Store | CheckInitialized(_) | AssignToConst | Debugger => None,
+            Set | Initialize | SetGlobal(_) | Store => None,
+            CheckInitialized(_) | AssignToConst | Debugger => None,
             _ => Some(Type::Any),
         });
         Ok(())
@@ -134,7 +137,7 @@ impl Dialect for Js {
     fn may_throw(&self, op: &Op) -> bool {
         use Op::*;
         let is_on_cells = matches!(op, NewCell | ArgumentCell(_) | Load | Store);
-        !(self.is_pure(op) || is_on_cells || matches!(op, RegExp(_) | Array))
+        !(self.is_pure(op) || is_on_cells || matches!(op, RegExp(_) | Array | Initialize))
     }
 
     fn selector(&self, key: i64) -> Option<Op> {

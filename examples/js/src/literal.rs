@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use oxc::ast::ast::StringLiteral;
+use oxc::ast::ast::{Expression, StringLiteral, UnaryOperator};
 
 #[derive(Clone, PartialEq, Debug)]
 pub enum Literal {
@@ -17,6 +17,25 @@ pub enum Literal {
     Hole,
     /// What a `let` or `const` holds before its declaration has run.
     Uninitialized,
+}
+
+impl Literal {
+    /// The constant that `expression` spells, if it spells one. A number may have a minus sign.
+    pub(crate) fn of(expression: &Expression<'_>) -> Option<Self> {
+        Some(match expression {
+            Expression::NullLiteral(_) => Self::Null,
+            Expression::BooleanLiteral(it) => Self::Bool(it.value),
+            Expression::NumericLiteral(it) => Self::Number(it.value),
+            Expression::StringLiteral(it) => (&**it).into(),
+            Expression::UnaryExpression(it) => match (it.operator, &it.argument) {
+                (UnaryOperator::UnaryNegation, Expression::NumericLiteral(it)) => {
+                    Self::Number(-it.value)
+                }
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
 }
 
 impl From<&str> for Literal {
@@ -48,6 +67,9 @@ impl fmt::Display for Literal {
             Self::Undefined => f.write_str("undefined"),
             Self::Null => f.write_str("null"),
             Self::Bool(flag) => write!(f, "{flag}"),
+            Self::Number(number) if number.is_sign_negative() => {
+                write!(f, "-{}", Self::Number(-number))
+            }
             Self::Number(number) if number.is_infinite() => f.write_str("1e999"),
             Self::Number(number) => f.write_str(format!("{number:?}").trim_end_matches(".0")),
             Self::String(units) => write_string(units, f),

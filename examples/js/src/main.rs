@@ -1,5 +1,7 @@
 //! The command line of `sealant-js`.
 
+mod rehearsal;
+
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, process::ExitCode};
@@ -7,7 +9,7 @@ use std::{fs, process::ExitCode};
 use anyhow::{Context, Result, anyhow};
 use clap::Parser;
 use sealant::dot::Dot;
-use sealant_js::Script;
+use sealant_js::{Refusal, Script};
 
 /// Lowers JavaScript (ES5, let, const and arrow functions) to SSA form.
 #[derive(Parser)]
@@ -24,6 +26,9 @@ enum Command {
         #[arg(short, long)]
         output: Option<PathBuf>,
     },
+    /// Parses standard input, for the other commands.
+    #[command(hide = true)]
+    Rehearse,
 }
 
 fn main() -> ExitCode {
@@ -36,6 +41,7 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<()> {
     match command {
+        Command::Rehearse => rehearsal::rehearse(),
         Command::Ir { file } => print(&format!("{}\n", lower(&file)?.module)),
         Command::Dot { file } => print(&Dot::module(&lower(&file)?.module).to_string()),
         Command::Rewrite { file, output } => {
@@ -52,7 +58,12 @@ fn run(command: Command) -> Result<()> {
 fn lower(file: &Path) -> Result<Script> {
     let name = file.display();
     let source = fs::read_to_string(file).with_context(|| format!("cannot read {name}"))?;
-    Script::lower(source.trim_start_matches('\u{feff}')).map_err(|error| anyhow!("{name}:{error}"))
+    let source = source.trim_start_matches('\u{feff}');
+    let script = rehearsal::check(source).and_then(|()| Script::lower(source));
+    script.map_err(|error| match error.is::<Refusal>() {
+        true => anyhow!("{name}:{error}"),
+        false => error.context(name.to_string()),
+    })
 }
 
 fn print(text: &str) -> Result<()> {

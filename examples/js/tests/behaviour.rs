@@ -122,6 +122,35 @@ fn long_and_deep_scripts() {
 }
 
 #[test]
+#[ignore = "needs node"]
+fn long_literals() {
+    let prelude = "var n = 0; function next() { log(n); return n++; }
+        var trap = { set: function () { log('setter'); }, configurable: true };
+        Object.defineProperty(Array.prototype, 30, trap);
+        Object.defineProperty(Object.prototype, 'k30', trap);";
+    let elements = "next(), -0, , n, () => n, n % 2 ? [n] : -1e999, ".repeat(20);
+    let entries: String = (0..40).map(|key| format!("k{key}: next(), ")).collect();
+    let literals = [
+        format!("[{elements},]"),
+        format!("[{elements} missing, next()]"),
+        format!("{{ {entries} k3: -1, 2: n, 1: () => n, k4: next() }}"),
+        format!("{{ {entries} '__proto__': null, last: n }}"),
+        format!("{{ {entries} __proto__: [next()], last: n }}"),
+        format!("{{ {entries} get k5() {{ return 1; }}, set z(v) {{}}, z: next() }}"),
+        "[(-1).toFixed(1), - -1, 1 - -1, typeof -1, 1 / -0]".into(),
+    ];
+    let mut scripts = literals.map(|it| format!("{prelude} log({it});")).to_vec();
+    for element in ["-1", "-n"] {
+        let table = |length| format!("{element},").repeat(length);
+        scripts.push(format!(
+            "function f(n) {{ var t = [{}]; return n ? f(n - 1) + t[n] : 0; }} log(f(900));",
+            table(1000)
+        ));
+    }
+    assert_rewrites_behave_alike(&scripts);
+}
+
+#[test]
 #[ignore = "needs node, and PROGRAMS_DIR from examples/fetch-programs.sh"]
 fn acorn_and_lodash() {
     let originals = PathBuf::from(env::var_os("PROGRAMS_DIR").expect("PROGRAMS_DIR is set"));

@@ -183,6 +183,76 @@ fn nesting_past_the_limit_is_refused() {
 }
 
 #[test]
+fn no_text_before_a_nest_hides_it() {
+    let nest = "!".repeat(2_000_000) + "1";
+    for before in [
+        "x = 1./",
+        "x = {} /",
+        "x = function () {} /",
+        "x = a.if(b) /",
+        "x = `${",
+    ] {
+        assert_refused(&format!("a;\n\n{before}{nest}"), "in.js:3:");
+        assert_refused(&format!("{before}{nest}"), "the limit");
+    }
+    assert_refused(&format!("var {}", "[".repeat(1_000_000)), "the limit");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_nest_that_the_parser_reads_over_and_over_is_refused() {
+    let source = format!("{}1{}", "(a=".repeat(2400), ")".repeat(2400));
+    assert_refused(&source, "the limit on the parser's memory");
+}
+
+#[test]
+fn what_only_looks_like_syntax_is_text() {
+    let brackets = "(".repeat(10 * NESTING_LIMIT);
+    for division in ["1./3", "{} / 3", "function () {} / 3", "a++ / 3"] {
+        let source = format!("x = {division}; // `{brackets}\ny = '/{brackets}`';");
+        assert!(printed("rewrite", &source).contains(" / 3"));
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_small_script_needs_little_address_space() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, "f(1)").unwrap();
+    let output = Command::new("sh")
+        .args(["-c", r#"ulimit -v 600000 && exec "$0" rewrite "$1""#])
+        .arg(env!("CARGO_BIN_EXE_sealant-js"))
+        .arg(file.path())
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
+#[test]
+fn a_long_literal_needs_few_locals() {
+    for element in [
+        "-1",
+        "-x",
+        "g(x)",
+        "[x, 1]",
+        "{ k: x }",
+        "() => x",
+        "x ? g : /a/",
+    ] {
+        let array = format!("[{}]", format!("{element},").repeat(200));
+        let entries: String = (0..200).map(|key| format!("k{key}: {element},")).collect();
+        for literal in [array, format!("{{ __proto__: null, {entries} }}")] {
+            let source = format!("function f(x) {{ try {{ return {literal}; }} catch (e) {{}} }}");
+            let output = printed("rewrite", &source);
+            assert!(
+                output.contains("var $0") && !output.contains("$8"),
+                "{element}"
+            );
+        }
+    }
+}
+
+#[test]
 fn nesting_within_the_limit_is_lowered() {
     let depth = NESTING_LIMIT - 10;
     for (open, inside, close) in NESTS {

@@ -27,6 +27,9 @@ impl Body<'_> {
             Op::Const(Literal::Undefined) => "(void 0)".into(),
             Op::Const(Literal::Uninitialized) => format!("{p}uninitialized"),
             Op::Const(Literal::Hole) => String::new(),
+            Op::Const(literal @ Literal::Number(it)) if it.is_sign_negative() => {
+                format!("({literal})")
+            }
             Op::Const(literal) => literal.to_string(),
             Op::RegExp(text) => text.to_string(),
             Op::Array if v.last().is_some_and(String::is_empty) => format!("[{},]", v.join(", ")),
@@ -45,7 +48,7 @@ impl Body<'_> {
             Op::Step(UpdateOperator::Decrement) => format!("{p}decrement({})", v[0]),
 
             Op::Get => format!("{}[{}]", v[0], v[1]),
-            Op::Set => format!("{}[{}] = {};", v[0], v[1], v[2]),
+            Op::Set | Op::Initialize => format!("{}[{}] = {};", v[0], v[1], v[2]),
             Op::Delete => format!("delete {}[{}]", v[0], v[1]),
             Op::GetGlobal(name) => name.to_string(),
             Op::SetGlobal(name) => format!("{name} = {};", v[0]),

@@ -25,12 +25,11 @@ impl<'a> Lowering<'a> {
 
     fn evaluate(&mut self, expression: &'a Expression<'a>, name: Option<Literal>) -> Value {
         use Expression::*;
+        if let Some(literal) = Literal::of(expression) {
+            return self.constant(literal);
+        }
         let name = || name.unwrap_or_else(|| "".into());
         match expression {
-            NullLiteral(_) => self.constant(Literal::Null),
-            BooleanLiteral(it) => self.constant(Literal::Bool(it.value)),
-            NumericLiteral(it) => self.constant(Literal::Number(it.value)),
-            StringLiteral(it) => self.constant((&**it).into()),
             RegExpLiteral(it) => self.b.op(Op::RegExp(it.regex.to_string().into()), []),
             ArrayExpression(it) => self.array(it),
             ObjectExpression(it) => self.object(it),
@@ -78,40 +77,6 @@ impl<'a> Lowering<'a> {
                 self.load(place)
             }
         }
-    }
-
-    fn array(&mut self, array: &'a ArrayExpression<'a>) -> Value {
-        let elements = array.elements.iter().map(|it| match it.as_expression() {
-            Some(element) => self.expression(element),
-            None => self.constant(Literal::Hole),
-        });
-        let elements: Vec<_> = elements.collect();
-        self.b.op(Op::Array, elements)
-    }
-
-    fn object(&mut self, object: &'a ObjectExpression<'a>) -> Value {
-        let (mut keys, mut values) = (Vec::new(), Vec::new());
-        for property in object.properties.iter().filter_map(|it| it.as_property()) {
-            let key: Literal = match &property.key {
-                PropertyKey::StaticIdentifier(it) => it.name.as_str().into(),
-                PropertyKey::StringLiteral(it) => (&**it).into(),
-                PropertyKey::NumericLiteral(it) => Literal::Number(it.value),
-                _ => unreachable!("other keys have been refused"),
-            };
-            values.push(match (property.kind, &property.value) {
-                (PropertyKind::Get, Expression::FunctionExpression(it)) => {
-                    self.function(it, key.clone(), Form::Getter)
-                }
-                (PropertyKind::Set, Expression::FunctionExpression(it)) => {
-                    self.function(it, key.clone(), Form::Setter)
-                }
-                // This sets the prototype, so it is no property to take a name from.
-                (_, value) if key == "__proto__".into() => self.expression(value),
-                (_, value) => self.named_expression(value, Some(key.clone())),
-            });
-            keys.push((property.kind, key));
-        }
-        self.b.op(Op::Object(keys.into()), values)
     }
 
     fn unary(&mut self, unary: &'a UnaryExpression<'a>) -> Value {

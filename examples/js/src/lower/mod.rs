@@ -1,6 +1,7 @@
 //! Lowers the syntax tree straight through Sealant's builder. This file has the script and its
-//! functions; the others have statements, expressions and variables.
+//! functions; the others have statements, expressions, literals and variables.
 
+mod aggregate;
 mod expression;
 mod statement;
 mod variable;

@@ -1,6 +1,5 @@
 //! Source text to a syntax tree that holds only what the lowering supports.
 
-mod prescan;
 mod subset;
 
 use std::collections::HashSet;
@@ -8,7 +7,7 @@ use std::collections::HashSet;
 use oxc::allocator::Allocator;
 use oxc::ast::ast::Program;
 use oxc::diagnostics::OxcDiagnostic;
-use oxc::parser::{ParseOptions, Parser};
+use oxc::parser::{ParseOptions, Parser, ParserReturn};
 use oxc::semantic::SemanticBuilder;
 use oxc::span::SourceType;
 use oxc::syntax::line_terminator::is_line_terminator;
@@ -29,7 +28,8 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    fn new(source: &str, offset: usize, message: impl Into<String>) -> Self {
+    /// A refusal at the byte `offset` of `source`.
+    pub fn new(source: &str, offset: usize, message: impl Into<String>) -> Self {
         let before = source[..offset].replace("\r\n", "\n");
         let lines: Vec<&str> = before.split(is_line_terminator).collect();
         let column = lines.last().map_or(0, |line| line.chars().count()) + 1;
@@ -44,7 +44,8 @@ impl Refusal {
         Self::new(source, offset, format!("{what} is not supported"))
     }
 
-    fn too_deep(source: &str, offset: usize) -> Self {
+    /// The refusal of a nest that holds the byte at `offset`.
+    pub fn too_deep(source: &str, offset: usize) -> Self {
         Self::new(
             source,
             offset,
@@ -61,19 +62,22 @@ impl std::fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
-pub(crate) fn parse<'a>(
-    arena: &'a Allocator,
-    source: &'a str,
-) -> Result<(&'a Program<'a>, Scopes<'a>), Refusal> {
-    prescan::check(source)?;
+pub(crate) fn run_oxc<'a>(arena: &'a Allocator, source: &'a str) -> ParserReturn<'a> {
     let options = ParseOptions {
         preserve_parens: false,
         parse_regular_expression: true,
         ..ParseOptions::default()
     };
-    let parsed = Parser::new(arena, source, SourceType::script())
+    Parser::new(arena, source, SourceType::script())
         .with_options(options)
-        .parse();
+        .parse()
+}
+
+pub(crate) fn parse<'a>(
+    arena: &'a Allocator,
+    source: &'a str,
+) -> Result<(&'a Program<'a>, Scopes<'a>), Refusal> {
+    let parsed = run_oxc(arena, source);
     first_error(source, parsed.diagnostics.errors())?;
     let program = &*arena.alloc(parsed.program);
     subset::check(program)?;

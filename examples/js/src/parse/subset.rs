@@ -76,6 +76,7 @@ fn unsupported(node: AstKind<'_>) -> Option<&'static str> {
         VariableDeclaration(it) if !matches!(it.kind, Var | Let | Const) => "`using`",
         CatchClause(it) if it.param.is_none() => "`catch` without a parameter",
         ForOfStatement(_) => "`for…of`",
+        TemplateLiteral(_) | TaggedTemplateExpression(_) => "a template literal",
         Class(_) => "a class",
         ChainExpression(_) => "optional chaining",
         LogicalExpression(it) if it.operator.is_coalesce() => "`??`",
