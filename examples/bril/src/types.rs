@@ -135,7 +135,8 @@ impl Literal {
     /// Reads a character that has no quotes around it.
     pub(crate) fn parse_char(word: &str) -> Result<Self, String> {
         let literal = word.parse().map(Self::Char);
-        literal.map_err(|_| format!("`{word}` is not one character"))
+        let count = word.chars().count();
+        literal.map_err(|_| format!("`{word}` is not one character, but {count} code points"))
     }
 }
 

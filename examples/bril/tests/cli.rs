@@ -125,6 +125,18 @@ fn every_way_to_save_a_program_gives_the_same_ssa() {
 }
 
 #[test]
+fn an_accent_may_be_apart_from_its_letter_in_a_name_but_not_in_a_char() {
+    let output = invoke_on_text(&["run"], &TEXT.replace('ö', "o\u{308}"), &["5"]);
+    assert_eq!(output.stdout, "1 0.50000000000000000 λ\n");
+    let output = invoke_on_text(&["run"], &JSON.replace("\\u03bb", "o\u{308}"), &["5"]);
+    assert!(
+        output
+            .stderr
+            .ends_with("is not one character, but 2 code points\n")
+    );
+}
+
+#[test]
 fn dot_draws_each_block() {
     let dot = invoke_on_text(&["dot"], TEXT, &[]).stdout;
     assert!(

@@ -208,5 +208,5 @@ impl<'a> Parser<'a> {
 }
 
 fn is_name_char(c: char) -> bool {
-    c.is_alphanumeric() || matches!(c, '_' | '%' | '.')
+    unicode_ident::is_xid_continue(c) || c.is_alphanumeric() || matches!(c, '%' | '.')
 }
