@@ -3,10 +3,10 @@
 use alloc::{vec, vec::Vec};
 use core::ops::Range;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 
 use super::Subject;
-use crate::graph::{Adjacency, Nest};
+use crate::graph::Nest;
 use crate::ir::{Block, Dialect, Function};
 
 impl<D: Dialect> Function<D> {
@@ -21,15 +21,6 @@ impl<D: Dialect> Function<D> {
     /// ```
     pub fn loops(&self) -> Loops<'_> {
         Loops::new(self)
-    }
-
-    /// The blocks and edges alone. Each block's node has its index.
-    pub(crate) fn block_graph(&self) -> Adjacency {
-        let mut graph = Adjacency::new(self.block_bound());
-        for block in self.blocks() {
-            graph.connect(block.index(), self.successors(block).map(Block::index));
-        }
-        graph
     }
 }
 

@@ -21,7 +21,6 @@ mod uses;
 
 use core::fmt::Debug;
 
-use crate::graph::dominators::Graph;
 use crate::ir::{Block, Dialect, Function, Owner, Value};
 
 pub use dominators::{Dominators, PostDominators};
@@ -63,18 +62,6 @@ impl<'f> Subject<'f> {
             self.owner.admits(owner),
             "{handle:?} belongs to another function, not to `{name}`"
         );
-    }
-}
-
-impl<D: Dialect> Graph for Function<D> {
-    type Node = Block;
-
-    fn entry(&self) -> Block {
-        Function::entry(self)
-    }
-
-    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        Function::successors(self, block)
     }
 }
 

@@ -7,6 +7,7 @@ mod dialect;
 pub(crate) mod error;
 mod foreign;
 mod function;
+mod graph;
 mod handle;
 mod internals;
 pub mod iter;

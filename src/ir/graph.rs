@@ -1,0 +1,29 @@
+//! A function as the algorithms on graphs see it.
+
+use cranelift_entity::EntityRef;
+
+use super::{Block, Dialect, Function};
+use crate::graph::{Adjacency, Graph};
+
+impl<D: Dialect> Graph for Function<D> {
+    type Node = Block;
+
+    fn entry(&self) -> Block {
+        Function::entry(self)
+    }
+
+    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        Function::successors(self, block)
+    }
+}
+
+impl<D: Dialect> Function<D> {
+    /// The blocks and edges alone. Each block's node has its index.
+    pub(crate) fn block_graph(&self) -> Adjacency {
+        let mut graph = Adjacency::new(self.block_bound());
+        for block in self.blocks() {
+            graph.connect(block.index(), self.successors(block).map(Block::index));
+        }
+        graph
+    }
+}
