@@ -31,7 +31,7 @@ pub(super) enum Then {
 /// Makes the builder calls for one kind of input.
 pub(crate) trait FrontEnd: Default {
     type Input;
-    type Dialect: Dialect + Clone;
+    type Dialect: Dialect;
     const DIALECT: Self::Dialect;
 
     fn lower<const ANNOTATED: bool>(&mut self, input: &Self::Input, b: &mut Builder<Self::Dialect>);
@@ -141,7 +141,7 @@ impl<F: FrontEnd> Engine<F::Input> for Sealant<F> {
     }
 }
 
-fn run_passes(function: &mut Function<impl Dialect + Clone>) -> Result<()> {
+fn run_passes(function: &mut Function<impl Dialect>) -> Result<()> {
     let mut editor = Editor::new(function)?;
     passes::split_critical_edges(&mut editor)?;
     passes::remove_unreachable_blocks(&mut editor)?;

@@ -41,7 +41,7 @@ impl WithHelpers {
 
 /// How a front-end treats types. The defaults declare them all, and test none.
 pub(in crate::engines) trait Style {
-    type Dialect: Dialect<Op = Op> + Clone;
+    type Dialect: Dialect<Op = Op>;
 
     fn ty(ty: Type) -> <Self::Dialect as Dialect>::Type;
 
