@@ -1,6 +1,6 @@
 //! What the passes keep.
 
-use sealant::{Builder, passes};
+use sealant::{Builder, Dialect, passes};
 use sealant_proptests::Steps;
 
 use crate::{Editor, assert_prints, parse};
