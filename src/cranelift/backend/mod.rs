@@ -41,7 +41,7 @@ pub fn signature<D: Dialect>(
 /// Writes `function` into `target`, which has its [`signature`] and no blocks yet.
 ///
 /// Unreachable blocks are left out, an undefined value is zero, and the start of each span becomes
-/// a source location. See [`Backend`] for an example.
+/// a source location. A function that was parsed or built without checks is verified first. See [`Backend`] for an example.
 #[track_caller]
 pub fn translate<D: Dialect>(
     function: &Function<D>,
@@ -49,10 +49,10 @@ pub fn translate<D: Dialect>(
     target: &mut ir::Function,
     pointer_type: ir::Type,
 ) -> Result<(), Error> {
-    if function.is_parsed()
-        && let Some(error) = function.first_error(|_| None)
+    if !function.is_verified()
+        && let Err(report) = function.verify()
     {
-        return Err(error);
+        return Err(report.errors()[0].clone().at_caller());
     }
     let mut context = FunctionBuilderContext::new();
     let builder = FunctionBuilder::new(target, &mut context);

@@ -1,0 +1,117 @@
+//! `translate`: spans, and what it says of a back-end that is wrong or lacks a hook.
+
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{self, InstBuilder, Value};
+use cranelift_codegen::isa::CallConv;
+use sealant::basic::{Basic, Op, Type};
+use sealant::cranelift::{self, Backend, Site};
+use sealant::{Builder, Error, Function, Signature};
+
+/// Right for `Add`, and wrong in another way for each other op.
+struct Careless;
+
+impl Backend<Basic> for Careless {
+    fn parts(&self, _: Type) -> &[ir::Type] {
+        &[I64]
+    }
+
+    fn op(
+        &mut self,
+        at: &mut Site<Basic>,
+        op: &Op,
+        operands: &[Value],
+        results: &mut Vec<Value>,
+    ) -> Result<(), String> {
+        match op {
+            Op::Add => results.push(at.ins().iadd(operands[0], operands[1])),
+            Op::Sub => results.push(at.ins().iconst(I32, 0)),
+            Op::Mul => _ = at.ins().return_(&operands[..1]),
+            Op::Div => {
+                at.throw_if(operands[1], &[]);
+                results.push(operands[0]);
+            }
+            _ => return Err("no such luck".into()),
+        }
+        Ok(())
+    }
+}
+
+fn function(fill: impl FnOnce(&mut Builder<Basic>, sealant::Value)) -> Function<Basic> {
+    let mut b = Builder::new(Basic, "f");
+    let n = b.param("n", Type::Int);
+    b.set_span(0x21..0x30);
+    fill(&mut b, n);
+    b.finish().unwrap()
+}
+
+fn applying(op: Op) -> Function<Basic> {
+    function(|b, n| {
+        let result = b.op(op, [n, n]);
+        b.set_span(0x20..0x30);
+        b.ret([result]);
+    })
+}
+
+fn translate(function: &Function<Basic>) -> Result<ir::Function, Error> {
+    let mut func = ir::Function::new();
+    func.signature = cranelift::signature(&Careless, &function.signature(), CallConv::SystemV);
+    cranelift::translate(function, &mut Careless, &mut func, I64).map(|()| func)
+}
+
+#[test]
+fn spans_become_source_locations() {
+    let func = translate(&applying(Op::Add)).unwrap();
+    let insts = func.layout.block_insts(func.layout.entry_block().unwrap());
+    let locations: Vec<_> = insts.map(|inst| func.srcloc(inst).bits()).collect();
+    assert_eq!(locations, [0x21, 0x20]);
+}
+
+#[test]
+fn errors_name_the_instruction_and_the_hook() {
+    let call = function(|b, _| {
+        b.call(&Signature::new("g", [], []), []);
+        b.ret([]);
+    });
+    for (function, expected) in [
+        (applying(Op::Rem), "Op(Rem): no such luck"),
+        (
+            applying(Op::Sub),
+            "Op(Sub): `Backend::op` gives (i32), where (i64) is needed",
+        ),
+        (
+            applying(Op::Mul),
+            "Op(Mul): its code must leave the current block open",
+        ),
+        (
+            applying(Op::Div),
+            "Op(Div): `throw_if` is given (), where (i64) is needed",
+        ),
+        (call, "Call(\"g\"): it needs `Backend::callee`"),
+        (
+            function(|b, n| b.throw(n)),
+            "Throw: it needs `Backend::throw`",
+        ),
+    ] {
+        let error = translate(&function).unwrap_err();
+        assert_eq!(error.message(), format!("cannot translate {expected}"));
+        assert_eq!(error.span(), Some((0x21..0x30).into()));
+    }
+}
+
+#[test]
+fn the_signature_must_fit() {
+    let mut func = ir::Function::new();
+    let error = cranelift::translate(&applying(Op::Add), &mut Careless, &mut func, I64);
+    let expected = "the signature has the parameters (), where (i64) is needed";
+    assert_eq!(error.unwrap_err().message(), expected);
+}
+
+#[test]
+fn a_malformed_function_is_refused() {
+    let text = applying(Op::Add)
+        .to_string()
+        .replace("return %1", "jump entry.0");
+    let module = sealant::text::parse(Basic, &text).unwrap();
+    let error = translate(&module.functions()[0]).unwrap_err();
+    assert_eq!(error.kind(), sealant::ErrorKind::SealedTarget);
+}

@@ -1,0 +1,229 @@
+//! Random modules in [`Tagged`]: any graph, with every kind of instruction. Ticks make them end.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use sealant::control::Clause;
+use sealant::{Block, Builder, Function, Module, Signature, Unwritten, Value, Var};
+
+use super::dialect::{Op, Tagged, Type, Type::*, key};
+
+const TYPES: [Type; 4] = [Int, Byte, Ref, Any];
+
+pub(super) fn module(seed: u64) -> Module<Tagged> {
+    let (mut rng, mut module) = (Rng::with_seed(seed), Module::new(Tagged));
+    let mut callees = Vec::new();
+    for name in ["leaf", "middle", "top"] {
+        let function = Generator::function(name, &mut rng, &callees);
+        callees.push(function.signature());
+        module.add(function).unwrap();
+    }
+    module.add(root(&callees[2], rng.i64(..))).unwrap();
+    module
+}
+
+/// Prints what `top` returns or throws.
+fn root(top: &Signature<Type>, argument: i64) -> Function<Tagged> {
+    let mut b = Builder::new(Tagged, "root");
+    let argument = b.op(Op::Const(argument), []);
+    let region = b.begin_try([Clause::CatchAll]);
+    for result in b.call(top, [argument; 2]) {
+        b.emit(Op::Print, [result]);
+    }
+    let exception = b.begin_catch(&region);
+    b.emit(Op::Print, [exception]);
+    b.end_try(region);
+    b.ret([]);
+    b.finish().unwrap()
+}
+
+struct Generator<'a> {
+    b: Builder<Tagged>,
+    rng: &'a mut Rng,
+    callees: &'a [Signature<Type>],
+    /// Two of each type.
+    vars: Vec<Var>,
+    /// An `Int` that may be undefined, and that only side exits read.
+    maybe: Var,
+}
+
+impl<'a> Generator<'a> {
+    fn function(name: &str, rng: &'a mut Rng, callees: &'a [Signature<Type>]) -> Function<Tagged> {
+        let mut b = Builder::new(Tagged, name);
+        b.returns([Any, Ref]);
+        let (int, any) = (b.param("int", Int), b.param("any", Any));
+        let (byte, cell) = (b.op(Op::Low(-1), [int]), b.op(Op::New, [int]));
+        let mut vars = Vec::new();
+        for (ty, value) in TYPES.into_iter().zip([int, byte, cell, any]) {
+            for name in ["a", "b"] {
+                let var = b.var(name, ty);
+                b.write(var, value);
+                vars.push(var);
+            }
+        }
+        let maybe = b.var("maybe", Int);
+        b.set_unwritten(maybe, Unwritten::Undefined);
+        let mut generator = Self {
+            b,
+            rng,
+            callees,
+            vars,
+            maybe,
+        };
+        generator.graph();
+        generator.b.finish().unwrap()
+    }
+
+    /// Each block has a parameter of its own, so two edges to it may differ.
+    fn graph(&mut self) {
+        let count = self.rng.usize(1..6);
+        let blocks: Vec<_> = (0..count).map(|_| self.b.block("")).collect();
+        let params = Vec::from_iter(blocks.iter().map(|&it| self.b.block_param(it, "", Any)));
+        let (first, end) = (self.value(Any), self.b.block("end"));
+        self.b.jump(blocks[0].with(&[first]));
+        for (&block, param) in blocks.iter().zip(params) {
+            self.b.switch_to(block);
+            self.assign(Any, param);
+            self.b.emit(Op::Print, [param]);
+            let (has_fuel, body) = (self.b.op(Op::Tick, []), self.b.block(""));
+            self.b.branch(has_fuel, body, end);
+            self.b.switch_to(body);
+            self.statements(2);
+            self.terminator(&blocks);
+        }
+        self.b.switch_to(end);
+        self.ret();
+    }
+
+    fn terminator(&mut self, blocks: &[Block]) {
+        let edge = |it: &mut Self| (blocks[it.rng.usize(..blocks.len())], [it.value(Any)]);
+        let (selector, (default, args), (other, others)) =
+            (self.value(Int), edge(self), edge(self));
+        let (selector, keys): (_, Vec<i64>) = match self.rng.u8(..9) {
+            0 => return self.ret(),
+            1 => return self.throw(),
+            2 => return self.b.jump(default.with(&args)),
+            3 | 4 => {
+                let bit = self.b.op(Op::Low(4), [selector]);
+                return self.b.branch(bit, default.with(&args), other.with(&others));
+            }
+            5 => {
+                let byte = self.b.op(Op::Low(-125), [selector]);
+                (byte, vec![-128, -127, -126, -125, 0, 1, 2, 3, 127])
+            }
+            _ => {
+                let base = self.rng.choice([0, -3, i64::MIN, i64::MAX - 3]).unwrap();
+                let stride = self.rng.choice([8, 11, 1 << 32, 1 << 62]).unwrap();
+                let keys = (0..32).map(|bits| key(base, stride, bits)).collect();
+                (self.b.op(Op::Key { base, stride }, [selector]), keys)
+            }
+        };
+        let (density, mut cases) = (self.rng.f32(), BTreeMap::new());
+        for key in keys {
+            if self.rng.f32() < density {
+                cases.insert(key, edge(self));
+            }
+        }
+        let cases = cases.iter().map(|(&key, (to, args))| (key, to.with(args)));
+        self.b.switch(selector, default.with(&args), cases);
+    }
+
+    fn ret(&mut self) {
+        let results = [self.value(Any), self.value(Ref)];
+        self.b.ret(results);
+    }
+
+    fn throw(&mut self) {
+        let exception = self.value(Any);
+        self.b.throw(exception);
+    }
+
+    fn statements(&mut self, depth: u32) {
+        for _ in 0..self.rng.usize(1..5) {
+            self.statement(depth);
+        }
+    }
+
+    fn statement(&mut self, depth: u32) {
+        let (int, any) = (self.value(Int), self.value(Any));
+        let ty = TYPES[self.rng.usize(..3)];
+        let (ty, value) = match self.rng.u8(..20) {
+            0..3 => {
+                let constant = self.b.op(Op::Const(self.rng.i64(..)), []);
+                (Int, self.b.op(Op::Mix, [int, constant]))
+            }
+            3 => (Byte, self.b.op(Op::Low(-1), [int])),
+            4..7 => (Ref, self.b.op(Op::New, [int])),
+            7 => {
+                let cell = self.value(Ref);
+                (Int, self.b.op(Op::Get, [cell]))
+            }
+            8 => (Any, any),
+            9 => (ty, self.value(ty)),
+            10 => return self.b.write(self.maybe, int),
+            11 if self.rng.u8(..3) == 0 => {
+                let live = [self.maybe, self.var(Ref), self.var(Any)];
+                let held = self.var(Any);
+                let held = self.b.read(held);
+                (ty, self.b.guard(held, ty, self.rng.u32(..), live))
+            }
+            12 if depth < 2 => (Int, self.b.op(Op::Check, [int])),
+            13..15 if !self.callees.is_empty() => {
+                let callee = &self.callees[self.rng.usize(..self.callees.len())];
+                let results = Vec::from_iter(self.b.call(callee, [int, any]));
+                self.assign(Any, results[0]);
+                (Ref, results[1])
+            }
+            15..18 if depth > 0 => return self.region(depth - 1),
+            _ => {
+                self.b.emit(Op::Print, [any]);
+                return;
+            }
+        };
+        self.assign(ty, value);
+    }
+
+    fn region(&mut self, depth: u32) {
+        let typed = TYPES[..3].iter().filter(|_| self.rng.bool());
+        let mut clauses: Vec<_> = typed.map(|&ty| Clause::Catch(ty)).collect();
+        if clauses.is_empty() || self.rng.bool() {
+            clauses.push(Clause::CatchAll);
+        }
+        let (handlers, has_finally) = (clauses.len(), self.rng.u8(..4) == 0);
+        clauses.extend(has_finally.then_some(Clause::Finally));
+        let region = self.b.begin_try(clauses);
+        self.statements(depth);
+        if self.rng.u8(..3) == 0 {
+            self.throw();
+        }
+        for _ in 0..handlers {
+            let exception = self.b.begin_catch(&region);
+            self.assign(Any, exception);
+            self.statement(0);
+        }
+        if has_finally {
+            self.b.begin_finally(&region);
+            self.statement(0);
+        }
+        self.b.end_try(region);
+    }
+
+    fn var(&mut self, ty: Type) -> Var {
+        self.vars[2 * ty as usize + self.rng.usize(..2)]
+    }
+
+    fn assign(&mut self, ty: Type, value: Value) {
+        let var = self.var(ty);
+        self.b.write(var, value);
+    }
+
+    /// For `Any`, a variable of whichever type.
+    fn value(&mut self, ty: Type) -> Value {
+        let ty = match ty {
+            Any => TYPES[self.rng.usize(..4)],
+            _ => ty,
+        };
+        let var = self.var(ty);
+        self.b.read(var)
+    }
+}
