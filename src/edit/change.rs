@@ -158,16 +158,15 @@ impl<D: Dialect> Editor<'_, D> {
         param: Value,
         args: Vec<Value>,
     ) -> Change<D> {
-        let is_last = position == self.params(block).len();
-        self.function.insert_param(block, position, param);
         let edges: Edges = self.incoming(block).collect();
+        if position < self.params(block).len() {
+            self.pending.note_shifted_args(&edges);
+        }
+        self.function.insert_param(block, position, param);
         for (edge, arg) in edges.into_iter().zip(args) {
             self.uses
                 .insert_arg(edge, self.function.args(edge), position, arg);
             self.function.insert_arg(edge, position, arg);
-            if !is_last {
-                self.pending.note_shifted_args(edge);
-            }
             self.pending.push(Check::Use(Use::Argument(edge, position)));
         }
         self.pending.push(Check::UsesOf(param));
@@ -176,16 +175,15 @@ impl<D: Dialect> Editor<'_, D> {
 
     fn remove_param(&mut self, block: Block, position: usize) -> Change<D> {
         let param = self.function.remove_param(block, position);
-        let is_last = position == self.params(block).len();
         let edges: Edges = self.incoming(block).collect();
+        if position < self.params(block).len() {
+            self.pending.note_shifted_args(&edges);
+        }
         let mut args = Vec::with_capacity(edges.len());
         for edge in edges {
             self.uses
                 .remove_arg(edge, self.function.args(edge), position);
             args.push(self.function.remove_arg(edge, position));
-            if !is_last {
-                self.pending.note_shifted_args(edge);
-            }
         }
         self.pending.push(Check::UsesOf(param));
         Change::InsertParam(block, position, param, args)

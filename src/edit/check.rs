@@ -55,9 +55,9 @@ impl Pending {
     }
 
     /// Keeps the arguments that await a check from slipping past it.
-    pub(super) fn note_shifted_args(&mut self, edge: Edge) {
+    pub(super) fn note_shifted_args(&mut self, edges: &[Edge]) {
         if self.names_args {
-            self.push(Check::Args(edge));
+            edges.iter().for_each(|&edge| self.push(Check::Args(edge)));
         }
     }
 
@@ -144,7 +144,7 @@ impl<D: Dialect> Editor<'_, D> {
         if self.uses.exist() || self.pending.scan_count == MOST_SCANS {
             return false;
         }
-        let mut suspects = EntitySet::new();
+        let mut suspects = EntitySet::with_capacity(self.value_bound());
         for &(check, _) in &self.pending.checks {
             if let Check::UsesOf(value) = check {
                 suspects.insert(value);

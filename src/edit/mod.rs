@@ -69,7 +69,7 @@ pub struct Editor<'f, D: Dialect> {
 impl<'f, D: Dialect> Editor<'f, D> {
     /// Starts editing. Fails if the function does not verify.
     ///
-    /// One from a builder with checks on, or from an earlier editor, is not verified again.
+    /// A function from a builder with checks on, or from an earlier editor, is not verified again.
     #[track_caller]
     pub fn new(function: &'f mut Function<D>) -> Result<Self, Error> {
         if !function.is_verified()

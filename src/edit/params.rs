@@ -46,7 +46,8 @@ impl<D: Dialect> Editor<'_, D> {
 
     /// Removes phis of any blocks, with their arguments. No other uses of them may remain.
     ///
-    /// Later parameters move up, so remove all those of one block in one call.
+    /// The rest keep their order. Removing one costs its distance from the nearer end, so remove
+    /// many from the middle in one call.
     #[track_caller]
     pub fn remove_params(&mut self, params: impl AsRef<[Value]>) -> Result<(), Error> {
         self.edit(|editor| {

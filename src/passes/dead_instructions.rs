@@ -1,10 +1,10 @@
 //! Removing the instructions and phis that no effect depends on.
 
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 
 use crate::edit::Editor;
-use crate::entity::EntitySet;
-use crate::{Definition, Dialect, Error, Function, Inst, Kind, Value};
+use crate::entity::{EntityRef, EntitySet};
+use crate::{Block, Definition, Dialect, Error, Function, Inst, Kind, Value};
 
 /// Removes the [pure](Dialect::is_pure) and [removable](Dialect::is_removable) ops, assertions and
 /// phis that nothing else depends on, even if they use each other in a cycle.
@@ -12,17 +12,7 @@ use crate::{Definition, Dialect, Error, Function, Inst, Kind, Value};
 /// Returns the number of instructions and phis removed. See the [module](super) for an example.
 #[track_caller]
 pub fn remove_dead_instructions<D: Dialect>(editor: &mut Editor<'_, D>) -> Result<usize, Error> {
-    let needed = needed_values(editor);
-    let is_dead = |&inst: &Inst| {
-        is_removable(editor, inst) && !editor.results(inst).any(|it| needed.contains(it))
-    };
-    let insts: Vec<Inst> = editor
-        .blocks()
-        .flat_map(|it| editor.insts(it))
-        .filter(is_dead)
-        .collect();
-    let phis = editor.blocks().skip(1).flat_map(|it| editor.params(it));
-    let phis: Vec<Value> = phis.copied().filter(|&it| !needed.contains(it)).collect();
+    let (insts, phis) = find_dead(editor);
     editor.transaction(|editor| {
         editor.remove_params(&phis)?;
         insts.iter().try_for_each(|&inst| editor.delete(inst))?;
@@ -30,27 +20,95 @@ pub fn remove_dead_instructions<D: Dialect>(editor: &mut Editor<'_, D>) -> Resul
     })
 }
 
-fn needed_values<D: Dialect>(function: &Function<D>) -> EntitySet<Value> {
-    let insts = function.blocks().flat_map(|it| function.insts(it));
-    let kept = insts.filter(|&it| !is_removable(function, it));
-    let mut pending: Vec<Value> = kept.flat_map(|it| function.operands(it)).copied().collect();
-    let (mut needed, mut followed) = (EntitySet::new(), EntitySet::new());
-    while let Some(value) = pending.pop() {
-        match function.definition(value).filter(|_| needed.insert(value)) {
-            Some(Definition::Result(inst, _)) if followed.insert(inst) => {
-                pending.extend(function.operands(inst));
+/// One sweep backwards meets most uses before their definitions. The rest are caught up on.
+fn find_dead<D: Dialect>(function: &Function<D>) -> (Vec<Inst>, Vec<Value>) {
+    let mut needs = Needs {
+        states: vec![State::Ahead; function.value_bound()],
+        missed: Vec::new(),
+    };
+    let (mut insts, mut phis) = (Vec::with_capacity(function.inst_bound()), Vec::new());
+    let mut blocks = Vec::with_capacity(function.block_bound());
+    blocks.extend(function.blocks());
+    for &block in blocks.iter().rev() {
+        for inst in function.insts(block).rev() {
+            if is_removable(function, inst) && needs.pass(function.results(inst)) {
+                insts.push(inst);
+            } else {
+                needs.add_operands(function, inst);
             }
-            Some(Definition::Param(block, position)) => {
-                pending.extend(
-                    function
-                        .incoming(block)
-                        .map(|it| function.args(it)[position]),
-                );
+        }
+        if block != function.entry() {
+            for (position, &phi) in function.params(block).iter().enumerate() {
+                match needs.pass([phi].into_iter()) {
+                    true => phis.push(phi),
+                    false => needs.add_inputs(function, block, position),
+                }
             }
-            _ => {}
         }
     }
-    needed
+    needs.catch_up(function);
+    insts.retain(|&inst| needs.pass(function.results(inst)));
+    phis.retain(|&phi| needs.pass([phi].into_iter()));
+    (insts, phis)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    /// The sweep has met neither a need for the value nor its definition.
+    Ahead,
+    Passed,
+    Needed,
+}
+
+struct Needs {
+    states: Vec<State>,
+    /// Values that were needed after the sweep had passed their definitions.
+    missed: Vec<Value>,
+}
+
+impl Needs {
+    /// Passes a definition by, if none of its values is needed so far.
+    fn pass(&mut self, values: impl Iterator<Item = Value> + Clone) -> bool {
+        let is_unneeded = values
+            .clone()
+            .all(|it| self.states[it.index()] != State::Needed);
+        if is_unneeded {
+            values.for_each(|it| self.states[it.index()] = State::Passed);
+        }
+        is_unneeded
+    }
+
+    #[inline]
+    fn add(&mut self, value: Value) {
+        if core::mem::replace(&mut self.states[value.index()], State::Needed) == State::Passed {
+            self.missed.push(value);
+        }
+    }
+
+    fn add_operands<D: Dialect>(&mut self, function: &Function<D>, inst: Inst) {
+        function.operands(inst).iter().for_each(|&it| self.add(it));
+    }
+
+    fn add_inputs<D: Dialect>(&mut self, function: &Function<D>, block: Block, position: usize) {
+        function
+            .incoming(block)
+            .for_each(|it| self.add(function.args(it)[position]));
+    }
+
+    fn catch_up<D: Dialect>(&mut self, function: &Function<D>) {
+        let mut followed = EntitySet::new();
+        while let Some(value) = self.missed.pop() {
+            match function.definition(value) {
+                Some(Definition::Result(inst, _)) if followed.insert(inst) => {
+                    self.add_operands(function, inst);
+                }
+                Some(Definition::Param(block, position)) => {
+                    self.add_inputs(function, block, position)
+                }
+                _ => {}
+            }
+        }
+    }
 }
 
 fn is_removable<D: Dialect>(function: &Function<D>, inst: Inst) -> bool {

@@ -20,6 +20,7 @@
 mod critical_edges;
 mod dead_instructions;
 mod origins;
+mod reachable;
 mod redundant_phis;
 mod structure;
 mod throws;

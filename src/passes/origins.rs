@@ -8,7 +8,8 @@ use alloc::{vec, vec::Vec};
 
 use hashbrown::HashMap;
 
-use crate::entity::{EntitySet, SecondaryMap};
+use super::reachable::reachable_blocks;
+use crate::entity::{EntityRef, EntitySet};
 use crate::graph::Groups;
 use crate::graph::dominators::SemiNca;
 use crate::{Block, Definition, Dialect, Function, Inst, Value};
@@ -22,26 +23,24 @@ pub(super) struct Origins<D: Dialect> {
     redundant: HashMap<Value, Value>,
     /// The values in the current graph. Each one's node is its position plus one.
     values: Vec<Value>,
-    /// An entry holds only if `values` agrees with it.
-    nodes: SecondaryMap<Value, u32>,
+    /// By value. An entry holds only if `values` agrees with it.
+    positions: Vec<u32>,
 }
 
 const ROOT: u32 = 0;
 
 impl<D: Dialect> Origins<D> {
     pub(super) fn new(
-        reachable: &[Block],
+        function: &Function<D>,
         is_hidden: fn(&Function<D>, Inst, usize) -> bool,
     ) -> Self {
-        let mut blocks = EntitySet::new();
-        blocks.extend(reachable.iter().copied());
         Self {
-            reachable: blocks,
+            reachable: reachable_blocks(function),
             is_hidden,
-            settled: EntitySet::new(),
+            settled: EntitySet::with_capacity(function.value_bound()),
             redundant: HashMap::new(),
             values: Vec::new(),
-            nodes: SecondaryMap::new(),
+            positions: vec![0; function.value_bound()],
         }
     }
 
@@ -53,6 +52,7 @@ impl<D: Dialect> Origins<D> {
     /// Finds the origins of `values`, and of all that flows into them.
     pub(super) fn settle(&mut self, function: &Function<D>, values: &[Value]) {
         self.values.clear();
+        self.values.reserve(2 * values.len());
         for &value in values {
             self.node(self.of(value));
         }
@@ -70,19 +70,17 @@ impl<D: Dialect> Origins<D> {
 
     /// Walks back from the values in the graph. An earlier origin is a source like any other.
     fn draw_edges(&mut self, function: &Function<D>) -> Vec<(u32, u32)> {
-        let (mut edges, mut node) = (vec![], ROOT);
+        let (mut edges, mut node) = (Vec::with_capacity(2 * self.values.len()), ROOT);
+        let mut inputs = Vec::new();
         while let Some(&value) = self.values.get(node as usize) {
             node += 1;
             match function.definition(value) {
                 Some(Definition::Param(block, position))
-                    if block != function.entry() && self.settled.insert(value) =>
+                    if block != function.entry()
+                        && self.settled.insert(value)
+                        && self.list_inputs(function, block, position, &mut inputs) =>
                 {
-                    for edge in function.incoming(block) {
-                        if self.reachable.contains(function.source(edge)) {
-                            let input = function.args(edge)[position];
-                            edges.push((self.input_node(function, input), node));
-                        }
-                    }
+                    edges.extend(inputs.iter().map(|&input| (self.node(input), node)));
                 }
                 _ => edges.push((ROOT, node)),
             }
@@ -90,19 +88,34 @@ impl<D: Dialect> Origins<D> {
         edges
     }
 
-    fn input_node(&mut self, function: &Function<D>, input: Value) -> u32 {
-        match function.definition(input) {
-            Some(Definition::Result(inst, position))
-                if function.is_terminator(inst) && (self.is_hidden)(function, inst, position) =>
-            {
-                ROOT
+    /// Lists a phi's inputs, unless they plainly show that it is its own origin, as most do.
+    fn list_inputs(
+        &self,
+        function: &Function<D>,
+        block: Block,
+        position: usize,
+        inputs: &mut Vec<Value>,
+    ) -> bool {
+        let mut only_result = None;
+        inputs.clear();
+        for edge in function.incoming(block) {
+            if !self.reachable.contains(function.source(edge)) {
+                continue;
             }
-            _ => self.node(self.of(input)),
+            let input = self.of(function.args(edge)[position]);
+            if let Some(Definition::Result(inst, position)) = function.definition(input)
+                && (*only_result.get_or_insert(input) != input
+                    || function.is_terminator(inst) && (self.is_hidden)(function, inst, position))
+            {
+                return false;
+            }
+            inputs.push(input);
         }
+        true
     }
 
     fn node(&mut self, value: Value) -> u32 {
-        let position = &mut self.nodes[value];
+        let position = &mut self.positions[value.index()];
         if self.values.get(*position as usize) != Some(&value) {
             *position = self.values.len() as u32;
             self.values.push(value);

@@ -14,13 +14,14 @@ use crate::{Dialect, Error, ErrorKind, Value};
 /// Returns the number of phis removed. See the [module](super) for an example.
 #[track_caller]
 pub fn remove_redundant_phis<D: Dialect>(editor: &mut Editor<'_, D>) -> Result<usize, Error> {
-    if editor.phi_count() == 0 {
+    let mut phis: Vec<Value> = Vec::new();
+    for block in editor.blocks().skip(1) {
+        phis.extend_from_slice(editor.params(block));
+    }
+    if phis.is_empty() {
         return Ok(0);
     }
-    let blocks = editor.reverse_postorder();
-    let phis = blocks[1..].iter().flat_map(|&it| editor.params(it));
-    let phis: Vec<Value> = phis.copied().collect();
-    let (mut origins, mut removed) = (Origins::new(&blocks, |_, _, _| true), Vec::new());
+    let (mut origins, mut removed) = (Origins::new(editor, |_, _, _| true), Vec::new());
     origins.settle(editor, &phis);
     for phi in phis.into_iter().filter(|&it| origins.of(it) != it) {
         match editor.replace_all_uses(phi, origins.of(phi)) {

@@ -66,10 +66,9 @@ pub enum Catches {
 /// ```
 #[track_caller]
 pub fn resolve_throws<D: Throws>(editor: &mut Editor<'_, D>) -> Result<usize, Error> {
-    let blocks = editor.reverse_postorder();
-    let (mut count, mut origins) = (0, Origins::new(&blocks, is_exception));
+    let (mut count, mut origins) = (0, Origins::new(editor, is_exception));
     // In this order, a handler has lost the edges that it will lose before its rethrow is seen.
-    for block in blocks {
+    for block in editor.reverse_postorder() {
         if let Some(edge) = known_handler(editor, block, &mut origins) {
             let (handler, args) = (editor.target(edge), editor.args(edge).to_vec());
             editor.set_jump(block, handler.with(&args))?;

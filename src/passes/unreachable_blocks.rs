@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 
+use super::reachable::reachable_blocks;
 use super::structure::dead_ways_to_latches;
 use crate::edit::Editor;
-use crate::entity::EntitySet;
 use crate::ir::Stub;
 use crate::{Block, Dialect, Error, Inst, Use, Value};
 
@@ -17,11 +17,10 @@ use crate::{Block, Dialect, Error, Inst, Use, Value};
 /// Returns the number of blocks deleted. See the [module](super) for an example.
 #[track_caller]
 pub fn remove_unreachable_blocks<D: Dialect>(editor: &mut Editor<'_, D>) -> Result<usize, Error> {
-    let (order, mut kept) = (editor.reverse_postorder(), EntitySet::new());
-    if order.len() == editor.blocks().count() {
+    let mut kept = reachable_blocks(editor);
+    if editor.blocks().all(|it| kept.contains(it)) {
         return Ok(0);
     }
-    kept.extend(order);
     let mut stubs = editor.stubs(|block| kept.contains(block));
     let ways = dead_ways_to_latches(editor, &kept);
     kept.extend(ways.iter().copied());

@@ -6,6 +6,7 @@ mod edits;
 mod misuse;
 mod modules;
 mod oracle;
+mod orders;
 mod passes;
 mod random;
 mod random_edits;

@@ -11,7 +11,7 @@ use crate::random::{self, Dice};
 use crate::{Editor, defined_in};
 
 /// Makes one to three edits in a transaction, inside which the oracle sees their outcome.
-fn step(editor: &mut Editor, dice: &mut Dice) {
+pub fn step(editor: &mut Editor, dice: &mut Dice) {
     let (before, mut expected) = (snapshot(editor), None);
     let outcome = editor.transaction(|editor| {
         let start = editor.checkpoint();
@@ -20,7 +20,7 @@ fn step(editor: &mut Editor, dice: &mut Dice) {
         }
         let is_available = every_use_is_available(editor);
         expected = Some(is_available && editor.verify().is_ok());
-        // A rejection rebuilds the tree, which would hide mistakes that gather over time.
+        // A rejection may rebuild the tree, which would hide mistakes that gather over time.
         if !is_available && dice.below(2) == 0 {
             editor.rollback(start)?;
             expected = Some(true);
@@ -43,7 +43,7 @@ fn step(editor: &mut Editor, dice: &mut Dice) {
     }
 }
 
-fn assert_use_lists_are_current(editor: &Editor) {
+pub fn assert_use_lists_are_current(editor: &Editor) {
     let uses = editor.uses();
     for value in editor.blocks().flat_map(|it| defined_in(editor, it)) {
         assert_eq!(editor.uses_of(value).len(), uses.of(value).len());

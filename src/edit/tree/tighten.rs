@@ -12,6 +12,8 @@ use super::nodes::Node;
 use super::subgraph::Subgraph;
 use crate::ir::{Dialect, Function};
 
+const LONG_SEARCH: usize = 16;
+
 pub(super) enum Outcome {
     Shown,
     /// A path avoids the would-be dominator, unless the tree holds unreachable blocks.
@@ -50,12 +52,7 @@ impl Tree {
             if !self.doubtful.is_empty() || !self.haunted.is_empty() {
                 self.doubtful.push(self.nodes.block(function, above));
             }
-            for (node, parent) in self.siblings_between(function, above, below).parents() {
-                match parent {
-                    Some(_) => self.set_parent(node, parent),
-                    None => self.drop_subtree(function, node),
-                }
-            }
+            self.nest_siblings(function, Some(above), below);
         }
         Outcome::Shown
     }
@@ -92,11 +89,26 @@ impl Tree {
         false
     }
 
+    /// Moves `last`, and the siblings on the paths to it, below those that dominate them.
+    fn nest_siblings<D: Dialect>(
+        &mut self,
+        function: &Function<D>,
+        first: Option<Node>,
+        last: Node,
+    ) {
+        for (node, parent) in self.siblings_between(function, first, last).parents() {
+            match parent {
+                Some(_) => self.set_parent(node, parent),
+                None => self.drop_subtree(function, node),
+            }
+        }
+    }
+
     /// The paths to `last` from its parent and its siblings. How `first` is reached does not matter.
     fn siblings_between<D: Dialect>(
         &mut self,
         function: &Function<D>,
-        first: Node,
+        first: Option<Node>,
         last: Node,
     ) -> Subgraph {
         let parent = self.parent(last).expect("`last` is a child");
@@ -104,7 +116,7 @@ impl Tree {
         let mut next = graph.add(last) as usize;
         while let Some(&sibling) = graph.nodes().get(next) {
             next += 1;
-            if sibling == first {
+            if Some(sibling) == first {
                 graph.add_edge(parent, sibling);
                 continue;
             }
@@ -126,10 +138,21 @@ impl Tree {
         blocks.append(&mut self.haunted);
         blocks.sort_unstable();
         blocks.dedup();
-        let mut budget = function.edge_bound();
-        blocks.into_iter().all(|block| {
-            budget > 0 && self.parent_leads_to(function, self.nodes.of(block), None, &mut budget)
-        })
+        let (mut budget, mut far) = (function.edge_bound(), None);
+        for block in blocks {
+            let (node, before) = (self.nodes.of(block), budget);
+            if budget == 0 || !self.parent_leads_to(function, node, None, &mut budget) {
+                return false;
+            }
+            if before - budget > LONG_SEARCH {
+                far = Some(node);
+            }
+        }
+        // Rejected edges leave ghosts that flatten the tree. This shortens the next search.
+        if let Some(node) = far {
+            self.nest_siblings(function, None, node);
+        }
+        true
     }
 
     /// Drops each block that has lost its last edge from outside its own subtree.

@@ -1,0 +1,23 @@
+//! The blocks that a path from the entry reaches.
+
+use alloc::vec::Vec;
+
+use crate::entity::EntitySet;
+use crate::{Block, Dialect, Function};
+
+/// This costs half of what an order of the blocks does.
+pub(super) fn reachable_blocks<D: Dialect>(function: &Function<D>) -> EntitySet<Block> {
+    let mut reached = EntitySet::with_capacity(function.block_bound());
+    let mut pending = Vec::with_capacity(function.block_bound());
+    reached.insert(function.entry());
+    pending.push(function.entry());
+    while let Some(block) = pending.pop() {
+        for successor in function.successors(block) {
+            if !reached.contains(successor) {
+                reached.insert(successor);
+                pending.push(successor);
+            }
+        }
+    }
+    reached
+}
