@@ -82,7 +82,7 @@ impl<D: Dialect> InstChecker<'_, D> {
     }
 
     /// All of [`check_structure`](Self::check_structure) but that the values exist.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_shape_and_targets(&mut self, inst: Inst) {
         shape::check(self.function, inst, &mut self.errors);
         for &edge in self.function.edges_of(inst) {

@@ -101,7 +101,7 @@ fn miscount(noun: &str, expected: Count, found: usize, part: &str) -> Error {
     Error::new(ErrorKind::Malformed, message)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn check<D: Dialect>(function: &Function<D>, inst: Inst, errors: &mut Vec<Error>) {
     match function.kind(inst) {
         // Only the dialect or the callee limits these.
@@ -110,6 +110,7 @@ pub(super) fn check<D: Dialect>(function: &Function<D>, inst: Inst, errors: &mut
     }
 }
 
+#[inline(never)]
 fn check_own_kind<D: Dialect>(function: &Function<D>, inst: Inst, errors: &mut Vec<Error>) {
     let shape = Shape::of(function.kind(inst));
     let (operands, edges) = (function.operands(inst), function.edges_of(inst));

@@ -15,7 +15,9 @@ use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Definition, Dialect, Function, Inst, Value};
 
 /// The faults of structure and dominance, in the order of the function's text.
-pub(super) fn structure_errors<D: Dialect>(function: &Function<D>) -> Vec<Error> {
+///
+/// Until the first, `on_sound` gets each instruction, so that other checks need no walk of their own.
+pub(super) fn walk<D: Dialect>(function: &Function<D>, mut on_sound: impl FnMut(Inst)) -> Vec<Error> {
     let mut walk = Walk {
         function,
         tree: OnceCell::new(),
@@ -36,6 +38,9 @@ pub(super) fn structure_errors<D: Dialect>(function: &Function<D>) -> Vec<Error>
         for inst in function.insts(block) {
             walk.check_inst(block, inst);
             walk.checker.move_errors(inst, &mut errors);
+            if errors.is_empty() {
+                on_sound(inst);
+            }
         }
     }
     errors
@@ -100,7 +105,7 @@ impl<D: Dialect> Walk<'_, D> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_inst(&mut self, block: Block, inst: Inst) {
         let function = self.function;
         if function.is_terminator(inst) && function.next_inst(inst).is_some() {
@@ -108,8 +113,7 @@ impl<D: Dialect> Walk<'_, D> {
             let message = format!("{block} goes on after this terminator");
             self.checker.report(ErrorKind::AfterTerminator, message);
         }
-        let mut uses = function.uses_by(inst);
-        if uses.all(|(_, value)| self.is_defined_above(value, block)) {
+        if function.all_uses(inst, |value| self.is_defined_above(value, block)) {
             self.checker.check_shape_and_targets(inst);
         } else {
             self.check_with_each_use(block, inst);
@@ -121,7 +125,7 @@ impl<D: Dialect> Walk<'_, D> {
 
     /// Whether the walk has passed a definition of `value` that dominates `block`. That settles
     /// nearly all uses.
-    #[inline]
+    #[inline(always)]
     fn is_defined_above(&self, value: Value, block: Block) -> bool {
         self.is_passed.get(value.index()) == Some(&true)
             && (self.function.home(value)).is_some_and(|home| self.dominates(home, block))
@@ -161,7 +165,7 @@ impl<D: Dialect> Walk<'_, D> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn define(&mut self, value: Value) {
         let mut is_new = !core::mem::replace(&mut self.is_passed[value.index()], true);
         if let Some(numbers) = &mut self.numbers {

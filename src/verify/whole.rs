@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::inst::InstChecker;
 use super::report::Report;
-pub(super) use super::walk::structure_errors;
+use super::walk::walk;
 use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Dialect, Function, Inst, Kind, Module, Signature};
 
@@ -84,27 +84,18 @@ fn all_errors<D: Dialect>(
     function: &Function<D>,
     check_call: impl Fn(&mut InstChecker<'_, D>, Inst, &str),
 ) -> Vec<Error> {
-    let errors = structure_errors(function);
-    if errors.is_empty() {
-        type_errors(function, check_call)
-    } else {
-        errors
-    }
+    let (mut checker, mut type_errors) = (InstChecker::new(function), Vec::new());
+    let errors = walk(function, |inst| {
+        if let Kind::Call(name) = function.kind(inst) {
+            check_call(&mut checker, inst, name);
+        }
+        checker.check_types(inst);
+        checker.move_errors(inst, &mut type_errors);
+    });
+    if errors.is_empty() { type_errors } else { errors }
 }
 
-fn type_errors<D: Dialect>(
-    function: &Function<D>,
-    check_call: impl Fn(&mut InstChecker<'_, D>, Inst, &str),
-) -> Vec<Error> {
-    let (mut checker, mut errors) = (InstChecker::new(function), Vec::new());
-    for block in function.blocks() {
-        for inst in function.insts(block) {
-            if let Kind::Call(name) = function.kind(inst) {
-                check_call(&mut checker, inst, name);
-            }
-            checker.check_types(inst);
-            checker.move_errors(inst, &mut errors);
-        }
-    }
-    errors
+/// The faults of structure and dominance, in the order of the function's text.
+pub(super) fn structure_errors<D: Dialect>(function: &Function<D>) -> Vec<Error> {
+    walk(function, |_| {})
 }

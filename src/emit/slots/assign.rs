@@ -1,53 +1,45 @@
 //! Lets webs share slots, in one scan along the line.
-//!
-//! A web takes a slot whose webs have all ended. Failing that, it tries to fit into the gaps of a
-//! few recently given slots, as the webs of nested loops do. Only then does it get a new one.
 
-use alloc::{collections::BinaryHeap, vec::Vec};
-use core::{cmp::Reverse, hash::Hash};
+use alloc::vec::Vec;
+use core::iter;
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use hashbrown::HashMap;
+use cranelift_entity::PrimaryMap;
 
+use super::coalesce::Webs;
 use super::places::has_slot;
-use super::range_set::{Range, RangeSet};
+use super::range_set::Range;
 use super::ranges::Ranges;
+use super::scan::Scan;
 use super::{Line, Place, Slot};
 use crate::graph::Groups;
 use crate::ir::Dialect;
 
-/// How many slots a web tries to fit into. Trying all would be quadratic.
-const RECENT_SLOTS: usize = 16;
-
 /// Writes the slots into `places`, and returns their types.
 pub(super) fn share_slots<D: Dialect>(
     line: &Line<'_, D>,
-    ranges: &Ranges,
-    webs: &[usize],
+    mut ranges: Ranges,
+    webs: &Webs,
     places: &mut [Place],
 ) -> PrimaryMap<Slot, D::Type> {
     let function = line.function;
-    let ranges = ranges_by_web(ranges, webs, reservations(line, ranges, webs, places));
-    let start = |web: usize| Some((ranges[web].first()?.start, web));
-    // The webs of the function's parameters are those that start at the first point.
-    let params = function.params(function.entry()).iter();
-    let params = params.map(|param| (0, webs[param.index()]));
-    let starts = (0..webs.len()).filter_map(start);
-    let mut others: Vec<_> = starts.filter(|&(start, _)| start > 0).collect();
-    others.sort_unstable();
-
-    let mut scan = Scan {
-        types: PrimaryMap::new(),
-        pools: HashMap::new(),
-        held: SecondaryMap::new(),
-        endings: BinaryHeap::new(),
-    };
-    for (start, web) in params.chain(others) {
-        scan.advance_to(start);
-        let ty = function.ty(function.handle(web));
-        places[web] = Place::Slot(scan.assign(ty, &ranges[web]));
+    let reservations = reservations(line, &ranges, webs, places);
+    gather_by_web(&mut ranges, webs, reservations);
+    let point_count = ranges.block_starts[line.blocks.len()] as usize;
+    let mut starts = Vec::with_capacity(places.len());
+    starts.extend(ranges.starts());
+    let mut order = Groups::new(point_count, &starts);
+    // The webs that start at the first point are those of the function's parameters.
+    let params = function.params(function.entry());
+    for (web, &param) in order.items_mut().iter_mut().zip(params) {
+        *web = webs.of(param) as u32;
     }
-    for (value, &web) in webs.iter().enumerate() {
+
+    let mut scan = Scan::new(point_count, starts.len());
+    for web in order.items().iter().map(|&it| it as usize) {
+        let ty = function.ty(function.handle(web));
+        places[web] = Place::Slot(scan.assign(ty, ranges.of(web)));
+    }
+    for (value, web) in webs.members() {
         places[value] = places[web];
     }
     scan.types
@@ -60,18 +52,18 @@ pub(super) fn share_slots<D: Dialect>(
 fn reservations<D: Dialect>(
     line: &Line<'_, D>,
     ranges: &Ranges,
-    webs: &[usize],
+    webs: &Webs,
     places: &[Place],
 ) -> Vec<(u32, Range)> {
     let (function, mut reservations) = (line.function, Vec::new());
-    for (&block, &end) in line.blocks.iter().zip(&ranges.block_ends) {
+    for (&block, &end) in line.blocks.iter().zip(&ranges.block_starts[1..]) {
         let start = end - 1;
         for &edge in function.outgoing(block) {
             let count = reservations.len();
             let phis = function.params(function.target(edge));
             for (&phi, &arg) in phis.iter().zip(function.args(edge)) {
-                let web = webs[phi.index()];
-                if web != webs[arg.index()] && has_slot(places, phi) && has_slot(places, arg) {
+                let web = webs.of(phi);
+                if web != webs.of(arg) && has_slot(places, phi) && has_slot(places, arg) {
                     reservations.push((web as u32, Range { start, end }));
                 }
             }
@@ -83,74 +75,14 @@ fn reservations<D: Dialect>(
     reservations
 }
 
-/// Each web's ranges and reservations, in order, and joined where they meet.
-fn ranges_by_web(ranges: &Ranges, webs: &[usize], mut all: Vec<(u32, Range)>) -> Groups<Range> {
-    for (value, &web) in webs.iter().enumerate() {
-        all.extend(ranges.of_values[value].iter().map(|&it| (web as u32, it)));
+/// Gives each web's ranges and reservations to the value that stands for it.
+fn gather_by_web(ranges: &mut Ranges, webs: &Webs, mut all: Vec<(u32, Range)>) {
+    for (value, web) in webs.members() {
+        all.extend(ranges.of(value).iter().map(|&it| (web as u32, it)));
+        ranges.set(value, iter::empty());
     }
-    all.sort_unstable_by_key(|&(web, range)| (web, range.start));
-    all.dedup_by(|(web, range), (earlier_web, earlier)| {
-        let meets = web == earlier_web && range.start <= earlier.end;
-        if meets {
-            earlier.end = earlier.end.max(range.end);
-        }
-        meets
-    });
-    Groups::new(webs.len(), &all)
-}
-
-struct Scan<Type> {
-    types: PrimaryMap<Slot, Type>,
-    pools: HashMap<Type, Pool>,
-    /// The ranges of each slot's webs, and the end of the last.
-    held: SecondaryMap<Slot, (RangeSet, u32)>,
-    /// Those ends, among others that a later web has moved on.
-    endings: BinaryHeap<Reverse<(u32, Slot)>>,
-}
-
-/// The slots of one type.
-#[derive(Default)]
-struct Pool {
-    /// The lowest goes first, so that a few slots get most of the uses.
-    free: BinaryHeap<Reverse<Slot>>,
-    /// The latest comes last.
-    recent: Vec<Slot>,
-}
-
-impl<Type: Copy + Eq + Hash> Scan<Type> {
-    fn advance_to(&mut self, point: u32) {
-        while let Some(&Reverse((end, slot))) = self.endings.peek()
-            && end <= point
-        {
-            self.endings.pop();
-            if self.held[slot].1 == end {
-                self.held[slot].0 = RangeSet::default();
-                let pool = self.pools.entry(self.types[slot]).or_default();
-                pool.free.push(Reverse(slot));
-            }
-        }
-    }
-
-    fn assign(&mut self, ty: Type, ranges: &[Range]) -> Slot {
-        let pool = self.pools.entry(ty).or_default();
-        let fits = |slot: &Slot| !ranges.iter().any(|&it| self.held[*slot].0.overlaps(it));
-        let slot = (pool.free.pop().map(|Reverse(slot)| slot))
-            .or_else(|| pool.recent.iter().copied().rfind(fits))
-            .unwrap_or_else(|| self.types.push(ty));
-
-        pool.recent.retain(|&other| other != slot);
-        if pool.recent.len() == RECENT_SLOTS {
-            pool.recent.remove(0);
-        }
-        pool.recent.push(slot);
-
-        let (held, end) = &mut self.held[slot];
-        held.extend(ranges.iter().copied());
-        let last = ranges.last().map_or(0, |range| range.end);
-        if last > *end {
-            *end = last;
-            self.endings.push(Reverse((last, slot)));
-        }
-        slot
+    all.sort_unstable_by_key(|&(web, range)| u64::from(web) << 32 | u64::from(range.start));
+    for of_web in all.chunk_by(|a, b| a.0 == b.0) {
+        ranges.set(of_web[0].0 as usize, of_web.iter().map(|it| it.1));
     }
 }

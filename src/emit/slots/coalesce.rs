@@ -9,62 +9,89 @@ use hashbrown::HashSet;
 
 use super::places::has_slot;
 use super::range_set::{Range, RangeSet};
+use super::ranges::Ranges;
 use super::{Line, Place};
-use crate::graph::{Groups, NONE, find_root};
-use crate::ir::Dialect;
+use crate::graph::find_root;
+use crate::ir::{Dialect, Value};
 
-/// For each value, the one that stands for its web.
-pub(super) fn join_phis<D: Dialect>(
-    line: &Line<'_, D>,
-    places: &[Place],
-    ranges: &Groups<Range>,
-) -> Vec<usize> {
-    let values = 0..places.len();
-    let mut webs = Webs {
-        ranges,
-        links: values.clone().collect(),
-        sizes: values.clone().map(|value| ranges[value].len()).collect(),
-        unions: vec![RangeSet::default(); places.len()],
-        conflicts: HashSet::new(),
-    };
-    for affinity in affinities(line, places) {
-        webs.try_join(affinity.phi as usize, affinity.input as usize);
-    }
-    values
-        .map(|value| find_root(&mut webs.links, value))
-        .collect()
+/// The webs of the phis and their inputs. Any other value is a web of its own.
+pub(super) struct Webs {
+    /// Each value's position in `members`, or one past their end.
+    positions: Vec<u32>,
+    members: Vec<Member>,
+    /// Leads from each member to the one that stands for its web.
+    links: Vec<usize>,
 }
 
-/// Two values that would rather share a slot.
+struct Member {
+    value: u32,
+    /// The latest affinity that has this value as its input.
+    latest: usize,
+    /// The number of ranges that its web's values have.
+    size: usize,
+    /// Those ranges, gathered when the web is first searched.
+    union: RangeSet,
+}
+
+pub(super) fn join_phis<D: Dialect>(line: &Line<'_, D>, places: &[Place], ranges: &Ranges) -> Webs {
+    let mut webs = Webs {
+        positions: vec![u32::MAX; places.len()],
+        members: Vec::new(),
+        links: Vec::new(),
+    };
+    let affinities = affinities(line, places, ranges, &mut webs);
+    webs.links.extend(0..webs.members.len());
+    // Pairs found to overlap. Many phis may ask about the same two large webs.
+    let mut conflicts = HashSet::new();
+    for Affinity { phi, input, .. } in affinities {
+        let pair = webs.smaller_and_larger(phi, input);
+        if pair[0] != pair[1] && !conflicts.contains(&pair) && !webs.try_join(pair, ranges) {
+            conflicts.insert(pair);
+        }
+    }
+    for member in 0..webs.links.len() {
+        webs.links[member] = find_root(&mut webs.links, member);
+    }
+    webs
+}
+
+/// Two members that would rather share a slot.
 struct Affinity {
-    phi: u32,
-    input: u32,
+    phi: usize,
+    input: usize,
     /// The cost of all the copies between them.
     cost: u64,
 }
 
-fn affinities<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Vec<Affinity> {
+fn affinities<D: Dialect>(
+    line: &Line<'_, D>,
+    places: &[Place],
+    ranges: &Ranges,
+    webs: &mut Webs,
+) -> Vec<Affinity> {
     let function = line.function;
-    let mut affinities: Vec<Affinity> = Vec::new();
-    // The latest affinity that has each value as its input.
-    let mut latest = vec![NONE; places.len()];
-    let mut edges = Vec::new();
-    for &block in &line.blocks {
+    let (mut affinities, mut edges) = (Vec::<Affinity>::new(), Vec::new());
+    for &block in line
+        .blocks
+        .iter()
+        .filter(|&&it| !function.params(it).is_empty())
+    {
         edges.clear();
         let incoming = line.incoming(block);
         edges.extend(incoming.map(|edge| (function.args(edge), line.copy_cost(edge))));
         let phis = function.params(block).iter().enumerate();
         for (index, &phi) in phis.filter(|&(_, &phi)| has_slot(places, phi)) {
+            let (ty, phi) = (function.ty(phi), webs.member(phi, ranges));
             for &(args, cost) in &edges {
-                let input = args[index];
-                if !has_slot(places, input) || function.ty(input) != function.ty(phi) {
+                if !has_slot(places, args[index]) || function.ty(args[index]) != ty {
                     continue;
                 }
-                let (phi, input) = (phi.index() as u32, input.index() as u32);
-                match affinities.get_mut(latest[input as usize] as usize) {
+                let input = webs.member(args[index], ranges);
+                let latest = &mut webs.members[input].latest;
+                match affinities.get_mut(*latest) {
                     Some(affinity) if affinity.phi == phi => affinity.cost += cost,
                     _ => {
-                        latest[input as usize] = affinities.len() as u32;
+                        *latest = affinities.len();
                         affinities.push(Affinity { phi, input, cost });
                     }
                 }
@@ -75,48 +102,65 @@ fn affinities<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Vec<Affinity>
     affinities
 }
 
-struct Webs<'a> {
-    ranges: &'a Groups<Range>,
-    links: Vec<usize>,
-    /// The number of ranges that each web's values have.
-    sizes: Vec<usize>,
-    /// Those ranges, gathered when the web is first searched.
-    unions: Vec<RangeSet>,
-    /// Pairs found to overlap. Many phis may ask about the same two large webs.
-    conflicts: HashSet<(usize, usize)>,
-}
-
-impl Webs<'_> {
-    /// Takes time in proportion to the smaller web, so a wide phi stays cheap.
-    fn try_join(&mut self, a: usize, b: usize) {
-        let mut pair = [a, b].map(|value| find_root(&mut self.links, value));
-        pair.sort_unstable_by_key(|&web| (self.sizes[web], web));
-        let [small, large] = pair;
-        if small == large || self.conflicts.contains(&(small, large)) {
-            return;
-        }
-        let mut union = core::mem::take(&mut self.unions[large]);
-        if union.is_empty() {
-            union.extend(self.ranges_of(large));
-        }
-        if self.ranges_of(small).any(|range| union.overlaps(range)) {
-            self.conflicts.insert((small, large));
-        } else {
-            union.extend(self.ranges_of(small));
-            self.unions[small] = RangeSet::default();
-            self.links[small] = large;
-            self.sizes[large] += self.sizes[small];
-        }
-        self.unions[large] = union;
+impl Webs {
+    /// The value that stands for the web of `value`.
+    pub(super) fn of(&self, value: Value) -> usize {
+        let root = self.links.get(self.positions[value.index()] as usize);
+        root.map_or(value.index(), |&it| self.members[it].value as usize)
     }
 
-    fn ranges_of(&self, web: usize) -> impl Iterator<Item = Range> {
-        let union = &self.unions[web];
-        let own = if union.is_empty() {
-            &self.ranges[web]
-        } else {
-            &[]
+    /// Each phi that has a slot and each of its inputs, with the value that stands for its web.
+    pub(super) fn members(&self) -> impl Iterator<Item = (usize, usize)> {
+        let members = self.members.iter().zip(&self.links);
+        members.map(|(it, &root)| (it.value as usize, self.members[root].value as usize))
+    }
+
+    fn member(&mut self, value: Value, ranges: &Ranges) -> usize {
+        let position = &mut self.positions[value.index()];
+        if *position == u32::MAX {
+            *position = self.members.len() as u32;
+            self.members.push(Member {
+                value: value.index() as u32,
+                latest: usize::MAX,
+                size: ranges.of(value.index()).len(),
+                union: RangeSet::default(),
+            });
+        }
+        *position as usize
+    }
+
+    fn smaller_and_larger(&mut self, a: usize, b: usize) -> [usize; 2] {
+        let [a, b] = [a, b].map(|member| find_root(&mut self.links, member));
+        let key = |web: usize| (self.members[web].size, self.members[web].value);
+        if key(a) <= key(b) { [a, b] } else { [b, a] }
+    }
+
+    /// Takes time in proportion to the smaller web, so a wide phi stays cheap.
+    fn try_join(&mut self, pair: [usize; 2], ranges: &Ranges) -> bool {
+        let [small, large] = self.members.get_disjoint_mut(pair).expect("two webs");
+        if large.union.is_empty() {
+            large
+                .union
+                .extend(ranges.of(large.value as usize).iter().copied());
+        }
+        if small.ranges(ranges).any(|it| large.union.overlaps(it)) {
+            return false;
+        }
+        large.union.extend(small.ranges(ranges));
+        large.size += small.size;
+        small.union = RangeSet::default();
+        self.links[pair[0]] = pair[1];
+        true
+    }
+}
+
+impl Member {
+    /// The ranges of the web that this stands for.
+    fn ranges(&self, ranges: &Ranges) -> impl Iterator<Item = Range> {
+        let own = match self.union.is_empty() {
+            true => ranges.of(self.value as usize),
+            false => &[],
         };
-        own.iter().copied().chain(union.iter())
+        own.iter().copied().chain(self.union.iter())
     }
 }

@@ -12,6 +12,8 @@ mod places;
 mod range_set;
 mod ranges;
 mod renumber;
+mod scan;
+mod sites;
 
 use alloc::vec::Vec;
 
@@ -128,10 +130,10 @@ impl<'a, D: Dialect> Slots<'a, D> {
             return Err(error.note("only a function that verifies can leave SSA"));
         }
         let line = Line::new(function);
-        let mut places = places::choose(&line, wants_inline);
+        let (mut places, mentions) = places::choose(&line, wants_inline);
         let ranges = ranges::find(&line, &places);
-        let webs = coalesce::join_phis(&line, &places, &ranges.of_values);
-        let mut types = assign::share_slots(&line, &ranges, &webs, &mut places);
+        let webs = coalesce::join_phis(&line, &places, &ranges);
+        let mut types = assign::share_slots(&line, ranges, &webs, &mut places);
         let copies = copies::sequence(&line, &places, &mut types);
         let mut slots = Self {
             function,
@@ -140,7 +142,7 @@ impl<'a, D: Dialect> Slots<'a, D> {
             types,
             copies,
         };
-        slots.put_most_used_first();
+        slots.put_most_used_first(&mentions);
         Ok(slots)
     }
 

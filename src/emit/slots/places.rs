@@ -5,7 +5,6 @@ use alloc::{vec, vec::Vec};
 use cranelift_entity::EntityRef;
 
 use super::{Line, Place, Slot};
-use crate::graph::Groups;
 use crate::ir::{Definition, Dialect, Function, Inst, Kind, Value};
 
 /// The place of a value whose slot is yet to be chosen.
@@ -21,26 +20,32 @@ enum Need {
     Slot,
 }
 
-/// Each value's place, with the same slot for all that need one.
+/// Each value's place, with the same slot for all that need one, and how many operands and results
+/// name it.
 pub(super) fn choose<D: Dialect>(
     line: &Line<'_, D>,
     mut wants_inline: impl FnMut(Value) -> bool,
-) -> Vec<Place> {
+) -> (Vec<Place>, Vec<u32>) {
     let function = line.function;
+    let (mut needs, mentions) = needs_of_instructions(line);
+    add_needs_of_phis(line, &mut needs);
+    let may_be_undefined = function.may_have_undefined_values();
     let place = |(index, need): (usize, Need)| {
         let value = function.handle(index);
-        match function.definition(value) {
-            Some(Definition::Undefined) => Place::Undefined,
-            _ if need == Need::None => Place::Unused,
-            Some(Definition::Result(inst, _))
-                if may_inline(function, inst, need) && wants_inline(value) =>
-            {
-                Place::Inline(inst)
-            }
-            _ => SOME_SLOT,
+        if may_be_undefined && function.definition(value) == Some(Definition::Undefined) {
+            Place::Undefined
+        } else if need == Need::None {
+            Place::Unused
+        } else if let Some(Definition::Result(inst, _)) = function.definition(value)
+            && may_inline(function, inst, need)
+            && wants_inline(value)
+        {
+            Place::Inline(inst)
+        } else {
+            SOME_SLOT
         }
     };
-    needs(line).into_iter().enumerate().map(place).collect()
+    (needs.into_iter().enumerate().map(place).collect(), mentions)
 }
 
 fn may_inline<D: Dialect>(function: &Function<D>, inst: Inst, need: Need) -> bool {
@@ -49,45 +54,58 @@ fn may_inline<D: Dialect>(function: &Function<D>, inst: Inst, need: Need) -> boo
     suits && function.results(inst).len() == 1 && !function.is_terminator(inst)
 }
 
-/// What reachable code asks of each value. A phi that nothing reads asks nothing of its inputs.
-fn needs<D: Dialect>(line: &Line<'_, D>) -> Vec<Need> {
+/// What reachable instructions ask of each value, and how often they name it.
+fn needs_of_instructions<D: Dialect>(line: &Line<'_, D>) -> (Vec<Need>, Vec<u32>) {
     let function = line.function;
     let mut needs = vec![Need::None; function.value_bound()];
-    let mut raise = |value: Value, need: Need, phis: &mut Vec<_>| {
-        let old = needs[value.index()];
-        needs[value.index()] = old.max(need);
-        if old == Need::None
-            && let Some(Definition::Param(block, index)) = function.definition(value)
-        {
-            phis.push((block, index));
-        }
-    };
-    let (mut phis, mut incoming) = (Vec::new(), Vec::new());
+    let mut mentions = vec![0; function.value_bound()];
     for &param in function.params(function.entry()) {
-        raise(param, Need::Slot, &mut phis);
+        needs[param.index()] = Need::Slot;
     }
     for &block in &line.blocks {
         for inst in function.insts(block) {
-            for &operand in function.operands(inst) {
-                raise(operand, Need::Operand, &mut phis);
+            for operand in function.operands(inst) {
+                needs[operand.index()] = needs[operand.index()].max(Need::Operand);
+                mentions[operand.index()] += 1;
             }
-            if let Some(exception) = exception(function, inst) {
-                raise(exception, Need::Slot, &mut phis);
+            for result in function.results(inst) {
+                mentions[result.index()] += 1;
             }
         }
-        let edges = function.outgoing(block).iter();
-        incoming.extend(edges.map(|&edge| (function.target(edge).index() as u32, edge)));
+        if let Some(exception) = function
+            .terminator(block)
+            .and_then(|it| exception(function, it))
+        {
+            needs[exception.index()] = Need::Slot;
+        }
     }
-    let incoming = Groups::new(function.block_bound(), &incoming);
+    (needs, mentions)
+}
+
+/// A phi that nothing reads asks nothing of its inputs.
+fn add_needs_of_phis<D: Dialect>(line: &Line<'_, D>, needs: &mut [Need]) {
+    let (function, mut phis) = (line.function, Vec::new());
+    for &block in &line.blocks[1..] {
+        let params = function.params(block).iter().enumerate();
+        let read = params.filter(|(_, phi)| needs[phi.index()] != Need::None);
+        phis.extend(read.map(|(index, _)| (block, index)));
+    }
     while let Some((block, index)) = phis.pop() {
-        for &edge in &incoming[block.index()] {
-            raise(function.args(edge)[index], Need::Argument, &mut phis);
+        for edge in line.incoming(block) {
+            let input = function.args(edge)[index];
+            let need = &mut needs[input.index()];
+            if *need == Need::None
+                && let Some(Definition::Param(block, index)) = function.definition(input)
+            {
+                phis.push((block, index));
+            }
+            *need = Need::Argument.max(*need);
         }
     }
-    needs
 }
 
 /// The exception that `inst` offers to handlers, if it has any.
+#[inline]
 pub(super) fn exception<D: Dialect>(function: &Function<D>, inst: Inst) -> Option<Value> {
     if function.edges_of(inst).is_empty() {
         return None;
@@ -105,6 +123,7 @@ pub(super) fn is_inline<D: Dialect>(function: &Function<D>, places: &[Place], in
     result.is_some_and(|result| matches!(places[result.index()], Place::Inline(_)))
 }
 
+#[inline]
 pub(super) fn has_slot(places: &[Place], value: Value) -> bool {
     matches!(places[value.index()], Place::Slot(_))
 }

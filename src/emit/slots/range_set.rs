@@ -1,6 +1,6 @@
 //! Ranges of points, and sets of them.
 
-use alloc::collections::BTreeMap;
+use alloc::{collections::BTreeMap, vec::Vec};
 
 /// The points from `start` up to, but without, `end`.
 #[derive(Clone, Copy)]
@@ -9,25 +9,53 @@ pub(super) struct Range {
     pub(super) end: u32,
 }
 
-/// Ranges that do not overlap, as ends by starts.
+/// The most ranges that stand in a list. Inserting into a longer one would be quadratic.
+const FEW: usize = 64;
+
+/// Ranges that do not overlap.
 #[derive(Clone, Default)]
-pub(super) struct RangeSet(BTreeMap<u32, u32>);
+pub(super) struct RangeSet {
+    /// In order.
+    few: Vec<Range>,
+    /// Ends by starts, for those that have overflowed the list.
+    many: BTreeMap<u32, u32>,
+}
 
 impl RangeSet {
     pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.few.is_empty()
     }
 
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.few.clear();
+        if !self.many.is_empty() {
+            self.many.clear();
+        }
+    }
+
+    #[inline]
     pub(super) fn overlaps(&self, range: Range) -> bool {
-        let before = self.0.range(..range.end).next_back();
-        before.is_some_and(|(_, &end)| end > range.start)
+        let before = &self.few[..self.few.partition_point(|it| it.start < range.end)];
+        let in_many = || self.many.range(..range.end).next_back();
+        before.last().is_some_and(|it| it.end > range.start)
+            || !self.many.is_empty() && in_many().is_some_and(|(_, &end)| end > range.start)
     }
 
     pub(super) fn extend(&mut self, ranges: impl Iterator<Item = Range>) {
-        self.0.extend(ranges.map(|range| (range.start, range.end)));
+        for range in ranges {
+            if self.few.len() < FEW {
+                let position = self.few.partition_point(|it| it.start < range.start);
+                self.few.insert(position, range);
+            } else {
+                self.many.insert(range.start, range.end);
+            }
+        }
     }
 
+    /// The ranges, in no order.
     pub(super) fn iter(&self) -> impl Iterator<Item = Range> {
-        self.0.iter().map(|(&start, &end)| Range { start, end })
+        let many = self.many.iter().map(|(&start, &end)| Range { start, end });
+        self.few.iter().copied().chain(many)
     }
 }

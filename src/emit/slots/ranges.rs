@@ -3,141 +3,112 @@
 //! A block has one point for its parameters and one for each instruction that is not inline. A
 //! range starts at the point that writes the value, and ends just before the last that reads it.
 //!
-//! Exact ranges come from walking back from the uses. With many values live through many blocks
+//! Most values never leave their block, and one pass along the line finds their one range. The
+//! others get theirs by walking back from the uses. With many values live through many blocks
 //! that is quadratic, so the walks share a budget. A value that finds it spent gets one range
 //! without gaps, which may cost a copy or a slot but is always safe.
 
 use alloc::{vec, vec::Vec};
+use core::{cmp::Reverse, slice};
 
-use cranelift_entity::EntityRef;
-
-use super::places::{exception, has_slot, is_inline};
 use super::range_set::Range;
+use super::sites::{Site, Sites};
 use super::{Line, Place};
 use crate::graph::Groups;
-use crate::ir::{Dialect, Value};
+use crate::ir::Dialect;
 
 /// The edges that a walk may follow for each use, before it draws on the shared budget.
 const STEPS_PER_USE: usize = 16;
 /// The shared budget, for each point and use of the function.
 const SHARED_STEPS: usize = 32;
 
-/// A point, with the position of its block.
-#[derive(Clone, Copy)]
-struct Site {
-    block: u32,
-    point: u32,
+pub(super) struct Ranges {
+    /// Each value's range, from its first point to its last. A value without a slot ends at 0.
+    hulls: Vec<Range>,
+    /// For a value with gaps, where its ranges start and end in `pieces`.
+    lists: Vec<[u32; 2]>,
+    pieces: Vec<Range>,
+    /// Each block's first point, and then the number of points.
+    pub(super) block_starts: Vec<u32>,
 }
 
-pub(super) struct Ranges {
-    /// Each value's ranges, in order. A value without a slot has none.
-    pub(super) of_values: Groups<Range>,
-    /// The point after each block of the line.
-    pub(super) block_ends: Vec<u32>,
+impl Ranges {
+    /// The ranges of a value that has a slot, in order.
+    #[inline]
+    pub(super) fn of(&self, value: usize) -> &[Range] {
+        match self.lists[value] {
+            [_, 0] => slice::from_ref(&self.hulls[value]),
+            [start, end] => &self.pieces[start as usize..end as usize],
+        }
+    }
+
+    /// Each value that has ranges, after the point where they start.
+    pub(super) fn starts(&self) -> impl Iterator<Item = (u32, u32)> {
+        let hulls = self.hulls.iter().zip(0..).filter(|(hull, _)| hull.end > 0);
+        hulls.map(|(hull, value)| (hull.start, value))
+    }
+
+    /// Gives `value` these ranges, which come by their starts, and joins those that meet.
+    pub(super) fn set(&mut self, value: usize, ranges: impl Iterator<Item = Range>) {
+        let first = self.pieces.len();
+        for range in ranges {
+            match self.pieces[first..].last_mut() {
+                Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+                _ => self.pieces.push(range),
+            }
+        }
+        let pieces = &self.pieces[first..];
+        self.hulls[value] = Range {
+            start: pieces.first().map_or(0, |it| it.start),
+            end: pieces.last().map_or(0, |it| it.end),
+        };
+        self.lists[value] = [first as u32, self.pieces.len() as u32];
+    }
 }
 
 pub(super) fn find<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Ranges {
-    let sites = Sites::new(line, places);
-    let uses = Groups::new(places.len(), &sites.uses);
-    let count = line.blocks.len();
-    let mut walker = Walker {
-        starts: &sites.starts,
-        predecessors: Groups::new(count, &sites.edges),
-        budget: SHARED_STEPS * (sites.starts[count] as usize + sites.uses.len()),
-        ends: vec![0; count],
-        live: Vec::new(),
+    let mut sites = Sites::new(line, places);
+    let mut ranges = Ranges {
+        hulls: sites.local_ranges,
+        lists: vec![[0; 2]; places.len()],
+        pieces: Vec::new(),
+        block_starts: Vec::new(),
     };
-    let mut cycles = Cycles::new(&sites.edges);
-    let mut ranges = Vec::with_capacity(sites.definitions.len());
-    for &(value, definition) in sites.definitions.iter().rev() {
-        let uses = &uses[value as usize];
-        if walker.walk(definition, uses) {
-            walker.add_ranges(value, definition, &mut ranges);
-        } else {
-            let last = uses.iter().fold(0, |last, site| site.block.max(last));
-            let last = cycles.last_live_block(definition.block, last);
-            let (start, end) = (definition.point, sites.starts[last as usize + 1]);
-            ranges.push((value, Range { start, end }));
-        }
-        walker.clear();
-    }
-    Ranges {
-        of_values: Groups::new(places.len(), &ranges),
-        block_ends: sites.starts[1..].to_vec(),
-    }
-}
-
-/// Where the values with slots are written and read.
-#[derive(Default)]
-struct Sites {
-    /// Each block's first point, and then the number of points.
-    starts: Vec<u32>,
-    /// Values with their sites, in the line's order.
-    definitions: Vec<(u32, Site)>,
-    uses: Vec<(u32, Site)>,
-    /// The positions of each edge's target and source.
-    edges: Vec<(u32, u32)>,
-}
-
-impl Sites {
-    fn new<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Self {
-        let function = line.function;
-        let mut sites = Self::default();
-        let record = |list: &mut Vec<_>, value: Value, site| {
-            if has_slot(places, value) {
-                list.push((value.index() as u32, site));
-            }
+    if !sites.far_uses.is_empty() {
+        let count = line.blocks.len();
+        let mut walker = Walker {
+            starts: &sites.starts,
+            predecessors: &Groups::new(count, &sites.edges),
+            budget: SHARED_STEPS * (sites.starts[count] as usize + sites.use_count),
+            ends: vec![0; count],
+            live: Vec::with_capacity(count),
         };
-        // The point that last read each inline value, which may be shared within one expression.
-        let mut expanded = vec![u32::MAX; places.len()];
-        let mut operands: Vec<Value> = Vec::new();
-        let mut site = Site { block: 0, point: 0 };
-        for &block in &line.blocks {
-            sites.starts.push(site.point);
-            for &param in function.params(block) {
-                record(&mut sites.definitions, param, site);
-            }
-            site.point += 1;
-            let code = function.insts(block);
-            for inst in code.filter(|&inst| !is_inline(function, places, inst)) {
-                operands.extend(function.operands(inst));
-                while let Some(operand) = operands.pop() {
-                    record(&mut sites.uses, operand, site);
-                    if let Place::Inline(inline) = places[operand.index()]
-                        && expanded[operand.index()] != site.point
-                    {
-                        expanded[operand.index()] = site.point;
-                        operands.extend(function.operands(inline));
-                    }
-                }
-                for result in function.results(inst) {
-                    record(&mut sites.definitions, result, site);
-                }
-                site.point += 1;
-                if let Some(exception) = exception(function, inst) {
-                    record(&mut sites.uses, exception, site);
-                }
-            }
-            for &edge in function.outgoing(block) {
-                let target = function.target(edge);
-                sites.edges.push((line.position(target) as u32, site.block));
-                for (&phi, &arg) in function.params(target).iter().zip(function.args(edge)) {
-                    if has_slot(places, phi) {
-                        record(&mut sites.uses, arg, site);
-                    }
-                }
-            }
-            site.block += 1;
-        }
-        sites.starts.push(site.point);
+        let mut cycles = None;
         sites
+            .far_uses
+            .sort_unstable_by_key(|it| Reverse(u64::from(it.home) << 32 | u64::from(it.value)));
+        for uses in sites.far_uses.chunk_by(|a, b| a.value == b.value) {
+            let (home, value) = (uses[0].home, uses[0].value as usize);
+            let (local, uses) = (ranges.hulls[value], uses.iter().map(|it| it.site));
+            if walker.walk(home, local.end, uses.clone()) {
+                ranges.set(value, walker.ranges(local.start));
+            } else {
+                let last = uses.fold(0, |last, site| site.block.max(last));
+                let cycles = cycles.get_or_insert_with(|| Cycles::new(&sites.edges));
+                let last = cycles.last_live_block(home, last);
+                ranges.hulls[value].end = sites.starts[last as usize + 1];
+            }
+            walker.clear();
+        }
     }
+    ranges.block_starts = sites.starts;
+    ranges
 }
 
 /// Finds the blocks where one value is live.
 struct Walker<'a> {
     starts: &'a [u32],
-    predecessors: Groups<u32>,
+    predecessors: &'a Groups<u32>,
     budget: usize,
     /// Where the value stops being live in each block, or 0 if it is not live there.
     ends: Vec<u32>,
@@ -145,31 +116,31 @@ struct Walker<'a> {
 }
 
 impl Walker<'_> {
-    /// Returns whether the budget sufficed.
-    fn walk(&mut self, definition: Site, uses: &[Site]) -> bool {
-        self.reach(definition.block, definition.point + 1);
+    /// Walks for a value that lives until `end` in its block `home`. Returns whether the budget
+    /// sufficed.
+    fn walk(&mut self, home: u32, end: u32, uses: impl ExactSizeIterator<Item = Site>) -> bool {
+        let mut steps = self.budget + STEPS_PER_USE * uses.len();
+        self.reach(home, end);
         for site in uses {
             self.reach(site.block, site.point);
         }
-        let mut steps = self.budget + STEPS_PER_USE * uses.len();
         // The walk stops at the defining block, which is the first.
         let mut next = 1;
         while let Some(&block) = self.live.get(next) {
-            let count = self.predecessors[block as usize].len();
-            if count > steps {
-                self.budget = self.budget.min(steps);
-                return false;
+            let sources = &self.predecessors[block as usize];
+            if sources.len() > steps {
+                break;
             }
-            for index in 0..count {
-                let source = self.predecessors[block as usize][index];
+            for &source in sources {
                 self.reach(source, self.starts[source as usize + 1]);
             }
-            (steps, next) = (steps - count, next + 1);
+            (steps, next) = (steps - sources.len(), next + 1);
         }
         self.budget = self.budget.min(steps);
-        true
+        next == self.live.len()
     }
 
+    #[inline]
     fn reach(&mut self, block: u32, point: u32) {
         let end = &mut self.ends[block as usize];
         if *end == 0 {
@@ -178,16 +149,23 @@ impl Walker<'_> {
         *end = point.max(*end);
     }
 
-    fn add_ranges(&mut self, value: u32, definition: Site, ranges: &mut Vec<(u32, Range)>) {
-        self.live.sort_unstable();
-        for &block in &self.live {
-            let start = self.starts[block as usize].max(definition.point);
-            let end = self.ends[block as usize];
-            match ranges.last_mut() {
-                Some((of, last)) if *of == value && last.end == start => last.end = end,
-                _ => ranges.push((value, Range { start, end })),
-            }
+    /// A range for each block that the walk has reached, for a value that is written at `start`.
+    fn ranges(&mut self, start: u32) -> impl Iterator<Item = Range> {
+        let (first, count) = (self.live[0], self.live.len());
+        let last = self.live.iter().fold(first, |last, &it| it.max(last));
+        // Picking out the blocks is cheaper than sorting them, unless they are far apart.
+        if (last - first) as usize <= 8 * count {
+            self.live.clear();
+            self.live
+                .extend((first..=last).filter(|&it| self.ends[it as usize] > 0));
+        } else {
+            self.live.sort_unstable();
         }
+        let (starts, ends) = (self.starts, &self.ends);
+        self.live.iter().map(move |&block| Range {
+            start: starts[block as usize].max(start),
+            end: ends[block as usize],
+        })
     }
 
     fn clear(&mut self) {

@@ -9,9 +9,10 @@ use super::{Place, Slot, Slots, Source};
 use crate::ir::Dialect;
 
 impl<D: Dialect> Slots<'_, D> {
-    /// The slots of the function's parameters stay as they are.
-    pub(super) fn put_most_used_first(&mut self) {
-        let counts = self.count_uses();
+    /// The slots of the function's parameters stay as they are. `mentions` counts the operands and
+    /// results that name each value.
+    pub(super) fn put_most_used_first(&mut self, mentions: &[u32]) {
+        let counts = self.count_uses(mentions);
         let param_count = self.function.params(self.function.entry()).len();
         let mut slots: Vec<Slot> = self.types.keys().collect();
         slots[param_count..].sort_by_key(|slot| Reverse(counts[slot.index()]));
@@ -36,15 +37,11 @@ impl<D: Dialect> Slots<'_, D> {
     }
 
     /// How many operands, results and copies name each slot.
-    fn count_uses(&self) -> Vec<usize> {
-        let function = self.function;
+    fn count_uses(&self, mentions: &[u32]) -> Vec<usize> {
         let mut counts = vec![0; self.types.len()];
-        for inst in self.blocks().flat_map(|block| function.insts(block)) {
-            let operands = function.operands(inst).iter().copied();
-            for value in operands.chain(function.results(inst)) {
-                if let Place::Slot(slot) = self.places[value.index()] {
-                    counts[slot.index()] += 1;
-                }
+        for (place, &count) in self.places.iter().zip(mentions) {
+            if let Place::Slot(slot) = place {
+                counts[slot.index()] += count as usize;
             }
         }
         for copy in self.copies.items() {

@@ -1,4 +1,4 @@
-//! Shortcuts for the printer, which asks these of every function and value.
+//! Quick answers for the readers that ask them of every function or value.
 
 use super::{Dialect, Function, Span, Value};
 

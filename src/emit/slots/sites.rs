@@ -1,0 +1,163 @@
+//! One pass along the line, which numbers its points and notes where values are written and read.
+
+use alloc::{vec, vec::Vec};
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use super::places::{exception, has_slot, is_inline};
+use super::range_set::Range;
+use super::{Line, Place};
+use crate::ir::{Block, Dialect, Inst, Value};
+
+/// A point, with the position of its block.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub(super) block: u32,
+    pub(super) point: u32,
+}
+
+/// A use outside the block that defines the value.
+#[derive(Clone, Copy)]
+pub(super) struct FarUse {
+    pub(super) value: u32,
+    /// The position of the defining block.
+    pub(super) home: u32,
+    pub(super) site: Site,
+}
+
+/// What the pass finds about the values that have slots.
+pub(super) struct Sites {
+    /// Each block's first point, and then the number of points.
+    pub(super) starts: Vec<u32>,
+    /// From each value's definition to its last use in the same block.
+    pub(super) local_ranges: Vec<Range>,
+    pub(super) far_uses: Vec<FarUse>,
+    pub(super) use_count: usize,
+    /// The positions of each edge's target and source.
+    pub(super) edges: Vec<(u32, u32)>,
+}
+
+impl Sites {
+    pub(super) fn new<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Self {
+        let mut pass = Pass {
+            line,
+            places,
+            sites: Self {
+                starts: Vec::with_capacity(line.blocks.len() + 1),
+                local_ranges: vec![Range { start: 0, end: 0 }; places.len()],
+                far_uses: Vec::with_capacity(2 * (line.blocks.len() - 1)),
+                use_count: 0,
+                edges: Vec::with_capacity(line.function.edge_bound()),
+            },
+            site: Site { block: 0, point: 0 },
+            block_start: 0,
+            expanded: SecondaryMap::new(),
+            pending: Vec::new(),
+        };
+        for &block in &line.blocks {
+            pass.block(block);
+        }
+        pass.sites.starts.push(pass.site.point);
+        pass.sites
+    }
+}
+
+struct Pass<'a, D: Dialect> {
+    line: &'a Line<'a, D>,
+    places: &'a [Place],
+    sites: Sites,
+    site: Site,
+    block_start: u32,
+    /// The point that last read each inline value, which may be shared within one expression.
+    expanded: SecondaryMap<Value, u32>,
+    pending: Vec<Value>,
+}
+
+impl<D: Dialect> Pass<'_, D> {
+    fn block(&mut self, block: Block) {
+        let function = self.line.function;
+        self.block_start = self.site.point;
+        self.sites.starts.push(self.block_start);
+        for &param in function.params(block) {
+            self.write(param);
+        }
+        self.site.point += 1;
+        for inst in function.insts(block) {
+            if !is_inline(function, self.places, inst) {
+                self.inst(inst);
+            }
+        }
+        if let Some(exception) = function
+            .terminator(block)
+            .and_then(|it| exception(function, it))
+        {
+            self.read(exception);
+        }
+        for &edge in function.outgoing(block) {
+            let target = function.target(edge);
+            let position = self.line.position(target) as u32;
+            self.sites.edges.push((position, self.site.block));
+            for (&phi, &arg) in function.params(target).iter().zip(function.args(edge)) {
+                if has_slot(self.places, phi) {
+                    self.read(arg);
+                }
+            }
+        }
+        self.site.block += 1;
+    }
+
+    #[inline]
+    fn inst(&mut self, inst: Inst) {
+        let function = self.line.function;
+        for &operand in function.operands(inst) {
+            match self.places[operand.index()] {
+                Place::Inline(_) => self.expand(operand),
+                _ => self.read(operand),
+            }
+        }
+        for result in function.results(inst) {
+            self.write(result);
+        }
+        self.site.point += 1;
+    }
+
+    /// Reads all that an inline value is computed from.
+    fn expand(&mut self, value: Value) {
+        self.pending.push(value);
+        while let Some(value) = self.pending.pop() {
+            self.read(value);
+            if let Place::Inline(inst) = self.places[value.index()]
+                && self.expanded[value] != self.site.point
+            {
+                self.expanded[value] = self.site.point;
+                self.pending.extend(self.line.function.operands(inst));
+            }
+        }
+    }
+
+    #[inline]
+    fn write(&mut self, value: Value) {
+        if has_slot(self.places, value) {
+            let (start, end) = (self.site.point, self.site.point + 1);
+            self.sites.local_ranges[value.index()] = Range { start, end };
+        }
+    }
+
+    #[inline(always)]
+    fn read(&mut self, value: Value) {
+        if !has_slot(self.places, value) {
+            return;
+        }
+        self.sites.use_count += 1;
+        let range = &mut self.sites.local_ranges[value.index()];
+        if range.start >= self.block_start {
+            range.end = self.site.point;
+        } else if let Some(home) = self.line.function.home(value) {
+            self.sites.far_uses.push(FarUse {
+                value: value.index() as u32,
+                home: self.line.position(home) as u32,
+                site: self.site,
+            });
+        }
+    }
+}
