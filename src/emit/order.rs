@@ -7,8 +7,10 @@
 use alloc::{collections::BinaryHeap, vec, vec::Vec};
 use core::{cmp::Reverse, ops::Range};
 
-use crate::graph::dominators::SemiNca;
-use crate::graph::{Adjacency, Nest};
+use smallvec::SmallVec;
+
+use crate::graph::dominators::JumpTree;
+use crate::graph::{Adjacency, NONE, Nest};
 
 /// The position of a node that is not in the order. It lies after every other.
 pub(super) const UNPLACED: usize = usize::MAX;
@@ -22,72 +24,84 @@ pub(super) struct Order {
     pub(super) loops: Vec<Range<usize>>,
 }
 
+/// What the order keeps for each node.
+#[derive(Clone, Copy)]
+struct Progress {
+    /// How many nodes it dominates, if every loop were entered by its header.
+    weight: u32,
+    /// Its predecessors that are not yet placed.
+    awaited: u32,
+    /// The position of the first that is.
+    first_source: u32,
+    /// For a header, its loop's own nodes that are not yet placed.
+    members: u32,
+    /// For a header, the index of its loop among the open ones.
+    level: u32,
+}
+
 /// A loop whose header is placed but not yet all of its nodes, or else the whole graph.
 struct Open {
     header: Option<usize>,
-    start: usize,
+    start: u32,
     /// Nodes that may come next, by weight, and then the one that has waited least.
-    ready: BinaryHeap<(Reverse<u32>, usize, Reverse<usize>)>,
+    ready: BinaryHeap<(Reverse<u32>, u32, Reverse<u32>)>,
 }
 
 impl Order {
     pub(super) fn new(graph: &Adjacency, nest: &Nest) -> Self {
-        let count = graph.node_count();
-        let weights = dominated_counts(graph, nest);
-        // What is not yet placed: each node's predecessors, and each loop's own nodes.
-        let (mut awaited, mut members) = (vec![0_u32; count], vec![0_u32; count]);
-        for &node in &nest.postorder {
-            nest.forward(graph, node).for_each(|to| awaited[to] += 1);
-            if let Some(header) = nest.parent(node) {
-                members[header] += 1;
-            }
-        }
-        let mut first_sources = vec![UNPLACED; count];
-        let mut levels = vec![0; count];
+        let mut progress = Progress::at_start(graph, nest);
         let mut order = Self {
             nodes: Vec::with_capacity(nest.postorder.len()),
-            positions: vec![UNPLACED; count],
+            positions: vec![UNPLACED; graph.node_count()],
             loops: Vec::new(),
         };
-        let mut open = vec![Open::new(None, 0)];
-        open[0].ready.push((Reverse(0), 0, Reverse(0)));
-
-        while let Some((_, _, Reverse(node))) = open.last_mut().and_then(|top| top.ready.pop()) {
-            let position = order.nodes.len();
-            order.positions[node] = position;
+        let mut open = SmallVec::<[Open; 8]>::new();
+        open.push(Open::new(None, 0));
+        let mut chosen = Some(0);
+        while let Some(node) = chosen {
+            let position = order.nodes.len() as u32;
+            order.positions[node] = order.nodes.len();
             order.nodes.push(node);
             if let Some(header) = nest.parent(node) {
-                members[header] -= 1;
+                progress[header].members -= 1;
             }
             if nest.is_header[node] {
-                levels[node] = open.len();
+                progress[node].level = open.len() as u32;
                 open.push(Open::new(Some(node), position));
             }
+            let open_loops = &mut open[..];
             for next in nest.forward(graph, node) {
-                first_sources[next] = first_sources[next].min(position);
-                awaited[next] -= 1;
-                if awaited[next] == 0 {
+                let it = &mut progress[next];
+                it.first_source = it.first_source.min(position);
+                it.awaited -= 1;
+                if it.awaited == 0 {
                     // It may stand in any loop that holds all its predecessors.
-                    let level = open.partition_point(|it| it.start <= first_sources[next]) - 1;
-                    let key = (Reverse(weights[next]), position, Reverse(next));
-                    open[level].ready.push(key);
+                    let level = open_loops.partition_point(|of| of.start <= it.first_source) - 1;
+                    let key = (Reverse(it.weight), position, Reverse(next as u32));
+                    open_loops[level].ready.push(key);
                 }
             }
-            while let Some(done) = open.pop_if(|top| top.header.is_some_and(|it| members[it] == 0))
+            while let Some(header) = open.last().and_then(|top| top.header)
+                && progress[header].members == 0
+                && let Some(done) = open.pop()
             {
-                order.loops.push(done.start..position + 1);
+                order.loops.push(done.start as usize..order.nodes.len());
                 for key @ (_, _, Reverse(left)) in done.ready {
-                    let level = nest.parent(left).map_or(0, |header| levels[header]);
-                    open[level].ready.push(key);
+                    let level = nest
+                        .parent(left as usize)
+                        .map_or(0, |it| progress[it].level);
+                    open[level as usize].ready.push(key);
                 }
             }
+            let best = open.last_mut().and_then(|top| top.ready.pop());
+            chosen = best.map(|(_, _, Reverse(node))| node as usize);
         }
         order
     }
 }
 
 impl Open {
-    fn new(header: Option<usize>, start: usize) -> Self {
+    fn new(header: Option<usize>, start: u32) -> Self {
         Self {
             header,
             start,
@@ -96,15 +110,40 @@ impl Open {
     }
 }
 
-/// How many nodes each node dominates, if every loop were entered by its header.
-fn dominated_counts(graph: &Adjacency, nest: &Nest) -> Vec<u32> {
-    let mut dominators = SemiNca::default();
-    dominators.run(0, |node| {
-        nest.forward(graph, node as usize).map(|next| next as u32)
-    });
-    let mut counts = vec![1; graph.node_count()];
-    for (node, parent) in dominators.parents().rev() {
-        counts[parent as usize] += counts[node as usize];
+impl Progress {
+    fn at_start(graph: &Adjacency, nest: &Nest) -> Vec<Self> {
+        let untouched = Self {
+            weight: 1,
+            awaited: 0,
+            first_source: NONE,
+            members: 0,
+            level: 0,
+        };
+        let mut progress = vec![untouched; graph.node_count()];
+        // The forward edges form no cycle, so a node's dominator is the nearest common ancestor of
+        // its predecessors. The tree numbers the nodes in reverse postorder.
+        let mut tree = JumpTree::with_capacity(nest.postorder.len());
+        let mut dominators = vec![NONE; graph.node_count()];
+        for (number, &node) in (0..).zip(nest.postorder.iter().rev()) {
+            if number > 0 {
+                tree.push(dominators[node]);
+            }
+            if let Some(header) = nest.parent(node) {
+                progress[header].members += 1;
+            }
+            for next in nest.forward(graph, node) {
+                progress[next].awaited += 1;
+                dominators[next] = match dominators[next] {
+                    NONE => number,
+                    other => tree.nearest_common_ancestor(other, number),
+                };
+            }
+        }
+        let entry = nest.postorder.len() - 1;
+        for &node in &nest.postorder[..entry] {
+            let dominator = nest.postorder[entry - dominators[node] as usize];
+            progress[dominator].weight += progress[node].weight;
+        }
+        progress
     }
-    counts
 }

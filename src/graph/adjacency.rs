@@ -1,6 +1,6 @@
 //! A graph of bare indices, stored in two tables.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 use core::ops::Range;
 
 /// The edges of a graph whose entry is node 0. Edges have indices too, and can be redirected.
@@ -12,11 +12,12 @@ pub(crate) struct Adjacency {
 }
 
 impl Adjacency {
-    pub(crate) fn new(node_count: usize) -> Self {
-        Self {
-            edges: vec![0..0; node_count],
-            targets: Vec::new(),
-        }
+    /// Nodes without edges, and room for this many more nodes and edges.
+    pub(crate) fn new(node_count: usize, more_nodes: usize, edge_count: usize) -> Self {
+        let mut edges = Vec::with_capacity(node_count + more_nodes);
+        edges.resize(node_count, 0..0);
+        let targets = Vec::with_capacity(edge_count);
+        Self { edges, targets }
     }
 
     pub(crate) fn node_count(&self) -> usize {
@@ -34,10 +35,12 @@ impl Adjacency {
         self.edges[node] = first..self.targets.len();
     }
 
+    #[inline]
     pub(crate) fn edges(&self, node: usize) -> Range<usize> {
         self.edges[node].clone()
     }
 
+    #[inline]
     pub(crate) fn successors(&self, node: usize) -> &[usize] {
         &self.targets[self.edges(node)]
     }

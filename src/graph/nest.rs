@@ -5,7 +5,9 @@
 //! of both its ends, so that it is followed once however many loops it enters (Ramalingam).
 
 use alloc::{vec, vec::Vec};
-use core::ops::Range;
+use core::{mem::replace, ops::Range};
+
+use smallvec::SmallVec;
 
 use super::{Adjacency, Groups, NONE};
 
@@ -24,6 +26,11 @@ pub(crate) struct Nest {
 impl Nest {
     pub(crate) fn new(graph: &Adjacency) -> Self {
         let (nodes, edges) = (graph.node_count(), graph.targets.len());
+        let unmet = Visit {
+            number: NONE,
+            set_aside: NONE,
+            incoming: NONE,
+        };
         let mut search = Search {
             graph,
             nest: Self {
@@ -34,11 +41,15 @@ impl Nest {
                 entries: vec![NONE; edges],
             },
             outermost: (0..nodes).collect(),
-            set_aside: vec![NONE; nodes],
-            incoming: vec![NONE; nodes],
-            next: vec![NONE; edges],
-            sources: vec![0; edges],
-            members: Vec::new(),
+            nodes: vec![unmet; nodes],
+            edges: vec![
+                Listed {
+                    source: 0,
+                    next: NONE
+                };
+                edges
+            ],
+            members: SmallVec::new(),
         };
         search.run();
         let mut nest = search.nest;
@@ -62,6 +73,12 @@ impl Nest {
     /// The entries of the edges that leave `node`, apart from those that go back.
     pub(crate) fn forward(&self, graph: &Adjacency, node: usize) -> impl Iterator<Item = usize> {
         graph.edges(node).filter_map(|edge| self.entry(edge))
+    }
+
+    /// Whether each loop is entered only by its header.
+    pub(crate) fn is_reducible(&self, graph: &Adjacency) -> bool {
+        let mut edges = graph.targets.iter().zip(&self.entries);
+        edges.all(|(&target, &entry)| entry == NONE || entry as usize == target)
     }
 
     /// For each header, the other nodes and the inner loops of its loop that an edge enters from
@@ -118,22 +135,34 @@ struct Search<'a> {
     nest: Nest,
     /// Leads from each node to the header of the outermost loop found around it so far.
     outermost: Vec<usize>,
-    /// The first of the edges that wait for each node to be finished.
-    set_aside: Vec<u32>,
-    /// The first of the edges known to enter each node, or the loop that it heads.
-    incoming: Vec<u32>,
-    /// The next edge in either kind of list.
-    next: Vec<u32>,
-    sources: Vec<usize>,
-    members: Vec<usize>,
+    nodes: Vec<Visit>,
+    edges: Vec<Listed>,
+    members: SmallVec<[u32; 32]>,
+}
+
+#[derive(Clone, Copy)]
+struct Visit {
+    /// The node's number in preorder.
+    number: u32,
+    /// The first of the edges that wait for the node to be finished.
+    set_aside: u32,
+    /// The first of the edges known to enter the node, or the loop that it heads.
+    incoming: u32,
+}
+
+/// An edge in either kind of list.
+#[derive(Clone, Copy)]
+struct Listed {
+    source: u32,
+    next: u32,
 }
 
 impl Search<'_> {
     fn run(&mut self) {
-        let mut numbers = vec![NONE; self.graph.node_count()];
-        let mut path = vec![(0, self.graph.edges(0))];
+        let mut path = Vec::with_capacity(self.graph.node_count().min(32));
+        path.push((0, self.graph.edges(0)));
         let mut count = 0;
-        numbers[0] = 0;
+        self.nodes[0].number = 0;
         while let Some((node, edges)) = path.last_mut() {
             let node = *node;
             let Some(edge) = edges.next_back() else {
@@ -143,31 +172,34 @@ impl Search<'_> {
             };
             let target = self.graph.targets[edge];
             let mut ancestor = node;
-            if numbers[target] == NONE {
+            let number = self.nodes[target].number;
+            if number == NONE {
                 count += 1;
-                numbers[target] = count;
+                self.nodes[target].number = count;
                 path.push((target, self.graph.edges(target)));
             } else {
-                let above = path.partition_point(|(on, _)| numbers[*on] <= numbers[target]);
+                let above = path.partition_point(|(on, _)| self.nodes[*on].number <= number);
                 ancestor = path[above - 1].0;
             }
-            self.sources[edge] = node;
-            self.next[edge] = core::mem::replace(&mut self.set_aside[ancestor], edge as u32);
+            self.edges[edge] = Listed {
+                source: node as u32,
+                next: replace(&mut self.nodes[ancestor].set_aside, edge as u32),
+            };
         }
     }
 
     fn finish(&mut self, node: usize) {
         self.nest.postorder.push(node);
-        let mut next = self.set_aside[node];
+        let mut next = self.nodes[node].set_aside;
         while let Some(edge) = index(next) {
             let entry = self.find(self.graph.targets[edge]);
-            next = self.next[edge];
+            next = self.edges[edge].next;
             if entry == node {
                 self.nest.is_header[node] = true;
-                self.members.push(self.sources[edge]);
+                self.members.push(self.edges[edge].source);
             } else {
                 self.nest.entries[edge] = entry as u32;
-                self.next[edge] = core::mem::replace(&mut self.incoming[entry], edge as u32);
+                self.edges[edge].next = replace(&mut self.nodes[entry].incoming, edge as u32);
             }
         }
         self.gather_loop(node);
@@ -176,15 +208,15 @@ impl Search<'_> {
     /// Walks backwards from the sources of the edges that go back to `header`.
     fn gather_loop(&mut self, header: usize) {
         while let Some(member) = self.members.pop() {
-            let member = self.find(member);
+            let member = self.find(member as usize);
             if member == header {
                 continue;
             }
             (self.outermost[member], self.nest.parents[member]) = (header, header as u32);
-            let mut next = self.incoming[member];
+            let mut next = self.nodes[member].incoming;
             while let Some(edge) = index(next) {
-                self.members.push(self.sources[edge]);
-                next = self.next[edge];
+                self.members.push(self.edges[edge].source);
+                next = self.edges[edge].next;
             }
         }
     }

@@ -20,7 +20,7 @@ impl<D: Dialect> Graph for Function<D> {
 impl<D: Dialect> Function<D> {
     /// The blocks and edges alone. Each block's node has its index.
     pub(crate) fn block_graph(&self) -> Adjacency {
-        let mut graph = Adjacency::new(self.block_bound());
+        let mut graph = Adjacency::new(self.block_bound(), 0, self.edge_bound());
         for block in self.blocks() {
             graph.connect(block.index(), self.successors(block).map(Block::index));
         }

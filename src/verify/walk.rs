@@ -17,7 +17,10 @@ use crate::ir::{Block, Definition, Dialect, Function, Inst, Value};
 /// The faults of structure and dominance, in the order of the function's text.
 ///
 /// Until the first, `on_sound` gets each instruction, so that other checks need no walk of their own.
-pub(super) fn walk<D: Dialect>(function: &Function<D>, mut on_sound: impl FnMut(Inst)) -> Vec<Error> {
+pub(super) fn walk<D: Dialect>(
+    function: &Function<D>,
+    mut on_sound: impl FnMut(Inst),
+) -> Vec<Error> {
     let mut walk = Walk {
         function,
         tree: OnceCell::new(),

@@ -56,11 +56,11 @@ fn reservations<D: Dialect>(
     places: &[Place],
 ) -> Vec<(u32, Range)> {
     let (function, mut reservations) = (line.function, Vec::new());
-    for (&block, &end) in line.blocks.iter().zip(&ranges.block_starts[1..]) {
-        let start = end - 1;
-        for &edge in function.outgoing(block) {
-            let count = reservations.len();
-            let phis = function.params(function.target(edge));
+    let with_phis = line.blocks[1..].iter().map(|&it| (it, function.params(it)));
+    for (block, phis) in with_phis.filter(|(_, phis)| phis.len() > 1) {
+        for edge in line.incoming(block) {
+            let end = ranges.block_starts[line.position(function.source(edge)) + 1];
+            let (start, count) = (end - 1, reservations.len());
             for (&phi, &arg) in phis.iter().zip(function.args(edge)) {
                 let web = webs.of(phi);
                 if web != webs.of(arg) && has_slot(places, phi) && has_slot(places, arg) {
@@ -77,6 +77,11 @@ fn reservations<D: Dialect>(
 
 /// Gives each web's ranges and reservations to the value that stands for it.
 fn gather_by_web(ranges: &mut Ranges, webs: &Webs, mut all: Vec<(u32, Range)>) {
+    all.reserve(
+        webs.members()
+            .map(|(value, _)| ranges.of(value).len())
+            .sum(),
+    );
     for (value, web) in webs.members() {
         all.extend(ranges.of(value).iter().map(|&it| (web as u32, it)));
         ranges.set(value, iter::empty());

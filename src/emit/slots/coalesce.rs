@@ -6,6 +6,7 @@ use core::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
 use hashbrown::HashSet;
+use smallvec::SmallVec;
 
 use super::places::has_slot;
 use super::range_set::{Range, RangeSet};
@@ -16,7 +17,7 @@ use crate::ir::{Dialect, Value};
 
 /// The webs of the phis and their inputs. Any other value is a web of its own.
 pub(super) struct Webs {
-    /// Each value's position in `members`, or one past their end.
+    /// Each value's position in `members`, if it has one.
     positions: Vec<u32>,
     members: Vec<Member>,
     /// Leads from each member to the one that stands for its web.
@@ -34,9 +35,10 @@ struct Member {
 }
 
 pub(super) fn join_phis<D: Dialect>(line: &Line<'_, D>, places: &[Place], ranges: &Ranges) -> Webs {
+    let phi_count = line.function.phi_count();
     let mut webs = Webs {
-        positions: vec![u32::MAX; places.len()],
-        members: Vec::new(),
+        positions: vec![u32::MAX; if phi_count > 0 { places.len() } else { 0 }],
+        members: Vec::with_capacity(3 * phi_count),
         links: Vec::new(),
     };
     let affinities = affinities(line, places, ranges, &mut webs);
@@ -70,9 +72,9 @@ fn affinities<D: Dialect>(
     webs: &mut Webs,
 ) -> Vec<Affinity> {
     let function = line.function;
-    let (mut affinities, mut edges) = (Vec::<Affinity>::new(), Vec::new());
-    for &block in line
-        .blocks
+    let mut affinities = Vec::<Affinity>::with_capacity(webs.members.capacity());
+    let mut edges = SmallVec::<[_; 8]>::new();
+    for &block in line.blocks[1..]
         .iter()
         .filter(|&&it| !function.params(it).is_empty())
     {
@@ -105,7 +107,8 @@ fn affinities<D: Dialect>(
 impl Webs {
     /// The value that stands for the web of `value`.
     pub(super) fn of(&self, value: Value) -> usize {
-        let root = self.links.get(self.positions[value.index()] as usize);
+        let position = self.positions.get(value.index());
+        let root = position.and_then(|&it| self.links.get(it as usize));
         root.map_or(value.index(), |&it| self.members[it].value as usize)
     }
 

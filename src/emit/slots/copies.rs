@@ -5,6 +5,7 @@ use core::hash::Hash;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::{Line, Move, Place, Slot, Source};
 use crate::graph::Groups;
@@ -24,8 +25,12 @@ pub(super) fn sequence<D: Dialect>(
         readers: SecondaryMap::new(),
         sequence: Vec::new(),
     };
-    let (mut copies, mut parallel) = (Vec::new(), Vec::new());
-    for &edge in line.blocks.iter().flat_map(|&it| function.outgoing(it)) {
+    let (mut copies, mut parallel) = (Vec::new(), SmallVec::<[Move; 8]>::new());
+    let joins = line
+        .blocks
+        .iter()
+        .filter(|&&it| !function.params(it).is_empty());
+    for edge in joins.flat_map(|&it| line.incoming(it)) {
         let phis = function.params(function.target(edge));
         parallel.clear();
         for (phi, arg) in phis.iter().zip(function.args(edge)) {
@@ -39,8 +44,13 @@ pub(super) fn sequence<D: Dialect>(
             };
             parallel.push(Move { to, from });
         }
-        sequencer.order(&parallel);
-        let sequence = sequencer.sequence.drain(..);
+        // Most edges have no copy, or one that waits for no other.
+        if parallel.len() > 1 {
+            sequencer.order(&parallel);
+            parallel.clear();
+            parallel.extend(sequencer.sequence.drain(..));
+        }
+        let sequence = parallel.iter().copied();
         copies.extend(sequence.map(|copy| (edge.index() as u32, copy)));
     }
     Groups::new(function.edge_bound(), &copies)

@@ -184,6 +184,10 @@ impl<'a, D: Dialect> Slots<'a, D> {
         &self.copies[self.function.own(edge).index()]
     }
 
+    pub(super) fn copy_count(&self) -> usize {
+        self.copies.items().len()
+    }
+
     /// The exception that `inst` offers to handlers, if it has any.
     pub(super) fn exception(&self, inst: Inst) -> Option<Value> {
         places::exception(self.function, inst)

@@ -3,6 +3,7 @@
 use alloc::{vec, vec::Vec};
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use super::{Line, Place, Slot};
 use crate::ir::{Definition, Dialect, Function, Inst, Kind, Value};
@@ -84,7 +85,7 @@ fn needs_of_instructions<D: Dialect>(line: &Line<'_, D>) -> (Vec<Need>, Vec<u32>
 
 /// A phi that nothing reads asks nothing of its inputs.
 fn add_needs_of_phis<D: Dialect>(line: &Line<'_, D>, needs: &mut [Need]) {
-    let (function, mut phis) = (line.function, Vec::new());
+    let (function, mut phis) = (line.function, SmallVec::<[_; 16]>::new());
     for &block in &line.blocks[1..] {
         let params = function.params(block).iter().enumerate();
         let read = params.filter(|(_, phi)| needs[phi.index()] != Need::None);

@@ -1,6 +1,8 @@
 //! Ranges of points, and sets of them.
 
-use alloc::{collections::BTreeMap, vec::Vec};
+use alloc::collections::BTreeMap;
+
+use smallvec::SmallVec;
 
 /// The points from `start` up to, but without, `end`.
 #[derive(Clone, Copy)]
@@ -16,7 +18,7 @@ const FEW: usize = 64;
 #[derive(Clone, Default)]
 pub(super) struct RangeSet {
     /// In order.
-    few: Vec<Range>,
+    few: SmallVec<[Range; 6]>,
     /// Ends by starts, for those that have overflowed the list.
     many: BTreeMap<u32, u32>,
 }

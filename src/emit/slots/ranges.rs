@@ -71,7 +71,7 @@ pub(super) fn find<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Ranges {
     let mut ranges = Ranges {
         hulls: sites.local_ranges,
         lists: vec![[0; 2]; places.len()],
-        pieces: Vec::new(),
+        pieces: Vec::with_capacity(2 * sites.far_uses.len()),
         block_starts: Vec::new(),
     };
     if !sites.far_uses.is_empty() {

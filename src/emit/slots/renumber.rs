@@ -4,6 +4,7 @@ use alloc::{vec, vec::Vec};
 use core::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 use super::{Place, Slot, Slots, Source};
 use crate::ir::Dialect;
@@ -14,7 +15,7 @@ impl<D: Dialect> Slots<'_, D> {
     pub(super) fn put_most_used_first(&mut self, mentions: &[u32]) {
         let counts = self.count_uses(mentions);
         let param_count = self.function.params(self.function.entry()).len();
-        let mut slots: Vec<Slot> = self.types.keys().collect();
+        let mut slots: SmallVec<[Slot; 32]> = self.types.keys().collect();
         slots[param_count..].sort_by_key(|slot| Reverse(counts[slot.index()]));
         let mut renamed = slots.clone();
         for (number, slot) in slots.iter().enumerate() {
@@ -22,6 +23,7 @@ impl<D: Dialect> Slots<'_, D> {
         }
 
         self.types = slots.iter().map(|&slot| self.types[slot]).collect();
+        let renamed = &renamed[..];
         let rename = |slot: &mut Slot| *slot = renamed[slot.index()];
         for place in &mut self.places {
             if let Place::Slot(slot) = place {

@@ -8,6 +8,7 @@ use core::{cmp::Reverse, hash::Hash};
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::Slot;
 use super::range_set::{Range, RangeSet};
@@ -45,7 +46,7 @@ struct Hold {
 struct Pool {
     free: FreeSlots,
     /// Slots that were given to webs with gaps. The latest comes last.
-    recent: Vec<Slot>,
+    recent: SmallVec<[Slot; RECENT_SLOTS]>,
 }
 
 impl<Type: Copy + Eq + Hash> Scan<Type> {
@@ -135,7 +136,7 @@ impl<Type: Copy + Eq + Hash> Scan<Type> {
 
 impl Pool {
     fn note_gaps(&mut self, slot: Slot) {
-        self.recent.retain(|&other| other != slot);
+        self.recent.retain(|&mut other| other != slot);
         if self.recent.len() == RECENT_SLOTS {
             self.recent.remove(0);
         }

@@ -13,10 +13,10 @@ use crate::graph::Nest;
 
 /// Makes the graph reducible, and returns whether that changed it.
 pub(super) fn route_side_entries<Type: Copy>(flow: &mut Flow<Type>, nest: &Nest) -> bool {
-    let arms = nest.side_entries(&flow.graph);
-    if arms.items().is_empty() {
+    if nest.is_reducible(&flow.graph) {
         return false;
     }
+    let arms = nest.side_entries(&flow.graph);
     let labels = nest.numbers();
     let mut dispatchers = vec![None; flow.graph.node_count()];
     for &header in &nest.postorder {

@@ -7,6 +7,7 @@ use alloc::{vec, vec::Vec};
 
 use cranelift_entity::EntityRef;
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::Test;
 use crate::emit::{Move, Slots};
@@ -44,17 +45,22 @@ pub(super) enum Exit<Type> {
 impl<Type: Copy> Flow<Type> {
     pub(super) fn new<D: Dialect<Type = Type>>(slots: &Slots<'_, D>) -> Self {
         let count = slots.function().block_bound();
+        // An edge with copies may get a node and a further edge.
+        let (edges, room) = (slots.function().edge_bound(), slots.copy_count());
+        let room = room.min(edges);
+        let mut nodes = Vec::with_capacity(count + room);
+        nodes.resize(count, (Work::Nothing, Exit::Jump));
         let mut lowering = Lowering {
             slots,
             flow: Self {
-                graph: Adjacency::new(count),
-                nodes: vec![(Work::Nothing, Exit::Jump); count],
+                graph: Adjacency::new(count, room, edges + room),
+                nodes,
             },
             destinations: destinations(slots),
-            shared: HashMap::new(),
+            shared: HashMap::with_capacity(room),
             latest: vec![NONE; count],
             is_added: vec![false; count],
-            successors: Vec::new(),
+            successors: SmallVec::new(),
         };
         for block in slots.blocks() {
             lowering.add_block(block);
@@ -81,7 +87,7 @@ struct Lowering<'a, D: Dialect> {
     latest: Vec<u32>,
     /// Whether each block has been added. Only an edge that goes back leads to one that has.
     is_added: Vec<bool>,
-    successors: Vec<usize>,
+    successors: SmallVec<[usize; 8]>,
 }
 
 impl<D: Dialect> Lowering<'_, D> {
@@ -164,7 +170,7 @@ fn destinations<D: Dialect>(slots: &Slots<'_, D>) -> Vec<u32> {
         (is_jump && slots.copies(edge).is_empty()).then(|| function.target(edge))
     };
     let mut destinations = vec![NONE; function.block_bound()];
-    let mut path = Vec::new();
+    let mut path = SmallVec::<[Block; 8]>::new();
     for mut block in slots.blocks() {
         while destinations[block.index()] == NONE {
             destinations[block.index()] = block.index() as u32;

@@ -67,7 +67,7 @@ impl<Type: Copy> Structure<Type> {
         }
         let order = Order::new(&flow.graph, &nest);
         let spans = spans::find(&flow, &order);
-        let (steps, depth) = write::steps(slots.function(), &flow, &order, &spans);
+        let (steps, depth) = write::steps(slots.function(), &flow, &order, spans);
         Self {
             steps,
             depth,

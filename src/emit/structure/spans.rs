@@ -38,7 +38,10 @@ pub(super) fn find<Type: Copy>(flow: &Flow<Type>, order: &Order) -> Vec<Span> {
     let arrivals = arrivals(flow, order);
     let exit_at = |position: usize| flow.nodes[order.nodes[position]].1;
     let mut loops = order.loops.iter().peekable();
-    let mut spans = Spans::default();
+    let mut spans = Spans {
+        all: Vec::with_capacity(order.nodes.len() - 1),
+        outermost: Vec::with_capacity(order.nodes.len() - 1),
+    };
     for (end, arrival) in arrivals.iter().enumerate() {
         while let Some(range) = loops.next_if(|range| range.end == end) {
             spans.enclose(range.start);
@@ -67,7 +70,6 @@ pub(super) fn find<Type: Copy>(flow: &Flow<Type>, order: &Order) -> Vec<Span> {
     spans.all
 }
 
-#[derive(Default)]
 struct Spans {
     all: Vec<Span>,
     /// Those that no other holds so far, in order.

@@ -1,12 +1,12 @@
 //! Lists the steps of ordered nodes within their spans.
 
 use alloc::{vec, vec::Vec};
+use core::cmp::Reverse;
 
 use super::flow::{Exit, Flow, Work};
 use super::spans::{Shape, Span};
 use super::{Scope, Step, Test};
 use crate::emit::order::Order;
-use crate::graph::Groups;
 use crate::ir::{Dialect, Function, Inst, Label};
 
 /// The steps, and the most scopes that they keep open at once.
@@ -14,24 +14,24 @@ pub(super) fn steps<D: Dialect>(
     function: &Function<D>,
     flow: &Flow<D::Type>,
     order: &Order,
-    spans: &[Span],
+    mut spans: Vec<Span>,
 ) -> (Vec<Step<D::Type>>, usize) {
     let count = order.nodes.len();
-    let by_start: Vec<_> = spans.iter().map(|it| (it.start as u32, *it)).collect();
-    let by_start = Groups::new(count, &by_start);
+    // The span that opens next comes last.
+    spans.sort_by_key(|span| Reverse(span.start));
     let mut writer = Writer {
         function,
         order,
         steps: Vec::with_capacity(2 * (count + spans.len())),
         position: 0,
-        open: Vec::new(),
+        open: Vec::with_capacity(spans.len().min(16)),
         deepest: 0,
         break_depths: vec![0; count],
         loop_depths: vec![0; count],
     };
     for &node in &order.nodes {
         let mut arm = None;
-        for &span in by_start[writer.position].iter().rev() {
+        while let Some(span) = spans.pop_if(|span| span.start == writer.position) {
             match span.shape {
                 Shape::Block => writer.open(span, Step::Block),
                 Shape::Loop => writer.open(span, Step::Loop),

@@ -18,6 +18,14 @@ struct Rung {
 }
 
 impl JumpTree {
+    /// A tree of its root alone, with room for this many nodes.
+    pub(crate) fn with_capacity(capacity: usize) -> Self {
+        let nodes = Vec::with_capacity(capacity);
+        let mut tree = Self { nodes };
+        tree.reset();
+        tree
+    }
+
     /// Leaves only the root.
     pub(crate) fn reset(&mut self) {
         self.nodes.clear();
