@@ -318,6 +318,31 @@ fn a_function_built_without_checks_fails_where_it_breaks_dominance() {
 }
 
 #[test]
+fn a_call_sees_nothing_that_an_earlier_one_left() {
+    let (mut b, mut module) = (Builder::new(Basic, "f"), sealant::Module::new(Basic));
+    b.set_checks(false);
+    let flag = b.param("flag", Type::Bool);
+    let branch = b.begin_if(flag);
+    let one = b.op(Op::Int(1), []);
+    b.end_if(branch);
+    b.emit(Op::Print, [one]);
+    b.ret([]);
+    module.add(b.finish().unwrap()).unwrap();
+    b.restart("main");
+    for flag in [true, true, false] {
+        let flag = b.op(Op::Bool(flag), []);
+        b.call(&module.signature("f").unwrap(), [flag]);
+    }
+    b.ret([]);
+    module.add(b.finish().unwrap()).unwrap();
+
+    let mut interpreter = Interpreter::new(Machine::default());
+    let error = interpreter.call(&module, "main", &[]).unwrap_err();
+    assert_eq!(error.message(), "%1 is used before its definition has run");
+    assert_eq!(interpreter.semantics.output, "1\n1\n");
+}
+
+#[test]
 fn a_parsed_callee_is_verified_before_its_first_op_runs() {
     let callee = "function @f() {\nentry.0:\n%0: int = add\nreturn\n}";
     let source = format!("{}\n{callee}", main_with("call @f(); return %0"));

@@ -1,5 +1,7 @@
 //! The classic traps of leaving SSA, and the code that common shapes should give.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use sealant::emit::{Place, Slots, Step, Structure};
 use sealant::{Function, Value};
 
@@ -197,5 +199,21 @@ fn a_malformed_function_gets_the_verifiers_error() {
             Slots::new(function).err().unwrap(),
         );
         assert_eq!(error.message(), report.errors()[0].message());
+    }
+}
+
+#[test]
+fn no_table_answers_for_a_handle_of_another_function() {
+    let [own, other] = [(); 2].map(|()| function("entry.0:; jump exit.1; exit.1:; return %p.0"));
+    let (slots, entry) = (Slots::new(&own).unwrap(), other.entry());
+    let questions: [&dyn Fn(); 3] = [
+        &|| _ = slots.copies(other.outgoing(entry)[0]),
+        &|| _ = slots.place(other.params(entry)[0]),
+        &|| _ = slots.is_inline(other.terminator(entry).unwrap()),
+    ];
+    for question in questions {
+        let panic = catch_unwind(AssertUnwindSafe(question)).unwrap_err();
+        let message = panic.downcast_ref::<String>().unwrap();
+        assert!(message.contains("belongs to another function"), "{message}");
     }
 }
