@@ -83,6 +83,6 @@ pub use ir::error::{Error, ErrorKind, UndefinedRead};
 pub use ir::iter;
 pub use ir::{
     Block, CellOps, Definition, Dialect, Edge, Function, Handle, Inst, Kind, Label, Merge, Module,
-    Signature, Span, Target, Use, Value, Values,
+    Signature, Span, Stub, Target, Use, Value, Values,
 };
 pub use verify::Report;

@@ -28,6 +28,7 @@ pub use function::{Function, Merge, Span};
 pub use handle::{Block, Edge, Handle, Inst, Value, Values};
 pub use kind::{Definition, Kind, Label, Use};
 pub use module::{Module, Signature};
+pub use stubs::Stub;
 pub use target::Target;
 
 pub(crate) use foreign::belongs_elsewhere;
@@ -35,4 +36,3 @@ pub(crate) use function::Origin;
 pub(crate) use handle::{Link, Owner, handle};
 pub(crate) use kind::StoredKind;
 pub(crate) use names::{Numbering, Symbol, write_quoted};
-pub(crate) use stubs::Stub;

@@ -7,16 +7,28 @@ use hashbrown::HashMap;
 use super::{Block, Dialect, Function};
 
 /// An unreachable merge or continue target. It keeps nothing but a terminator.
-#[derive(Clone, Copy)]
-pub(crate) struct Stub {
-    pub(crate) block: Block,
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Stub {
+    /// The block that a reachable header declares.
+    pub block: Block,
     /// A continue target jumps to its header with undefined arguments. The rest are `unreachable`.
-    pub(crate) jumps_to: Option<Block>,
+    pub jumps_to: Option<Block>,
 }
 
 impl<D: Dialect> Function<D> {
-    /// Each stub once, by its header's index, and a loop's continue target before its merge.
-    pub(crate) fn stubs(&self, is_reachable: impl Fn(Block) -> bool) -> Vec<Stub> {
+    /// The unreachable blocks that a pass may empty but not delete, since reachable headers declare
+    /// them. Each comes once, by its header's index, and a loop's continue target before its merge.
+    ///
+    /// ```
+    /// let mut b = sealant::Builder::new(sealant::basic::Basic, "forever");
+    /// let the_loop = b.begin_loop();
+    /// b.end_loop(the_loop);
+    /// let function = b.finish()?;
+    /// let tree = function.dominators();
+    /// assert_eq!(function.stubs(|block| tree.is_reachable(block)).len(), 1, "the loop's merge");
+    /// # Ok::<(), sealant::Error>(())
+    /// ```
+    pub fn stubs(&self, is_reachable: impl Fn(Block) -> bool) -> Vec<Stub> {
         let mut stubs: Vec<Stub> = Vec::new();
         let mut positions = HashMap::new();
         let mut keep = |block: Block, jumps_to: Option<Block>| {

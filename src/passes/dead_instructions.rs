@@ -1,9 +1,9 @@
 //! Removing the instructions and phis that no effect depends on.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
 use crate::edit::Editor;
-use crate::entity::{EntityRef, EntitySet};
+use crate::entity::{EntitySet, SecondaryMap};
 use crate::{Block, Definition, Dialect, Error, Function, Inst, Kind, Value};
 
 /// Removes the [pure](Dialect::is_pure) and [removable](Dialect::is_removable) ops, assertions and
@@ -22,13 +22,8 @@ pub fn remove_dead_instructions<D: Dialect>(editor: &mut Editor<'_, D>) -> Resul
 
 /// One sweep backwards meets most uses before their definitions. The rest are caught up on.
 fn find_dead<D: Dialect>(function: &Function<D>) -> (Vec<Inst>, Vec<Value>) {
-    let mut needs = Needs {
-        states: vec![State::Ahead; function.value_bound()],
-        missed: Vec::new(),
-    };
-    let (mut insts, mut phis) = (Vec::with_capacity(function.inst_bound()), Vec::new());
-    let mut blocks = Vec::with_capacity(function.block_bound());
-    blocks.extend(function.blocks());
+    let (mut needs, mut insts, mut phis) = (Needs::default(), Vec::new(), Vec::new());
+    let blocks: Vec<Block> = function.blocks().collect();
     for &block in blocks.iter().rev() {
         for inst in function.insts(block).rev() {
             if is_removable(function, inst) && needs.pass(function.results(inst)) {
@@ -52,16 +47,18 @@ fn find_dead<D: Dialect>(function: &Function<D>) -> (Vec<Inst>, Vec<Value>) {
     (insts, phis)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
 enum State {
     /// The sweep has met neither a need for the value nor its definition.
+    #[default]
     Ahead,
     Passed,
     Needed,
 }
 
+#[derive(Default)]
 struct Needs {
-    states: Vec<State>,
+    states: SecondaryMap<Value, State>,
     /// Values that were needed after the sweep had passed their definitions.
     missed: Vec<Value>,
 }
@@ -69,18 +66,16 @@ struct Needs {
 impl Needs {
     /// Passes a definition by, if none of its values is needed so far.
     fn pass(&mut self, values: impl Iterator<Item = Value> + Clone) -> bool {
-        let is_unneeded = values
-            .clone()
-            .all(|it| self.states[it.index()] != State::Needed);
+        let is_unneeded = values.clone().all(|it| self.states[it] != State::Needed);
         if is_unneeded {
-            values.for_each(|it| self.states[it.index()] = State::Passed);
+            values.for_each(|it| self.states[it] = State::Passed);
         }
         is_unneeded
     }
 
     #[inline]
     fn add(&mut self, value: Value) {
-        if core::mem::replace(&mut self.states[value.index()], State::Needed) == State::Passed {
+        if core::mem::replace(&mut self.states[value], State::Needed) == State::Passed {
             self.missed.push(value);
         }
     }

@@ -1,4 +1,4 @@
-//! Transformations of a whole function. They make only public edits, as your own passes would.
+//! Transformations of a whole function. They use only the public API, as your own passes would.
 //!
 //! Each returns how much it removed or added, and takes near-linear time. A function that declares
 //! a merge and passes [`verify_structured`](crate::Function::verify_structured) still does afterwards.

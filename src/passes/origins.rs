@@ -4,14 +4,11 @@
 //! of value. A phi is redundant exactly if some value dominates it in that graph. The highest such
 //! value is the phi's *origin*, and any other value is its own.
 
-use alloc::{vec, vec::Vec};
-
-use hashbrown::HashMap;
+use alloc::{collections::BTreeMap, vec::Vec};
 
 use super::reachable::reachable_blocks;
-use crate::entity::{EntityRef, EntitySet};
-use crate::graph::Groups;
-use crate::graph::dominators::SemiNca;
+use crate::dominators::{DominatorTree, Graph};
+use crate::entity::{EntityRef, EntitySet, SecondaryMap, entity_impl};
 use crate::{Block, Definition, Dialect, Function, Inst, Value};
 
 /// Finds origins on request, and looks at each phi once. Unreachable edges do not count.
@@ -20,14 +17,36 @@ pub(super) struct Origins<D: Dialect> {
     /// Whether the result at this position of a terminator may not be an origin.
     is_hidden: fn(&Function<D>, Inst, usize) -> bool,
     settled: EntitySet<Value>,
-    redundant: HashMap<Value, Value>,
+    redundant: BTreeMap<Value, Value>,
     /// The values in the current graph. Each one's node is its position plus one.
     values: Vec<Value>,
-    /// By value. An entry holds only if `values` agrees with it.
-    positions: Vec<u32>,
+    /// An entry holds only if `values` agrees with it.
+    positions: SecondaryMap<Value, u32>,
 }
 
-const ROOT: u32 = 0;
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Node(u32);
+entity_impl!(Node);
+
+const ROOT: Node = Node(0);
+
+/// Edges, sorted by the nodes that they leave.
+struct Flow(Vec<(Node, Node)>);
+
+impl Graph for Flow {
+    type Node = Node;
+
+    fn entry(&self) -> Node {
+        ROOT
+    }
+
+    fn successors(&self, node: Node) -> impl Iterator<Item = Node> {
+        let edges = &self.0[self.0.partition_point(|edge| edge.0.0 < node.0)..];
+        edges
+            .iter()
+            .map_while(move |&(from, to)| (from == node).then_some(to))
+    }
+}
 
 impl<D: Dialect> Origins<D> {
     pub(super) fn new(
@@ -37,10 +56,10 @@ impl<D: Dialect> Origins<D> {
         Self {
             reachable: reachable_blocks(function),
             is_hidden,
-            settled: EntitySet::with_capacity(function.value_bound()),
-            redundant: HashMap::new(),
+            settled: EntitySet::new(),
+            redundant: BTreeMap::new(),
             values: Vec::new(),
-            positions: vec![0; function.value_bound()],
+            positions: SecondaryMap::new(),
         }
     }
 
@@ -56,24 +75,26 @@ impl<D: Dialect> Origins<D> {
         for &value in values {
             self.node(self.of(value));
         }
-        let edges = self.draw_edges(function);
-        let (successors, mut tree) = (
-            Groups::new(self.values.len() + 1, &edges),
-            SemiNca::default(),
-        );
-        tree.run(ROOT, |node| successors[node as usize].iter().copied());
-        for (node, parent) in tree.parents().filter(|&(_, parent)| parent != ROOT) {
-            let [phi, above] = [node, parent].map(|it| self.values[it as usize - 1]);
-            self.redundant.insert(phi, self.of(above));
+        let mut edges = self.draw_edges(function);
+        if edges.iter().all(|&(from, _)| from == ROOT) {
+            return;
+        }
+        edges.sort_unstable_by_key(|edge| edge.0.0);
+        let tree = DominatorTree::new(&Flow(edges));
+        for node in tree.preorder() {
+            if let Some(parent) = tree.parent(node).filter(|&it| it != ROOT) {
+                let [phi, above] = [node, parent].map(|it| self.values[it.index() - 1]);
+                self.redundant.insert(phi, self.of(above));
+            }
         }
     }
 
     /// Walks back from the values in the graph. An earlier origin is a source like any other.
-    fn draw_edges(&mut self, function: &Function<D>) -> Vec<(u32, u32)> {
+    fn draw_edges(&mut self, function: &Function<D>) -> Vec<(Node, Node)> {
         let (mut edges, mut node) = (Vec::with_capacity(2 * self.values.len()), ROOT);
         let mut inputs = Vec::new();
-        while let Some(&value) = self.values.get(node as usize) {
-            node += 1;
+        while let Some(&value) = self.values.get(node.index()) {
+            node.0 += 1;
             match function.definition(value) {
                 Some(Definition::Param(block, position))
                     if block != function.entry()
@@ -114,12 +135,12 @@ impl<D: Dialect> Origins<D> {
         true
     }
 
-    fn node(&mut self, value: Value) -> u32 {
-        let position = &mut self.positions[value.index()];
+    fn node(&mut self, value: Value) -> Node {
+        let position = &mut self.positions[value];
         if self.values.get(*position as usize) != Some(&value) {
             *position = self.values.len() as u32;
             self.values.push(value);
         }
-        *position + 1
+        Node(*position + 1)
     }
 }

@@ -7,8 +7,7 @@ use crate::{Block, Dialect, Function};
 
 /// This costs half of what an order of the blocks does.
 pub(super) fn reachable_blocks<D: Dialect>(function: &Function<D>) -> EntitySet<Block> {
-    let mut reached = EntitySet::with_capacity(function.block_bound());
-    let mut pending = Vec::with_capacity(function.block_bound());
+    let (mut reached, mut pending) = (EntitySet::new(), Vec::with_capacity(16));
     reached.insert(function.entry());
     pending.push(function.entry());
     while let Some(block) = pending.pop() {

@@ -18,7 +18,9 @@ pub(super) struct Roles {
 
 impl Roles {
     pub(super) fn if_structured<D: Dialect>(function: &Function<D>) -> Option<Self> {
-        if !function.has_merges() || function.verify_structured().is_err() {
+        if function.blocks().all(|it| function.merge(it).is_none())
+            || function.verify_structured().is_err()
+        {
             return None;
         }
         let mut roles = Self::default();

@@ -5,8 +5,7 @@ use alloc::vec::Vec;
 use super::reachable::reachable_blocks;
 use super::structure::dead_ways_to_latches;
 use crate::edit::Editor;
-use crate::ir::Stub;
-use crate::{Block, Dialect, Error, Inst, Use, Value};
+use crate::{Block, Dialect, Error, Inst, Stub, Use, Value};
 
 /// Deletes the unreachable blocks.
 ///
@@ -49,7 +48,15 @@ fn empty<D: Dialect>(editor: &mut Editor<'_, D>, block: Block) -> Result<(), Err
 }
 
 fn forget_uses<D: Dialect>(editor: &mut Editor<'_, D>, block: Block) -> Result<(), Error> {
-    let uses: Vec<(Use, Value)> = editor.uses_in(block).collect();
+    let mut uses: Vec<(Use, Value)> = Vec::new();
+    for inst in editor.insts(block) {
+        let operands = editor.operands(inst).iter().enumerate();
+        uses.extend(operands.map(|(at, &value)| (Use::Operand(inst, at), value)));
+    }
+    for &edge in editor.outgoing(block) {
+        let args = editor.args(edge).iter().enumerate();
+        uses.extend(args.map(|(at, &value)| (Use::Argument(edge, at), value)));
+    }
     uses.into_iter().try_for_each(|(place, value)| {
         let undefined = undefined_like(editor, value);
         editor.set_use(place, undefined)
