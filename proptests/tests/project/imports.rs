@@ -132,10 +132,16 @@ fn the_table_has_no_cycle() {
 
 #[test]
 fn passes_use_only_the_public_api() {
+    // The crates that the library depends on are there for anyone to use.
+    let ours = read("Cargo.toml");
+    let (_, rest) = ours.split_once("\n[dependencies]\n").unwrap();
+    let dependencies = rest.split("\n[").next().unwrap();
     let manifest = format!(
         "package = {{ name = 'outside', edition = '2024' }}
-        dependencies.sealant.path = {:?}
-        workspace = {{}}",
+        workspace = {{}}
+        [dependencies]
+        sealant.path = {:?}
+        {dependencies}",
         root()
     );
     // A private macro gives the passes' documentation its set-up.
