@@ -54,6 +54,11 @@ fn lower<'a>(
     for item in OperatorsReader::new(reader).into_iter_with_offsets() {
         let (operator, offset) = item?;
         lowering.step(operator, offset)?;
+        // Even valid code can pass the size limit. From then on `emit` yields no results, and the
+        // operand stack would run dry.
+        if let Some(error) = lowering.b.error() {
+            return Err(error.clone().into());
+        }
     }
     lowering.b.ret(&lowering.stack);
     Ok(b.finish()?)
