@@ -235,7 +235,7 @@ impl<'a> Cursor<'a> {
             },
         );
         let text = match self.is_at("\"") {
-            true => Cow::Owned(self.string()?),
+            true => self.string()?,
             false => match phrase.prefix(self.rest) {
                 "" => return Err(self.expected(what)),
                 bare => {
@@ -281,7 +281,7 @@ impl<'a> Cursor<'a> {
 
     fn name(&mut self) -> Parsed<Cow<'a, str>> {
         match spelling::identifier(self.rest) {
-            "" if self.is_at("\"") => self.string().map(Cow::Owned),
+            "" if self.is_at("\"") => self.string(),
             "" => Err(self.expected("a name")),
             name => {
                 self.advance(name.len());
@@ -290,7 +290,11 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn string(&mut self) -> Parsed<String> {
+    fn string(&mut self) -> Parsed<Cow<'a, str>> {
+        if let Some(content) = spelling::string_without_escapes(self.rest) {
+            self.advance(content.len() + 2);
+            return Ok(Cow::Borrowed(content));
+        }
         let (mut text, mut rest) = (String::new(), &self.rest[1..]);
         while let Some(at) = rest.find(['"', '\\']) {
             text.push_str(&rest[..at]);
@@ -303,7 +307,7 @@ impl<'a> Cursor<'a> {
             );
             if mark.is_at("\"") {
                 self.advance(self.rest.len() - after.len());
-                return Ok(text);
+                return Ok(Cow::Owned(text));
             }
             let Some((c, after)) = unescape(after) else {
                 return Err(mark.expected(r#"one of the escapes \" \\ \n \t \u{…}"#));

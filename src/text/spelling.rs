@@ -183,6 +183,9 @@ pub(super) fn is_block(text: &str) -> bool {
 /// The length of the string that `text` begins with, quotes included, if it is closed.
 #[inline]
 pub(super) fn quoted_len(text: &str) -> Option<usize> {
+    if let Some(content) = string_without_escapes(text) {
+        return Some(content.len() + 2);
+    }
     let mut bytes = text.strip_prefix('"')?.bytes().enumerate();
     while let Some((at, byte)) = bytes.next() {
         match byte {
@@ -192,4 +195,17 @@ pub(super) fn quoted_len(text: &str) -> Option<usize> {
         }
     }
     None
+}
+
+/// What stands between the quotes that `text` begins with, if that has no escape, as is usual.
+#[inline]
+pub(super) fn string_without_escapes(text: &str) -> Option<&str> {
+    let (content, _) = text.strip_prefix('"')?.split_once('"')?;
+    (!has_byte(content, |byte| byte == b'\\')).then_some(content)
+}
+
+/// Looks at all of `text`, since the compiler can then test many bytes at once.
+#[inline]
+pub(super) fn has_byte(text: &str, test: impl Fn(u8) -> bool) -> bool {
+    text.bytes().fold(false, |found, byte| found | test(byte))
 }

@@ -2,7 +2,7 @@
 //!
 //! They gather in a buffer, since a call of a `Formatter` costs more than most words do.
 
-use alloc::vec::Vec;
+use alloc::{string::String, vec::Vec};
 use core::fmt::{self, Formatter, Write, from_fn};
 
 use super::spelling::{self, Phrase};
@@ -173,13 +173,21 @@ impl<'a, D: Dialect> Words<'a, D> {
     fn quote_if_unsafe(&mut self, phrase: Phrase, start: usize) {
         let written = self.text.since(start);
         if !phrase.is_safe_unquoted(written) {
-            let written = alloc::string::String::from(written);
+            let written = String::from(written);
             self.text.0.truncate(start);
             self.quoted(&written);
         }
     }
 
     fn quoted(&mut self, text: &str) {
-        self.outcome = self.outcome.and(write_quoted(text, &mut self.text));
+        if spelling::has_byte(text, |byte| {
+            !matches!(byte, b' '..=b'~') | matches!(byte, b'"' | b'\\')
+        }) {
+            self.outcome = self.outcome.and(write_quoted(text, &mut self.text));
+        } else {
+            self.push("\"");
+            self.push(text);
+            self.push("\"");
+        }
     }
 }
