@@ -4,6 +4,7 @@ mod ast;
 mod baselines;
 mod cranelift;
 mod every_call;
+mod native;
 mod ours;
 mod source;
 #[cfg(test)]
@@ -20,6 +21,7 @@ use crate::trace::Trace;
 use baselines::{Baseline, Braun, Cytron, Floor, PhiEverywhere};
 use cranelift::Cranelift;
 use every_call::VerifyEveryCall;
+use native::{Compiled, Translated, Variables};
 use ours::Then;
 
 pub use ast::{Feature, Typing};
@@ -72,6 +74,17 @@ impl Contender<Trace> for EngineName {
             (Name::PhiEverywhere, Usage::Reused) => Box::<Baseline<PhiEverywhere>>::default(),
             (Name::Cytron, Usage::Reused) => Box::<Baseline<Cytron>>::default(),
             (Name::Floor, Usage::Reused) => Box::<Baseline<Floor>>::default(),
+            (Name::SealantClif, Usage::Reused) => Box::<Translated>::default(),
+            (Name::Variables, Usage::Reused) => Box::<Variables>::default(),
+            (Name::SealantCompile, Usage::Reused) => {
+                Box::new(Compiled::new(Translated::default())?)
+            }
+            (Name::VariablesCompile, Usage::Reused) => {
+                Box::new(Compiled::new(Variables::default())?)
+            }
+            (Name::CraneliftFrontendCompile, Usage::Reused) => {
+                Box::new(Compiled::new(<Cranelift>::new(false, usage))?)
+            }
             _ => library::<_, ours::Replay, cranelift::Replay>(self, usage)?,
         })
     }
@@ -129,6 +142,21 @@ pub enum EngineName {
     /// Sealant, then its editor with the four passes
     #[value(name = "sealant+edit")]
     SealantEdit,
+    /// Sealant, then its back-end to Cranelift's IR
+    #[value(name = "sealant+clif")]
+    SealantClif,
+    /// Sealant's variables on Cranelift's IR
+    #[value(name = "sealant-variables")]
+    Variables,
+    /// Sealant and its back-end, then machine code
+    #[value(name = "sealant+compile")]
+    SealantCompile,
+    /// Sealant's variables on Cranelift's IR, then machine code
+    #[value(name = "sealant-variables+compile")]
+    VariablesCompile,
+    /// Cranelift's builder, then machine code
+    #[value(name = "cranelift-frontend+compile")]
+    CraneliftFrontendCompile,
     /// Sealant with checks off, and its whole-function verifier after every instruction
     VerifyEveryCall,
 }
@@ -159,7 +187,8 @@ impl EngineName {
 
     /// Whether this is Sealant as users run it, which should scale on every shape.
     pub fn is_ours(self) -> bool {
-        self.to_string().starts_with("sealant")
+        let name = self.to_string();
+        name.starts_with("sealant") && !name.ends_with("+compile")
     }
 }
 

@@ -41,8 +41,8 @@ pub fn write_ratios(inputs: &[Vec<Record>], out: &mut impl Write) -> io::Result<
     }
 }
 
-/// Compares Sealant, with checks on, to whichever of some engines is the fastest on each input.
-struct Ratio(&'static str, Measure, &'static [EngineName]);
+/// Compares one of Sealant's engines to whichever of some others is the fastest on each input.
+struct Ratio(&'static str, EngineName, Measure, &'static [EngineName]);
 
 #[derive(Clone, Copy)]
 enum Measure {
@@ -52,26 +52,30 @@ enum Measure {
 }
 
 #[rustfmt::skip]
-const RATIOS: [Ratio; 5] = {
+const RATIOS: [Ratio; 9] = {
     use Measure::*;
     [
-        Ratio("speed, against cranelift-frontend", SpeedUp, &[CraneliftFrontend]),
-        Ratio("speed, against the faster of phi-everywhere and cytron", SpeedUp, &[PhiEverywhere, Cytron]),
-        Ratio("speed, against textbook-braun", SpeedUp, &[TextbookBraun]),
-        Ratio("time that the checks add", AddedTime, &[SealantUnchecked]),
-        Ratio("peak heap / cranelift-frontend's", HeapShare, &[CraneliftFrontend]),
+        Ratio("speed, against cranelift-frontend", Sealant, SpeedUp, &[CraneliftFrontend]),
+        Ratio("speed, against the faster of phi-everywhere and cytron", Sealant, SpeedUp, &[PhiEverywhere, Cytron]),
+        Ratio("speed, against textbook-braun", Sealant, SpeedUp, &[TextbookBraun]),
+        Ratio("time that the checks add", Sealant, AddedTime, &[SealantUnchecked]),
+        Ratio("peak heap / cranelift-frontend's", Sealant, HeapShare, &[CraneliftFrontend]),
+        Ratio("speed of the variables, to Cranelift's IR", Variables, SpeedUp, &[CraneliftFrontend]),
+        Ratio("speed of the back-end, to Cranelift's IR", SealantClif, SpeedUp, &[CraneliftFrontend]),
+        Ratio("speed of the variables, to machine code", VariablesCompile, SpeedUp, &[CraneliftFrontendCompile]),
+        Ratio("speed of the back-end, to machine code", SealantCompile, SpeedUp, &[CraneliftFrontendCompile]),
     ]
 };
 
 impl Ratio {
     fn row(&self, inputs: &[Vec<Record>]) -> Option<Vec<String>> {
-        let &Self(title, measure, others) = self;
+        let &Self(title, ours, measure, others) = self;
         let ratio = |records: &Vec<Record>| {
             let others: Option<Vec<_>> = others.iter().map(|&it| find(records, it)).collect();
             let fastest = others?
                 .into_iter()
                 .min_by(|a, b| a.seconds.total_cmp(&b.seconds))?;
-            Some(measure.ratio(find(records, Sealant)?, fastest))
+            Some(measure.ratio(find(records, ours)?, fastest))
         };
         let ratios: Vec<f64> = inputs.iter().map(ratio).collect::<Option<_>>()?;
         let mean = (ratios.iter().map(|it| it.ln()).sum::<f64>() / ratios.len() as f64).exp();

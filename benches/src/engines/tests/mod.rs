@@ -4,6 +4,7 @@
 mod ast;
 mod features;
 mod kept;
+mod native;
 mod run;
 
 use super::*;
