@@ -41,6 +41,7 @@
 //! | print, parse or draw it | [`text`], [`dot`] |
 //! | run it | [`interpret`] |
 //! | write a back-end | [`emit`] |
+//! | compile it with Cranelift | `cranelift`, with the feature of that name |
 //! | use the algorithms on an IR of your own | [`ssa`], [`dominators`] |
 //!
 //! The repository's `docs` folder has a tutorial and a page on each topic. The crate needs `alloc`,

@@ -13,6 +13,7 @@ macro_rules! pages {
 pages! {
     architecture: "docs/architecture.md",
     control_flow: "docs/control-flow.md",
+    cranelift: "docs/cranelift.md",
     dialects: "docs/dialects.md",
     editing: "docs/editing.md",
     errors: "docs/errors.md",
