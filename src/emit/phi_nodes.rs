@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 
-use crate::{Block, Definition, Dialect, Edge, Function, Value};
+use crate::{Block, Definition, Dialect, Edge, Error, Function, Value};
 
 /// A block of a target with phi nodes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -37,7 +37,7 @@ pub enum Node {
 /// b.ret([chosen]);
 /// let function = b.finish()?;
 ///
-/// let phis = PhiNodes::new(&function);
+/// let phis = PhiNodes::new(&function)?;
 /// let &[yes, no] = function.outgoing(function.entry()) else { unreachable!() };
 /// assert_eq!(phis.destination(yes), Node::Edge(yes));
 /// assert!(phis.inputs(chosen).eq([(Node::Edge(yes), x), (Node::Edge(no), y)]));
@@ -53,8 +53,11 @@ pub struct PhiNodes<'f, D: Dialect> {
 }
 
 impl<'f, D: Dialect> PhiNodes<'f, D> {
-    /// Finds the blocks to add to `function`, which must be valid.
-    pub fn new(function: &'f Function<D>) -> Self {
+    /// Finds the blocks to add to `function`. One that was parsed or built without checks is
+    /// [verified](Function::verify) first, and its first fault is the error.
+    #[track_caller]
+    pub fn new(function: &'f Function<D>) -> Result<Self, Error> {
+        function.require_valid()?;
         let mut phis = Self {
             function,
             nodes: Vec::new(),
@@ -65,7 +68,7 @@ impl<'f, D: Dialect> PhiNodes<'f, D> {
         for block in function.reverse_postorder() {
             phis.add(block, &mut edge_counts);
         }
-        phis
+        Ok(phis)
     }
 
     /// The blocks to write, from the entry. Each comes after those that dominate it.

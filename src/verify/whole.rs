@@ -33,6 +33,16 @@ impl<D: Dialect> Function<D> {
         Report::of([(self, all_errors(self, |_, _, _| {}))])
     }
 
+    /// Verifies a function that was parsed or built without checks, and gives its first fault.
+    #[track_caller]
+    pub(crate) fn require_valid(&self) -> Result<(), Error> {
+        let error = (!self.is_verified()).then(|| self.first_error(|_| None));
+        match error.flatten() {
+            Some(error) => Err(error.at_caller()),
+            None => Ok(()),
+        }
+    }
+
     /// The first fault that [`verify`](Self::verify) finds, or that a call of a known callee has.
     pub(crate) fn first_error(
         &self,

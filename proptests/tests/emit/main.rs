@@ -3,6 +3,7 @@
 mod behaviour;
 mod examples;
 mod mixer;
+mod phi_nodes;
 mod random;
 mod scale;
 mod shapes;

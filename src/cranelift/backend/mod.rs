@@ -49,11 +49,7 @@ pub fn translate<D: Dialect>(
     target: &mut ir::Function,
     pointer_type: ir::Type,
 ) -> Result<(), Error> {
-    if !function.is_verified()
-        && let Err(report) = function.verify()
-    {
-        return Err(report.errors()[0].clone().at_caller());
-    }
+    function.require_valid()?;
     let mut context = FunctionBuilderContext::new();
     let builder = FunctionBuilder::new(target, &mut context);
     let mut translator = Translator {

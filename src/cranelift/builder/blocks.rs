@@ -29,7 +29,9 @@ impl FunctionBuilder<'_> {
     /// Makes a block. It takes its place in the layout when it is first switched to.
     #[inline]
     pub fn create_block(&mut self) -> Block {
-        self.func.dfg.make_block()
+        let block = self.func.dfg.make_block();
+        self.context.tables.add_block(block);
+        block
     }
 
     /// Gives `block` a parameter of your own, at any time. Each branch to it passes an argument.

@@ -109,6 +109,14 @@ impl Tables {
         self.overfull = None;
     }
 
+    /// Makes room for a new block. The map by itself would grow by one entry at a time, slowly.
+    #[inline]
+    pub(super) fn add_block(&mut self, block: Block) {
+        if self.blocks.get(block).is_none() {
+            self.blocks.resize(block.index() + 16);
+        }
+    }
+
     /// Notes that `variable` holds `value`.
     #[inline]
     pub(super) fn follow(&mut self, variable: Variable, value: Value, from: SourceLoc) {

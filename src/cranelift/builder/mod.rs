@@ -24,8 +24,8 @@ pub use variables::Variable;
 
 /// Builds a Cranelift function from instructions and mutable variables, with minimal, pruned phis.
 ///
-/// The calls have the names that they have in cranelift-frontend. Misuse never panics: the first
-/// error is kept, with the caller's line, and [`finalize`](Self::finalize) returns it.
+/// The calls have the names that they have in cranelift-frontend. The first misuse of a block
+/// or variable is kept, with the caller's line, and [`finalize`](Self::finalize) returns it.
 ///
 /// ```
 /// use sealant::cranelift::codegen::ir::{AbiParam, Function, InstBuilder, types::I64};

@@ -124,10 +124,7 @@ impl<'a, D: Dialect> Slots<'a, D> {
         function: &'a Function<D>,
         wants_inline: impl FnMut(Value) -> bool,
     ) -> Result<Self, Error> {
-        if !function.is_verified()
-            && let Err(report) = function.verify()
-        {
-            let error = report.errors()[0].clone().at_caller();
+        if let Err(error) = function.require_valid() {
             return Err(error.note("only a function that verifies can leave SSA"));
         }
         let line = Line::new(function);

@@ -11,7 +11,7 @@ use sealant::{Block, Definition, Function, Inst, Kind, Value};
 use super::{Unit, debug, native, returned};
 use crate::{Bril, runtime::NO_RESULT};
 
-pub(super) fn write(unit: &mut Unit, function: &Function<Bril>) -> fmt::Result {
+pub(super) fn write(unit: &mut Unit, function: &Function<Bril>) -> anyhow::Result<()> {
     let insts = function.blocks().flat_map(|block| function.insts(block));
     let first = insts.filter_map(|inst| offset(function, inst)).min();
     let line = unit.lines.locate(first.unwrap_or(0)).0;
@@ -19,7 +19,7 @@ pub(super) fn write(unit: &mut Unit, function: &Function<Bril>) -> fmt::Result {
         scope: unit.debug.function(&function.signature(), line),
         unit,
         function,
-        phis: PhiNodes::new(function),
+        phis: PhiNodes::new(function)?,
     };
     let (result, scope) = (returned(function.return_types()), writer.scope);
     let params = writer.list(function.params(function.entry()));
@@ -36,7 +36,7 @@ pub(super) fn write(unit: &mut Unit, function: &Function<Bril>) -> fmt::Result {
             }
         }
     }
-    writeln!(writer.unit.code, "}}\n")
+    Ok(writeln!(writer.unit.code, "}}\n")?)
 }
 
 /// Where `inst` is in the source. What stands for no Bril instruction has an empty span.
