@@ -253,6 +253,15 @@ fn a_long_literal_needs_few_locals() {
 }
 
 #[test]
+fn too_many_captures_are_refused() {
+    let names = Vec::from_iter((0..1100).map(|it| format!("v{it}"))).join(",");
+    let (open, close) = ("function f() {".repeat(1100), "}".repeat(1100));
+    let source = format!("function g({names}) {{\n{open} return [{names}]; {close} }}");
+    let limit = 1_000_000 + source.len();
+    assert_refused(&source, &format!("the limit of {limit} captures"));
+}
+
+#[test]
 fn nesting_within_the_limit_is_lowered() {
     let depth = NESTING_LIMIT - 10;
     for (open, inside, close) in NESTS {

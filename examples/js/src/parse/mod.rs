@@ -82,6 +82,11 @@ pub(crate) fn parse<'a>(
     let program = &*arena.alloc(parsed.program);
     subset::check(program)?;
     let scopes = Scopes::new(program);
+    if let Some(name) = scopes.past_capture_limit {
+        let limit = scopes.capture_limit;
+        let message = format!("the script's closures exceed the limit of {limit} captures");
+        return Err(Refusal::new(source, name.start as usize, message));
+    }
     check_early_errors(program, &scopes)?;
     Ok((program, scopes))
 }

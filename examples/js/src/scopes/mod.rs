@@ -22,6 +22,11 @@ entity_impl!(ScopeId);
 
 pub(crate) const SCRIPT: ScopeId = ScopeId(0);
 
+/// Each function between a variable's declaration and its use captures it, so a script's captures
+/// can be quadratic in its length while every function stays under the builder's size limit. A
+/// script may have this many, and one more for each byte.
+const SPARE_CAPTURES: usize = 1_000_000;
+
 #[derive(Default)]
 pub(crate) struct Scopes<'a> {
     pub(crate) scopes: PrimaryMap<ScopeId, Scope<'a>>,
@@ -34,6 +39,11 @@ pub(crate) struct Scopes<'a> {
     pub(crate) copied_to: HashMap<Span, Option<Reference>>,
     /// The first name that is declared where it may not be again.
     pub(crate) redeclared: Option<Span>,
+    /// Each function with each binding that it captures, until there are too many.
+    captures: HashSet<(ScopeId, BindingId)>,
+    pub(crate) capture_limit: usize,
+    /// The name whose captures pass the limit.
+    pub(crate) past_capture_limit: Option<Span>,
 }
 
 #[derive(Default)]
@@ -137,6 +147,7 @@ impl Binding<'_> {
 impl<'a> Scopes<'a> {
     pub(crate) fn new(program: &'a Program<'a>) -> Self {
         let (mut this, mentions, block_functions) = collect::collect(program);
+        this.capture_limit = SPARE_CAPTURES + program.source_text.len();
         for function in &block_functions {
             this.hoist_block_function(function);
         }
@@ -215,6 +226,7 @@ impl<'a> Scopes<'a> {
         let closure = (self.ancestors(mention.scope))
             .take_while(|&it| self.function_of(it) != home)
             .last();
+        self.count_captures(mention, id, home);
         let runs_from = closure.map_or(mention.span.start, |it| self.scopes[it].start);
         // A switch can jump past a declaration.
         let may_be_early = runs_from < ready_at || self.scopes[scope].kind == ScopeKind::Switch;
@@ -232,6 +244,19 @@ impl<'a> Scopes<'a> {
             binding: id,
             may_be_uninitialized,
         })
+    }
+
+    fn count_captures(&mut self, mention: &Mention<'a>, binding: BindingId, home: ScopeId) {
+        if self.past_capture_limit.is_some() {
+            return;
+        }
+        let mut function = self.function_of(mention.scope);
+        while function != home && self.captures.insert((function, binding)) {
+            function = self.function_of(self.scopes[function].parent.expect("it lies in `home`"));
+        }
+        if self.captures.len() > self.capture_limit {
+            self.past_capture_limit = Some(mention.span);
+        }
     }
 
     /// Finds a binding. Those that a function implies are declared when they are first sought.
