@@ -60,6 +60,9 @@ pub mod cranelift;
 pub mod dot;
 pub mod edit;
 pub mod emit;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
 pub mod interpret;
 pub mod passes;
 pub mod ssa;
@@ -67,8 +70,10 @@ pub mod text;
 pub mod types;
 
 mod builder;
+mod draft;
 mod graph;
 mod ir;
+mod table;
 mod verify;
 
 /// Dense ids and the maps that they index. Every handle is such an id.

@@ -23,17 +23,21 @@ pub fn build(
     order: &Order,
     policy: impl Fn(i64) -> Unwritten<Op>,
 ) -> Vec<Block> {
-    b.set_lookup_budget(order.lookup_budget.unwrap_or(u32::MAX));
+    b.set_thresholds(order.thresholds);
     b.returns([Type::Int]);
     let mut blocks = vec![b.current_block().unwrap()];
     blocks.extend((1..program.blocks.len()).map(|_| b.block("")));
     let declare = |index: usize| {
         let var = b.var(&format!("x{index}"), Type::Int);
         b.set_unwritten(var, policy(index as i64));
+        declare_unused(b, order.spacing);
         var
     };
     let vars: Vec<Var> = (0..program.variable_count).map(declare).collect();
-    for &step in &order.steps {
+    for (position, &step) in order.steps.iter().enumerate() {
+        if position == order.late_variables.0 {
+            declare_unused(b, order.late_variables.1);
+        }
         match step {
             Step::Begin(block) => b.switch_to(blocks[block]),
             Step::Seal(block) => b.seal(blocks[block]),
@@ -49,6 +53,10 @@ pub fn build(
         }
     }
     blocks
+}
+
+fn declare_unused(b: &mut Builder<Basic>, count: usize) {
+    (0..count).for_each(|_| _ = b.var("", Type::Int));
 }
 
 fn lower_statement(b: &mut Builder<Basic>, statement: Statement, vars: &[Var]) {

@@ -1,5 +1,7 @@
 //! Random orders in which to fill and seal a program's blocks.
 
+use sealant::internals::Thresholds;
+
 use crate::{Program, Rng};
 
 #[derive(Clone, Copy, Debug)]
@@ -16,8 +18,12 @@ pub enum Step {
 #[derive(Clone, Debug)]
 pub struct Order {
     pub steps: Vec<Step>,
-    /// If set, look-ups are put off after this many steps.
-    pub lookup_budget: Option<u32>,
+    /// Half the time the shipped ones, and otherwise so low that small graphs reach the fall-backs.
+    pub thresholds: Thresholds,
+    /// How many unused variables follow each one, so that a few spread over a deep snapshot.
+    pub spacing: usize,
+    /// More unused variables are declared before the step with this position.
+    pub late_variables: (usize, usize),
 }
 
 impl Order {
@@ -81,9 +87,34 @@ impl Order {
                 steps.push(Step::Seal(unsealed.swap_remove(rng.below(unsealed.len()))));
             }
         }
+        let late_variables = (rng.below(steps.len()), rng.pick(&[0, 0, 16, 300]));
         Self {
             steps,
-            lookup_budget: rng.one_in(3).then(|| rng.below(4 * count) as u32),
+            thresholds: random_thresholds(rng),
+            spacing: rng.pick(&[0, 0, 5, 17, 70]),
+            late_variables,
         }
     }
 }
+
+pub fn random_thresholds(rng: &mut Rng) -> Thresholds {
+    if rng.one_in(2) {
+        return Thresholds::default();
+    }
+    Thresholds {
+        meet_steps: rng.pick(&[0, 1, 4]),
+        patch_steps: rng.pick(&[0, 1, 8]),
+        hops: rng.pick(&[0, 1, 8]),
+        gather_steps: 0,
+        free_gather_steps: rng.pick(&[0, 0, 5, 30, 1000]),
+    }
+}
+
+/// Thresholds at which no short cut is taken.
+pub const NO_SHORT_CUTS: Thresholds = Thresholds {
+    meet_steps: 0,
+    patch_steps: 0,
+    hops: 0,
+    gather_steps: 0,
+    free_gather_steps: 0,
+};

@@ -19,9 +19,7 @@ mod order;
 mod shared_sets;
 mod uses;
 
-use core::fmt::Debug;
-
-use crate::ir::{Block, Dialect, Function, Owner, Value};
+use crate::ir::{Block, Dialect, Function, Handle, Ownership, Value};
 
 pub use dominators::{Dominators, PostDominators};
 pub use liveness::Liveness;
@@ -31,35 +29,35 @@ pub use uses::Uses;
 /// The function that an analysis borrows and describes.
 struct Subject<'f> {
     name: &'f str,
-    owner: Owner,
+    ownership: &'f Ownership,
 }
 
 impl<'f> Subject<'f> {
     fn of<D: Dialect>(function: &'f Function<D>) -> Self {
         Self {
             name: function.name(),
-            owner: function.owner(),
+            ownership: function.ownership(),
         }
     }
 
     #[track_caller]
     fn block(&self, block: Block) -> Block {
-        self.check(block, block.owner);
+        self.check(block);
         block
     }
 
     #[track_caller]
     fn value(&self, value: Value) -> Value {
-        self.check(value, value.owner);
+        self.check(value);
         value
     }
 
     /// A foreign handle would get the answer for the one that has its index here.
     #[track_caller]
-    fn check(&self, handle: impl Debug, owner: Owner) {
+    fn check(&self, handle: impl Handle) {
         let name = self.name;
         assert!(
-            self.owner.admits(owner),
+            self.ownership.admits(handle),
             "{handle:?} belongs to another function, not to `{name}`"
         );
     }

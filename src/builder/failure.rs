@@ -1,16 +1,25 @@
 //! Keeping the first error, so that a front-end needs no `?` after each call.
 
-use alloc::format;
-use core::{fmt::Debug, panic::Location};
+use core::panic::Location;
 
-use super::{Builder, Caller};
+use super::Builder;
+use crate::draft::{Detours, Draft};
 use crate::ir::Dialect;
 use crate::ir::error::{Error, ErrorKind};
+
+pub(super) enum Status {
+    Building,
+    Failed(Error),
+    Finished,
+}
 
 impl<D: Dialect> Builder<D> {
     /// The error of the first rejected call, if there has been one.
     pub fn error(&self) -> Option<&Error> {
-        self.error.as_ref()
+        match &self.status {
+            Status::Failed(error) => Some(error),
+            Status::Building | Status::Finished => None,
+        }
     }
 
     /// Takes the error, so that building goes on as if the rejected call had not been made.
@@ -31,13 +40,23 @@ impl<D: Dialect> Builder<D> {
     /// assert!(b.finish().is_ok());
     /// ```
     pub fn take_error(&mut self) -> Option<Error> {
-        self.is_halted = self.is_finished;
-        self.error.take()
+        let error = self.error().cloned();
+        self.set_status(match self.body.draft.is_finished() {
+            true => Status::Finished,
+            false => Status::Building,
+        });
+        error
     }
 
     /// Makes a rejected call panic with its error, which gives a backtrace of the front-end.
     pub fn set_panic_on_error(&mut self, on: bool) {
         self.panics_on_error = on;
+    }
+
+    pub(super) fn set_status(&mut self, status: Status) {
+        let is_halted = !matches!(status, Status::Building);
+        self.body.draft.set_detour(Detours::HALTED, is_halted);
+        self.status = status;
     }
 
     /// Runs one public call, unless the builder has halted. The call must check before it changes
@@ -46,61 +65,58 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub(super) fn attempt<T>(
         &mut self,
-        call: impl FnOnce(&mut Self, Caller) -> Result<T, Error>,
+        call: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Option<T> {
-        if self.is_halted {
-            self.note_ignored_call();
+        self.body.draft.set_line(Location::caller());
+        if self.body.draft.has_detour(Detours::OF_ANY_CALL) {
+            self.refuse();
             return None;
         }
-        match call(self, Location::caller()) {
-            Ok(result) => Some(result),
-            Err(error) => {
-                self.fail(error);
-                None
+        call(self).map_err(|error| self.fail(error)).ok()
+    }
+
+    /// The draft, if a call that minds these `detours` can go straight to it.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn plain(&mut self, detours: Detours) -> Option<&mut Draft<D>> {
+        let draft = &mut self.body.draft;
+        if draft.has_detour(detours) {
+            core::hint::cold_path();
+            return None;
+        }
+        draft.set_line(Location::caller());
+        Some(draft)
+    }
+
+    /// The result of a call on the [plain](Self::plain) path.
+    #[inline(always)]
+    pub(super) fn keep_error<T>(&mut self, result: Result<T, Error>) -> Option<T> {
+        result.map_err(|error| self.fail(error)).ok()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refuse(&mut self) {
+        match self.status {
+            Status::Failed(_) => {}
+            Status::Building => self.fail(self.body.draft.too_large()),
+            Status::Finished => {
+                let message = "the function is finished; call `restart` to begin another";
+                self.fail(Error::new(ErrorKind::Misuse, message));
             }
         }
     }
 
     #[cold]
-    #[track_caller]
-    fn note_ignored_call(&mut self) {
-        if self.error.is_none() {
-            let message = "the function is finished; call `restart` to begin another";
-            self.fail(Error::new(ErrorKind::Misuse, message));
-        }
-    }
-
-    #[cold]
-    #[track_caller]
-    pub(super) fn fail(&mut self, error: Error) {
-        let mut error = error.at_caller();
-        if !self.is_finished {
-            error = error
-                .with_span(self.function.current_span())
-                .in_block(self.current);
+    #[inline(never)]
+    fn fail(&mut self, error: Error) {
+        let draft = &mut self.body.draft;
+        let mut error = self.closures.advise(error).at(Some(draft.line()));
+        if !draft.is_finished() {
+            error = error.with_span(draft.span()).in_block(draft.current());
         }
         assert!(!self.panics_on_error, "{error}");
-        self.dominance.forget_rejected_call();
-        (self.error, self.is_halted) = (Some(error), true);
-    }
-
-    /// The error for a handle that this function did not make. `noun` says what it is.
-    #[cold]
-    pub(super) fn foreign(&self, noun: &str, index: u32, handle: &dyn Debug) -> Error {
-        /// Placeholders count down from the largest index.
-        const FIRST_PLACEHOLDER: u32 = 1 << 31;
-        let message = if index >= FIRST_PLACEHOLDER {
-            format!("this {noun} is a placeholder, returned by a call that failed")
-        } else {
-            format!(
-                "{noun} {handle:?} belongs to another function, not to `{}`",
-                self.function.name()
-            )
-        };
-        let error = Error::new(ErrorKind::ForeignHandle, message);
-        match noun == "value" && index < FIRST_PLACEHOLDER && self.closures.is_inside_one() {
-            true => error.note("a closure captures only variables, so write the value to one"),
-            false => error,
-        }
+        draft.forget_rejected_call();
+        self.set_status(Status::Failed(error));
     }
 }

@@ -1,37 +1,42 @@
 //! Building a function one call at a time, with each call checked as it is made.
+//!
+//! [`Builder`] is a thin face. It keeps the first error, and sends each call either straight to the
+//! checked [`Draft`] or, if a feature has asked to see it, through the layers in between:
+//!
+//! | Room | Job | Works on |
+//! |---|---|---|
+//! | `closures` | nested functions, and variables that are shared or external | `Body` |
+//! | `control` | structured constructs, which make and seal their own blocks | `Body` |
+//! | `body` | instructions, reads and writes, with what the next two add to them | `Draft` |
+//! | `handlers` | where an instruction that throws goes | `Draft` |
+//! | `typing` | inference, guards and folding | `Draft` |
 
 mod blocks;
-mod checks;
+mod body;
 mod closures;
 mod control;
-mod display;
 mod failure;
 mod finish;
-mod host;
+mod handlers;
 mod insts;
 mod terminators;
-mod typed;
+mod typing;
 mod variables;
 
-use alloc::{boxed::Box, vec::Vec};
-use core::panic::Location;
+use core::{fmt, panic::Location};
 
-use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Function, Label, Span, Value};
-use crate::ssa::{Budget, Engine};
-use crate::verify::incremental::Incremental;
+use crate::draft::{Draft, Settings};
+use crate::ir::{Dialect, Function, Span};
 
+pub use crate::draft::Var;
 pub use closures::Closure;
 pub use control::tokens;
-pub use variables::{Unwritten, Var};
+pub use variables::Unwritten;
 
-use blocks::BlockInfo;
+use body::Body;
 use closures::Closures;
 use control::Control;
-use variables::Variables;
-
-/// A line of the front-end.
-type Caller = &'static Location<'static>;
+use failure::Status;
 
 /// Builds a [`Function`] in minimal, pruned SSA form from reads and writes of variables.
 ///
@@ -63,101 +68,34 @@ type Caller = &'static Location<'static>;
 /// # Ok::<(), sealant::Error>(())
 /// ```
 pub struct Builder<D: Dialect> {
-    function: Function<D>,
-    engine: Engine,
-    variables: Variables<D>,
-    blocks: Vec<BlockInfo>,
-    current: Block,
-    cursor: Cursor,
-    has_return_types: bool,
-    /// The return that settled the return types, unless they were declared.
-    first_return: Option<Caller>,
-    /// Whether any block seals itself after a count of edges.
-    counts_edges: bool,
-    /// Every span that has been set. A read is tagged with the position of the latest.
-    spans: Vec<Option<Span>>,
-    control: Control<D>,
+    body: Body<D>,
+    control: Control,
     closures: Closures<D>,
-
-    dominance: Incremental,
-    /// Whether this function's calls are being checked.
-    is_checking: bool,
-    wants_checks: bool,
-
-    error: Option<Error>,
-    /// Whether calls do nothing, because of an error or because the function is finished.
-    is_halted: bool,
-    is_finished: bool,
+    status: Status,
     panics_on_error: bool,
-
-    /// Present once the front-end has asked for inference, constraints or folding.
-    typed: Option<Box<typed::Typed<D>>>,
-    scratch: Scratch<D::Type>,
-}
-
-/// What the next instruction does.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Cursor {
-    /// It joins the current block.
-    Open,
-    /// It begins an unreachable block, as code after a return does.
-    Left,
-    /// It is an error, because the current block has its terminator.
-    Terminated,
-}
-
-/// Buffers that single calls use.
-struct Scratch<Type> {
-    operand_types: Vec<Type>,
-    result_types: Vec<Type>,
-    /// A switch's edges, each with the place of its arguments in `args`.
-    cases: Vec<(Label<Type>, Block, core::ops::Range<usize>)>,
-    args: Vec<Value>,
-    keys: Vec<i64>,
 }
 
 impl<D: Dialect> Builder<D> {
     /// Begins the function `name`, in its entry block.
     #[track_caller]
     pub fn new(dialect: D, name: &str) -> Self {
+        let draft = Draft::new(dialect, Settings::default(), Location::caller());
         let mut builder = Self {
-            function: Function::new(dialect, ""),
-            engine: Engine::default(),
-            variables: Variables::new(),
-            blocks: Vec::new(),
-            current: Block::PLACEHOLDER,
-            cursor: Cursor::Open,
-            has_return_types: false,
-            first_return: None,
-            counts_edges: false,
-            spans: Vec::new(),
-            control: Control::new(),
+            body: Body::new(draft),
+            control: Control::default(),
             closures: Closures::new(),
-            dominance: Incremental::default(),
-            is_checking: true,
-            wants_checks: true,
-            error: None,
-            is_halted: false,
-            is_finished: false,
+            status: Status::Building,
             panics_on_error: false,
-            typed: None,
-            scratch: Scratch {
-                operand_types: Vec::new(),
-                result_types: Vec::new(),
-                cases: Vec::new(),
-                args: Vec::new(),
-                keys: Vec::new(),
-            },
         };
-        builder.restart(name);
+        builder.body.restart(name);
         builder
     }
 
     /// Begins another function, with the same settings and the same memory. Whatever was being
     /// built is dropped, and its handles become foreign.
     ///
-    /// With [`recycle`](Self::recycle), a builder that has seen functions as large allocates nothing,
-    /// unless hundreds of blocks are begun in one order and filled in another.
+    /// With [`recycle`](Self::recycle), a builder that has seen functions as large allocates nothing
+    /// for blocks, ops, variables and jumps, as long as it fills one block at a time.
     ///
     /// ```
     /// use sealant::{Builder, basic::Basic};
@@ -174,33 +112,17 @@ impl<D: Dialect> Builder<D> {
     /// ```
     #[track_caller]
     pub fn restart(&mut self, name: &str) {
-        self.function.reset(name);
-        self.engine.reset(0);
-        self.dominance.reset();
-        self.variables.reset();
+        self.body.draft.set_line(Location::caller());
+        self.body.restart(name);
         self.control.reset();
         self.closures.reset();
-        self.typed.iter_mut().for_each(|typed| typed.reset());
-        self.blocks.clear();
-        self.spans.clear();
-        self.spans.push(None);
-        (self.has_return_types, self.counts_edges) = (false, false);
-        self.first_return = None;
-        (self.error, self.is_halted, self.is_finished) = (None, false, false);
-        self.is_checking = self.wants_checks;
-
-        self.current = self.function.make_block("entry");
-        self.function.place_block(self.current, None);
-        self.blocks.push(BlockInfo::new(Location::caller()));
-        self.cursor = Cursor::Open;
+        self.status = Status::Building;
     }
 
     /// Takes back the memory of a function that is no longer needed, for the next
     /// [`restart`](Self::restart). While another function is being built, this just drops it.
     pub fn recycle(&mut self, function: Function<D>) {
-        if self.is_finished && self.error.is_none() {
-            self.function.adopt_memory(function);
-        }
+        self.body.draft.recycle(function);
     }
 
     /// Turns the checks of dominance and of assignability on or off. They are on at first.
@@ -208,31 +130,90 @@ impl<D: Dialect> Builder<D> {
     /// Handles, the order of calls, counts of arguments and ops are always checked. If checks come
     /// back on in the middle of a function, [`finish`](Self::finish) verifies all of it instead.
     pub fn set_checks(&mut self, on: bool) {
-        let is_untouched = self.function.inst_bound() == 0 && self.function.block_bound() == 1;
-        self.is_checking = on && (self.is_checking || is_untouched && self.variables.is_empty());
-        self.wants_checks = on;
+        self.body.draft.set_checks(on);
+    }
+
+    /// Sets how large a function may grow, for this one and later ones. It is
+    /// [`DEFAULT_SIZE_LIMIT`](crate::ssa::DEFAULT_SIZE_LIMIT) at first, and at most 2²⁹.
+    ///
+    /// Soon after a function has passed it, a call fails with
+    /// [`ErrorKind::Limit`](crate::ErrorKind::Limit). [`finish`](Self::finish) may too, since minimal
+    /// SSA can be quadratic in the size of its program.
+    ///
+    /// ```
+    /// use sealant::basic::{Basic, Op};
+    /// use sealant::{Builder, ErrorKind};
+    ///
+    /// let mut b = Builder::new(Basic, "endless");
+    /// b.set_size_limit(10_000);
+    /// while b.error().is_none() {
+    ///     b.op(Op::Int(0), []);
+    /// }
+    /// assert_eq!(b.error().unwrap().kind(), ErrorKind::Limit);
+    /// ```
+    pub fn set_size_limit(&mut self, limit: usize) {
+        self.body.draft.set_size_limit(limit);
     }
 
     /// The dialect that the builder was made with.
     pub fn dialect(&self) -> &D {
-        self.function.dialect()
+        self.body.draft.dialect()
     }
 
     /// Gives `span` to the instructions, variables, reads and errors that follow.
+    #[inline]
     pub fn set_span(&mut self, span: impl Into<Span>) {
-        self.replace_span(Some(span.into()));
+        self.body.draft.set_span(Some(span.into()));
     }
 
-    fn replace_span(&mut self, span: Option<Span>) {
-        if self.function.current_span() != span {
-            self.function.set_span(span);
-            self.spans.push(span);
-        }
-    }
-
-    /// Puts off look-ups after `steps` in each function, so that tests reach that path.
+    /// Changes how much work the optional short cuts may do, so that tests reach every path.
+    #[cfg(feature = "internals")]
     #[doc(hidden)]
-    pub fn set_lookup_budget(&mut self, steps: u32) {
-        self.engine.set_budget(Budget::fixed(steps));
+    pub fn set_thresholds(&mut self, thresholds: crate::ssa::Thresholds) {
+        self.body.draft.set_thresholds(thresholds);
+    }
+
+    /// The function so far with its phis, unless `finish` has returned it.
+    pub(crate) fn snapshot(&self) -> Option<Function<D>> {
+        self.body.draft.preview()
+    }
+}
+
+/// The function so far in the [text form](crate::text), then each variable's current value.
+///
+/// Comments mark unsealed blocks and their incomplete phis, for which edges have no arguments yet.
+/// Printing changes nothing, and works after an error too.
+///
+/// ```
+/// use sealant::Builder;
+/// use sealant::basic::{Basic, Type};
+///
+/// let mut b = Builder::new(Basic, "f");
+/// let (n, i) = (b.param("n", Type::Int), b.var("i", Type::Int));
+/// b.write(i, n);
+/// let header = b.block("loop");
+/// b.jump(header);
+/// b.switch_to(header);
+/// b.read(i);
+/// let expected = "\
+/// function @f(%n.0: int) {
+/// entry.0:
+///     jump loop.1
+///
+/// loop.1(%i.1: int): ; current, unsealed, %i.1 is incomplete
+/// }
+/// ; variables in loop.1:
+/// ;   i = %i.1";
+/// assert_eq!(b.to_string(), expected);
+/// ```
+impl<D: Dialect> fmt::Display for Builder<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.body.draft.fmt(f)
+    }
+}
+
+impl<D: Dialect> fmt::Debug for Builder<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }

@@ -1,14 +1,16 @@
 //! The tables that make up a function.
 
-use alloc::{string::String, vec::Vec};
-use core::panic::Location;
+use alloc::{boxed::Box, string::String, vec::Vec};
+use core::{ops::Range, panic::Location};
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+use cranelift_entity::EntityRef;
 use hashbrown::HashMap;
 
+use super::links::Links;
 use super::names::{Numbering, Symbols};
 use super::pool::{List, Pool};
-use super::{Block, Dialect, Edge, Inst, Label, Link, Owner, StoredKind, Symbol, Value};
+use super::{Block, Dialect, Edge, Inst, Label, Link, Owner, Ownership, StoredKind, Symbol, Value};
+use crate::table::Table;
 
 /// A function in SSA form, as [`Builder::finish`](crate::Builder::finish) returns it.
 ///
@@ -35,36 +37,37 @@ use super::{Block, Dialect, Edge, Inst, Label, Link, Owner, StoredKind, Symbol, 
 /// A query treats a handle as a slice treats an index. One from another function panics with the
 /// caller's line, and so does asking for the block of a deleted instruction or edge.
 /// [`contains`](Self::contains) tests a handle. Building and editing return errors instead.
-#[derive(Clone)]
 pub struct Function<D: Dialect> {
     pub(super) dialect: D,
-    pub(super) owner: Owner,
+    pub(super) ownership: Ownership,
     pub(super) name: String,
     pub(super) returns: Vec<D::Type>,
     pub(super) is_verified: bool,
 
-    pub(super) blocks: PrimaryMap<Block, BlockData>,
-    pub(super) edges: PrimaryMap<Edge, EdgeData>,
-    pub(super) insts: PrimaryMap<Inst, InstData<D::Op, D::Type>>,
-    pub(super) values: PrimaryMap<Value, ValueData<D::Type>>,
+    pub(super) blocks: Table<Block, BlockData>,
+    pub(super) edges: Table<Edge, EdgeData>,
+    pub(super) insts: Table<Inst, InstData<D::Op, D::Type>>,
+    pub(super) values: Table<Value, ValueData<D::Type>>,
     pub(super) layout: Ends<Block>,
-    /// The count of instructions at which the tables next get more room.
-    pub(super) next_growth: usize,
+    /// The block that [`push_inst`](Self::push_inst) appends to.
+    pub(super) tail: Link<Block>,
+    /// None while the instructions are [packed](super::links).
+    pub(super) links: Option<Box<Links>>,
 
-    /// Instructions' operands and edges' arguments.
-    pub(super) uses: Pool<Value>,
+    pub(super) operands: Pool<Value>,
+    pub(super) args: Pool<Value>,
     pub(super) params: Pool<Value>,
     pub(super) successors: Pool<Edge>,
-    /// Each terminator's edges. They stand apart, since most instructions have none.
-    pub(super) exits: Vec<List>,
     pub(super) labels: Vec<Label<D::Type>>,
     pub(super) undefined: HashMap<D::Type, Value>,
-    pub(super) merges: SecondaryMap<Block, [Link<Block>; 2]>,
+    /// Each header's merge and continue target. It may be shorter than `blocks`.
+    pub(super) merges: Table<Block, [Link<Block>; 2]>,
 
     pub(super) symbols: Symbols,
-    /// Each span holds from its instruction up to the next entry's.
-    pub(super) spans: Vec<(u32, Option<Span>)>,
-    pub(super) numbering: Numbering,
+    /// The spans of the first instructions. The rest have `current_span`.
+    pub(super) spans: Table<Inst, Option<Span>>,
+    pub(super) current_span: Option<Span>,
+    pub(super) numbering: Option<Box<Numbering>>,
 }
 
 /// A range in the source text that the front-end is lowering, in units of its choice.
@@ -76,8 +79,8 @@ pub struct Span {
     pub end: u32,
 }
 
-impl From<core::ops::Range<u32>> for Span {
-    fn from(range: core::ops::Range<u32>) -> Self {
+impl From<Range<u32>> for Span {
+    fn from(range: Range<u32>) -> Self {
         Self {
             start: range.start,
             end: range.end,
@@ -127,7 +130,8 @@ pub(super) struct BlockData {
     pub(super) name: Symbol,
     pub(super) placed: bool,
     pub(super) neighbours: Ends<Block>,
-    pub(super) insts: Ends<Inst>,
+    /// Its instructions, while those are packed.
+    pub(super) insts: Range<u32>,
     pub(super) incoming: Ends<Edge>,
     pub(super) params: List,
 }
@@ -147,13 +151,11 @@ pub(super) struct EdgeData {
 pub(super) struct InstData<Op, Type> {
     pub(super) kind: StoredKind<Op, Type>,
     pub(super) origin: Origin,
-    pub(super) operands: List,
-    pub(super) first_result: u32,
-    pub(super) result_count: u32,
-    /// An index into `exits`, past their end unless this is a terminator.
-    pub(super) exit: u32,
     pub(super) block: Link<Block>,
-    pub(super) neighbours: Ends<Inst>,
+    pub(super) first_result: u32,
+    /// Where its lists begin in their pools, while instructions are packed.
+    pub(super) first_operand: u32,
+    pub(super) first_edge: u32,
 }
 
 #[derive(Clone)]
@@ -213,84 +215,5 @@ impl<Type> ValueData<Type> {
             Source::Undefined | Source::Pending => true,
             Source::Alias | Source::Nowhere => false,
         }
-    }
-}
-
-/// Below this many instructions, the tables double as vectors do.
-const FIRST_GROWTH: usize = 1024;
-
-impl<D: Dialect> Function<D> {
-    /// A function with no blocks. The first block that is made must be placed first: it is the
-    /// entry.
-    pub(crate) fn new(dialect: D, name: &str) -> Self {
-        Self {
-            dialect,
-            owner: Owner::fresh(),
-            name: name.into(),
-            returns: Vec::new(),
-            is_verified: false,
-            blocks: PrimaryMap::new(),
-            edges: PrimaryMap::new(),
-            insts: PrimaryMap::new(),
-            values: PrimaryMap::new(),
-            layout: Ends::NONE,
-            next_growth: FIRST_GROWTH,
-            uses: Pool::new(),
-            params: Pool::new(),
-            successors: Pool::new(),
-            exits: Vec::new(),
-            labels: Vec::new(),
-            undefined: HashMap::new(),
-            merges: SecondaryMap::new(),
-            symbols: Symbols::default(),
-            spans: Vec::new(),
-            numbering: Numbering::default(),
-        }
-    }
-
-    /// Gives the large tables a little more room. Doubling would leave up to half of them unused,
-    /// for as long as the function lives.
-    #[cold]
-    pub(super) fn grow_tables(&mut self) {
-        let step = self.insts.len() / 8;
-        self.next_growth += step;
-        self.insts.reserve_exact(step);
-        self.values.reserve_exact(self.values.len() / 6);
-        self.blocks.reserve_exact(self.blocks.len() / 6);
-        self.edges.reserve_exact(self.edges.len() / 6);
-        self.uses.reserve_a_little();
-    }
-
-    /// Takes the tables of `other`, and stays an empty function of its own dialect.
-    #[inline]
-    pub(crate) fn adopt_memory(&mut self, mut other: Self) {
-        core::mem::swap(&mut self.dialect, &mut other.dialect);
-        *self = other;
-        self.reset("");
-    }
-
-    /// Like [`new`](Self::new), but keeps the memory. Old handles become foreign.
-    pub(crate) fn reset(&mut self, name: &str) {
-        self.owner = Owner::fresh();
-        self.name.clear();
-        self.name.push_str(name);
-        self.returns.clear();
-        self.is_verified = false;
-        self.blocks.clear();
-        self.edges.clear();
-        self.insts.clear();
-        self.values.clear();
-        self.layout = Ends::NONE;
-        self.next_growth = FIRST_GROWTH;
-        self.uses.clear();
-        self.params.clear();
-        self.successors.clear();
-        self.exits.clear();
-        self.labels.clear();
-        self.undefined.clear();
-        self.merges.clear();
-        self.symbols.clear();
-        self.spans.clear();
-        self.numbering = Numbering::default();
     }
 }

@@ -1,34 +1,10 @@
 //! Handles: dense indices that remember which function made them.
 
 use core::marker::PhantomData;
-use core::sync::atomic::{AtomicU32, Ordering};
 
 use cranelift_entity::EntityRef;
 
-use super::{Dialect, Function};
-
-/// Tells one function's handles from another's. A clone of a function shares its owner.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub(crate) struct Owner(u32);
-
-impl Owner {
-    /// The owner of a handle made from a bare index, as entity maps make their keys.
-    pub(crate) const ANY: Self = Self(0);
-
-    pub(crate) fn fresh() -> Self {
-        static NEXT: AtomicU32 = AtomicU32::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed) % u32::MAX + 1)
-    }
-
-    #[inline]
-    pub(crate) fn admits(self, other: Self) -> bool {
-        if self == other {
-            return true;
-        }
-        core::hint::cold_path();
-        other == Self::ANY
-    }
-}
+use super::{Dialect, Function, Owner};
 
 macro_rules! handle {
     ($(#[$doc:meta])* $name:ident, $prefix:literal) => {
@@ -61,12 +37,12 @@ macro_rules! handle {
             }
         }
 
-        // The owner takes no part in comparisons, so that an entity map's keys equal the
-        // handles that filled it.
+        // An entity map's keys have no owner, and must equal the handles that filled it. That is
+        // also why the owner takes no part in the hash.
         impl PartialEq for $name {
             #[inline]
             fn eq(&self, other: &Self) -> bool {
-                self.index == other.index
+                self.index == other.index && self.owner.agrees_with(other.owner)
             }
         }
         impl Eq for $name {}
@@ -77,7 +53,10 @@ macro_rules! handle {
         }
         impl Ord for $name {
             fn cmp(&self, other: &Self) -> core::cmp::Ordering {
-                self.index.cmp(&other.index)
+                match self == other {
+                    true => core::cmp::Ordering::Equal,
+                    false => (self.index, self.owner).cmp(&(other.index, other.owner)),
+                }
             }
         }
         impl core::hash::Hash for $name {
@@ -116,13 +95,25 @@ handle!(
 );
 
 /// A [`Block`], [`Edge`], [`Inst`] or [`Value`].
+///
+/// A handle is a dense index and the id of the function that made it. Handles of different functions
+/// are never equal, and a function rejects those of another. A clone of a function shares the
+/// handles that existed at that time, and none that either makes later. Ids repeat only after
+/// 2³² − 1 functions and clones in one process.
+///
+/// The keys that an [entity map](crate::entity) gives back are bare indices. Such a key equals the
+/// handle with its index in any function, so give each function its own maps.
 pub trait Handle: EntityRef + core::fmt::Debug + sealed::Sealed {}
 
 pub(super) mod sealed {
-    use super::{Dialect, Function};
+    use super::{Dialect, Function, Owner};
 
     #[allow(unreachable_pub, reason = "a supertrait that callers cannot name")]
+    #[allow(private_interfaces, reason = "nor can they call its methods")]
     pub trait Sealed: Sized {
+        /// The position of this kind of handle among the four.
+        const KIND: usize;
+        fn owner(self) -> Owner;
         /// Whether `function` made this handle, even if it has since been deleted.
         fn belongs_to<D: Dialect>(self, function: &Function<D>) -> bool;
         /// Whether a handle that belongs to `function` is still part of it.
@@ -132,31 +123,45 @@ pub(super) mod sealed {
 }
 
 macro_rules! stored_in {
-    ($name:ident, $table:ident) => {
+    ($name:ident, $table:ident, $kind:literal) => {
         impl Handle for $name {}
+        #[allow(private_interfaces, reason = "callers cannot name the trait")]
         impl sealed::Sealed for $name {
+            const KIND: usize = $kind;
+            #[inline]
+            fn owner(self) -> Owner {
+                self.owner
+            }
             #[inline]
             fn belongs_to<D: Dialect>(self, function: &Function<D>) -> bool {
-                function.owner.admits(self.owner) && self.index() < function.$table.len()
+                function.ownership.admits(self) && self.index() < function.$table.len()
             }
             fn remains_in<D: Dialect>(self, function: &Function<D>) -> bool {
                 function.$table[self].is_placed(function)
             }
             #[inline]
             fn owned_by<D: Dialect>(index: u32, function: &Function<D>) -> Self {
-                Self::of(index, function.owner)
+                Self::of(index, function.ownership.of::<Self>(index))
             }
         }
     };
 }
-stored_in!(Block, blocks);
-stored_in!(Edge, edges);
-stored_in!(Inst, insts);
-stored_in!(Value, values);
+stored_in!(Block, blocks, 0);
+stored_in!(Edge, edges, 1);
+stored_in!(Inst, insts, 2);
+stored_in!(Value, values, 3);
 
 /// An optional handle in four bytes, for tables that know their owner.
-#[derive(PartialEq, Eq, Debug)]
+#[derive(Debug)]
 pub(crate) struct Link<H>(u32, PhantomData<H>);
+
+impl<H> PartialEq for Link<H> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+impl<H> Eq for Link<H> {}
 
 impl<H> Clone for Link<H> {
     fn clone(&self) -> Self {
@@ -221,6 +226,12 @@ impl Values {
             indices: first..first + count,
             owner,
         }
+    }
+
+    /// The first value, of results that are known to have one.
+    #[inline(always)]
+    pub(crate) fn first(self) -> Value {
+        Value::of(self.indices.start, self.owner)
     }
 
     /// Stands in for the results of a failed call.

@@ -1,9 +1,8 @@
 //! Reading the parts of a function that only the library sees.
 
-use cranelift_entity::EntityRef;
-
-use super::function::Source;
-use super::{Block, Dialect, Edge, Function, Handle, Inst, Link, Origin, Owner, Symbol, Value};
+use super::{
+    Block, Dialect, Edge, Function, Handle, Inst, Link, Origin, Owner, Ownership, Symbol, Value,
+};
 
 impl<D: Dialect> Function<D> {
     #[inline]
@@ -26,9 +25,15 @@ impl<D: Dialect> Function<D> {
         handle.belongs_to(self)
     }
 
+    /// The owner of every handle of a function that is no clone, such as a builder's.
     #[inline]
     pub(crate) fn owner(&self) -> Owner {
-        self.owner
+        self.ownership.original()
+    }
+
+    #[inline]
+    pub(crate) fn ownership(&self) -> &Ownership {
+        &self.ownership
     }
 
     #[inline]
@@ -73,24 +78,19 @@ impl<D: Dialect> Function<D> {
         self.follow(self.blocks[block].neighbours.back)
     }
 
-    #[inline]
-    pub(crate) fn next_incoming(&self, edge: Edge) -> Option<Edge> {
-        self.follow(self.edges[edge].neighbours.back)
-    }
-
     pub(crate) fn next_inst(&self, inst: Inst) -> Option<Inst> {
-        self.follow(self.insts[inst].neighbours.back)
+        self.follow(self.inst_neighbours(inst).back)
     }
 
     pub(crate) fn previous_inst(&self, inst: Inst) -> Option<Inst> {
-        self.follow(self.insts[inst].neighbours.front)
+        self.follow(self.inst_neighbours(inst).front)
     }
 
     /// A terminator's edges, even if it stands in the middle of a malformed block.
     #[inline]
     pub(crate) fn edges_of(&self, inst: Inst) -> &[Edge] {
-        let exit = self.exits.get(self.insts[inst].exit as usize);
-        exit.map_or(&[], |&edges| self.successors.get(edges))
+        let edges = self.edge_list(inst);
+        edges.map_or(&[], |edges| self.successors.get(edges))
     }
 
     #[inline]
@@ -111,14 +111,18 @@ impl<D: Dialect> Function<D> {
         self.follow(self.values[value].block)
     }
 
-    /// The type and home of `value`, if this function made it.
-    #[inline]
-    pub(crate) fn type_and_home(&self, value: Value) -> Option<(D::Type, Link<Block>)> {
-        let data = self
-            .values
-            .get(value)
-            .filter(|_| self.owner.admits(value.owner))?;
-        Some((data.ty, data.block))
+    /// The type of `value`, if this function, which is no clone, made it.
+    #[inline(always)]
+    pub(crate) fn type_if_made(&self, value: Value) -> Option<D::Type> {
+        let data = self.values.get(value)?;
+        self.owner().admits(value.owner).then_some(data.ty)
+    }
+
+    /// How many parameters `block` has, if this function, which is no clone, made it.
+    #[inline(always)]
+    pub(crate) fn param_count_if_made(&self, block: Block) -> Option<usize> {
+        let data = self.blocks.get(block)?;
+        self.owner().admits(block.owner).then(|| data.params.len())
     }
 
     #[track_caller]
@@ -130,26 +134,25 @@ impl<D: Dialect> Function<D> {
         Some(self.symbols.name(symbol)).filter(|name| !name.is_empty())
     }
 
-    /// Every operand and argument, in no order, among slots that hold no valid handle.
-    pub(crate) fn use_slots(&self) -> &[Value] {
-        self.uses.slots()
+    /// Every operand and argument that was ever stored, in no order, among slots that hold no
+    /// valid handle. Those of deleted instructions count too.
+    pub(crate) fn use_slots(&self) -> impl Iterator<Item = Value> {
+        self.operands
+            .slots()
+            .iter()
+            .chain(self.args.slots())
+            .copied()
     }
 
     /// Whether any block declares a merge.
     pub(crate) fn has_merges(&self) -> bool {
-        self.merges.values().any(|[block, _]| block.is_some())
-    }
-
-    /// Whether `value` is a phi that may yet fold.
-    pub(crate) fn is_pending(&self, value: Value) -> bool {
-        self.values[value].source == Source::Pending
+        self.merges.items().iter().any(|[block, _]| block.is_some())
     }
 
     /// Every block that was ever made, placed or not.
     pub(crate) fn all_blocks(&self) -> impl Iterator<Item = Block> + use<D> {
-        let owner = self.owner;
-        self.blocks
-            .keys()
-            .map(move |block| Block::of(block.index() as u32, owner))
+        let ownership = self.ownership.clone();
+        let indices = 0..self.blocks.len() as u32;
+        indices.map(move |index| Block::of(index, ownership.of::<Block>(index)))
     }
 }

@@ -5,6 +5,8 @@
 
 use core::slice;
 
+use cranelift_entity::EntityRef;
+
 use super::{Block, Dialect, Edge, Function, Inst, Link};
 
 /// The result of [`Function::blocks`].
@@ -95,10 +97,14 @@ impl<D: Dialect> Insts<'_, D> {
 impl<D: Dialect> Iterator for Insts<'_, D> {
     type Item = Inst;
 
+    #[inline]
     fn next(&mut self) -> Option<Inst> {
         let inst = self.function.follow(self.front)?;
         if !self.end_if_last() {
-            self.front = self.function.insts[inst].neighbours.back;
+            self.front = match &self.function.links {
+                Some(links) => links.insts[inst].neighbours.back,
+                None => Inst::new(inst.index() + 1).into(),
+            };
         }
         Some(inst)
     }
@@ -108,7 +114,7 @@ impl<D: Dialect> DoubleEndedIterator for Insts<'_, D> {
     fn next_back(&mut self) -> Option<Inst> {
         let inst = self.function.follow(self.back)?;
         if !self.end_if_last() {
-            self.back = self.function.insts[inst].neighbours.front;
+            self.back = self.function.inst_neighbours(inst).front;
         }
         Some(inst)
     }

@@ -65,7 +65,13 @@ impl<D: Dialect> fmt::Debug for Kind<'_, D> {
 
 /// The owned form of [`Kind`].
 #[derive(Clone, Debug)]
-pub(crate) enum StoredKind<Op, Type> {
+#[allow(
+    unreachable_pub,
+    private_interfaces,
+    missing_docs,
+    reason = "only `internals` exports it"
+)]
+pub enum StoredKind<Op, Type> {
     Op(Op),
     Call(Symbol),
     Assert(Type),

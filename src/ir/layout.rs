@@ -1,17 +1,18 @@
 //! The order of blocks, of a block's instructions, and of its incoming edges.
 //!
-//! Each is a doubly linked list. Taking a member out keeps its data, so it can be put back.
+//! Each is a doubly linked list, that of instructions from its [first change](super::links). Taking a member out keeps its data, so it can be put back.
 
 use core::ops::IndexMut;
 
 use cranelift_entity::EntityRef;
 
-use super::function::{BlockData, EdgeData, Ends, InstData};
+use super::function::{BlockData, EdgeData, Ends};
+use super::links::{InstLinks, Links};
 use super::{Block, Dialect, Edge, Function, Inst, Link};
 
 impl<D: Dialect> Function<D> {
     /// Puts `block` in front of `before`, or last.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn place_block(&mut self, block: Block, before: Option<Block>) {
         self.blocks[block].placed = true;
         link(&mut self.blocks, &mut self.layout, block, before);
@@ -25,8 +26,7 @@ impl<D: Dialect> Function<D> {
 
     /// Puts `inst` into `block`, in front of `before` or last. Its edges enter their targets.
     pub(crate) fn place_inst(&mut self, inst: Inst, block: Block, before: Option<Inst>) {
-        self.insts[inst].block = block.into();
-        link(&mut self.insts, &mut self.blocks[block].insts, inst, before);
+        self.link_inst(inst, block, before);
         if self.is_terminator(inst) {
             for position in 0..self.edges_of(inst).len() {
                 self.link_edge(self.edges_of(inst)[position], None);
@@ -38,21 +38,17 @@ impl<D: Dialect> Function<D> {
 
     /// Takes `inst` out of its block, and its edges out of their targets.
     pub(crate) fn unplace_inst(&mut self, inst: Inst) {
-        let block = self.inst_block(inst);
         for position in 0..self.edges_of(inst).len() {
             self.unlink_edge(self.edges_of(inst)[position]);
         }
-        unlink(&mut self.insts, &mut self.blocks[block].insts, inst);
-        self.insts[inst].block = Link::NONE;
+        self.unlink_inst(inst);
         self.set_result_homes(inst, Link::NONE);
     }
 
     /// Moves a placed instruction to the end of `block`. Its edges keep their places.
     pub(crate) fn move_to_end(&mut self, inst: Inst, block: Block) {
-        let old = self.inst_block(inst);
-        unlink(&mut self.insts, &mut self.blocks[old].insts, inst);
-        link(&mut self.insts, &mut self.blocks[block].insts, inst, None);
-        self.insts[inst].block = block.into();
+        self.unlink_inst(inst);
+        self.link_inst(inst, block, None);
         if !self.is_terminator(inst) {
             self.set_result_homes(inst, block.into());
         }
@@ -68,8 +64,43 @@ impl<D: Dialect> Function<D> {
 
     /// Exchanges two of a terminator's edges.
     pub(crate) fn swap_edges(&mut self, inst: Inst, a: usize, b: usize) {
-        let edges = self.exits[self.insts[inst].exit as usize];
+        let edges = self.edge_list(inst).unwrap_or_default();
         self.successors.get_mut(edges).swap(a, b);
+    }
+
+    /// Deletes `block` with its instructions and their edges, for good. Instructions stay packed.
+    pub(crate) fn discard_block(&mut self, block: Block) {
+        self.unplace_block(block);
+        for position in 0..self.outgoing(block).len() {
+            self.unlink_edge(self.outgoing(block)[position]);
+        }
+        // Going backwards finds each neighbour before it has left the block.
+        let mut last = self.inst_ends(block).back;
+        while let Some(inst) = last.get() {
+            last = self.inst_neighbours(inst).front;
+            self.insts[inst].block = Link::NONE;
+            self.set_result_homes(inst, Link::NONE);
+        }
+        self.blocks[block].insts = 0..0;
+        if let Some(links) = &mut self.links {
+            links.blocks[block] = Ends::NONE;
+        }
+        if self.tail == block.into() {
+            self.tail = Link::NONE;
+        }
+    }
+
+    pub(super) fn link_inst(&mut self, inst: Inst, block: Block, before: Option<Inst>) {
+        let Links { blocks, insts } = self.links_mut();
+        link(insts, &mut blocks[block], inst, before);
+        self.insts[inst].block = block.into();
+    }
+
+    fn unlink_inst(&mut self, inst: Inst) {
+        let block = self.inst_block(inst);
+        let Links { blocks, insts } = self.links_mut();
+        unlink(insts, &mut blocks[block], inst);
+        self.insts[inst].block = Link::NONE;
     }
 
     fn set_result_homes(&mut self, inst: Inst, home: Link<Block>) {
@@ -112,13 +143,13 @@ impl Member<Edge> for EdgeData {
     }
 }
 
-impl<Op, Type> Member<Inst> for InstData<Op, Type> {
+impl Member<Inst> for InstLinks {
     fn neighbours(&mut self) -> &mut Ends<Inst> {
         &mut self.neighbours
     }
 }
 
-#[inline]
+#[inline(always)]
 fn link<H: EntityRef>(
     table: &mut impl IndexMut<H, Output: Member<H>>,
     list: &mut Ends<H>,

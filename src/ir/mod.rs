@@ -13,8 +13,11 @@ mod internals;
 pub mod iter;
 mod kind;
 mod layout;
+mod links;
+mod memory;
 mod module;
 mod names;
+mod owner;
 mod pool;
 mod query;
 mod shortcuts;
@@ -33,6 +36,8 @@ pub use target::Target;
 
 pub(crate) use foreign::belongs_elsewhere;
 pub(crate) use function::Origin;
-pub(crate) use handle::{Link, Owner, handle};
-pub(crate) use kind::StoredKind;
+pub(crate) use handle::{Link, handle};
+#[allow(unreachable_pub, reason = "the `internals` feature exports it")]
+pub use kind::StoredKind;
 pub(crate) use names::{Numbering, Symbol, write_quoted};
+pub(crate) use owner::{Owner, Ownership};

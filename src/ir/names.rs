@@ -6,6 +6,7 @@ use core::fmt::{self, Display, Write};
 use cranelift_entity::EntityRef;
 
 use super::{Block, Dialect, Function, Span, Value};
+use crate::table::Gently;
 
 /// A name with the span of its declaration, stored in its function.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -19,7 +20,7 @@ impl Symbol {
 pub(super) struct Symbols {
     text: String,
     /// Where each name ends in `text`, and its span.
-    entries: Vec<(usize, Option<Span>)>,
+    entries: Vec<(u32, Option<Span>)>,
 }
 
 impl Symbols {
@@ -33,9 +34,32 @@ impl Symbols {
         if name.is_empty() && span.is_none() {
             return Symbol::NONE;
         }
+        self.push(name, span)
+    }
+
+    /// Past 4 GiB of names, which is far past a builder's limit, further ones are dropped.
+    fn push(&mut self, name: &str, span: Option<Span>) -> Symbol {
+        const FIRST_CAPACITY: usize = 512;
+        let Ok(end) = u32::try_from(self.text.len() + name.len()) else {
+            return Symbol::NONE;
+        };
+        if self.text.capacity() == 0 {
+            self.text.reserve(FIRST_CAPACITY);
+        }
         self.text.push_str(name);
-        self.entries.push((self.text.len(), span));
+        self.entries.push_gently((end, span));
         Symbol(self.entries.len() as u32 - 1)
+    }
+
+    pub(super) fn text_len(&self) -> usize {
+        self.text.len()
+    }
+
+    pub(super) fn take_exact(&mut self) -> Self {
+        Self {
+            text: self.text.as_str().into(),
+            entries: self.entries.take_exact(),
+        }
     }
 
     pub(super) fn name(&self, symbol: Symbol) -> &str {
@@ -46,7 +70,7 @@ impl Symbols {
         let start = index
             .checked_sub(1)
             .map_or(0, |previous| self.entries[previous].0);
-        &self.text[start..end]
+        &self.text[start as usize..end as usize]
     }
 
     pub(super) fn span(&self, symbol: Symbol) -> Option<Span> {
@@ -57,14 +81,14 @@ impl Symbols {
 /// The numbers that parsed text gave its blocks and values, by index.
 ///
 /// Text may number sparsely, or define a number twice, while the tables stay dense. A function
-/// that was built has empty lists, and shows its indices.
-#[derive(Clone, Default)]
+/// that was built has none, and shows its indices.
+#[derive(Clone)]
 pub(crate) struct Numbering {
     blocks: Numbers,
     values: Numbers,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Numbers {
     given: Vec<u32>,
     next_free: u64,
@@ -131,16 +155,18 @@ impl<D: Dialect> Function<D> {
     }
 
     pub(crate) fn block_number(&self, block: Block) -> u64 {
-        self.numbering.blocks.of(block.index())
+        let numbering = self.numbering.as_ref();
+        numbering.map_or(block.index.into(), |it| it.blocks.of(block.index()))
     }
 
     pub(crate) fn value_number(&self, value: Value) -> u64 {
-        self.numbering.values.of(value.index())
+        let numbering = self.numbering.as_ref();
+        numbering.map_or(value.index.into(), |it| it.values.of(value.index()))
     }
 
     /// Whether the function came from text, and so has passed none of the builder's checks.
     pub(crate) fn is_parsed(&self) -> bool {
-        !self.numbering.blocks.given.is_empty()
+        self.numbering.is_some()
     }
 
     pub(crate) fn show_op<'a>(&'a self, op: &'a D::Op) -> impl Display + 'a {

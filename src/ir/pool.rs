@@ -7,6 +7,8 @@ use alloc::vec::Vec;
 
 use cranelift_entity::EntityRef;
 
+use crate::table::Gently;
+
 /// A list's place in its pool. Copies share storage, so it stays private.
 #[derive(Clone, Copy, Default, Debug)]
 pub(super) struct List {
@@ -15,6 +17,17 @@ pub(super) struct List {
 }
 
 impl List {
+    #[inline]
+    pub(super) fn between(start: u32, end: u32) -> Self {
+        let len = end - start;
+        Self { start, len }
+    }
+
+    #[inline]
+    pub(super) fn len(self) -> usize {
+        self.len as usize
+    }
+
     #[inline]
     fn range(self) -> core::ops::Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
@@ -34,22 +47,39 @@ impl<T: EntityRef> Pool<T> {
         T::new(u32::MAX as usize)
     }
 
-    pub(super) fn reserve_a_little(&mut self) {
-        self.0.reserve_exact(self.0.len() / 6);
+    #[inline]
+    pub(super) fn len(&self) -> u32 {
+        self.0.len() as u32
+    }
+
+    /// Makes room for this many more slots at once.
+    pub(super) fn reserve(&mut self, additional: usize) {
+        self.0.reserve_gently(additional);
+    }
+
+    pub(super) fn take_exact(&mut self) -> Self {
+        Self(self.0.take_exact())
+    }
+
+    /// Lengthens whichever list ends where the pool does.
+    #[inline(always)]
+    pub(super) fn push(&mut self, item: T) {
+        self.0.push_gently(item);
     }
 
     pub(super) fn clear(&mut self) {
         self.0.clear();
     }
 
-    #[inline]
-    pub(super) fn add(&mut self, items: impl Iterator<Item = T>) -> List {
-        let start = self.0.len();
-        self.0.extend(items);
-        List {
-            start: start as u32,
-            len: (self.0.len() - start) as u32,
+    #[inline(always)]
+    pub(super) fn add(&mut self, items: impl ExactSizeIterator<Item = T>) -> List {
+        let start = self.len();
+        // The loop lets the compiler drop the test that `extend` makes.
+        while self.0.capacity() - self.0.len() < items.len() {
+            self.0.reserve_gently(items.len());
         }
+        self.0.extend(items);
+        List::between(start, self.len())
     }
 
     #[inline]
@@ -73,20 +103,15 @@ impl<T: EntityRef> Pool<T> {
 
     /// Moves the list to the end of the pool, with `items` after it.
     #[inline]
-    pub(super) fn append(&mut self, list: &mut List, items: impl Iterator<Item = T>) {
-        let start = self.0.len();
-        if self.0.capacity() - start < list.len as usize + items.size_hint().0 {
-            self.reserve_a_little();
-        }
+    pub(super) fn append(&mut self, list: &mut List, items: impl ExactSizeIterator<Item = T>) {
+        let start = self.len();
         if list.len > 0 {
+            self.reserve(list.len() + items.len());
             self.0.extend_from_within(list.range());
             self.get_mut(*list).fill(Self::vacant());
         }
-        self.0.extend(items);
-        *list = List {
-            start: start as u32,
-            len: (self.0.len() - start) as u32,
-        };
+        self.add(items);
+        *list = List::between(start, self.len());
     }
 
     pub(super) fn insert(&mut self, list: &mut List, position: usize, item: T) {

@@ -36,7 +36,7 @@ impl<D: Dialect> Function<D> {
     /// The block where execution begins. No edge enters it.
     #[inline]
     pub fn entry(&self) -> Block {
-        Block::of(0, self.owner)
+        Block::of(0, self.owner())
     }
 
     /// The blocks in the order that they were begun, from the entry.
@@ -77,9 +77,10 @@ impl<D: Dialect> Function<D> {
     }
 
     /// The block's instructions in order, the terminator last.
+    #[inline]
     #[track_caller]
     pub fn insts(&self, block: Block) -> Insts<'_, D> {
-        let ends = self.blocks[self.own(block)].insts;
+        let ends = self.inst_ends(self.own(block));
         Insts {
             function: self,
             front: ends.front,
@@ -91,7 +92,7 @@ impl<D: Dialect> Function<D> {
     #[inline]
     #[track_caller]
     pub fn terminator(&self, block: Block) -> Option<Inst> {
-        let last = self.follow(self.blocks[self.own(block)].insts.back)?;
+        let last = self.follow(self.inst_ends(self.own(block)).back)?;
         self.is_terminator(last).then_some(last)
     }
 
@@ -99,8 +100,7 @@ impl<D: Dialect> Function<D> {
     #[inline]
     #[track_caller]
     pub fn outgoing(&self, block: Block) -> &[Edge] {
-        self.blocks[self.own(block)]
-            .insts
+        self.inst_ends(self.own(block))
             .back
             .get()
             .map_or(&[], |last| self.edges_of(last))
@@ -133,7 +133,7 @@ impl<D: Dialect> Function<D> {
     /// What the block declares, if it is the header of a structured construct.
     #[track_caller]
     pub fn merge(&self, header: Block) -> Option<Merge> {
-        let [block, continue_target] = self.merges[self.own(header)];
+        let [block, continue_target] = *self.merges.get(self.own(header))?;
         Some(Merge {
             block: self.follow(block)?,
             continue_target: self.follow(continue_target),
@@ -154,14 +154,14 @@ impl<D: Dialect> Function<D> {
     #[inline]
     #[track_caller]
     pub fn target(&self, edge: Edge) -> Block {
-        Block::of(self.edges[self.own(edge)].target.raw(), self.owner)
+        self.handle(self.edges[self.own(edge)].target.raw() as usize)
     }
 
     /// The values that the edge passes to its target's [`params`](Self::params).
     #[inline]
     #[track_caller]
     pub fn args(&self, edge: Edge) -> &[Value] {
-        self.uses.get(self.edges[self.own(edge)].args)
+        self.args.get(self.edges[self.own(edge)].args)
     }
 
     /// When the edge is taken.
@@ -196,22 +196,23 @@ impl<D: Dialect> Function<D> {
     #[inline]
     #[track_caller]
     pub fn operands(&self, inst: Inst) -> &[Value] {
-        self.uses.get(self.insts[self.own(inst)].operands)
+        self.operands.get(self.operand_list(self.own(inst)))
     }
 
     /// The values that the instruction defines.
     #[inline]
     #[track_caller]
     pub fn results(&self, inst: Inst) -> Values {
-        let data = &self.insts[self.own(inst)];
-        Values::new(data.first_result, data.result_count, self.owner)
+        let first = self.insts[self.own(inst)].first_result;
+        let owner = self.ownership.of::<Value>(first);
+        Values::new(first, self.result_count(inst), owner)
     }
 
     /// Whether the instruction ends its block, as an op or call does if it has handlers.
     #[inline]
     #[track_caller]
     pub fn is_terminator(&self, inst: Inst) -> bool {
-        self.insts[self.own(inst)].exit != u32::MAX
+        self.edge_list(self.own(inst)).is_some()
     }
 
     /// The block that holds the instruction.
@@ -225,9 +226,7 @@ impl<D: Dialect> Function<D> {
     /// The span that was current when the instruction was made.
     #[track_caller]
     pub fn inst_span(&self, inst: Inst) -> Option<Span> {
-        let index = self.own(inst).index;
-        let after = self.spans.partition_point(|&(first, _)| first <= index);
-        self.spans[..after].last()?.1
+        *self.spans.get(self.own(inst)).unwrap_or(&self.current_span)
     }
 }
 
@@ -246,11 +245,11 @@ impl<D: Dialect> Function<D> {
     #[inline]
     #[track_caller]
     pub fn resolve(&self, value: Value) -> Value {
-        let mut value = Value::of(self.own(value).index, self.owner);
+        let mut value = self.own(value);
         while self.values[value].source == Source::Alias {
             value.index = self.values[value].detail;
         }
-        value
+        self.handle(value.index as usize)
     }
 
     /// Where the value is defined, or `None` if the function no longer has it.
@@ -261,7 +260,7 @@ impl<D: Dialect> Function<D> {
         match data.source {
             _ if !data.is_placed(self) => None,
             Source::Result => {
-                let inst = Inst::of(data.detail, self.owner);
+                let inst = self.handle(data.detail as usize);
                 Some(Definition::Result(
                     inst,
                     (value.index - self.insts[inst].first_result) as usize,

@@ -1,13 +1,18 @@
 //! The engine's public face: the caller's own ids, and a check on every call.
 
-use alloc::sync::Arc;
+use alloc::{sync::Arc, vec::Vec};
 use core::{marker::PhantomData, panic::Location};
 
 use cranelift_entity::EntityRef;
 
-use super::def::MAX_IDS;
-use super::engine::{Budget, Engine, id};
-use super::{Error, ErrorKind, Host, UndefinedRead};
+use super::checked_host::{BadId, CheckedHost, HostIds};
+use super::host::{PhiBuffer, cast};
+use super::{DEFAULT_SIZE_LIMIT, Engine, Evidence, Finisher, MAX_SIZE_LIMIT, Refusal};
+use super::{Error, ErrorKind, Host, UndefinedRead, ids};
+use crate::table::Gently;
+
+/// The size is added up after this many calls.
+const CALLS_BETWEEN_AUDITS: u32 = 256;
 
 /// Turns reads and writes of mutable variables into minimal, pruned SSA in a [`Host`].
 ///
@@ -16,41 +21,69 @@ use super::{Error, ErrorKind, Host, UndefinedRead};
 #[derive(Clone)]
 pub struct Ssa<Block, Variable, Value> {
     engine: Engine,
+    finisher: Finisher,
+    host_ids: HostIds,
+    /// The line of each watched read.
+    read_lines: Vec<&'static Location<'static>>,
+    buffer: PhiBuffer,
+    /// None are left once the function is finished or has a fault, so a call tests only this.
+    calls_until_audit: u32,
     is_finished: bool,
-    /// The index of an entry that is past the limit, which every call then reports.
-    refused_entry: Option<usize>,
     ids: PhantomData<(Block, Variable, Value)>,
 }
+
+type Outcome<T, Block, Variable> = Result<T, Error<Block, Variable>>;
 
 impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variable, Value> {
     /// Begins a function. No edge may enter its `entry`.
     pub fn new(entry: Block) -> Self {
-        let engine = Engine::default();
         let mut ssa = Self {
-            engine,
+            engine: Engine::new(),
+            finisher: Finisher::default(),
+            host_ids: HostIds::new(DEFAULT_SIZE_LIMIT),
+            read_lines: Vec::new(),
+            buffer: PhiBuffer::default(),
+            calls_until_audit: 0,
             is_finished: false,
-            refused_entry: None,
             ids: PhantomData,
         };
         ssa.restart(entry);
         ssa
     }
 
-    /// Begins another function, and keeps the memory.
+    /// Begins another function, and keeps the memory and the size limit.
     pub fn restart(&mut self, entry: Block) {
-        self.is_finished = false;
-        self.refused_entry = Some(entry.index()).filter(|&index| index >= MAX_IDS);
-        self.engine.reset(if self.refused_entry.is_some() {
-            0
-        } else {
-            entry.index() as u32
-        });
+        self.host_ids.reset();
+        self.read_lines.clear();
+        (self.calls_until_audit, self.is_finished) = (0, false);
+        let entry = self.host_ids.check(entry);
+        self.host_ids.fault = entry.err();
+        self.engine.reset(entry.unwrap_or(ids::Block(0)));
+    }
+
+    /// Sets how large a function may grow; see [`DEFAULT_SIZE_LIMIT`]. The most is 2²⁹.
+    ///
+    /// Past it, calls fail with [`ErrorKind::Limit`]. `finish` may too, since minimal SSA can be
+    /// quadratic in the size of its program.
+    ///
+    /// ```
+    /// use sealant::ssa::{ErrorKind, Index, Ssa};
+    ///
+    /// let mut ssa = Ssa::new(Index(0));
+    /// ssa.set_size_limit(1000);
+    /// let error = (0..).find_map(|i| ssa.write(Index(0), Index(i), Index(i)).err());
+    /// assert!(matches!(error.unwrap().kind, ErrorKind::Limit(1000)));
+    /// ```
+    pub fn set_size_limit(&mut self, limit: usize) {
+        (self.host_ids.size_limit, self.calls_until_audit) = (limit.min(MAX_SIZE_LIMIT), 0);
     }
 
     /// Lets `variable` be read before it is written. It then holds [`Host::unwritten`].
     #[track_caller]
     pub fn allow_unwritten(&mut self, variable: Variable) -> Result<(), Error<Block, Variable>> {
-        let variable = self.variable(variable)?;
+        self.check_state()?;
+        let variable = self.check_id(variable)?;
+        self.engine.include_variable(variable);
         self.engine.allow_unwritten(variable);
         Ok(())
     }
@@ -64,16 +97,16 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         variable: Variable,
         value: Value,
     ) -> Result<(), Error<Block, Variable>> {
-        let (at, index, value) = (
-            self.block(block)?,
-            self.variable(variable)?,
-            self.index(value)?,
-        );
-        if self.engine.has_branched(at) {
+        self.check_state()?;
+        let (id, value) = (self.check_id(variable)?, self.check_id(value)?);
+        let at = self.block(block)?;
+        if self.engine.cfg[at].has_branched() {
             return reject(ErrorKind::WriteAfterBranch(block, variable));
         }
-        self.engine.begin(at);
-        self.engine.write(at, index, value);
+        self.engine.include_variable(id);
+        self.host_ids.note_value(value);
+        self.go_to(at);
+        self.engine.write(id, value);
         Ok(())
     }
 
@@ -86,9 +119,17 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         block: Block,
         variable: Variable,
     ) -> Result<Value, Error<Block, Variable>> {
-        let (block, variable) = (self.block(block)?, self.variable(variable)?);
-        self.engine.enter(block);
-        Ok(id(self.engine.read(host, variable, Location::caller(), 0)))
+        self.check_state()?;
+        let (variable, block) = (self.check_id(variable)?, self.block(block)?);
+        self.engine.include_variable(variable);
+        self.go_to(block);
+        let ids = &mut self.host_ids;
+        let read = self.engine.read(CheckedHost { host, ids }, variable);
+        if read.is_watched {
+            self.read_lines.push_gently(Location::caller());
+        }
+        self.check_host()?;
+        Ok(cast(read.value))
     }
 
     /// Adds an edge, after the last write in `from`. Two edges may join the same blocks.
@@ -100,25 +141,30 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         from: Block,
         to: Block,
     ) -> Result<(), Error<Block, Variable>> {
+        self.check_state()?;
         let (source, target) = (self.block(from)?, self.block(to)?);
-        if self.engine.is_sealed(target) {
+        if !self.engine.cfg[target].has_room_for(1) {
             return reject(ErrorKind::SealedTarget(to));
         }
-        self.engine.begin(source);
-        self.engine.add_edge(host, source, target);
-        Ok(())
+        self.go_to(source);
+        let ids = &mut self.host_ids;
+        self.engine.add_edge(CheckedHost { host, ids }, target);
+        self.check_host()
     }
 
     /// Declares that no more edges will enter `block`. The entry is sealed from the start, and
     /// sealing it again does nothing.
+    #[inline]
     #[track_caller]
     pub fn seal(
         &mut self,
         host: &mut impl Host<Block = Block, Variable = Variable, Value = Value>,
         block: Block,
     ) -> Result<(), Error<Block, Variable>> {
-        let index = self.block(block)?;
-        self.seal_after(host, block, self.engine.edge_count(index) as usize)
+        self.check_state()?;
+        let (block, ids) = (self.block(block)?, &mut self.host_ids);
+        let sealed = self.engine.seal(CheckedHost { host, ids }, block);
+        self.check_seal(sealed)
     }
 
     /// Seals `block` as soon as it has `edge_count` incoming edges in all.
@@ -129,31 +175,29 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         block: Block,
         edge_count: usize,
     ) -> Result<(), Error<Block, Variable>> {
-        let index = self.block(block)?;
-        if index == self.engine.graph.entry {
-            return if edge_count == 0 {
-                Ok(())
-            } else {
-                reject(ErrorKind::SealedTarget(block))
-            };
-        }
-        if self.engine.is_sealed(index) {
-            return reject(ErrorKind::SealedTwice(block));
-        }
-        if edge_count < self.engine.edge_count(index) as usize {
-            return reject(ErrorKind::TooManyEdges(block));
-        }
-        self.engine
-            .seal_after(host, index, edge_count.min(MAX_IDS) as u32);
-        Ok(())
+        self.check_state()?;
+        let (block, ids) = (self.block(block)?, &mut self.host_ids);
+        let sealed = (self.engine).seal_after(CheckedHost { host, ids }, block, edge_count);
+        self.check_seal(sealed)
     }
 
-    /// The value that stands for `value`, which differs if that is a phi and has folded.
+    /// Whether `block` can never be reached, whatever edges follow: it is sealed, and so is every
+    /// block that leads to it, and none of those is the entry.
+    ///
+    /// A yes is final. The answer may stay no for a cycle of such blocks, or for code that was
+    /// filled before the seal that cut it off.
+    pub fn is_dead(&self, block: Block) -> bool {
+        block.index() < self.engine.cfg.block_count() && self.engine.cfg.is_dead(cast(block))
+    }
+
+    /// The value that stands for `value`, which differs if that is a phi and has been removed.
     pub fn resolve(&mut self, value: Value) -> Value {
-        if value.index() < MAX_IDS {
-            id(self.engine.resolve(value.index() as u32))
-        } else {
-            value
+        let Ok(id) = self.host_ids.check(value) else {
+            return value;
+        };
+        match self.is_finished {
+            true => self.finisher.final_value(id).map_or(value, cast),
+            false => cast(self.engine.resolve(id)),
         }
     }
 
@@ -165,61 +209,133 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         &mut self,
         host: &mut impl Host<Block = Block, Variable = Variable, Value = Value>,
     ) -> Result<(), Error<Block, Variable>> {
-        self.check_state()?;
-        self.is_finished = true;
-        self.engine.seal_all();
-        if let Some((reads, evidence)) = self.engine.undefined_reads() {
-            let evidence = Arc::new(evidence);
-            let reads = reads.iter().map(|read| UndefinedRead {
-                variable: id(read.variable),
-                block: id(read.block),
-                location: read.location,
-                evidence: evidence.clone(),
-            });
-            return reject(ErrorKind::UndefinedReads(reads.collect()));
+        self.audit()?;
+        let (room, ids) = (self.room()?, &mut self.host_ids);
+        let (engine, finisher) = (&mut self.engine, &mut self.finisher);
+        let value_count = ids.value_count;
+        let used = host.operands().filter_map(|value| match ids.check(value) {
+            Err(fault @ BadId::TooLarge(_)) => {
+                ids.fault = Some(fault);
+                None
+            }
+            checked => checked.ok(),
+        });
+        finisher.start(engine, value_count, used);
+        (self.is_finished, self.calls_until_audit) = (true, 0);
+
+        let mut host = CheckedHost { host, ids };
+        if finisher.solve(engine, &mut host, room).is_err() {
+            return reject(ErrorKind::Limit(host.ids.size_limit));
         }
-        self.engine.hand_over(host);
+        let reads = finisher.undefined_reads(engine);
+        if reads.is_empty() {
+            host.hand_over(engine, finisher, &mut self.buffer);
+        }
+        self.check_host()?;
+        self.report(&reads)
+    }
+
+    #[track_caller]
+    fn report(&self, reads: &[(usize, super::WatchedRead)]) -> Outcome<(), Block, Variable> {
+        if reads.is_empty() {
+            return Ok(());
+        }
+        let variables = reads.iter().map(|(_, read)| read.variable);
+        let evidence = Arc::new(Evidence::new(&self.engine, variables));
+        let reads = reads.iter().map(|&(position, read)| UndefinedRead {
+            variable: cast(read.variable),
+            block: cast(read.block),
+            location: self.read_lines[position],
+            evidence: evidence.clone(),
+        });
+        reject(ErrorKind::UndefinedReads(reads.collect()))
+    }
+
+    /// Changes how much work the optional short cuts may do, so that tests reach every path.
+    #[cfg(feature = "internals")]
+    #[doc(hidden)]
+    pub fn set_thresholds(&mut self, thresholds: super::Thresholds) {
+        self.engine.set_thresholds(thresholds);
+    }
+
+    #[inline(always)]
+    fn go_to(&mut self, block: ids::Block) {
+        if block != self.engine.current_block() {
+            self.engine.switch_to(block);
+        }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn block(&mut self, block: Block) -> Outcome<ids::Block, Block, Variable> {
+        let block = self.check_id(block)?;
+        self.engine.cfg.include(block);
+        Ok(block)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn check_id<Id: EntityRef>(
+        &self,
+        id: impl EntityRef,
+    ) -> Outcome<Id, Block, Variable> {
+        match self.host_ids.check(id) {
+            Ok(id) => Ok(id),
+            Err(fault) => reject(fault.into()),
+        }
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn check_state(&mut self) -> Outcome<(), Block, Variable> {
+        if self.calls_until_audit == 0 {
+            self.audit()?;
+        }
+        self.calls_until_audit -= 1;
         Ok(())
     }
 
-    /// Puts off look-ups after `steps` in each function, so that tests reach that path.
-    #[doc(hidden)]
-    pub fn set_lookup_budget(&mut self, steps: u32) {
-        self.engine.set_budget(Budget::fixed(steps));
+    #[cold]
+    #[track_caller]
+    fn audit(&mut self) -> Outcome<(), Block, Variable> {
+        self.check_host()?;
+        if self.is_finished {
+            return reject(ErrorKind::Finished);
+        }
+        self.room()?;
+        self.calls_until_audit = CALLS_BETWEEN_AUDITS;
+        Ok(())
     }
 
-    #[inline]
+    /// How much the function may still grow.
     #[track_caller]
-    fn block(&mut self, block: Block) -> Result<u32, Error<Block, Variable>> {
-        self.index(block)
-            .inspect(|&index| self.engine.include_block(index))
-    }
-
-    #[inline]
-    #[track_caller]
-    fn variable(&mut self, variable: Variable) -> Result<u32, Error<Block, Variable>> {
-        self.index(variable)
-            .inspect(|&index| self.engine.include_variable(index))
-    }
-
-    #[inline]
-    #[track_caller]
-    pub(super) fn index(&self, id: impl EntityRef) -> Result<u32, Error<Block, Variable>> {
-        self.check_state()?;
-        if id.index() < MAX_IDS {
-            Ok(id.index() as u32)
-        } else {
-            reject(ErrorKind::IdTooLarge(id.index()))
+    fn room(&self) -> Outcome<usize, Block, Variable> {
+        let (cfg, ids) = (&self.engine.cfg, &self.host_ids);
+        let size = self.engine.size() + cfg.block_count() + cfg.edge_count() + ids.value_count;
+        match ids.size_limit.checked_sub(size) {
+            Some(room) => Ok(room),
+            None => reject(ErrorKind::Limit(ids.size_limit)),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
-    fn check_state(&self) -> Result<(), Error<Block, Variable>> {
-        match self.refused_entry {
-            Some(index) => reject(ErrorKind::IdTooLarge(index)),
-            None if self.is_finished => reject(ErrorKind::Finished),
-            None => Ok(()),
+    fn check_host(&mut self) -> Outcome<(), Block, Variable> {
+        let Some(fault) = self.host_ids.fault else {
+            return Ok(());
+        };
+        self.calls_until_audit = 0;
+        reject(fault.into())
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn check_seal(&mut self, sealed: Result<(), Refusal>) -> Outcome<(), Block, Variable> {
+        match sealed {
+            Ok(()) => self.check_host(),
+            Err(Refusal::SealedTarget(block)) => reject(ErrorKind::SealedTarget(cast(block))),
+            Err(Refusal::SealedTwice(block)) => reject(ErrorKind::SealedTwice(cast(block))),
+            Err(Refusal::TooManyEdges(block, _)) => reject(ErrorKind::TooManyEdges(cast(block))),
         }
     }
 }

@@ -48,6 +48,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         &mut self,
         ir: &mut impl Convert<Block = Block, Variable = Variable, Value = Value>,
     ) -> Result<(), Error<Block, Variable>> {
+        self.check_state()?;
         let blocks: Vec<Block> = ir.blocks().collect();
         let edge_counts = self.count_edges(ir, &blocks)?;
         for &block in &blocks {
@@ -86,7 +87,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
     ) -> Result<SecondaryMap<Block, usize>, Error<Block, Variable>> {
         let mut listed = EntitySet::new();
         for &block in blocks {
-            self.index(block)?;
+            self.check_id::<Block>(block)?;
             if !listed.insert(block) {
                 return reject(ErrorKind::ListedTwice(block));
             }

@@ -5,9 +5,9 @@ use core::{fmt, panic::Location};
 
 use cranelift_entity::EntityRef;
 
-use super::def::MAX_IDS;
-use super::engine::id;
-use super::undefined::Evidence;
+use super::Evidence;
+use super::host::cast;
+use super::ids::MAX_IDS;
 
 /// A rejected call, which has changed nothing, or the undefined reads of a whole function.
 #[derive(Clone)]
@@ -38,8 +38,12 @@ pub enum ErrorKind<Block, Variable> {
     NotListed(Block),
     /// The construction is finished, and has not been restarted.
     Finished,
-    /// An id's index is 2³⁰ − 2 or more.
+    /// An id's index is 2³⁰ − 2 or more. If the host returned it, every later call fails too.
     IdTooLarge(usize),
+    /// The host has given a new phi the id of an earlier one. Every later call fails too.
+    PhiIdReused(usize),
+    /// The function has outgrown this [size limit](super::Ssa::set_size_limit).
+    Limit(usize),
 }
 
 /// A read that some path reaches before any write.
@@ -57,8 +61,8 @@ pub struct UndefinedRead<Block, Variable> {
 impl<Block: EntityRef, Variable: EntityRef> UndefinedRead<Block, Variable> {
     /// Searches for a shortest path from the entry to the read that does not write the variable.
     pub fn path(&self) -> Vec<Block> {
-        let (variable, block) = (self.variable.index() as u32, self.block.index() as u32);
-        self.evidence.path(variable, block).map(id).collect()
+        let path = self.evidence.path(cast(self.variable), cast(self.block));
+        path.into_iter().map(cast).collect()
     }
 }
 
@@ -97,6 +101,12 @@ impl<Block: EntityRef, Variable: EntityRef> fmt::Display for Error<Block, Variab
             ErrorKind::Finished => f.write_str("the function is finished; call `restart` first"),
             ErrorKind::IdTooLarge(index) => {
                 write!(f, "id {index} is not below the limit of {MAX_IDS}")
+            }
+            ErrorKind::PhiIdReused(index) => {
+                write!(f, "`new_phi` has returned id {index} for a second time")
+            }
+            ErrorKind::Limit(limit) => {
+                write!(f, "the function is larger than the size limit of {limit}")
             }
         }?;
         write!(

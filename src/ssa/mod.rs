@@ -50,31 +50,40 @@
 //! # Ok::<(), sealant::ssa::Error<Id, Id>>(())
 //! ```
 
+mod cfg;
+mod checked_host;
 mod construction;
 mod convert;
-mod def;
 mod engine;
 mod error;
-mod focus;
-mod graph;
-mod growth;
-mod handover;
+mod finish;
+mod flow;
 mod host;
-mod inspect;
-mod lookup;
-mod minimize;
+pub(crate) mod ids;
 mod phis;
-mod queries;
-mod regions;
-mod renumber;
-mod scattered;
-mod undefined;
-mod variables;
+mod snapshots;
 
 pub use construction::Ssa;
 pub use convert::Convert;
 pub use error::{Error, ErrorKind, UndefinedRead};
-pub use host::{Host, Phis};
+pub use host::{Host, Index, Phis};
 
-pub(crate) use engine::{Budget, Engine};
-pub(crate) use undefined::{Evidence, WatchedRead};
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub use engine::Thresholds;
+
+pub(crate) use cfg::{Cfg, Refusal};
+pub(crate) use engine::{Engine, Ir, Origin, WatchedRead};
+pub(crate) use finish::{Evidence, Finisher, TooLarge};
+
+/// How large a function may grow, unless [`Ssa::set_size_limit`] or
+/// `Builder::set_size_limit` says otherwise.
+///
+/// Each block, edge, variable, write, value, phi and operand counts as one, and so does each
+/// instruction and each byte of a name in a builder. At this limit a function takes one or two
+/// gigabytes.
+pub const DEFAULT_SIZE_LIMIT: usize = 1 << 25;
+
+/// No limit can be higher, because ids have 30 bits. The rest is room for the calls that are made
+/// between two checks.
+pub(crate) const MAX_SIZE_LIMIT: usize = 1 << 29;

@@ -1,238 +1,126 @@
-//! Phis, which double as the memo of what each variable holds at the top of a block.
-//!
-//! Most fold at once, so the host learns of one only when a read returns it or it survives.
+//! The phis that have been made, and what has become of each.
 
-use alloc::vec::Vec;
-use core::hint::select_unpredictable;
-use core::ops::{Index, IndexMut, Range};
-
-use super::def::Def;
-use super::growth::make_room;
-use crate::graph::dominators::NONE;
-
-#[derive(Clone, Default)]
-pub(super) struct PhiTable {
-    phis: Vec<Phi>,
-    /// The heads of hash chains. Unlike a general map's, this table shrinks for the next function
-    /// without giving up its memory, so that clearing it costs nothing after a large one.
-    buckets: Vec<u32>,
-    /// Each complete phi's inputs, one per edge.
-    pub(super) inputs: Vec<Def>,
-    /// By [`Def::slot`]: the phi that a value names, or what a phi has folded to. Anything else,
-    /// and whatever lies past the end, stands for itself.
-    meanings: Vec<Def>,
-    /// The phis that the host knows, in the order that it made them.
-    pub(super) announced: Vec<u32>,
-}
+use super::ids::{Block, PhiId, Value, Variable};
+use crate::table::Table;
 
 #[derive(Clone, Copy)]
 pub(super) struct Phi {
-    pub(super) variable: u32,
-    pub(super) block: u32,
-    /// The host's value, or `NONE`.
-    pub(super) value: u32,
-    /// The first slot in `inputs` or, while incomplete, the next phi that waits for the same seal.
-    pub(super) link: u32,
-    next_in_bucket: u32,
-    pub(super) state: State,
+    pub(super) value: Value,
+    pub(super) block: Block,
+    pub(super) variable: Variable,
+    /// The incomplete phi that was made in the same block before this one.
+    pub(super) older_incomplete: PhiId,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(super) enum State {
-    /// Waiting for its block's seal or, if the look-up was put off, for the end.
-    Incomplete,
-    Complete,
-    /// Used, and perhaps redundant.
-    Undecided,
-    /// Used, and not redundant.
-    Needed,
+/// What is known of a value, in one word.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Fate(u32);
+
+impl Fate {
+    /// It is no phi, or one that is needed and not redundant.
+    pub(super) const STAYS: Self = Self(u32::MAX);
+    /// It is a phi that something needs, and may yet prove redundant.
+    pub(super) const UNDECIDED: Self = Self(u32::MAX - 1);
+    const FIRST_PENDING: u32 = 1 << 31;
+
+    /// It is this phi, whose operands nothing has asked for.
+    #[inline]
+    fn pending(phi: PhiId) -> Self {
+        Self(Self::FIRST_PENDING + phi.0)
+    }
+
+    /// It was a trivial or redundant phi, and `replacement` stands for it.
+    #[inline]
+    pub(super) fn replaced_by(replacement: Value) -> Self {
+        Self(replacement.0)
+    }
+
+    #[inline(always)]
+    fn replacement(self) -> Option<Value> {
+        (self.0 < Self::FIRST_PENDING).then_some(Value(self.0))
+    }
+
+    #[inline(always)]
+    pub(super) fn as_pending(self) -> Option<PhiId> {
+        let is_pending = (Self::FIRST_PENDING..Self::UNDECIDED.0).contains(&self.0);
+        is_pending.then(|| PhiId(self.0 - Self::FIRST_PENDING))
+    }
+
+    /// Whether it is [`STAYS`](Self::STAYS) or [`UNDECIDED`](Self::UNDECIDED).
+    #[inline(always)]
+    pub(super) fn is_known_and_present(self) -> bool {
+        self.0 >= Self::UNDECIDED.0
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct PhiTable {
+    pub(super) phis: Table<PhiId, Phi>,
+    /// A value past the end of this is no phi.
+    pub(super) fates: Table<Value, Fate>,
 }
 
 impl PhiTable {
     pub(super) fn reset(&mut self) {
         self.phis.clear();
-        self.buckets.clear();
-        self.inputs.clear();
-        self.meanings.clear();
-        self.announced.clear();
+        self.fates.clear();
     }
 
-    pub(super) fn all(&self) -> Range<u32> {
-        0..self.phis.len() as u32
+    #[inline(always)]
+    pub(super) fn add(&mut self, phi: Phi) -> PhiId {
+        let id = self.phis.push(phi);
+        (self.fates).set_or_extend(phi.value, Fate::pending(id), Fate::STAYS);
+        id
     }
 
-    #[inline]
-    fn bucket(&self, variable: u32, block: u32) -> usize {
-        // A block's variables are often looked up together, so they get neighbouring buckets.
-        let scattered = (u64::from(block).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32;
-        scattered.wrapping_add(variable) as usize & self.buckets.len().wrapping_sub(1)
-    }
-
-    #[inline]
-    pub(super) fn get(&self, variable: u32, block: u32) -> Option<Def> {
-        let mut next = *self.buckets.get(self.bucket(variable, block))?;
-        while let Some(phi) = self.phis.get(next as usize) {
-            if phi.variable == variable && phi.block == block {
-                return Some(self.step(Def::phi(next)));
-            }
-            next = phi.next_in_bucket;
-        }
-        None
-    }
-
-    #[inline]
-    pub(super) fn add(&mut self, variable: u32, block: u32, state: State) -> u32 {
-        if self.phis.len() >= self.buckets.len() / 2 {
-            self.grow_buckets();
-        }
-        let (phi, bucket) = (self.phis.len() as u32, self.bucket(variable, block));
-        let next_in_bucket = core::mem::replace(&mut self.buckets[bucket], phi);
-        let (value, link) = (NONE, NONE);
-        make_room(&mut self.phis, 1);
-        self.phis.push(Phi {
-            variable,
-            block,
-            value,
-            link,
-            next_in_bucket,
-            state,
-        });
-        phi
-    }
-
-    #[cold]
-    fn grow_buckets(&mut self) {
-        let count = (self.buckets.len() * 2).max(128);
-        self.buckets.clear();
-        self.buckets.resize(count, NONE);
-        for phi in self.all() {
-            let bucket = self.bucket(self[phi].variable, self[phi].block);
-            self[phi].next_in_bucket = core::mem::replace(&mut self.buckets[bucket], phi);
+    /// Keeps only the first `count` phis, and forgets what has become of those.
+    pub(super) fn go_back_to(&mut self, count: usize) {
+        self.phis.truncate(count);
+        self.fates.items_mut().fill(Fate::STAYS);
+        for id in self.phis.ids() {
+            self.fates[self.phis[id].value] = Fate::pending(id);
         }
     }
 
-    /// Stores the inputs of `phi`.
     #[inline]
-    pub(super) fn keep_inputs(&mut self, phi: u32, inputs: &[Def]) {
-        make_room(&mut self.inputs, inputs.len());
-        self[phi].link = self.inputs.len() as u32;
-        self.inputs.extend_from_slice(inputs);
+    pub(super) fn fate(&self, value: Value) -> Fate {
+        self.fates.get(value).copied().unwrap_or(Fate::STAYS)
     }
 
-    /// No value from here on is a phi.
-    pub(super) fn value_bound(&self) -> usize {
-        self.meanings.len().div_ceil(2)
+    /// The phi that `value` is, unless it is none or has been replaced.
+    #[inline]
+    pub(super) fn pending(&self, value: Value) -> Option<Phi> {
+        self.fate(value).as_pending().map(|id| self.phis[id])
     }
 
-    /// Records that the host calls `phi` by the name `value`.
+    /// Follows replacements to their end. Front-ends hold old handles, so a phi that is removed
+    /// must go on leading to what replaced it.
     #[inline]
-    pub(super) fn announce(&mut self, phi: u32, value: u32) {
-        self.redirect(Def::written(value), Def::phi(phi));
-        self[phi].value = value;
-        self.announced.push(phi);
-    }
-
-    /// Folds `phi` to `def`, or makes it live if that is itself.
-    #[inline]
-    pub(super) fn forward(&mut self, phi: u32, def: Def) {
-        self.redirect(Def::phi(phi), def);
-    }
-
-    #[inline]
-    fn redirect(&mut self, from: Def, to: Def) {
-        if from.slot() >= self.meanings.len() {
-            self.extend_past(from);
+    pub(super) fn peek_resolved(&self, mut value: Value) -> Value {
+        while let Some(next) = self.fate(value).replacement() {
+            value = next;
         }
-        self.meanings[from.slot()] = to;
+        value
+    }
+
+    /// Like [`peek_resolved`](Self::peek_resolved), and shortens the way for next time.
+    #[inline(always)]
+    pub(super) fn resolve(&mut self, value: Value) -> Value {
+        let next = self.fate(value).replacement();
+        let next = core::hint::select_unpredictable(next.is_some(), next.unwrap_or(value), value);
+        match self.fate(next).replacement() {
+            None => next,
+            Some(_) => self.resolve_chain(value),
+        }
     }
 
     #[inline(never)]
-    fn extend_past(&mut self, def: Def) {
-        let slots = self.meanings.len()..(def.slot() + 1).next_multiple_of(128);
-        make_room(&mut self.meanings, slots.len());
-        self.meanings.extend(slots.map(Def::from_slot));
-    }
-
-    #[inline]
-    pub(super) fn is_live(&self, phi: u32) -> bool {
-        self.step(Def::phi(phi)) == Def::phi(phi)
-    }
-
-    /// Follows folded phis, but stops at a write.
-    #[inline]
-    pub(super) fn settle(&mut self, def: Def) -> Def {
-        if def.is_phi() & (self.step(def) != def) {
-            self.settle_far(def)
-        } else {
-            def
-        }
-    }
-
-    fn settle_far(&mut self, start: Def) -> Def {
-        let mut end = start;
-        while end.is_phi() && self.step(end) != end {
-            end = self.step(end);
-        }
-        let mut def = start;
-        while def != end {
-            def = core::mem::replace(&mut self.meanings[def.slot()], end);
+    fn resolve_chain(&mut self, mut value: Value) -> Value {
+        let end = self.peek_resolved(value);
+        while let Some(next) = self.fate(value).replacement() {
+            self.fates[value] = Fate::replaced_by(end);
+            value = next;
         }
         end
-    }
-
-    /// Follows folded phis and writes of phis, to a result that equal values share.
-    #[inline]
-    pub(super) fn identify(&mut self, def: Def) -> Def {
-        // Nearly every way is at most one step long, and needs no shortening.
-        let next = self.step(def);
-        if self.step(next) == next {
-            next
-        } else {
-            self.identify_far(def)
-        }
-    }
-
-    fn identify_far(&mut self, start: Def) -> Def {
-        let mut end = self.settle(start);
-        while self.step(end) != end {
-            end = self.settle(self.step(end));
-        }
-        let mut def = self.settle(start);
-        while def != end {
-            let next = core::mem::replace(&mut self.meanings[def.slot()], end);
-            def = self.settle(next);
-        }
-        end
-    }
-
-    /// One step of [`identify`](Self::identify), which leads nowhere once it has arrived.
-    #[inline]
-    pub(super) fn step(&self, def: Def) -> Def {
-        self.meanings.get(def.slot()).copied().unwrap_or(def)
-    }
-
-    /// The host's value for a write, or for a phi that has one and has not folded.
-    #[inline]
-    pub(super) fn ready_value(&self, def: Def) -> Option<u32> {
-        // Writes and phis alternate unpredictably, so neither is branched to.
-        let value = self[select_unpredictable(def.is_phi(), def.index(), 0)].value;
-        let is_ready = def.is_written() | (self.step(def) == def) & def.is_phi() & (value != NONE);
-        is_ready.then_some(select_unpredictable(def.is_phi(), value, def.index()))
-    }
-}
-
-impl Index<u32> for PhiTable {
-    type Output = Phi;
-
-    #[inline]
-    fn index(&self, phi: u32) -> &Phi {
-        &self.phis[phi as usize]
-    }
-}
-
-impl IndexMut<u32> for PhiTable {
-    #[inline]
-    fn index_mut(&mut self, phi: u32) -> &mut Phi {
-        &mut self.phis[phi as usize]
     }
 }

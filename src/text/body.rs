@@ -291,7 +291,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         let operands = &used[..targets.first().map_or(used.len(), |it| it.args.start)];
         let results = &buffers.declared_types;
         let inst = function.make_inst(Some(block), kind, operands, results, has_handlers, None);
-        if function.is_terminator(inst) {
+        if has_handlers || function.is_terminator(inst) {
             let edges = targets.iter();
             function.make_edges(
                 inst,

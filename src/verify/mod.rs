@@ -1,7 +1,6 @@
 //! Checks of structure, types and dominance: one change at a time, or a whole function.
 
 pub(crate) mod dominance;
-pub(crate) mod incremental;
 pub(crate) mod inst;
 pub(crate) mod report;
 pub(crate) mod rules;

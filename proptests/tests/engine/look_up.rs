@@ -6,7 +6,6 @@ use sealant::{Builder, ErrorKind, Unwritten, Value, Var};
 #[test]
 fn a_read_skips_any_number_of_closed_regions_within_a_few_steps() {
     let mut b = Builder::new(Basic, "f");
-    b.set_lookup_budget(8);
     let (flag, n) = (b.param("flag", Type::Bool), b.param("n", Type::Int));
     let x = b.var("x", Type::Int);
     b.write(x, n);

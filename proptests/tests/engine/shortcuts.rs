@@ -1,7 +1,9 @@
 //! The smallest graphs on which tempting shortcuts in the incremental check go wrong.
 
 use sealant::basic::{Basic, Op, Type};
+use sealant::internals::Thresholds;
 use sealant::{Block, Builder, Unwritten, Value};
+use sealant_proptests::NO_SHORT_CUTS;
 
 #[derive(Clone, Copy)]
 enum Usage {
@@ -135,9 +137,9 @@ fn the_first_jump_into_filled_code_keeps_its_own_uses() {
 }
 
 /// `x` is written in `top`, and read in the unsealed `left`, which gives a phi there.
-fn phi_that_will_fold(budget: u32) -> (Builder<Basic>, Value, [Block; 4]) {
+fn phi_that_will_fold(thresholds: Thresholds) -> (Builder<Basic>, Value, [Block; 4]) {
     let mut b = Builder::new(Basic, "f");
-    b.set_lookup_budget(budget);
+    b.set_thresholds(thresholds);
     let (flag, x) = (b.param("flag", Type::Bool), b.var("x", Type::Int));
     b.set_unwritten(x, Unwritten::Undefined);
     let [top, left, right, late, stray, below] =
@@ -157,8 +159,8 @@ fn phi_that_will_fold(budget: u32) -> (Builder<Basic>, Value, [Block; 4]) {
 
 #[test]
 fn a_read_is_valid_elsewhere_once_its_phi_folds_even_if_the_look_up_is_put_off() {
-    for budget in [0, 1000] {
-        let (mut b, phi, [left, late, ..]) = phi_that_will_fold(budget);
+    for thresholds in [NO_SHORT_CUTS, Thresholds::default()] {
+        let (mut b, phi, [left, late, ..]) = phi_that_will_fold(thresholds);
         b.switch_to(late);
         b.emit(Op::Print, [phi]);
         assert!(b.take_error().is_some());
@@ -170,8 +172,9 @@ fn a_read_is_valid_elsewhere_once_its_phi_folds_even_if_the_look_up_is_put_off()
 
 #[test]
 fn a_use_of_a_folded_phi_is_guarded_by_its_replacement() {
-    for (budget, tail) in [(0, 0), (1000, 0), (0, 100), (1000, 100)] {
-        let (mut b, phi, [left, late, stray, below]) = phi_that_will_fold(budget);
+    let (low, shipped) = (NO_SHORT_CUTS, Thresholds::default());
+    for (thresholds, tail) in [(low, 0), (shipped, 0), (low, 100), (shipped, 100)] {
+        let (mut b, phi, [left, late, stray, below]) = phi_that_will_fold(thresholds);
         b.switch_to(below);
         b.emit(Op::Print, [phi]);
         // A long tail makes the search from the definition's side the cheaper one.
@@ -194,7 +197,7 @@ fn a_use_of_a_folded_phi_is_guarded_by_its_replacement() {
 /// The edge that hands over to the general check refills it, so here an earlier one does that.
 #[test]
 fn a_use_moves_to_the_replacement_of_its_phi_in_the_general_check() {
-    let (mut b, phi, [left, late, stray, below]) = phi_that_will_fold(1000);
+    let (mut b, phi, [left, late, stray, below]) = phi_that_will_fold(Thresholds::default());
     b.switch_to(below);
     let mut tail = below;
     b.emit(Op::Print, [phi]);

@@ -11,7 +11,7 @@ use sealant_proptests::{
 use crate::host::{Id, Ir};
 
 fn build(ssa: &mut Ssa<Id, Id, Id>, ir: &mut Ir, order: &Order) -> Result<(), Error<Id, Id>> {
-    ssa.set_lookup_budget(order.lookup_budget.unwrap_or(u32::MAX));
+    ssa.set_thresholds(order.thresholds);
     for &step in &order.steps {
         match step {
             // `Ssa` has no current block to switch.

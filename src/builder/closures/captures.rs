@@ -3,12 +3,13 @@
 //! An outer variable gets a local twin at its first use, which starts out as a new parameter.
 
 use alloc::{string::String, vec::Vec};
-use core::mem::take;
 
 use hashbrown::HashSet;
 
 use super::indirect::Indirect;
-use crate::builder::{Builder, Caller, Var};
+use super::{Closures, Scope};
+use crate::builder::{Body, Var};
+use crate::draft::{Caller, Draft};
 use crate::ir::error::Error;
 use crate::ir::{Definition, Dialect, Function, Span, Value};
 
@@ -32,127 +33,126 @@ pub(super) struct Capture {
     span: Option<Span>,
 }
 
-impl<D: Dialect> Builder<D> {
-    /// The finished function, and the captures that it turns out to use.
-    pub(super) fn finish_nested(
-        &mut self,
-        at: Caller,
-    ) -> Result<(Function<D>, Vec<Capture>), Error> {
-        let mut captures = take(&mut self.closures.captures);
-        let entry = self.function.entry();
-        let declared = self.function.params(entry).len();
-        self.function
-            .append_params(entry, captures.iter().map(|it| it.param));
-        (self.closures.begun_at, self.closures.defers_reads) = (None, true);
-        let mut function = self.try_finish(at)?;
+impl<D: Dialect> Scope<D> {
+    /// Finishes a solved closure, and keeps only the captures that it turns out to use.
+    pub(super) fn finish(&mut self, body: &mut Body<D>) -> Result<Function<D>, Error> {
+        let params = self.captures.iter().map(|it| it.param);
+        let declared = body.draft.add_late_params(params.clone());
+        let mut function = body.finish()?;
 
-        for position in (declared..declared + captures.len()).rev() {
+        let entry = function.entry();
+        for position in (declared..declared + self.captures.len()).rev() {
             function.remove_param(entry, position);
         }
-        let mut unused: HashSet<Value> = captures.iter().map(|it| it.param).collect();
-        for value in function.use_slots() {
-            unused.remove(value);
+        let mut unused: HashSet<Value> = params.collect();
+        for (_, value) in function.blocks().flat_map(|block| function.uses_in(block)) {
+            unused.remove(&value);
         }
-        captures.retain(|it| !unused.contains(&it.param));
-        function.append_params(entry, captures.iter().map(|it| it.param));
-        Ok((function, captures))
-    }
-
-    /// Reads each variable as if at its first use in the closure, where an error should point.
-    pub(super) fn read_captures(&mut self, captures: &[Capture]) -> Result<Vec<Value>, Error> {
-        let own_span = self.function.current_span();
-        let values = captures.iter().map(|capture| {
-            self.replace_span(capture.span);
-            let var = self.local(capture.outer, capture.used_at)?;
-            self.read_local(var, capture.used_at)
-        });
-        let values = values.collect();
-        self.replace_span(own_span);
-        values
+        self.captures.retain(|it| !unused.contains(&it.param));
+        function.append_params(entry, self.captures.iter().map(|it| it.param));
+        Ok(function)
     }
 
     /// Reads a variable of this function. If it is a twin, an error in capturing it should point at
     /// a read that may see the outer value.
-    pub(super) fn read_local(&mut self, var: Var, at: Caller) -> Result<Value, Error> {
-        let value = self.read_directly(var, at)?;
-        let captures = &mut self.closures.captures;
-        if let Ok(position) = captures.binary_search_by_key(&var.index, |it| it.twin.index)
-            && let capture = &mut captures[position]
+    pub(super) fn read_local(&mut self, body: &mut Body<D>, var: Var) -> Value {
+        let (value, draft) = (body.read(var), &body.draft);
+        if let Ok(position) = self
+            .captures
+            .binary_search_by_key(&var.index, |it| it.twin.index)
+            && let capture = &mut self.captures[position]
             && !capture.is_read
             && !matches!(
-                self.function.definition(value),
+                draft.function().definition(value),
                 Some(Definition::Result(..))
             )
         {
-            (capture.used_at, capture.span) = (at, self.function.current_span());
+            (capture.used_at, capture.span) = (draft.line(), draft.span());
             capture.is_read = true;
         }
-        Ok(value)
+        value
     }
 
-    /// `var` itself if it is this function's, and otherwise its twin.
-    pub(super) fn local(&mut self, var: Var, used_at: Caller) -> Result<Var, Error> {
-        if let Some(local) = self.own_or_twin(var) {
-            return Ok(local);
-        }
-        let mut enclosing = self.closures.enclosing.iter().enumerate().rev();
-        let nearest = enclosing.find_map(|(depth, outer)| Some((depth, outer.own_or_twin(var)?)));
-        let Some((depth, original)) = nearest else {
-            return Err(self.foreign("variable", var.index, &{ var }));
-        };
-        let outer = &self.closures.enclosing[depth];
-        let variable = &outer.variables[original];
-        let outer = OuterVariable {
-            var,
-            name: outer
-                .function
-                .symbol_name(variable.name)
-                .unwrap_or("")
-                .into(),
-            ty: variable.ty,
-            indirect: outer.closures.indirect.get(&original).cloned(),
-            used_at,
-            span: self.function.current_span(),
-        };
-        // The functions between get their twins now, so that none of them has to search again.
-        for between in &mut self.closures.enclosing[depth + 1..] {
-            between.make_twin(&outer);
-        }
-        Ok(self.make_twin(&outer))
-    }
-
-    fn make_twin(&mut self, outer: &OuterVariable<D>) -> Var {
-        let OuterVariable {
-            var,
-            ty,
-            used_at,
-            span,
-            ..
-        } = *outer;
-        let twin = self.make_var(&outer.name, ty);
-        self.closures.twins.insert((var.owner, var.index), twin);
+    fn make_twin(&mut self, draft: &mut Draft<D>, outer: &OuterVariable<D>) -> Var {
+        let twin = draft.make_var(&outer.name, outer.ty);
+        self.twins.insert((outer.var.owner, outer.var.index), twin);
         if !matches!(outer.indirect, Some(Indirect::External { .. })) {
-            let (entry, name) = (self.function.entry(), self.variables[twin].name);
-            let param = self.function.make_pending_phi(entry, ty, name);
-            // The entry may have branched, but nothing has looked for this variable there yet.
-            self.engine.write(entry.index, twin.index, param.index);
-            self.closures.captures.push(Capture {
-                outer: var,
+            self.captures.push(Capture {
+                outer: outer.var,
                 twin,
                 is_read: false,
-                param,
-                used_at,
-                span,
+                param: draft.start_as_late_param(twin),
+                used_at: outer.used_at,
+                span: outer.span,
             });
         }
-        self.set_indirect(twin, outer.indirect.clone());
+        self.set_indirect(draft, twin, outer.indirect.clone());
         twin
     }
 
-    pub(super) fn own_or_twin(&self, var: Var) -> Option<Var> {
-        match self.owns(var) {
+    pub(super) fn own_or_twin(&self, draft: &Draft<D>, var: Var) -> Option<Var> {
+        match draft.owns(var) {
             true => Some(var),
-            false => self.closures.twins.get(&(var.owner, var.index)).copied(),
+            false => self.twins.get(&(var.owner, var.index)).copied(),
         }
+    }
+}
+
+impl<D: Dialect> Closures<D> {
+    /// Reads each variable as if at its first use in the closure, where an error should point.
+    pub(super) fn read_captures(
+        &mut self,
+        body: &mut Body<D>,
+        captures: &[Capture],
+    ) -> Result<Vec<Value>, Error> {
+        let (own_line, own_span) = (body.draft.line(), body.draft.span());
+        let values = captures.iter().map(|capture| {
+            body.draft.set_line(capture.used_at);
+            body.draft.set_span(capture.span);
+            let var = self.local(&mut body.draft, capture.outer)?;
+            Ok(self.scope.read_local(body, var))
+        });
+        let values = values.collect();
+        body.draft.set_line(own_line);
+        body.draft.set_span(own_span);
+        values
+    }
+
+    /// Checks that `var` is a variable of this function, or of one around it.
+    pub(in crate::builder) fn check_var(&self, draft: &Draft<D>, var: Var) -> Result<(), Error> {
+        match self.scope.own_or_twin(draft, var).is_some() || self.nearest_outer(var).is_some() {
+            true => Ok(()),
+            false => draft.check_var(var),
+        }
+    }
+
+    /// The depth of the nearest enclosing function that has `var` or a twin of it, and that variable.
+    fn nearest_outer(&self, var: Var) -> Option<(usize, Var)> {
+        let mut enclosing = self.enclosing.iter().enumerate().rev();
+        enclosing.find_map(|(depth, it)| Some((depth, it.scope.own_or_twin(&it.body.draft, var)?)))
+    }
+
+    /// `var` itself if it is this function's, and otherwise its twin.
+    pub(super) fn local(&mut self, draft: &mut Draft<D>, var: Var) -> Result<Var, Error> {
+        if let Some(local) = self.scope.own_or_twin(draft, var) {
+            return Ok(local);
+        }
+        let Some((depth, original)) = self.nearest_outer(var) else {
+            return Err(draft.foreign("variable", var.index, &{ var }));
+        };
+        let outer = &self.enclosing[depth];
+        let outer = OuterVariable {
+            var,
+            name: outer.body.draft.var_name(original).unwrap_or("").into(),
+            ty: outer.body.draft.var_type(original),
+            indirect: outer.scope.indirect.get(&original).cloned(),
+            used_at: draft.line(),
+            span: draft.span(),
+        };
+        // The functions between get their twins now, so that none of them has to search again.
+        for between in &mut self.enclosing[depth + 1..] {
+            between.scope.make_twin(&mut between.body.draft, &outer);
+        }
+        Ok(self.scope.make_twin(draft, &outer))
     }
 }

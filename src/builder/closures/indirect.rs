@@ -1,12 +1,12 @@
 //! Variables whose reads and writes are ops: shared ones, which live in cells, and external names.
 
 use alloc::format;
-use core::fmt;
 
-use crate::builder::{Builder, Caller, Var};
+use super::{Closures, Scope};
+use crate::builder::{Body, Builder, Var};
+use crate::draft::Draft;
 use crate::ir::error::{Error, ErrorKind, show_location};
 use crate::ir::{CellOps, Dialect, Origin, Value};
-use crate::verify::types;
 
 #[derive(Clone)]
 pub(super) enum Indirect<Op, Type> {
@@ -44,17 +44,21 @@ impl<D: Dialect> Builder<D> {
     /// ```
     #[track_caller]
     pub fn shared_var(&mut self, name: &str, ty: D::Type, initial: Value) -> Var {
-        let declared = self.attempt(|b, at| {
-            let ops = b.dialect().cell_ops(ty).ok_or_else(|| {
-                let message = format!("the dialect has no cells for {}", b.function.show_type(ty));
+        let declared = self.attempt(|b| {
+            let body = &mut b.body;
+            let function = body.draft.function();
+            let ops = function.dialect().cell_ops(ty).ok_or_else(|| {
+                let message = format!("the dialect has no cells for {}", function.show_type(ty));
                 Error::new(ErrorKind::Misuse, message).note("implement `Dialect::cell_ops`")
             })?;
-            b.check_stored(initial, ty, format_args!("variable `{name}`"))?;
-            let cell = b.try_value(ops.new.clone(), &[initial], at)?;
-            let var = b.make_var(name, b.function.ty(cell));
-            b.write_directly(var, cell, at)?;
-            b.note_write(var, ty, initial, at);
-            b.set_indirect(var, Some(Indirect::Shared { ty, ops }));
+            body.draft
+                .check_stored(initial, ty, format_args!("variable `{name}`"))?;
+            let cell = body.value(ops.new.clone(), &[initial])?;
+            let var = body.draft.make_var(name, body.draft.function().ty(cell));
+            body.write(var, cell)?;
+            body.note_stored(var, ty, initial);
+            let shared = Some(Indirect::Shared { ty, ops });
+            b.closures.scope.set_indirect(&mut body.draft, var, shared);
             Ok(var)
         });
         declared.unwrap_or(Var::PLACEHOLDER)
@@ -66,75 +70,87 @@ impl<D: Dialect> Builder<D> {
     /// Call it in a loop's [update](Self::begin_update) to give each iteration its own variable.
     #[track_caller]
     pub fn fresh_cell(&mut self, var: Var) {
-        self.attempt(|b, at| {
-            let var = b.local(var, at)?;
-            let Some(Indirect::Shared { ops, .. }) = b.closures.indirect.get(&var) else {
+        self.attempt(|b| {
+            let var = b.closures.local(&mut b.body.draft, var)?;
+            let Some(Indirect::Shared { ops, .. }) = b.closures.scope.indirect.get(&var) else {
                 return Ok(());
             };
-            let (new, value) = (ops.new.clone(), b.read_indirectly(var, at)?);
-            let cell = b.try_value(new, &[value], at)?;
-            b.write_directly(var, cell, at)
+            let (new, value) = (ops.new.clone(), b.closures.read(&mut b.body, var)?);
+            let cell = b.body.value(new, &[value])?;
+            b.body.write(var, cell)
         });
     }
+}
 
+impl<D: Dialect> Closures<D> {
     /// Makes reads of `var` run `op`, which has been checked, unless it has been written already.
-    pub(in crate::builder) fn set_external(&mut self, var: Var, op: D::Op) {
-        if self.variables[var].first_write.is_none() {
-            self.set_indirect(
-                var,
-                Some(Indirect::External {
-                    op,
-                    first_read: None,
-                }),
-            );
+    pub(in crate::builder) fn set_external(&mut self, draft: &mut Draft<D>, var: Var, op: D::Op) {
+        if draft.first_write(var).is_none() {
+            let first_read = None;
+            (self.scope).set_indirect(draft, var, Some(Indirect::External { op, first_read }));
         }
     }
 
-    /// Reads a variable that is shared, external or another function's.
-    #[inline(never)]
-    pub(in crate::builder) fn read_indirectly(
+    /// Reads any variable: plain, shared, external or an enclosing function's.
+    pub(in crate::builder) fn read(
         &mut self,
+        body: &mut Body<D>,
         var: Var,
-        at: Caller,
     ) -> Result<Value, Error> {
-        let local = self.local(var, at)?;
-        match self.closures.indirect.get(&local).cloned() {
-            None => self.read_local(local, at),
+        if body.draft.is_plain(var) {
+            return Ok(body.read(var));
+        }
+        let local = self.local(&mut body.draft, var)?;
+        match self.scope.indirect.get(&local).cloned() {
+            None => Ok(self.scope.read_local(body, local)),
             Some(Indirect::Shared { ops, .. }) => {
-                let cell = self.read_directly(local, at)?;
-                self.try_value(ops.load, &[cell], at)
+                body.draft.check_open()?;
+                let cell = body.read(local);
+                body.value(ops.load, &[cell])
             }
             Some(Indirect::External { op, .. }) => {
-                let value = self.try_value(op, &[], at)?;
-                self.note_external_read(var, at);
+                let value = body.value(op, &[])?;
+                self.note_external_read(&body.draft, var);
                 Ok(value)
             }
         }
     }
 
-    /// Writes a variable that is shared, external or another function's.
-    #[inline(never)]
-    pub(in crate::builder) fn write_indirectly(
+    /// Writes any variable.
+    pub(in crate::builder) fn write(
         &mut self,
+        body: &mut Body<D>,
         var: Var,
         value: Value,
-        at: Caller,
     ) -> Result<(), Error> {
-        let var = self.local(var, at)?;
-        match self.closures.indirect.get(&var).cloned() {
-            None => self.write_directly(var, value, at),
+        if body.draft.is_plain(var) {
+            return body.write(var, value);
+        }
+        let var = self.local(&mut body.draft, var)?;
+        match self.scope.indirect.get(&var).cloned() {
+            None => body.write(var, value),
             Some(Indirect::Shared { ty, ops }) => {
-                self.check_stored(value, ty, format_args!("variable `{}`", self.show_var(var)))?;
-                let cell = self.read_directly(var, at)?;
-                self.try_op(ops.store, &[cell, value], None, at)?;
-                self.note_write(var, ty, value, at);
+                let draft = &mut body.draft;
+                draft.check_stored(
+                    value,
+                    ty,
+                    format_args!("variable `{}`", draft.show_var(var)),
+                )?;
+                draft.check_open()?;
+                draft.check_operands(&[value])?;
+                let cell = body.read(var);
+                body.op(ops.store, &[cell, value], None)?;
+                body.note_stored(var, ty, value);
                 Ok(())
             }
             Some(Indirect::External {
                 first_read: Some(read),
                 ..
             }) => {
-                let message = format!("`{}` is used before it is defined", self.show_var(var));
+                let message = format!(
+                    "`{}` is used before it is defined",
+                    body.draft.show_var(var)
+                );
                 let note = format!("it was read as an external name at {}", show_location(read));
                 let advice = "calls count in the order they are made, so lower in source order";
                 Err(Error::new(ErrorKind::UseBeforeDefinition, message)
@@ -142,51 +158,46 @@ impl<D: Dialect> Builder<D> {
                     .note(note))
             }
             Some(Indirect::External { .. }) => {
-                self.write_directly(var, value, at)?;
-                self.set_indirect(var, None);
+                body.write(var, value)?;
+                self.scope.set_indirect(&mut body.draft, var, None);
                 Ok(())
             }
         }
     }
 
     /// Marks `var` as read in this function and those around it, as far as one that knows already.
-    fn note_external_read(&mut self, var: Var, at: Caller) {
-        let mark = |b: &mut Self| {
-            let local = b.own_or_twin(var);
-            match local.and_then(|local| b.closures.indirect.get_mut(&local)) {
+    fn note_external_read(&mut self, draft: &Draft<D>, var: Var) {
+        let line = draft.line();
+        let mark = |scope: &mut Scope<D>, draft: &Draft<D>| {
+            let local = scope.own_or_twin(draft, var);
+            match local.and_then(|local| scope.indirect.get_mut(&local)) {
                 Some(Indirect::External {
                     first_read: Some(_),
                     ..
                 }) => return false,
-                Some(Indirect::External { first_read, .. }) => *first_read = Some(at),
+                Some(Indirect::External { first_read, .. }) => *first_read = Some(line),
                 _ => {}
             }
-            !b.owns(var)
+            !draft.owns(var)
         };
-        if mark(self) {
-            _ = self.closures.enclosing.iter_mut().rev().all(mark);
+        if mark(&mut self.scope, draft) {
+            let mut enclosing = self.enclosing.iter_mut().rev();
+            enclosing.all(|outer| mark(&mut outer.scope, &outer.body.draft));
         }
     }
+}
 
-    pub(super) fn set_indirect(&mut self, var: Var, indirect: Option<Indirect<D::Op, D::Type>>) {
-        self.variables.set_indirect(var, indirect.is_some());
+impl<D: Dialect> Scope<D> {
+    pub(super) fn set_indirect(
+        &mut self,
+        draft: &mut Draft<D>,
+        var: Var,
+        indirect: Option<Indirect<D::Op, D::Type>>,
+    ) {
+        draft.set_diverted(var, indirect.is_some());
         match indirect {
-            Some(indirect) => self.closures.indirect.insert(var, indirect),
-            None => self.closures.indirect.remove(&var),
+            Some(indirect) => self.indirect.insert(var, indirect),
+            None => self.indirect.remove(&var),
         };
-    }
-
-    /// Checks that `value` is this function's, and may go into `destination`, which has type `ty`.
-    pub(in crate::builder) fn check_stored(
-        &self,
-        value: Value,
-        ty: D::Type,
-        destination: impl fmt::Display,
-    ) -> Result<(), Error> {
-        self.locate(value)?;
-        match self.is_checking && !self.any_provisional(&[value]) {
-            true => types::check_assignment(&self.function, value, ty, destination),
-            false => Ok(()),
-        }
     }
 }

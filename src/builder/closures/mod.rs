@@ -1,6 +1,6 @@
-//! Nested functions.
+//! Nested functions, and variables whose reads and writes are not plain.
 //!
-//! While a nested function is built, the builders of those around it wait on a stack.
+//! While a nested function is built, those around it wait on a stack.
 
 mod captures;
 mod indirect;
@@ -11,7 +11,8 @@ use core::mem::{replace, take};
 use hashbrown::HashMap;
 
 use super::control::tokens::{Nested, Token};
-use super::{Builder, Caller, Var};
+use super::{Body, Builder, Control, Var, finish};
+use crate::draft::Caller;
 use crate::ir::error::{Error, ErrorKind, UndefinedRead};
 use crate::ir::{Dialect, Module, Owner, Signature, Value};
 use captures::Capture;
@@ -27,63 +28,80 @@ pub struct Closure<Type> {
 }
 
 pub(super) struct Closures<D: Dialect> {
-    /// The builders of the functions around this one, the outermost first.
-    enclosing: Vec<Builder<D>>,
-    begun_at: Option<Caller>,
+    /// The functions around this one, the outermost first.
+    enclosing: Vec<Enclosing<D>>,
+    scope: Scope<D>,
+    /// The undefined reads of nested functions, which are reported with the outermost one's.
+    undefined_reads: Vec<UndefinedRead>,
+}
+
+struct Enclosing<D: Dialect> {
+    body: Body<D>,
+    control: Control,
+    scope: Scope<D>,
+    /// The line that began the function inside it.
+    left_at: Caller,
+    /// How many undefined reads had been found by then.
+    reads_before: usize,
+}
+
+/// What one function knows of variables that are not plain.
+struct Scope<D: Dialect> {
     /// The local twin of each outer variable that has been used.
     twins: HashMap<(Owner, u32), Var>,
     captures: Vec<Capture>,
     indirect: HashMap<Var, Indirect<D::Op, D::Type>>,
-    /// The undefined reads of nested functions, which are reported with this one's.
-    undefined_reads: Vec<UndefinedRead>,
-    /// Whether this is a closure that is being finished, and keeps its undefined reads in that list.
-    defers_reads: bool,
+}
+
+impl<D: Dialect> Scope<D> {
+    fn new() -> Self {
+        Self {
+            twins: HashMap::new(),
+            captures: Vec::new(),
+            indirect: HashMap::new(),
+        }
+    }
 }
 
 impl<D: Dialect> Closures<D> {
     pub(super) fn new() -> Self {
         Self {
             enclosing: Vec::new(),
-            begun_at: None,
-            twins: HashMap::new(),
-            captures: Vec::new(),
-            indirect: HashMap::new(),
+            scope: Scope::new(),
             undefined_reads: Vec::new(),
-            defers_reads: false,
         }
     }
 
     pub(super) fn reset(&mut self) {
         self.enclosing.clear();
-        self.begun_at = None;
-        self.twins.clear();
-        self.captures.clear();
-        self.indirect.clear();
+        self.scope.twins.clear();
+        self.scope.captures.clear();
+        self.scope.indirect.clear();
         self.undefined_reads.clear();
     }
 
-    pub(super) fn is_inside_one(&self) -> bool {
-        self.begun_at.is_some()
-    }
-
-    /// The waiting builder of the function whose handles have this owner.
-    pub(super) fn enclosing_with(&self, owner: Owner) -> Option<&Builder<D>> {
-        self.enclosing
-            .iter()
-            .find(|it| it.function.owner() == owner)
-    }
-
-    /// Fails with a function's undefined `reads` and those of its closures, if there are any.
-    ///
-    /// A closure is finished in spite of them, since only that shows what it captures, and the
-    /// captured variables may be undefined too.
-    pub(super) fn report_undefined(&mut self, mut reads: Vec<UndefinedRead>) -> Result<(), Error> {
-        if self.defers_reads {
-            self.undefined_reads.append(&mut reads);
-            return Ok(());
+    /// Adds advice to the error for an outer value that is used in a closure.
+    pub(super) fn advise(&self, error: Error) -> Error {
+        let is_foreign_value =
+            error.kind() == ErrorKind::ForeignHandle && error.message().starts_with("value");
+        match is_foreign_value && !self.enclosing.is_empty() {
+            true => error.note("a closure captures only variables, so write the value to one"),
+            false => error,
         }
+    }
+
+    /// The open constructs of the waiting function whose handles have this owner.
+    pub(super) fn control_of(&self, owner: Owner) -> Option<&Control> {
+        let mut enclosing = self.enclosing.iter();
+        let outer = enclosing.find(|it| it.body.draft.function().owner() == owner)?;
+        Some(&outer.control)
+    }
+
+    /// Fails with the outermost function's undefined `reads` and those of its closures, if there
+    /// are any.
+    pub(super) fn check_all_written(&self, mut reads: Vec<UndefinedRead>) -> Result<(), Error> {
         if !self.undefined_reads.is_empty() {
-            reads.splice(..0, self.undefined_reads.drain(..));
+            reads.splice(..0, self.undefined_reads.iter().cloned());
             reads.sort_by_key(|read| read.span().map(|span| span.start));
         }
         match reads.is_empty() {
@@ -93,8 +111,9 @@ impl<D: Dialect> Closures<D> {
     }
 
     pub(super) fn check_outermost(&self) -> Result<(), Error> {
-        self.begun_at.map_or(Ok(()), |line| {
-            Err(Error::new(ErrorKind::Misuse, "this closure is never ended").at(Some(line)))
+        self.enclosing.last().map_or(Ok(()), |outer| {
+            let error = Error::new(ErrorKind::Misuse, "this closure is never ended");
+            Err(error.at(Some(outer.left_at)))
         })
     }
 }
@@ -131,21 +150,22 @@ impl<D: Dialect> Builder<D> {
     /// ```
     #[track_caller]
     pub fn begin_closure(&mut self, name: &str) -> Nested {
-        let token = self.attempt(|b, at| {
-            b.open(at)?;
-            let mut inner = Self::new(b.dialect().clone(), name);
-            inner.set_checks(b.wants_checks);
-            inner.set_panic_on_error(b.panics_on_error);
-            inner.type_like(b);
-            inner.replace_span(b.function.current_span());
-            inner.closures.enclosing = take(&mut b.closures.enclosing);
-            inner.closures.begun_at = Some(at);
-            let outer = replace(b, inner);
-            b.closures.enclosing.push(outer);
+        let token = self.attempt(|b| {
+            b.body.draft.check_open()?;
+            b.body.draft.open();
+            let inner = b.body.nested(name);
+            b.closures.enclosing.push(Enclosing {
+                left_at: inner.draft.line(),
+                reads_before: b.closures.undefined_reads.len(),
+                body: replace(&mut b.body, inner),
+                control: take(&mut b.control),
+                scope: replace(&mut b.closures.scope, Scope::new()),
+            });
+            let (owner, depth, serial) = (b.body.draft.function().owner(), 0, 0);
             Ok(Token {
-                owner: b.function.owner(),
-                depth: 0,
-                serial: 0,
+                owner,
+                depth,
+                serial,
             })
         });
         Nested(token.unwrap_or(Token::PLACEHOLDER))
@@ -157,28 +177,36 @@ impl<D: Dialect> Builder<D> {
     /// by the outermost function's [`finish`](Self::finish).
     #[track_caller]
     pub fn end_closure(&mut self, nested: Nested, module: &mut Module<D>) -> Closure<D::Type> {
-        let closure = self.attempt(|b, at| {
+        let closure = self.attempt(|b| {
             b.check_innermost_closure(nested.0)?;
-            b.check_ended()?;
             b.check_name_is_free(module)?;
-            let mut enclosing = take(&mut b.closures.enclosing);
-            let mut inner = replace(b, enclosing.pop().expect("the token is a closure's"));
-            b.closures.enclosing = enclosing;
+            // It is finished in spite of undefined reads, since only that shows what it captures,
+            // and the captured variables may be undefined too.
+            let mut reads = finish::solve(&mut b.body, &b.control, &[])?;
+            let function = b.closures.scope.finish(&mut b.body)?;
 
-            let (function, captures) = inner.finish_nested(at)?;
-            let (signature, reads) = (function.signature(), &mut inner.closures.undefined_reads);
-            if reads.is_empty() {
+            let outer = b
+                .closures
+                .enclosing
+                .pop()
+                .expect("the token is a closure's");
+            let line = b.body.draft.line();
+            (b.body, b.control) = (outer.body, outer.control);
+            b.body.draft.set_line(line);
+            let inner = replace(&mut b.closures.scope, outer.scope);
+            let signature = function.signature();
+            b.closures.undefined_reads.append(&mut reads);
+            if b.closures.undefined_reads.len() == outer.reads_before {
                 module.add(function)?;
             }
-            b.closures.undefined_reads.append(reads);
-            let captures = b.read_captures(&captures)?;
+            let captures = b.closures.read_captures(&mut b.body, &inner.captures)?;
             Ok(Closure {
                 signature,
                 captures,
             })
         });
         closure.unwrap_or_else(|| {
-            let returns = self.function.return_types().iter().copied();
+            let returns = self.body.draft.function().return_types().iter().copied();
             Closure {
                 signature: Signature::new("", [], returns),
                 captures: Vec::new(),
@@ -187,7 +215,7 @@ impl<D: Dialect> Builder<D> {
     }
 
     fn check_name_is_free(&self, module: &Module<D>) -> Result<(), Error> {
-        let name = self.function.name();
+        let name = self.body.draft.function().name();
         if module.signature(name).is_none() {
             return Ok(());
         }
@@ -197,11 +225,14 @@ impl<D: Dialect> Builder<D> {
     }
 
     fn check_innermost_closure(&self, token: Token) -> Result<(), Error> {
-        if token.owner == self.function.owner() {
+        if token.owner == self.body.draft.function().owner() {
             return Ok(());
         }
-        if self.closures.enclosing_with(token.owner).is_some() {
-            let message = format!("the closure `{}` must end first", self.function.name());
+        if self.closures.control_of(token.owner).is_some() {
+            let message = format!(
+                "the closure `{}` must end first",
+                self.body.draft.function().name()
+            );
             return Err(Error::new(ErrorKind::Misuse, message));
         }
         let message = "this closure has ended, or another builder began it";

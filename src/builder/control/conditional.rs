@@ -1,8 +1,8 @@
 //! If and else, conditionals that yield a value, and short-circuit operators.
 
 use super::tokens::{Conditional, If, ShortCircuit, Token};
-use super::{State, state};
-use crate::builder::{Builder, Caller, Var};
+use super::{Control, State, check_header, declare, run_on_to, state};
+use crate::builder::{Body, Builder, Var};
 use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Value};
 
@@ -39,26 +39,21 @@ impl<D: Dialect> Builder<D> {
     /// ```
     #[track_caller]
     pub fn begin_if(&mut self, condition: Value) -> If {
-        If(self
-            .attempt(|b, at| b.open_if(condition, None, at))
-            .unwrap_or(Token::PLACEHOLDER))
+        If(self.begin(|control, body| control.begin_if(body, condition, None)))
     }
 
     /// Begins the code that runs if the condition is false. An if need not have any.
     #[track_caller]
     pub fn begin_else(&mut self, branch: &If) {
-        self.attempt(|b, at| b.second_arm(branch.0, None, at));
+        self.within(branch.0, |control, body| {
+            control.second_arm(body, branch.0, None)
+        });
     }
 
     /// Ends an if. What follows runs after either arm.
     #[track_caller]
     pub fn end_if(&mut self, branch: If) {
-        self.attempt(|b, at| {
-            if state!(b.innermost(branch.0)?, If).otherwise.is_some() {
-                b.second_arm(branch.0, None, at)?;
-            }
-            b.pop_frame(at)
-        });
+        self.within(branch.0, |control, body| control.end_if(body, branch.0));
     }
 
     /// Begins the first arm of `condition ? first : second`, whose value has type `ty`.
@@ -81,24 +76,24 @@ impl<D: Dialect> Builder<D> {
     /// ```
     #[track_caller]
     pub fn begin_conditional(&mut self, condition: Value, ty: D::Type) -> Conditional {
-        let token = self.attempt(|b, at| {
-            let result = b.make_var("", ty);
-            b.open_if(condition, Some(result), at)
-        });
-        Conditional(token.unwrap_or(Token::PLACEHOLDER))
+        Conditional(self.begin(|control, body| control.begin_if(body, condition, Some(ty))))
     }
 
     /// Ends a conditional's first arm with its value, and begins the second.
     #[track_caller]
     pub fn begin_otherwise(&mut self, choice: &Conditional, first: Value) {
-        self.attempt(|b, at| b.second_arm(choice.0, Some(first), at));
+        self.within(choice.0, |control, body| {
+            control.second_arm(body, choice.0, Some(first))
+        });
     }
 
     /// Ends a conditional's second arm with its value, and returns the value of the whole.
     #[track_caller]
     pub fn end_conditional(&mut self, choice: Conditional, second: Value) -> Value {
-        self.attempt(|b, at| b.end_with_value(choice.0, second, at))
-            .unwrap_or(Value::PLACEHOLDER)
+        let value = self.within(choice.0, |control, body| {
+            control.end_with_value(body, choice.0, second)
+        });
+        value.unwrap_or(Value::PLACEHOLDER)
     }
 
     /// Begins the right side of `left && right`, which runs only if `left` is true.
@@ -125,77 +120,97 @@ impl<D: Dialect> Builder<D> {
     /// ```
     #[track_caller]
     pub fn begin_and(&mut self, left: Value) -> ShortCircuit {
-        self.begin_short_circuit(left, true)
+        ShortCircuit(self.begin(|control, body| control.begin_short_circuit(body, left, true)))
     }
 
     /// Like [`begin_and`](Self::begin_and), but the right side runs only if `left` is false.
     #[track_caller]
     pub fn begin_or(&mut self, left: Value) -> ShortCircuit {
-        self.begin_short_circuit(left, false)
+        ShortCircuit(self.begin(|control, body| control.begin_short_circuit(body, left, false)))
     }
 
     /// Ends the right side of `&&` or `||` with its value, and returns the value of the whole.
     #[track_caller]
     pub fn end_short_circuit(&mut self, operator: ShortCircuit, right: Value) -> Value {
-        self.attempt(|b, at| b.end_with_value(operator.0, right, at))
-            .unwrap_or(Value::PLACEHOLDER)
-    }
-
-    #[track_caller]
-    fn begin_short_circuit(&mut self, left: Value, goes_on_if: bool) -> ShortCircuit {
-        let token = self.attempt(|b, at| {
-            b.open_header(at)?;
-            let result = b.make_inferred_var(b.locate(left)?.0);
-            b.try_write(result, left, at)?;
-            let (right, exit) = (b.make_block("right", at), b.make_block("join", at));
-            let targets = if goes_on_if {
-                [right, exit]
-            } else {
-                [exit, right]
-            };
-            b.try_branch(left, targets.map(Into::into), at)?;
-            Ok(b.enter_selection(
-                right,
-                exit,
-                IfState {
-                    noun: if goes_on_if { "`&&`" } else { "`||`" },
-                    otherwise: None,
-                    result: Some(result),
-                },
-                at,
-            ))
+        let token = operator.0;
+        let value = self.within(token, |control, body| {
+            control.end_with_value(body, token, right)
         });
-        ShortCircuit(token.unwrap_or(Token::PLACEHOLDER))
+        value.unwrap_or(Value::PLACEHOLDER)
     }
+}
 
-    fn open_if(
+impl Control {
+    /// Begins an if or, if there is a type for its value, a conditional.
+    fn begin_if<D: Dialect>(
         &mut self,
+        body: &mut Body<D>,
         condition: Value,
-        result: Option<Var>,
-        at: Caller,
+        ty: Option<D::Type>,
     ) -> Result<Token, Error> {
-        self.open_header(at)?;
-        let [then, otherwise, exit] = ["then", "else", "join"].map(|it| self.make_block(it, at));
-        self.try_branch(condition, [then.into(), otherwise.into()], at)?;
-        Ok(self.enter_selection(
-            then,
-            exit,
-            IfState {
-                noun: result.map_or("`if`", |_| "conditional"),
-                otherwise: Some(otherwise),
-                result,
-            },
-            at,
-        ))
+        let draft = &mut body.draft;
+        check_header(draft)?;
+        draft.check_condition(condition)?;
+
+        draft.open_past_header();
+        let result = ty.map(|ty| draft.make_var("", ty));
+        let [then, otherwise, exit] = ["then", "else", "join"].map(|it| draft.make_block(it));
+        body.branch(condition, [then.into(), otherwise.into()])?;
+        let state = IfState {
+            noun: result.map_or("`if`", |_| "conditional"),
+            otherwise: Some(otherwise),
+            result,
+        };
+        Ok(self.enter_selection(body, then, exit, state))
     }
 
-    fn enter_selection(&mut self, arm: Block, exit: Block, state: IfState, at: Caller) -> Token {
-        self.declare(self.current, exit, None);
-        self.seal_and_enter(arm, at);
-        self.push_frame(exit, State::If(state), at)
+    fn begin_short_circuit<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        left: Value,
+        goes_on_if: bool,
+    ) -> Result<Token, Error> {
+        check_header(&body.draft)?;
+        body.draft.check_condition(left)?;
+
+        body.draft.open_past_header();
+        let result = body.make_inferred_var(body.draft.function().ty(left));
+        body.write(result, left)?;
+        let [right, exit] = ["right", "join"].map(|it| body.draft.make_block(it));
+        let targets = if goes_on_if {
+            [right, exit]
+        } else {
+            [exit, right]
+        };
+        body.branch(left, targets.map(Into::into))?;
+        let state = IfState {
+            noun: if goes_on_if { "`&&`" } else { "`||`" },
+            otherwise: None,
+            result: Some(result),
+        };
+        Ok(self.enter_selection(body, right, exit, state))
     }
 
-    fn second_arm(&mut self, token: Token, first: Option<Value>, at: Caller) -> Result<(), Error> {
+    #[inline]
+    fn enter_selection<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        arm: Block,
+        exit: Block,
+        state: IfState,
+    ) -> Token {
+        let (header, draft) = (body.draft.current(), &mut body.draft);
+        declare(draft, header, exit, None);
+        draft.seal_and_enter(arm);
+        self.push_frame(draft, exit, State::If(state))
+    }
+
+    fn second_arm<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        token: Token,
+        first: Option<Value>,
+    ) -> Result<(), Error> {
         let frame = self.innermost(token)?;
         let IfState {
             noun,
@@ -203,28 +218,28 @@ impl<D: Dialect> Builder<D> {
             result,
         } = *state!(frame, If);
         let otherwise = otherwise.ok_or_else(|| frame.misuse("is in its second arm already"))?;
-        let exit = frame.exit;
         if let Some((result, first)) = result.zip(first) {
-            self.yield_value(noun, result, first, at)?;
+            yield_value(body, noun, result, first)?;
         }
-        self.run_on_to(exit, at)?;
-        state!(self.innermost(token)?, If).otherwise = None;
-        self.seal_and_enter(otherwise, at);
+        run_on_to(body, frame.exit)?;
+        state!(frame, If).otherwise = None;
+        body.draft.seal_and_enter(otherwise);
         Ok(())
     }
 
-    fn yield_value(
-        &mut self,
-        noun: &str,
-        result: Var,
-        value: Value,
-        at: Caller,
-    ) -> Result<(), Error> {
-        self.check_stored(value, self.variables[result].ty, format_args!("the {noun}"))?;
-        self.try_write(result, value, at)
+    fn end_if<D: Dialect>(&mut self, body: &mut Body<D>, token: Token) -> Result<(), Error> {
+        if state!(self.innermost(token)?, If).otherwise.is_some() {
+            self.second_arm(body, token, None)?;
+        }
+        self.pop_frame(body)
     }
 
-    fn end_with_value(&mut self, token: Token, last: Value, at: Caller) -> Result<Value, Error> {
+    fn end_with_value<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        token: Token,
+        last: Value,
+    ) -> Result<Value, Error> {
         let frame = self.innermost(token)?;
         let IfState {
             noun,
@@ -234,8 +249,20 @@ impl<D: Dialect> Builder<D> {
         else {
             return Err(frame.misuse("has no second arm; call `begin_otherwise` first"));
         };
-        self.yield_value(noun, result, last, at)?;
-        self.pop_frame(at)?;
-        self.try_read(result, at)
+        yield_value(body, noun, result, last)?;
+        self.pop_frame(body)?;
+        Ok(body.read(result))
     }
+}
+
+fn yield_value<D: Dialect>(
+    body: &mut Body<D>,
+    noun: &str,
+    result: Var,
+    value: Value,
+) -> Result<(), Error> {
+    let ty = body.draft.var_type(result);
+    body.draft
+        .check_stored(value, ty, format_args!("the {noun}"))?;
+    body.write(result, value)
 }

@@ -1,19 +1,14 @@
-//! Try regions, their handlers, and the edges that lead to those.
+//! Try regions and their clauses.
 
 use alloc::{boxed::Box, vec::Vec};
-use core::iter::once;
 
-use smallvec::SmallVec;
-
-use super::finally::Cleanup;
+use super::finally::{Cleanup, check_finally};
 use super::tokens::{Clause, Token, Try};
-use super::{Control, State, state};
-use crate::builder::{Builder, Caller, Cursor};
+use super::{Control, State, run_on_to, state};
+use crate::builder::handlers::{HandlerList, exception_type, make_handler};
+use crate::builder::{Body, Builder};
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Label, StoredKind, Symbol, Value, Values};
-use crate::verify::incremental::Purpose;
-
-pub(super) type Handlers<Type> = SmallVec<[(Label<Type>, Block); 2]>;
+use crate::ir::{Block, Dialect, Label, Value};
 
 /// A region copies this many outer handlers at most. Past that it catches all and throws again,
 /// or else the edges of a deep nest would be quadratic in number.
@@ -33,17 +28,6 @@ enum FinallyState {
     Absent,
     Awaited,
     Begun(Box<Cleanup>),
-}
-
-impl<D: Dialect> Control<D> {
-    #[inline]
-    pub(in crate::builder) fn has_handlers(&self) -> bool {
-        !self.handlers.is_empty()
-    }
-
-    fn active_handlers(&self) -> Handlers<D::Type> {
-        self.handlers.last().cloned().unwrap_or_default()
-    }
 }
 
 impl<D: Dialect> Builder<D> {
@@ -72,57 +56,15 @@ impl<D: Dialect> Builder<D> {
     /// ```
     #[track_caller]
     pub fn begin_try(&mut self, clauses: impl IntoIterator<Item = Clause<D::Type>>) -> Try {
-        let mut clauses: Vec<_> = clauses.into_iter().collect();
-        let has_finally = clauses.pop_if(|last| *last == Clause::Finally).is_some();
-        let token = self.attempt(|b, at| {
-            b.open(at)?;
-            let labels = clauses.iter().map(|clause| match *clause {
-                Clause::Catch(ty) => b.exception_type().map(|_| Label::Catch(ty)),
-                Clause::CatchAll => b.exception_type().map(|_| Label::CatchAll),
-                Clause::Finally => Err(Error::new(
-                    ErrorKind::Misuse,
-                    "`Finally` must be a try's last clause",
-                )),
-            });
-            let labels = labels.collect::<Result<Vec<_>, _>>()?;
-            let exit = b.make_block("tried", at);
-            if has_finally {
-                b.protect(exit, at)?;
-            }
-            let mut state = b.activate_handlers(&labels, at)?;
-            state.finally = if has_finally {
-                FinallyState::Awaited
-            } else {
-                FinallyState::Absent
-            };
-            Ok(b.push_frame(exit, State::Try(state), at))
-        });
-        Try(token.unwrap_or(Token::PLACEHOLDER))
+        Try(self.begin(|control, body| control.begin_try(body, clauses.into_iter().collect())))
     }
 
     /// Begins a try's next handler, and returns the exception, which has the dialect's
     /// [exception type](Dialect::exception_type).
     #[track_caller]
     pub fn begin_catch(&mut self, region: &Try) -> Value {
-        let exception = self.attempt(|b, at| {
-            let frame = b.innermost(region.0)?;
-            let next = state!(frame, Try).catches.last().copied();
-            let handler = next.ok_or_else(|| frame.misuse("has no handler left to begin"))?;
-            let exit = frame.exit;
-            b.run_on_to(exit, at)?;
-
-            let state = state!(b.innermost(region.0)?, Try);
-            state.catches.pop();
-            let relay = state.relay.take();
-            if core::mem::take(&mut state.is_catching) {
-                b.control.handlers.pop();
-            }
-            if let Some(relay) = relay {
-                b.seal_and_enter(relay, at);
-                b.try_throw(b.function.params(relay)[0], at)?;
-            }
-            b.seal_and_enter(handler, at);
-            Ok(b.function.params(handler)[0])
+        let exception = self.within(region.0, |control, body| {
+            control.begin_catch(body, region.0)
         });
         exception.unwrap_or(Value::PLACEHOLDER)
     }
@@ -136,47 +78,15 @@ impl<D: Dialect> Builder<D> {
     /// [`finish`](Self::finish). So is one into the code.
     #[track_caller]
     pub fn begin_finally(&mut self, region: &Try) {
-        self.attempt(|b, at| {
-            let frame = b.innermost(region.0)?;
-            let exit = frame.exit;
-            match state!(frame, Try) {
-                state if !state.catches.is_empty() => {
-                    return Err(frame.misuse("has a handler to begin before its `finally`"));
-                }
-                TryState {
-                    finally: FinallyState::Awaited,
-                    ..
-                } => b.run_on_to(exit, at)?,
-                _ => return Err(frame.misuse("has no `Finally` clause left to begin")),
-            }
-            let cleanup = Box::new(b.begin_cleanup(at)?);
-            state!(b.innermost(region.0)?, Try).finally = FinallyState::Begun(cleanup);
-            Ok(())
+        self.within(region.0, |control, body| {
+            control.begin_finally(body, region.0)
         });
     }
 
     /// Ends a try, all of whose clauses must have been begun.
     #[track_caller]
     pub fn end_try(&mut self, region: Try) {
-        self.attempt(|b, at| {
-            let frame = b.innermost(region.0)?;
-            let state = state!(frame, Try);
-            if !state.catches.is_empty() {
-                return Err(frame.misuse("ends before a handler is begun; call `begin_catch`"));
-            }
-            if matches!(state.finally, FinallyState::Awaited) {
-                return Err(
-                    frame.misuse("ends before its `finally` is begun; call `begin_finally`")
-                );
-            }
-            match core::mem::replace(&mut state.finally, FinallyState::Absent) {
-                FinallyState::Begun(cleanup) => {
-                    b.control.frames.pop();
-                    b.end_cleanup(*cleanup, at)
-                }
-                _ => b.pop_frame(at),
-            }
-        });
+        self.within(region.0, |control, body| control.end_try(body, region.0));
     }
 
     /// Throws `exception` to the handlers around this point, or else out of the function. Code that
@@ -198,114 +108,132 @@ impl<D: Dialect> Builder<D> {
     /// ```
     #[track_caller]
     pub fn throw(&mut self, exception: Value) {
-        self.attempt(|b, at| b.try_throw(exception, at));
+        self.attempt(|b| b.body.handlers.throw(&mut b.body.draft, exception));
+    }
+}
+
+impl Control {
+    fn begin_try<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        mut clauses: Vec<Clause<D::Type>>,
+    ) -> Result<Token, Error> {
+        let has_finally = clauses.pop_if(|last| *last == Clause::Finally).is_some();
+        body.draft.check_open()?;
+        let labels = clauses.iter().map(|clause| match *clause {
+            Clause::Catch(ty) => exception_type(&body.draft).map(|_| Label::Catch(ty)),
+            Clause::CatchAll => exception_type(&body.draft).map(|_| Label::CatchAll),
+            Clause::Finally => Err(Error::new(
+                ErrorKind::Misuse,
+                "`Finally` must be a try's last clause",
+            )),
+        });
+        let labels = labels.collect::<Result<Vec<_>, _>>()?;
+        let selector_type = has_finally
+            .then(|| check_finally(&mut body.draft))
+            .transpose()?;
+
+        body.draft.open();
+        let exit = body.draft.make_block("tried");
+        if let Some(selector_type) = selector_type {
+            self.protect(body, exit, selector_type);
+        }
+        let mut state = activate_handlers(body, &labels);
+        if has_finally {
+            state.finally = FinallyState::Awaited;
+        }
+        Ok(self.push_frame(&body.draft, exit, State::Try(state)))
     }
 
-    pub(super) fn try_throw(&mut self, exception: Value, at: Caller) -> Result<(), Error> {
-        let expected = self.exception_type()?;
-        self.open_past_header(at)?;
-        self.check_use(exception, Purpose::Operand, at)?;
-        self.check_stored(exception, expected, "a throw")?;
-        let (handlers, args) = (self.control.active_handlers(), [exception]);
-        let targets = handlers
-            .iter()
-            .map(|&(label, block)| (label, block.with(&args)));
-        self.terminate(StoredKind::Throw, &args, targets, at)?;
-        self.cursor = Cursor::Left;
+    fn begin_catch<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        token: Token,
+    ) -> Result<Value, Error> {
+        let frame = self.innermost(token)?;
+        let next = state!(frame, Try).catches.last().copied();
+        let handler = next.ok_or_else(|| frame.misuse("has no handler left to begin"))?;
+        run_on_to(body, frame.exit)?;
+
+        let (state, draft) = (state!(frame, Try), &mut body.draft);
+        state.catches.pop();
+        if core::mem::take(&mut state.is_catching) {
+            body.handlers.pop(draft);
+        }
+        if let Some(relay) = state.relay.take() {
+            draft.seal_and_enter(relay);
+            let exception = draft.function().params(relay)[0];
+            body.handlers.throw(draft, exception)?;
+        }
+        draft.seal_and_enter(handler);
+        Ok(draft.function().params(handler)[0])
+    }
+
+    fn begin_finally<D: Dialect>(&mut self, body: &mut Body<D>, token: Token) -> Result<(), Error> {
+        let frame = self.innermost(token)?;
+        let state = state!(frame, Try);
+        if !state.catches.is_empty() {
+            return Err(frame.misuse("has a handler to begin before its `finally`"));
+        }
+        if !matches!(state.finally, FinallyState::Awaited) {
+            return Err(frame.misuse("has no `Finally` clause left to begin"));
+        }
+        run_on_to(body, frame.exit)?;
+        let cleanup = Box::new(self.begin_cleanup(body)?);
+        state!(self.innermost(token)?, Try).finally = FinallyState::Begun(cleanup);
         Ok(())
     }
 
-    /// Like [`append`](Self::append), for an instruction that may throw to the active handlers.
-    /// It ends its block, and its results become the parameters of the next.
-    #[inline(never)]
-    pub(in crate::builder) fn append_with_handlers(
-        &mut self,
-        kind: StoredKind<D::Op, D::Type>,
-        operands: &[Value],
-        at: Caller,
-    ) -> Result<Values, Error> {
-        let exception_type = self.exception_type()?;
-        self.open_past_header(at)?;
-        let (handlers, normal) = (self.control.active_handlers(), self.make_block("", at));
-        let blocks = once(normal).chain(handlers.iter().map(|&(_, block)| block));
-        self.check_edges(blocks.clone())?;
-
-        let (function, types) = (&mut self.function, &mut self.scratch.result_types);
-        let count = types.len();
-        types.push(exception_type);
-        let inst = function.make_inst(Some(self.current), kind, operands, types, true, Some(at));
-        let defined: SmallVec<[Value; 4]> = function.results(inst).collect();
-        let (results, exception) = defined.split_at(count);
-        let thrown = handlers
-            .iter()
-            .map(|&(label, block)| (label, block, exception));
-        function.make_edges(inst, once((Label::Plain, normal, results)).chain(thrown));
-
-        let params = Values::new(
-            function.value_bound() as u32,
-            count as u32,
-            function.owner(),
-        );
-        for &ty in &types[..count] {
-            function.make_value(ty, Symbol::NONE);
+    fn end_try<D: Dialect>(&mut self, body: &mut Body<D>, token: Token) -> Result<(), Error> {
+        let frame = self.innermost(token)?;
+        let state = state!(frame, Try);
+        if !state.catches.is_empty() {
+            return Err(frame.misuse("ends before a handler is begun; call `begin_catch`"));
         }
-        function.append_params(normal, params.clone());
-        self.record_edges(blocks);
-        self.seal_and_enter(normal, at);
-        Ok(params)
-    }
-
-    /// Makes a block for each label, and puts those before the handlers that are active already.
-    fn activate_handlers(
-        &mut self,
-        labels: &[Label<D::Type>],
-        at: Caller,
-    ) -> Result<TryState, Error> {
-        let catches = labels.iter().map(|_| self.make_handler("catch", at));
-        let mut catches = catches.collect::<Result<Vec<_>, _>>()?;
-        let mut handlers: Handlers<_> = labels.iter().copied().zip(catches.clone()).collect();
-        let outer = self.control.handlers.last().map_or(&[][..], |it| it);
-        let mut relay = None;
-        if let Some(last) = labels.iter().position(|&label| label == Label::CatchAll) {
-            handlers.truncate(last + 1);
-        } else if outer.len() <= MOST_INHERITED {
-            handlers.extend(
-                outer
-                    .iter()
-                    .copied()
-                    .filter(|(label, _)| !labels.contains(label)),
-            );
-        } else if !labels.is_empty() {
-            handlers.push((
-                Label::CatchAll,
-                *relay.insert(self.make_handler("rethrow", at)?),
-            ));
+        if matches!(state.finally, FinallyState::Awaited) {
+            return Err(frame.misuse("ends before its `finally` is begun; call `begin_finally`"));
         }
-        let is_catching = !labels.is_empty();
-        if is_catching {
-            self.control.handlers.push(handlers);
+        match core::mem::replace(&mut state.finally, FinallyState::Absent) {
+            FinallyState::Begun(cleanup) => {
+                self.frames.pop();
+                self.end_cleanup(body, *cleanup)
+            }
+            _ => self.pop_frame(body),
         }
-        catches.reverse();
-        Ok(TryState {
-            catches,
-            is_catching,
-            relay,
-            finally: FinallyState::Absent,
-        })
     }
+}
 
-    /// Makes a block whose parameter is an exception.
-    pub(super) fn make_handler(&mut self, name: &str, at: Caller) -> Result<Block, Error> {
-        let (ty, block) = (self.exception_type()?, self.make_block(name, at));
-        let exception = self.function.make_value(ty, Symbol::NONE);
-        self.function.append_params(block, once(exception));
-        Ok(block)
-    }
+/// Makes a block for each label, and puts those before the handlers that are active already.
+fn activate_handlers<D: Dialect>(body: &mut Body<D>, labels: &[Label<D::Type>]) -> TryState {
+    let mut state = TryState {
+        catches: Vec::new(),
+        is_catching: !labels.is_empty(),
+        relay: None,
+        finally: FinallyState::Absent,
+    };
+    let draft = &mut body.draft;
+    let Some(ty) = draft
+        .dialect()
+        .exception_type()
+        .filter(|_| state.is_catching)
+    else {
+        return state;
+    };
+    let handlers = labels
+        .iter()
+        .map(|&label| (label, make_handler(draft, "catch", ty)));
+    let mut handlers: HandlerList<_> = handlers.collect();
+    state.catches.extend(handlers.iter().rev().map(|it| it.1));
 
-    fn exception_type(&self) -> Result<D::Type, Error> {
-        self.dialect().exception_type().ok_or_else(|| {
-            let error = Error::new(ErrorKind::Misuse, "the dialect has no exceptions");
-            error.note("implement `Dialect::exception_type` to throw and catch")
-        })
+    let outer = body.handlers.active();
+    if let Some(last) = labels.iter().position(|&label| label == Label::CatchAll) {
+        handlers.truncate(last + 1);
+    } else if outer.len() <= MOST_INHERITED {
+        handlers.extend(outer.iter().copied().filter(|it| !labels.contains(&it.0)));
+    } else {
+        let relay = state.relay.insert(make_handler(draft, "rethrow", ty));
+        handlers.push((Label::CatchAll, *relay));
     }
+    body.handlers.push(draft, handlers);
+    state
 }

@@ -1,11 +1,11 @@
-//! Break and continue.
+//! Break, continue and return.
 
 use super::finally::Exit;
-use super::tokens::Breakable;
-use super::{Frame, State};
-use crate::builder::{Builder, Caller, Cursor};
+use super::tokens::{Breakable, Token};
+use super::{Control, Frame, State, state};
+use crate::builder::{Body, Builder};
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Value};
+use crate::ir::{Block, Dialect, StoredKind, Value};
 
 impl<D: Dialect> Builder<D> {
     /// Leaves a loop, a labelled block or a switch, from any depth, running each `finally` on the
@@ -15,9 +15,14 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub fn break_from(&mut self, construct: impl Into<Breakable>) {
         let token = construct.into().0;
-        self.attempt(|b, at| {
-            let (exit, finally_depth) = b.frame(token).map(|it| (it.exit, it.finally_depth))?;
-            b.leave_for(exit, finally_depth, at)
+        self.within(token, |control, body| {
+            let Frame {
+                exit,
+                finally_depth,
+                ..
+            } = *control.frame(token)?;
+            body.draft.check_open()?;
+            control.leave_for(body, exit, finally_depth)
         });
     }
 
@@ -25,27 +30,8 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub fn break_unless(&mut self, condition: Value, construct: impl Into<Breakable>) {
         let token = construct.into().0;
-        self.attempt(|b, at| {
-            let Frame {
-                exit,
-                finally_depth,
-                ..
-            } = *b.frame(token)?;
-            b.open(at)?;
-            let target = b
-                .first_stop(Exit::Jump(exit), finally_depth, at)
-                .unwrap_or(exit);
-            let body = b.make_block("body", at);
-            b.try_branch(condition, [body.into(), target.into()], at)?;
-            b.seal_and_enter(body, at);
-            if let Some(Frame {
-                state: State::Loop(state),
-                ..
-            }) = b.control.frames.last_mut()
-            {
-                state.straight = body;
-            }
-            Ok(())
+        self.within(token, |control, body| {
+            control.break_unless(body, condition, token)
         });
     }
 
@@ -56,26 +42,78 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub fn continue_loop(&mut self, the_loop: impl Into<Breakable>) {
         let token = the_loop.into().0;
-        self.attempt(|b, at| {
-            let frame = b.frame(token)?;
-            let (finally_depth, update) = match &frame.state {
-                State::Loop(state) if !state.is_updating => (frame.finally_depth, state.update),
-                State::Loop(_) => return Err(frame.misuse("cannot be continued from its update")),
-                _ => return Err(frame.misuse("cannot be continued, since it is not a loop")),
-            };
-            let update = update.unwrap_or_else(|| b.make_block("continue", at));
-            b.leave_for(update, finally_depth, at)?;
-            super::state!(b.frame(token)?, Loop).update = Some(update);
-            Ok(())
-        });
+        self.within(token, |control, body| control.continue_loop(body, token));
+    }
+}
+
+impl Control {
+    fn break_unless<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        condition: Value,
+        token: Token,
+    ) -> Result<(), Error> {
+        let Frame {
+            exit,
+            finally_depth,
+            ..
+        } = *self.frame(token)?;
+        body.check_condition(condition)?;
+
+        body.draft.open();
+        let stop = self.first_stop(&mut body.draft, Exit::Jump(exit), finally_depth);
+        let rest = body.draft.make_block("body");
+        body.branch(condition, [rest.into(), stop.unwrap_or(exit).into()])?;
+        body.draft.seal_and_enter(rest);
+        if let Some(Frame {
+            state: State::Loop(state),
+            ..
+        }) = self.frames.last_mut()
+        {
+            state.straight = rest;
+        }
+        Ok(())
+    }
+
+    fn continue_loop<D: Dialect>(&mut self, body: &mut Body<D>, token: Token) -> Result<(), Error> {
+        let frame = self.frame(token)?;
+        match &frame.state {
+            State::Loop(state) if !state.is_updating => body.draft.check_open()?,
+            State::Loop(_) => return Err(frame.misuse("cannot be continued from its update")),
+            _ => return Err(frame.misuse("cannot be continued, since it is not a loop")),
+        }
+        let update = &mut state!(frame, Loop).update;
+        let update = *update.get_or_insert_with(|| body.draft.make_block("continue"));
+        let finally_depth = frame.finally_depth;
+        self.leave_for(body, update, finally_depth)
     }
 
     /// Jumps to `target`, which lies inside the outermost `finally_depth` clauses only.
-    fn leave_for(&mut self, target: Block, finally_depth: usize, at: Caller) -> Result<(), Error> {
-        self.open(at)?;
-        let stop = self.first_stop(Exit::Jump(target), finally_depth, at);
-        self.try_jump(stop.unwrap_or(target).into(), at)?;
-        self.cursor = Cursor::Left;
+    fn leave_for<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        target: Block,
+        finally_depth: usize,
+    ) -> Result<(), Error> {
+        body.draft.open();
+        let stop = self.first_stop(&mut body.draft, Exit::Jump(target), finally_depth);
+        body.jump(stop.unwrap_or(target).into())?;
+        body.draft.leave();
+        Ok(())
+    }
+
+    /// Returns `values`, by way of the `finally` clauses around this point.
+    #[inline]
+    pub(in crate::builder) fn ret<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        values: &[Value],
+    ) -> Result<(), Error> {
+        body.accept_returned(values)?;
+        if !self.protecting.is_empty() {
+            return self.return_through_finally(body, values);
+        }
+        body.draft.exit(StoredKind::Return, values);
         Ok(())
     }
 }

@@ -1,11 +1,16 @@
 //! Loops and labelled blocks.
 
-use super::tokens::{Labelled, Loop, Token};
-use super::{State, state};
-use crate::builder::{Builder, Caller, Cursor};
-use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Label, Value};
+use core::iter::once;
 
+use super::finally::selector;
+use super::tokens::{Labelled, Loop, Token};
+use super::{Control, State, check_header, declare, fall_into, run_on_to, state};
+use crate::builder::{Body, Builder};
+use crate::draft::Draft;
+use crate::ir::error::Error;
+use crate::ir::{Block, Dialect, Value};
+
+#[derive(Clone, Copy)]
 pub(super) struct LoopState {
     header: Block,
     /// The continue target. A loop gets a block for it only when it needs one.
@@ -42,40 +47,28 @@ impl<D: Dialect> Builder<D> {
     /// ```
     #[track_caller]
     pub fn begin_loop(&mut self) -> Loop {
-        let token = self.attempt(|b, at| {
-            b.open(at)?;
-            let (header, exit) = (b.make_block("loop", at), b.make_block("exit", at));
-            b.try_jump(header.into(), at)?;
-            b.enter(header);
-            b.control.loop_header = Some(header);
-            let state = LoopState {
-                header,
-                update: None,
-                is_updating: false,
-                straight: header,
-            };
-            Ok(b.push_frame(exit, State::Loop(state), at))
-        });
-        Loop(token.unwrap_or(Token::PLACEHOLDER))
+        Loop(self.begin(Control::begin_loop))
     }
 
     /// Begins the part of a loop that a [continue](Self::continue_loop) goes to: the update of a
     /// `for`, or the test of a `do…while`. A loop need not have one.
     #[track_caller]
     pub fn begin_update(&mut self, the_loop: &Loop) {
-        self.attempt(|b, at| {
-            let frame = b.innermost(the_loop.0)?;
-            if state!(frame, Loop).is_updating {
-                return Err(frame.misuse("is in its update already"));
+        self.within(the_loop.0, |control, body| {
+            let frame = control.innermost(the_loop.0)?;
+            match state!(frame, Loop) {
+                state if state.is_updating => Err(frame.misuse("is in its update already")),
+                state => state.enter_update(body),
             }
-            b.enter_update(the_loop.0, at)
         });
     }
 
     /// Ends a loop with a jump back to its start. What follows runs after a break.
     #[track_caller]
     pub fn end_loop(&mut self, the_loop: Loop) {
-        self.attempt(|b, at| b.close_loop(the_loop.0, None, at));
+        self.within(the_loop.0, |control, body| {
+            control.end_loop(body, the_loop.0, None)
+        });
     }
 
     /// Ends a loop that repeats only if `condition` is true.
@@ -99,7 +92,10 @@ impl<D: Dialect> Builder<D> {
     /// ```
     #[track_caller]
     pub fn end_do_while(&mut self, the_loop: Loop, condition: Value) {
-        self.attempt(|b, at| b.close_loop(the_loop.0, Some(condition), at));
+        let token = the_loop.0;
+        self.within(token, |control, body| {
+            control.end_loop(body, token, Some(condition))
+        });
     }
 
     /// Begins a block that can be [broken out of](Self::break_from).
@@ -124,80 +120,120 @@ impl<D: Dialect> Builder<D> {
     /// ```
     #[track_caller]
     pub fn begin_labelled(&mut self) -> Labelled {
-        let token = self.attempt(|b, at| {
-            b.open_header(at)?;
-            let (body, exit) = (b.make_block("labelled", at), b.make_block("exit", at));
-            if b.dialect().selector(0).is_some() {
-                let selector = b.selector(0, at)?;
-                b.try_switch(selector, [(Label::Plain, body.into())].into_iter(), at)?;
-                b.declare(b.current, exit, None);
-                b.seal_and_enter(body, at);
-            } else {
-                b.fall_into(body, at)?;
-                let never = b.make_block("continue", at);
-                b.declare(body, exit, Some(never));
-                b.control.loop_header = Some(body);
-            }
-            Ok(b.push_frame(exit, State::Labelled, at))
-        });
-        Labelled(token.unwrap_or(Token::PLACEHOLDER))
+        Labelled(self.begin(Control::begin_labelled))
     }
 
     /// Ends a labelled block.
     #[track_caller]
     pub fn end_labelled(&mut self, block: Labelled) {
-        self.attempt(|b, at| {
-            b.innermost(block.0)?;
-            b.pop_frame(at)
+        self.within(block.0, |control, body| {
+            control.innermost(block.0)?;
+            control.pop_frame(body)
         });
     }
+}
 
-    fn enter_update(&mut self, token: Token, at: Caller) -> Result<(), Error> {
-        let LoopState {
-            update,
-            is_updating,
-            ..
-        } = *state!(self.innermost(token)?, Loop);
-        if let Some(update) = update.filter(|_| !is_updating) {
-            self.fall_into(update, at)?;
+impl Control {
+    fn begin_loop<D: Dialect>(&mut self, body: &mut Body<D>) -> Result<Token, Error> {
+        let draft = &mut body.draft;
+        draft.check_open()?;
+        draft.open();
+        let (header, exit) = (draft.make_block("loop"), draft.make_block("exit"));
+        draft.jump_to_new(header);
+        draft.switch_to(header);
+        draft.mark_loop_header();
+        let state = LoopState {
+            header,
+            update: None,
+            is_updating: false,
+            straight: header,
+        };
+        Ok(self.push_frame(draft, exit, State::Loop(state)))
+    }
+
+    fn end_loop<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        token: Token,
+        repeat_if: Option<Value>,
+    ) -> Result<(), Error> {
+        let frame = self.innermost(token)?;
+        let (exit, state) = (frame.exit, state!(frame, Loop));
+        state.check_end(&mut body.draft, repeat_if)?;
+
+        state.enter_update(body)?;
+        let is_straight = body.draft.is_open() && body.draft.current() == state.straight;
+        if state.update.is_none() && !is_straight {
+            let latch = body.draft.make_block("continue");
+            fall_into(body, latch)?;
+            state.update = Some(latch);
         }
-        state!(self.innermost(token)?, Loop).is_updating = true;
+        let header = state.header;
+        match repeat_if {
+            Some(condition) => body.branch(condition, [header.into(), exit.into()])?,
+            None => run_on_to(body, header)?,
+        }
+        let continue_target = state.update.unwrap_or(state.straight);
+        declare(&mut body.draft, header, exit, Some(continue_target));
+        body.draft.seal_if_unsealed(header);
+        self.pop_frame(body)
+    }
+
+    fn begin_labelled<D: Dialect>(&mut self, body: &mut Body<D>) -> Result<Token, Error> {
+        check_header(&body.draft)?;
+        let constant = body.draft.dialect().selector(0);
+        if let Some(op) = &constant {
+            body.draft.check_constant(op)?;
+        }
+
+        body.draft.open_past_header();
+        let [start, exit] = ["labelled", "exit"].map(|it| body.draft.make_block(it));
+        if constant.is_some() {
+            let selector = selector(body, 0)?;
+            body.switch_to_default(selector, start)?;
+            let header = body.draft.current();
+            declare(&mut body.draft, header, exit, None);
+            body.draft.seal_and_enter(start);
+        } else {
+            fall_into(body, start)?;
+            let never = body.draft.make_block("continue");
+            declare(&mut body.draft, start, exit, Some(never));
+            body.draft.mark_loop_header();
+        }
+        Ok(self.push_frame(&body.draft, exit, State::Labelled))
+    }
+}
+
+impl LoopState {
+    /// The update, if continues lead there and it has not been begun.
+    fn awaited_update(&self) -> Option<Block> {
+        self.update.filter(|_| !self.is_updating)
+    }
+
+    fn enter_update<D: Dialect>(&mut self, body: &mut Body<D>) -> Result<(), Error> {
+        if let Some(update) = self.awaited_update() {
+            fall_into(body, update)?;
+        }
+        self.is_updating = true;
         Ok(())
     }
 
-    fn close_loop(
-        &mut self,
-        token: Token,
+    /// Checks the back edge and its condition, before the blocks that lead there are joined.
+    fn check_end<D: Dialect>(
+        &self,
+        draft: &mut Draft<D>,
         repeat_if: Option<Value>,
-        at: Caller,
     ) -> Result<(), Error> {
-        self.enter_update(token, at)?;
-        let frame = self.innermost(token)?;
-        let LoopState {
-            header,
-            update,
-            straight,
-            ..
-        } = *state!(frame, Loop);
-        let exit = frame.exit;
-        let continue_target = match update {
-            Some(update) => update,
-            None if self.cursor == Cursor::Open && self.current == straight => straight,
-            None => {
-                let latch = self.make_block("continue", at);
-                self.fall_into(latch, at)?;
-                state!(self.innermost(token)?, Loop).update = Some(latch);
-                latch
-            }
+        let goes_on_here = self.is_updating && self.update.is_some();
+        if repeat_if.is_some() || draft.is_open() || !goes_on_here {
+            draft.check_targets(once(self.header.into()))?;
+        }
+        let Some(condition) = repeat_if else {
+            return Ok(());
         };
-        match repeat_if {
-            Some(condition) => self.try_branch(condition, [header.into(), exit.into()], at)?,
-            None => self.run_on_to(header, at)?,
+        if goes_on_here {
+            draft.check_open()?;
         }
-        self.declare(header, exit, Some(continue_target));
-        if !self.engine.is_sealed(header.index) {
-            self.seal_unsealed(header, at);
-        }
-        self.pop_frame(at)
+        draft.check_condition_at_join(condition, self.awaited_update())
     }
 }

@@ -1,7 +1,7 @@
 //! Structured control flow: helpers that make, seal and declare their own blocks.
 //!
 //! The open constructs form a stack of frames, and a token names one frame. Each file adds one
-//! family of constructs.
+//! family of constructs: first the builder's methods, then what they do.
 
 mod conditional;
 mod exceptions;
@@ -13,19 +13,18 @@ pub mod tokens;
 
 use alloc::{format, vec::Vec};
 
-use super::{Builder, Caller, Cursor};
+use super::{Body, Builder};
+use crate::draft::{Caller, Draft};
 use crate::ir::error::{Error, ErrorKind, show_location};
 use crate::ir::{Block, Dialect, Merge};
+use crate::table::Gently;
 use tokens::Token;
 
-pub(super) struct Control<D: Dialect> {
+#[derive(Default)]
+pub(super) struct Control {
     frames: Vec<Frame>,
     /// How many constructs have been begun, which tells a frame from earlier ones at its depth.
     begun: u32,
-    /// The latest loop header, which must end in a jump or a branch and declare nothing else.
-    loop_header: Option<Block>,
-    /// For each try region around this point, all the handlers that apply within it, in order.
-    handlers: Vec<exceptions::Handlers<D::Type>>,
     /// The `finally` clauses that an exit from this point would cross, the outermost first.
     protecting: Vec<finally::Finally>,
     dispatches: Vec<finally::Dispatch>,
@@ -49,36 +48,6 @@ enum State {
     Labelled,
     Switch(switch::SwitchState),
     Try(exceptions::TryState),
-}
-
-impl<D: Dialect> Control<D> {
-    pub(super) fn new() -> Self {
-        Self {
-            frames: Vec::new(),
-            begun: 0,
-            loop_header: None,
-            handlers: Vec::new(),
-            protecting: Vec::new(),
-            dispatches: Vec::new(),
-            extents: Vec::new(),
-        }
-    }
-
-    pub(super) fn reset(&mut self) {
-        self.frames.clear();
-        (self.begun, self.loop_header) = (0, None);
-        self.handlers.clear();
-        self.protecting.clear();
-        self.dispatches.clear();
-        self.extents.clear();
-    }
-
-    pub(super) fn check_all_ended(&self) -> Result<(), Error> {
-        self.frames.last().map_or(Ok(()), |frame| {
-            let message = format!("this {} is never ended", frame.noun());
-            Err(Error::new(ErrorKind::Misuse, message).at(Some(frame.begun_at)))
-        })
-    }
 }
 
 impl Frame {
@@ -113,125 +82,148 @@ macro_rules! state {
 use state;
 
 impl<D: Dialect> Builder<D> {
-    fn push_frame(&mut self, exit: Block, state: State, begun_at: Caller) -> Token {
-        let control = &mut self.control;
-        control.begun += 1;
-        let (serial, depth) = (control.begun, control.frames.len() as u32);
-        let finally_depth = control.protecting.len();
-        control.frames.push(Frame {
+    /// Runs a call that begins a construct.
+    #[inline(always)]
+    #[track_caller]
+    fn begin(
+        &mut self,
+        call: impl FnOnce(&mut Control, &mut Body<D>) -> Result<Token, Error>,
+    ) -> Token {
+        let token = self.attempt(|b| call(&mut b.control, &mut b.body));
+        token.unwrap_or(Token::PLACEHOLDER)
+    }
+
+    /// Runs a call on the construct that `token` names, which must be one of this function's.
+    #[inline(always)]
+    #[track_caller]
+    fn within<T>(
+        &mut self,
+        token: Token,
+        call: impl FnOnce(&mut Control, &mut Body<D>) -> Result<T, Error>,
+    ) -> Option<T> {
+        self.attempt(|b| match token.owner == b.body.draft.function().owner() {
+            true => call(&mut b.control, &mut b.body),
+            false => Err(b.foreign_token(token)),
+        })
+    }
+
+    #[cold]
+    fn foreign_token(&self, token: Token) -> Error {
+        let outer = self.closures.control_of(token.owner);
+        let frame = outer.and_then(|outer| outer.frames.get(token.depth as usize));
+        let Some(frame) = frame.filter(|frame| frame.serial == token.serial) else {
+            return self.body.draft.foreign("token", token.depth, &token.serial);
+        };
+        let (noun, closure) = (frame.noun(), self.body.draft.function().name());
+        let message = format!("the {noun} lies outside the closure `{closure}`");
+        Error::new(ErrorKind::ForeignHandle, message)
+    }
+}
+
+impl Control {
+    pub(super) fn reset(&mut self) {
+        self.frames.clear();
+        self.begun = 0;
+        self.protecting.clear();
+        self.dispatches.clear();
+        self.extents.clear();
+    }
+
+    #[inline]
+    pub(super) fn check_all_ended(&self) -> Result<(), Error> {
+        self.frames.last().map_or(Ok(()), |frame| {
+            let message = format!("this {} is never ended", frame.noun());
+            Err(Error::new(ErrorKind::Misuse, message).at(Some(frame.begun_at)))
+        })
+    }
+
+    #[inline]
+    fn push_frame<D: Dialect>(&mut self, draft: &Draft<D>, exit: Block, state: State) -> Token {
+        self.begun += 1;
+        let (serial, depth) = (self.begun, self.frames.len() as u32);
+        self.frames.push_gently(Frame {
             serial,
-            begun_at,
+            begun_at: draft.line(),
             exit,
-            finally_depth,
+            finally_depth: self.protecting.len(),
             state,
         });
+        let owner = draft.function().owner();
         Token {
-            owner: self.function.owner(),
+            owner,
             depth,
             serial,
         }
     }
 
     /// The open construct that `token` names.
+    #[inline]
     fn frame(&mut self, token: Token) -> Result<&mut Frame, Error> {
-        if token.owner != self.function.owner() {
-            return Err(self.foreign_token(token));
-        }
-        let frame = self.control.frames.get_mut(token.depth as usize);
-        frame
-            .filter(|frame| frame.serial == token.serial)
-            .ok_or_else(|| {
-                Error::new(
-                    ErrorKind::Misuse,
-                    "the construct that this token names has ended",
-                )
-            })
-    }
-
-    #[cold]
-    fn foreign_token(&self, token: Token) -> Error {
-        let outer = self.closures.enclosing_with(token.owner);
-        let frame = outer.and_then(|outer| outer.control.frames.get(token.depth as usize));
-        let message = match frame.filter(|frame| frame.serial == token.serial) {
-            Some(frame) => {
-                let (noun, closure) = (frame.noun(), self.function.name());
-                format!("the {noun} lies outside the closure `{closure}`")
-            }
-            None => return self.foreign("token", token.depth, &token.serial),
+        let frame = self.frames.get_mut(token.depth as usize);
+        let ended = || {
+            Error::new(
+                ErrorKind::Misuse,
+                "the construct that this token names has ended",
+            )
         };
-        Error::new(ErrorKind::ForeignHandle, message)
+        frame
+            .filter(|it| it.serial == token.serial)
+            .ok_or_else(ended)
     }
 
     /// Like [`frame`](Self::frame), for a call that needs every inner construct to have ended.
+    #[inline]
     fn innermost(&mut self, token: Token) -> Result<&mut Frame, Error> {
-        let noun = self.frame(token)?.noun();
-        let frame = self.control.frames.last_mut().expect("the token names one");
-        if frame.serial == token.serial {
-            return Ok(frame);
+        if token.depth as usize + 1 == self.frames.len() {
+            return self.frame(token);
         }
-        Err(frame.misuse(&format!("must end first, since it is inside this {noun}")))
+        let noun = self.frame(token)?.noun();
+        let inner = self.frames.last().expect("the token names one");
+        Err(inner.misuse(&format!("must end first, since it is inside this {noun}")))
     }
 
     /// Ends the innermost construct, and goes on at its exit.
-    fn pop_frame(&mut self, at: Caller) -> Result<(), Error> {
-        let exit = self
-            .control
-            .frames
-            .last()
-            .expect("the token names one")
-            .exit;
-        self.fall_into(exit, at)?;
-        self.control.frames.pop();
+    fn pop_frame<D: Dialect>(&mut self, body: &mut Body<D>) -> Result<(), Error> {
+        fall_into(body, self.frames.last().expect("the token names one").exit)?;
+        self.frames.pop();
         Ok(())
     }
+}
 
-    /// Jumps to `block`, unless the current code has ended by itself.
-    fn run_on_to(&mut self, block: Block, at: Caller) -> Result<(), Error> {
-        match self.cursor {
-            Cursor::Open => self.try_jump(block.into(), at),
-            Cursor::Left | Cursor::Terminated => Ok(()),
-        }
+/// Jumps to `block`, unless the current code has ended by itself.
+#[inline]
+fn run_on_to<D: Dialect>(body: &mut Body<D>, block: Block) -> Result<(), Error> {
+    match body.draft.is_open() {
+        true => body.jump(block.into()),
+        false => Ok(()),
     }
+}
 
-    /// Goes on in `block`, whose last edge is the one from the current code.
-    fn fall_into(&mut self, block: Block, at: Caller) -> Result<(), Error> {
-        self.run_on_to(block, at)?;
-        self.seal_and_enter(block, at);
-        Ok(())
-    }
+/// Goes on in `block`, whose last edge is the one from the current code.
+fn fall_into<D: Dialect>(body: &mut Body<D>, block: Block) -> Result<(), Error> {
+    run_on_to(body, block)?;
+    body.draft.seal_and_enter(block);
+    Ok(())
+}
 
-    /// Sealing a block before it is begun lets look-ups skip the region that leads to it.
-    fn seal_and_enter(&mut self, block: Block, at: Caller) {
-        if !self.engine.is_sealed(block.index) {
-            self.seal_unsealed(block, at);
-        }
-        self.enter(block);
-    }
+/// Checks that a construct can begin here.
+#[inline]
+fn check_header<D: Dialect>(draft: &Draft<D>) -> Result<(), Error> {
+    draft.check_open()?;
+    draft.check_undeclared()
+}
 
-    /// Like [`open`](Self::open), for a terminator or a merge that a loop header cannot have.
-    #[inline]
-    pub(super) fn open_past_header(&mut self, at: Caller) -> Result<(), Error> {
-        self.open(at)?;
-        if self.control.loop_header == Some(self.current) {
-            let body = self.make_block("body", at);
-            self.fall_into(body, at)?;
-        }
-        Ok(())
-    }
-
-    /// Makes sure that the current block can begin a construct.
-    fn open_header(&mut self, at: Caller) -> Result<(), Error> {
-        self.open_past_header(at)?;
-        self.check_undeclared()
-    }
-
-    fn declare(&mut self, header: Block, block: Block, continue_target: Option<Block>) {
-        self.function.set_merge(
-            header,
-            Some(Merge {
-                block,
-                continue_target,
-            }),
-        );
-    }
+fn declare<D: Dialect>(
+    draft: &mut Draft<D>,
+    header: Block,
+    block: Block,
+    continue_target: Option<Block>,
+) {
+    draft.declare_merge(
+        header,
+        Merge {
+            block,
+            continue_target,
+        },
+    );
 }

@@ -4,8 +4,9 @@ use alloc::{format, vec::Vec};
 use core::iter::once;
 
 use super::tokens::{Switch, Token};
-use super::{State, state};
-use crate::builder::{Builder, Cursor};
+use super::{Control, State, check_header, declare, fall_into, run_on_to, state};
+use crate::builder::{Body, Builder};
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Label, Value};
 
 pub(super) struct SwitchState {
@@ -41,47 +42,25 @@ impl<D: Dialect> Builder<D> {
     /// ```
     #[track_caller]
     pub fn begin_switch(&mut self, selector: Value, keys: impl IntoIterator<Item = i64>) -> Switch {
-        let token = self.attempt(|b, at| {
-            b.open_header(at)?;
-            let cases = keys.into_iter().map(|key| (key, b.make_block("case", at)));
-            let mut cases: Vec<_> = cases.collect();
-            let (default, exit) = (b.make_block("default", at), b.make_block("exit", at));
-            let edges = cases
-                .iter()
-                .map(|&(key, block)| (Label::Case(key), block.into()));
-            b.try_switch(
-                selector,
-                once((Label::Plain, default.into())).chain(edges),
-                at,
-            )?;
-            b.declare(b.current, exit, None);
-            b.cursor = Cursor::Left;
-            cases.reverse();
-            Ok(b.push_frame(
-                exit,
-                State::Switch(SwitchState {
-                    cases,
-                    default: Some(default),
-                }),
-                at,
-            ))
-        });
-        Switch(token.unwrap_or(Token::PLACEHOLDER))
+        Switch(self.begin(|control, body| {
+            let cases = keys.into_iter().map(|key| (key, Block::PLACEHOLDER));
+            control.begin_switch(body, selector, cases.collect())
+        }))
     }
 
     /// Begins the case for `key`, which must be the next of the switch's keys.
     #[track_caller]
     pub fn begin_case(&mut self, switch: &Switch, key: i64) {
-        self.attempt(|b, at| {
-            let frame = b.innermost(switch.0)?;
+        self.within(switch.0, |control, body| {
+            let frame = control.innermost(switch.0)?;
             match state!(frame, Switch).cases.last().copied() {
-                Some((next, block)) if next == key => b.fall_into(block, at)?,
+                Some((next, block)) if next == key => fall_into(body, block)?,
                 Some((next, _)) => {
                     return Err(frame.misuse(&format!("has case {next} next, not {key}")));
                 }
                 None => return Err(frame.misuse(&format!("has no key left for case {key}"))),
             }
-            state!(b.innermost(switch.0)?, Switch).cases.pop();
+            state!(frame, Switch).cases.pop();
             Ok(())
         });
     }
@@ -89,12 +68,12 @@ impl<D: Dialect> Builder<D> {
     /// Begins the case for every other key.
     #[track_caller]
     pub fn begin_default(&mut self, switch: &Switch) {
-        self.attempt(|b, at| {
-            let frame = b.innermost(switch.0)?;
+        self.within(switch.0, |control, body| {
+            let frame = control.innermost(switch.0)?;
             let default = state!(frame, Switch).default;
             let default = default.ok_or_else(|| frame.misuse("has a default already"))?;
-            b.fall_into(default, at)?;
-            state!(b.innermost(switch.0)?, Switch).default = None;
+            fall_into(body, default)?;
+            state!(frame, Switch).default = None;
             Ok(())
         });
     }
@@ -102,18 +81,48 @@ impl<D: Dialect> Builder<D> {
     /// Ends a switch, all of whose cases must have been begun.
     #[track_caller]
     pub fn end_switch(&mut self, switch: Switch) {
-        self.attempt(|b, at| {
-            let frame = b.innermost(switch.0)?;
-            let exit = frame.exit;
-            let state = state!(frame, Switch);
+        self.within(switch.0, |control, body| {
+            let frame = control.innermost(switch.0)?;
+            let (exit, state) = (frame.exit, state!(frame, Switch));
             if let Some(&(key, _)) = state.cases.last() {
                 return Err(frame.misuse(&format!("ends before case {key} is begun")));
             }
             if let Some(default) = state.default {
-                b.run_on_to(exit, at)?;
-                b.seal_and_enter(default, at);
+                run_on_to(body, exit)?;
+                body.draft.seal_and_enter(default);
             }
-            b.pop_frame(at)
+            control.pop_frame(body)
         });
+    }
+}
+
+impl Control {
+    /// The `cases` have their keys, and get their blocks here.
+    fn begin_switch<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        selector: Value,
+        mut cases: Vec<(i64, Block)>,
+    ) -> Result<Token, Error> {
+        let draft = &mut body.draft;
+        check_header(draft)?;
+        draft.check_switch(selector, cases.iter().map(|case| case.0))?;
+
+        draft.open_past_header();
+        cases
+            .iter_mut()
+            .for_each(|case| case.1 = draft.make_block("case"));
+        let (default, exit) = (draft.make_block("default"), draft.make_block("exit"));
+        let edges = cases
+            .iter()
+            .map(|&(key, block)| (Label::Case(key), block.into()));
+        body.switch_on_list(selector, once((Label::Plain, default.into())).chain(edges))?;
+
+        let (header, draft) = (body.draft.current(), &mut body.draft);
+        declare(draft, header, exit, None);
+        draft.leave();
+        cases.reverse();
+        let default = Some(default);
+        Ok(self.push_frame(draft, exit, State::Switch(SwitchState { cases, default })))
     }
 }

@@ -18,24 +18,28 @@ impl<D: Dialect> Function<D> {
     }
 
     pub(crate) fn set_numbering(&mut self, numbering: Numbering) {
-        self.numbering = numbering;
+        self.numbering = Some(numbering.into());
     }
 
     /// Makes a block that is not yet placed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn make_block(&mut self, name: &str) -> Block {
         let block = self.blocks.push(BlockData {
             name: self.symbols.add(name, None),
             placed: false,
             neighbours: Ends::NONE,
-            insts: Ends::NONE,
+            insts: 0..0,
             incoming: Ends::NONE,
             params: List::default(),
         });
+        if let Some(links) = &mut self.links {
+            links.blocks.push(Ends::NONE);
+        }
         self.handle(block.index())
     }
 
     pub(crate) fn set_merge(&mut self, header: Block, merge: Option<Merge>) {
+        self.merges.extend_to(header.index() + 1, [Link::NONE; 2]);
         self.merges[header] = merge.map_or([Link::NONE; 2], |it| {
             [it.block.into(), it.continue_target.into()]
         });
@@ -60,8 +64,8 @@ impl<D: Dialect> Function<D> {
         block: Block,
         values: impl ExactSizeIterator<Item = Value>,
     ) {
-        let (first, owner) = (self.params(block).len(), self.owner);
-        let values = values.map(|it| Value::of(it.index, owner));
+        let first = self.params(block).len();
+        let values = self.ownership.adopt(values);
         self.params.append(&mut self.blocks[block].params, values);
         let base = if first == 0 {
             0

@@ -1,34 +1,63 @@
 //! Making edges, and changing their targets and arguments.
 
+use alloc::vec::Vec;
+
 use cranelift_entity::EntityRef;
 
 use crate::ir::function::{EdgeData, Ends};
 use crate::ir::pool::List;
 use crate::ir::{Block, Dialect, Edge, Function, Inst, Label, Link, Value};
+use crate::table::Gently;
 
 impl<D: Dialect> Function<D> {
     /// Gives a new terminator all its edges, which get consecutive indices.
-    #[inline(always)]
     pub(crate) fn make_edges<'a>(
         &mut self,
         inst: Inst,
         targets: impl Iterator<Item = (Label<D::Type>, Block, &'a [Value])>,
     ) {
-        let (first, owner) = (self.edges.len() as u32, self.owner);
-        let (exit, is_placed) = (self.insts[inst].exit, self.insts[inst].block.is_some());
-        for (label, target, args) in targets {
-            // Linking by hand writes the new entry once.
-            let (edge, mut neighbours) = (self.edges.next_key(), Ends::NONE);
-            if is_placed {
-                neighbours.front = self.blocks[target].incoming.extend_to(edge);
-                if let Some(previous) = neighbours.front.get() {
-                    self.edges[previous].neighbours.back = edge.into();
-                }
-            }
-            self.push_edge(inst.into(), neighbours, (label, target, args));
+        if inst.index() + 1 != self.insts.len() {
+            self.links_mut();
         }
-        let edges = (first..self.edges.len() as u32).map(|index| Edge::of(index, owner));
-        self.exits[exit as usize] = self.successors.add(edges);
+        let first = self.successors.len();
+        for (label, target, args) in targets {
+            let edge = self.make_edge(label, target, args);
+            self.successors.push(edge);
+            self.edges[edge].inst = inst.into();
+            if self.insts[inst].block.is_some() {
+                self.link_edge(edge, None);
+            }
+        }
+        // Only an edge shows that a packed op is a terminator.
+        if self.links.is_some() || self.edge_list(inst).is_none() {
+            let edges = List::between(first, self.successors.len());
+            self.links_mut().insts[inst].edges = Some(edges);
+        }
+    }
+
+    /// Gives one more edge to the terminator that [`push_inst`](Self::push_inst) has just made.
+    #[inline(always)]
+    pub(crate) fn push_edge(&mut self, label: Label<D::Type>, target: Block, args: &[Value]) {
+        // Linking by hand writes the new entry once.
+        let (edge, inst) = (self.edges.next_id(), Inst::new(self.insts.len() - 1));
+        let mut neighbours = Ends::NONE;
+        neighbours.front = self.blocks[target].incoming.extend_to(edge);
+        if let Some(previous) = self
+            .edges
+            .get_mut(Edge::new(neighbours.front.raw() as usize))
+        {
+            previous.neighbours.back = edge.into();
+        }
+        self.store_edge(inst.into(), neighbours, (label, target, args));
+        self.successors.push(Edge::of(edge.index, self.owner()));
+        if let Some(links) = &mut self.links {
+            core::hint::cold_path();
+            let (count, end) = (
+                links.insts[inst].edges.map_or(0, List::len),
+                self.successors.len(),
+            );
+            links.insts[inst].edges = Some(List::between(end - count as u32 - 1, end));
+        }
     }
 
     /// Makes an edge that leaves no terminator yet.
@@ -38,12 +67,12 @@ impl<D: Dialect> Function<D> {
         target: Block,
         args: &[Value],
     ) -> Edge {
-        self.push_edge(Link::NONE, Ends::NONE, (label, target, args));
+        self.store_edge(Link::NONE, Ends::NONE, (label, target, args));
         self.handle(self.edges.len() - 1)
     }
 
     #[inline(always)]
-    fn push_edge(
+    fn store_edge(
         &mut self,
         inst: Link<Inst>,
         neighbours: Ends<Edge>,
@@ -52,7 +81,7 @@ impl<D: Dialect> Function<D> {
         let args = if args.is_empty() {
             List::default()
         } else {
-            self.add_uses(args)
+            self.add_args(args)
         };
         let (label, target) = (self.add_label(label), target.into());
         self.edges.push(EdgeData {
@@ -66,17 +95,19 @@ impl<D: Dialect> Function<D> {
 
     /// Puts `edge` at `position` among the edges of the placed terminator `inst`.
     pub(crate) fn attach_edge(&mut self, inst: Inst, position: usize, edge: Edge) {
-        let (exit, edge) = (self.insts[inst].exit as usize, self.handle(edge.index()));
-        self.successors
-            .insert(&mut self.exits[exit], position, edge);
+        let edge = self.handle(edge.index());
+        let mut edges = self.links_mut().insts[inst].edges.unwrap_or_default();
+        self.successors.insert(&mut edges, position, edge);
+        self.links_mut().insts[inst].edges = Some(edges);
         self.edges[edge].inst = inst.into();
         self.link_edge(edge, None);
     }
 
     /// Undoes [`attach_edge`](Self::attach_edge).
     pub(crate) fn detach_edge(&mut self, inst: Inst, position: usize) -> Edge {
-        let exit = self.insts[inst].exit as usize;
-        let edge = self.successors.remove(&mut self.exits[exit], position);
+        let mut edges = self.links_mut().insts[inst].edges.unwrap_or_default();
+        let edge = self.successors.remove(&mut edges, position);
+        self.links_mut().insts[inst].edges = Some(edges);
         self.unlink_edge(edge);
         self.edges[edge].inst = Link::NONE;
         edge
@@ -90,26 +121,58 @@ impl<D: Dialect> Function<D> {
     }
 
     pub(crate) fn set_args(&mut self, edge: Edge, args: &[Value]) {
-        self.uses.free(&mut self.edges[edge].args);
-        self.edges[edge].args = self.add_uses(args);
+        self.args.free(&mut self.edges[edge].args);
+        self.edges[edge].args = self.add_args(args);
     }
 
     /// Appends arguments, with no room to spare.
     #[inline]
     pub(crate) fn append_args(&mut self, edge: Edge, args: impl ExactSizeIterator<Item = Value>) {
-        let owner = self.owner;
-        let args = args.map(|it| Value::of(it.index, owner));
-        self.uses.append(&mut self.edges[edge].args, args);
+        let args = self.ownership.adopt(args);
+        self.args.append(&mut self.edges[edge].args, args);
+    }
+
+    /// Appends arguments to each edge into `block`, given its position among them.
+    #[inline]
+    pub(crate) fn append_args_to_each<I: ExactSizeIterator<Item = Value>>(
+        &mut self,
+        block: Block,
+        args: impl Fn(usize) -> I,
+    ) {
+        let (mut next, mut position) = (self.blocks[block].incoming.front, 0);
+        while let Some(edge) = next.get() {
+            self.append_args(edge, args(position));
+            (next, position) = (self.edges[edge].neighbours.back, position + 1);
+        }
+    }
+
+    /// An undefined argument for each parameter of `block`, for an edge that is never taken.
+    pub(crate) fn undefined_args(&mut self, block: Block) -> Vec<Value> {
+        let positions = 0..self.params(block).len();
+        positions
+            .map(|it| self.undefined(self.ty(self.params(block)[it])))
+            .collect()
+    }
+
+    /// Makes room for this many more parameters and arguments.
+    pub(crate) fn reserve_phis(&mut self, params: usize, args: usize) {
+        self.params.reserve(params);
+        self.args.reserve(args);
     }
 
     pub(crate) fn insert_arg(&mut self, edge: Edge, position: usize, value: Value) {
         let value = self.handle(value.index());
-        self.uses
+        self.args
             .insert(&mut self.edges[edge].args, position, value);
     }
 
     pub(crate) fn remove_arg(&mut self, edge: Edge, position: usize) -> Value {
-        self.uses.remove(&mut self.edges[edge].args, position)
+        self.args.remove(&mut self.edges[edge].args, position)
+    }
+
+    #[inline(never)]
+    fn add_args(&mut self, args: &[Value]) -> List {
+        self.args.add(self.ownership.adopt(args.iter().copied()))
     }
 
     #[inline]
@@ -117,7 +180,7 @@ impl<D: Dialect> Function<D> {
         if matches!(label, Label::Plain) {
             return u32::MAX;
         }
-        self.labels.push(label);
+        self.labels.push_gently(label);
         self.labels.len() as u32 - 1
     }
 }

@@ -3,6 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use crate::ir::function::{Ends, InstData, Source, ValueData};
+use crate::ir::links::{InstLinks, OPEN_END};
 use crate::ir::pool::List;
 use crate::ir::{
     Block, Dialect, Function, Inst, Link, Origin, Span, StoredKind, Symbol, Use, Value,
@@ -10,23 +11,22 @@ use crate::ir::{
 
 impl<D: Dialect> Function<D> {
     /// Gives `span` to the instructions that are made from now on.
+    #[inline]
     pub(crate) fn set_span(&mut self, span: Option<Span>) {
-        let next = self.insts.len() as u32;
-        self.spans.pop_if(|&mut (first, _)| first == next);
-        if self.current_span() != span {
-            self.spans.push((next, span));
+        while self.spans.len() < self.insts.len() && span != self.current_span {
+            self.spans.push(self.current_span);
         }
+        self.current_span = span;
     }
 
     #[inline]
     pub(crate) fn current_span(&self) -> Option<Span> {
-        self.spans.last()?.1
+        self.current_span
     }
 
     /// Makes an instruction with new results, at the end of `block` or else unplaced.
     ///
-    /// `has_handlers` makes a terminator of an op or a call. The caller adds the edges.
-    #[inline(always)]
+    /// `has_handlers` makes a terminator of an op or a call. The caller adds the edges next.
     pub(crate) fn make_inst(
         &mut self,
         block: Option<Block>,
@@ -36,47 +36,113 @@ impl<D: Dialect> Function<D> {
         has_handlers: bool,
         origin: Origin,
     ) -> Inst {
-        if self.insts.len() == self.next_growth {
-            self.grow_tables();
+        match block {
+            Some(block) if self.tail == block.into() => {}
+            Some(block) => self.set_tail(block),
+            None => _ = self.links_mut(),
         }
-        let inst: Inst = self.handle(self.insts.len());
-        let (mut exit, mut home) = (u32::MAX, Link::from(block));
-        if has_handlers || kind.always_terminates() {
-            (exit, home) = (self.exits.len() as u32, Link::NONE);
-            self.exits.push(List::default());
-        }
-        let first_result = self.values.len() as u32;
-        for &ty in results {
-            let (source, name) = (Source::Result, Symbol::NONE);
-            self.values.push(ValueData {
-                ty,
-                source,
-                detail: inst.index,
-                block: home,
-                name,
-            });
-        }
-        // Linking by hand writes the new entry once, on the builder's hottest path.
-        let mut neighbours = Ends::NONE;
-        if let Some(block) = block {
-            neighbours.front = self.blocks[block].insts.extend_to(inst);
-            if let Some(previous) = neighbours.front.get() {
-                self.insts[previous].neighbours.back = inst.into();
-            }
-        }
-        let operands = self.add_uses(operands);
-        let (result_count, block) = (results.len() as u32, block.into());
-        self.insts.push(InstData {
+        let is_terminator = has_handlers || kind.always_terminates();
+        let data = InstData {
             kind,
             origin,
-            operands,
+            block: block.into(),
+            first_result: self.values.len() as u32,
+            first_operand: self.operands.len(),
+            first_edge: self.successors.len(),
+        };
+        self.operands
+            .add(self.ownership.adopt(operands.iter().copied()));
+        let home = block.filter(|_| !is_terminator).into();
+        let inst = self.store_inst(data, results, home, is_terminator);
+        self.handle(inst.index())
+    }
+
+    /// Makes [`push_inst`](Self::push_inst) append to `block`.
+    #[inline(always)]
+    pub(crate) fn set_tail(&mut self, block: Block) {
+        let end = self.insts.len() as u32;
+        if let Some(old) = self.blocks.get_mut(Block::new(self.tail.raw() as usize)) {
+            old.insts.end = end;
+        }
+        self.tail = block.into();
+        let insts = &mut self.blocks[block].insts;
+        if insts.start == insts.end {
+            *insts = end..OPEN_END;
+        } else if insts.end == end {
+            insts.end = OPEN_END;
+        } else {
+            // The block is being filled in pieces, so it is no longer one range.
+            self.links_mut();
+        }
+    }
+
+    /// Like [`make_inst`](Self::make_inst) for the tail block of a function that is no clone. This
+    /// is the builder's hottest path. Returns the index of the first result.
+    #[inline(always)]
+    pub(crate) fn push_inst(
+        &mut self,
+        kind: StoredKind<D::Op, D::Type>,
+        operands: &[Value],
+        results: &[D::Type],
+        origin: Origin,
+    ) -> u32 {
+        let (owner, first_result) = (self.owner(), self.values.len() as u32);
+        let is_terminator = kind.always_terminates();
+        let data = InstData {
+            kind,
+            origin,
+            block: self.tail,
             first_result,
-            result_count,
-            exit,
-            block,
-            neighbours,
-        });
+            first_operand: self.operands.len(),
+            first_edge: self.successors.len(),
+        };
+        self.operands
+            .add(operands.iter().map(|it| Value::of(it.index, owner)));
+        self.store_inst(data, results, self.tail, is_terminator);
+        first_result
+    }
+
+    /// Stores an instruction whose operands are the last in their pool.
+    #[inline(always)]
+    fn store_inst(
+        &mut self,
+        data: InstData<D::Op, D::Type>,
+        results: &[D::Type],
+        home: Link<Block>,
+        is_terminator: bool,
+    ) -> Inst {
+        let inst = self.insts.push(data);
+        for &ty in results {
+            self.values.push(ValueData {
+                ty,
+                source: Source::Result,
+                detail: inst.index,
+                block: home,
+                name: Symbol::NONE,
+            });
+        }
+        if self.links.is_some() {
+            self.link_last_inst(is_terminator);
+        }
         inst
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn link_last_inst(&mut self, is_terminator: bool) {
+        let inst = Inst::new(self.insts.len() - 1);
+        let data = &self.insts[inst];
+        let block = data.block.get();
+        let links = InstLinks {
+            neighbours: Ends::NONE,
+            operands: List::between(data.first_operand, self.operands.len()),
+            edges: is_terminator.then(List::default),
+            result_count: self.values.len() as u32 - data.first_result,
+        };
+        self.links_mut().insts.push(links);
+        if let Some(block) = block {
+            self.link_inst(inst, block, None);
+        }
     }
 
     pub(crate) fn stored_kind(&self, inst: Inst) -> &StoredKind<D::Op, D::Type> {
@@ -93,45 +159,38 @@ impl<D: Dialect> Function<D> {
     }
 
     pub(crate) fn set_operands(&mut self, inst: Inst, operands: &[Value]) {
-        self.uses.free(&mut self.insts[inst].operands);
-        self.insts[inst].operands = self.add_uses(operands);
+        let mut old = self.links_mut().insts[inst].operands;
+        self.operands.free(&mut old);
+        let operands = self.ownership.adopt(operands.iter().copied());
+        self.links_mut().insts[inst].operands = self.operands.add(operands);
     }
 
     /// Puts `value` in one operand or argument, and returns what was there.
     pub(crate) fn set_use(&mut self, place: Use, value: Value) -> Value {
-        let (list, position) = match place {
-            Use::Operand(inst, position) => (self.insts[inst].operands, position),
-            Use::Argument(edge, position) => (self.edges[edge].args, position),
-        };
         let value = self.handle(value.index());
-        core::mem::replace(&mut self.uses.get_mut(list)[position], value)
-    }
-
-    /// Deletes the instructions of `block` for good, so that their uses no longer count.
-    pub(crate) fn discard_insts(&mut self, block: Block) {
-        while let Some(inst) = self.blocks[block].insts.back.get() {
-            self.unplace_inst(inst);
-            self.uses.free(&mut self.insts[inst].operands);
-            for position in 0..self.edges_of(inst).len() {
-                self.set_args(self.edges_of(inst)[position], &[]);
+        let slot = match place {
+            Use::Operand(inst, position) => {
+                let list = self.operand_list(inst);
+                &mut self.operands.get_mut(list)[position]
             }
-        }
+            Use::Argument(edge, position) => {
+                &mut self.args.get_mut(self.edges[edge].args)[position]
+            }
+        };
+        core::mem::replace(slot, value)
     }
 
     /// Replaces each folded phi among the operands and arguments.
     pub(crate) fn resolve_uses(&mut self) {
-        for slot in self.uses.slots_mut() {
-            if let Some(data) = self.values.get(*slot) {
-                let is_alias = data.source == Source::Alias;
-                slot.index = core::hint::select_unpredictable(is_alias, data.detail, slot.index);
+        for slots in [self.operands.slots_mut(), self.args.slots_mut()] {
+            for slot in slots.iter_mut() {
+                if let Some(data) = self.values.get(*slot) {
+                    let is_alias = data.source == Source::Alias;
+                    slot.index =
+                        core::hint::select_unpredictable(is_alias, data.detail, slot.index);
+                }
             }
+            self.ownership.correct(slots);
         }
-    }
-
-    #[inline]
-    pub(super) fn add_uses(&mut self, values: &[Value]) -> List {
-        let owner = self.owner;
-        self.uses
-            .add(values.iter().map(|value| Value::of(value.index, owner)))
     }
 }

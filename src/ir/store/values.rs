@@ -78,9 +78,10 @@ impl<D: Dialect> Function<D> {
     /// Names `value`, unless it has a name already or is shared by all unwritten variables.
     #[inline]
     pub(crate) fn offer_name(&mut self, value: Value, name: Symbol) {
-        let data = &mut self.values[value];
-        if data.name == Symbol::NONE && data.source != Source::Undefined {
-            data.name = name;
+        if name != Symbol::NONE {
+            let data = &mut self.values[value];
+            let is_free = (data.name == Symbol::NONE) & (data.source != Source::Undefined);
+            data.name = core::hint::select_unpredictable(is_free, name, data.name);
         }
     }
 }

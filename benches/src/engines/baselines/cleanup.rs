@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
+use sealant::{Block, Edge, Value};
 
 use super::draft::Draft;
 use super::phis::Name;
 use super::redundancy::Redundancy;
 use super::refill;
-use crate::ir::{Block, Edge, Value};
 use crate::trace::BlockId;
 
 #[derive(Default)]
@@ -44,13 +44,12 @@ impl Cleanup {
     fn drop_dead_blocks(&mut self, draft: &mut Draft) {
         let function = &mut draft.function;
         refill(&mut self.is_used, function.value_bound(), false);
-        for block in function.all_blocks() {
+        for block in (0..draft.graph.len()).map(Block::new) {
             if draft.graph.is_reachable(block.index() as BlockId) {
                 let operands = function.insts(block).flat_map(|it| function.operands(it));
                 operands.for_each(|value| self.is_used[value.index()] = true);
-            } else if let Some(terminator) = function.terminator(block) {
-                function.unplace_inst(terminator);
-                function.unplace_block(block);
+            } else if function.contains(block) {
+                function.discard_block(block);
             }
         }
         draft

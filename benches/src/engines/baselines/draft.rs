@@ -1,27 +1,16 @@
 //! A function under construction, whose instructions go straight into the IR.
 
-use std::panic::Location;
-
 use cranelift_entity::EntityRef;
+use sealant::internals::{RawFunction, StoredKind};
+use sealant::{Block, Dialect, Label, Value};
 
 use super::graph::Graph;
 use super::phis::{Name, Phis};
 use crate::dialect::{Arithmetic, Op, Type};
-use crate::ir::{Block, Dialect, Function, Label, StoredKind, Symbol, Value};
 use crate::trace::BlockId;
 
-impl Dialect for Arithmetic {
-    type Op = Op;
-    type Type = Type;
-
-    #[inline]
-    fn check(&self, op: &Op, operands: &[Type], results: &mut Vec<Type>) -> Result<(), String> {
-        sealant::Dialect::check(self, op, operands, results)
-    }
-}
-
 pub(in crate::engines) struct Draft {
-    pub(super) function: Function<Arithmetic>,
+    pub(super) function: RawFunction<Arithmetic>,
     pub(super) graph: Graph,
     pub(super) phis: Phis,
     pub(super) current: BlockId,
@@ -32,7 +21,7 @@ pub(in crate::engines) struct Draft {
 impl Default for Draft {
     fn default() -> Self {
         Self {
-            function: Function::new(Arithmetic, ""),
+            function: RawFunction::new(Arithmetic),
             graph: Graph::default(),
             phis: Phis::default(),
             current: 0,
@@ -58,13 +47,7 @@ impl Draft {
     }
 
     pub(super) fn param(&mut self) -> Name {
-        let (entry, param) = (
-            self.function.entry(),
-            self.function.make_value(Type::I32, Symbol::NONE),
-        );
-        self.function
-            .insert_param(entry, self.function.params(entry).len(), param);
-        Name::of_value(param)
+        Name::of_value(self.function.add_param(Type::I32))
     }
 
     #[inline]
@@ -73,6 +56,7 @@ impl Draft {
         if !self.function.contains(self.current_block()) {
             self.function.place_block(self.current_block(), None);
         }
+        self.function.set_tail(self.current_block());
     }
 
     /// Appends an op. Like any builder of this IR, it must ask the dialect for the result's type.
@@ -87,20 +71,12 @@ impl Draft {
                 &mut self.results,
             )
             .expect("traces are well typed");
-        let result = Value::new(self.function.value_bound());
-        let (block, origin) = (Some(self.current_block()), Some(Location::caller()));
-        self.function.make_inst(
-            block,
-            StoredKind::Op(op),
-            &operands,
-            &self.results,
-            false,
-            origin,
-        );
-        Name::of_value(result)
+        let results = [self.results[0]];
+        let result = (self.function).push_inst(StoredKind::Op(op), &operands, &results);
+        Name::of_value(Value::new(result as usize))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn terminate(
         &mut self,
         kind: StoredKind<Op, Type>,
@@ -113,17 +89,13 @@ impl Draft {
             .map(|&name| self.phis.value(name, &mut self.function));
         self.operands.clear();
         self.operands.extend(values);
-        let (block, origin) = (Some(self.current_block()), Some(Location::caller()));
-        let inst = self
-            .function
-            .make_inst(block, kind, &self.operands, &[], false, origin);
-        let edges = targets.map(|(label, target)| {
+        self.function.push_inst(kind, &self.operands, &[]);
+        targets.for_each(|(label, target)| {
             if extends_graph {
                 self.graph.add_edge(self.current, target);
             }
-            (label, Block::new(target as usize), &[][..])
+            (self.function).push_edge(label, Block::new(target as usize), &[]);
         });
-        self.function.make_edges(inst, edges);
     }
 
     fn current_block(&self) -> Block {

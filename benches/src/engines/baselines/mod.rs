@@ -15,10 +15,11 @@ mod phis;
 mod redundancy;
 
 use anyhow::Result;
+use sealant::internals::StoredKind;
+use sealant::{Function, Label};
 
 use super::Engine;
 use crate::dialect::{Arithmetic, Op, Type};
-use crate::ir::{Function, Label, StoredKind};
 use crate::trace::{BlockId, Receiver, Replayer, Trace, VarId};
 use cleanup::Cleanup;
 use draft::Draft;
@@ -99,7 +100,7 @@ impl<M: Method> Builder<M> {
         self.switch_to(0);
     }
 
-    #[inline]
+    #[inline(always)]
     fn terminate(
         &mut self,
         kind: StoredKind<Op, Type>,

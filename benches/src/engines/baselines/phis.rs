@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use cranelift_entity::{EntityRef, entity_impl};
 
+use sealant::internals::RawFunction;
+use sealant::{Block, Value};
+
 use super::NONE;
 use crate::dialect::{Arithmetic, Type};
-use crate::ir::{Block, Function, Symbol, Value};
 use crate::trace::BlockId;
 
 /// A value of the IR or, if its lowest bit is set, a candidate phi.
@@ -121,7 +123,7 @@ impl Phis {
 
     /// The value that stands for `name` in the IR. A phi gets one when it first needs it.
     #[inline(always)]
-    pub(super) fn value(&mut self, name: Name, function: &mut Function<Arithmetic>) -> Value {
+    pub(super) fn value(&mut self, name: Name, function: &mut RawFunction<Arithmetic>) -> Value {
         let name = self.resolve(name);
         if let Some(phi) = name.phi().filter(|&phi| self.table[phi].value == NONE) {
             self.emit(phi, function);
@@ -130,9 +132,9 @@ impl Phis {
     }
 
     #[inline(never)]
-    fn emit(&mut self, phi: usize, function: &mut Function<Arithmetic>) {
+    fn emit(&mut self, phi: usize, function: &mut RawFunction<Arithmetic>) {
         let block = Block::new(self.block(phi) as usize);
-        let value = function.make_pending_phi(block, Type::I32, Symbol::NONE);
+        let value = function.make_pending_phi(block, Type::I32);
         self.table[phi].value = value.index() as u32;
         self.emitted.push((phi, value));
     }

@@ -12,7 +12,7 @@ use super::draft::Draft;
 use super::lists::Lists;
 use super::phis::Name;
 use super::{NONE, refill};
-use crate::graph::dominators::SemiNca;
+use sealant::internals::SemiNca;
 
 const ROOT: u32 = 0;
 

@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
+use sealant::{Definition, Kind};
 
 use crate::dialect::{Arithmetic, Op};
 use crate::trace::{BlockId, Call, Trace};
@@ -107,57 +108,51 @@ pub(super) struct Size {
     pub(super) phis: usize,
 }
 
-/// A function of the library's IR, or of this crate's second compilation of it.
 pub(super) trait Runs {
     fn run(&self, seed: u64) -> Vec<u32>;
     fn size(&self) -> Size;
 }
 
-macro_rules! runs {
-    ($($ir:ident)::+) => {
-        impl Runs for $($ir)::+::Function<Arithmetic> {
-            fn run(&self, seed: u64) -> Vec<u32> {
-                use $($ir)::+::{Definition, Kind};
-                let (mut rng, mut seen, mut block) = (Rng::with_seed(seed), Vec::new(), self.entry());
-                // A trace writes each parameter to a variable before it asks for the next.
-                let params = self.params(block).iter().copied();
-                let mut values: HashMap<_, _> = params.zip((PARAM..).step_by(2)).collect();
-                let get_all = |values: &HashMap<_, u32>, names: &[_]| -> Vec<u32> {
-                    let get = |name| match self.definition(name) {
-                        Some(Definition::Undefined) => UNDEFINED,
-                        _ => values[&name],
-                    };
-                    names.iter().copied().map(get).collect()
+impl Runs for sealant::Function<Arithmetic> {
+    fn run(&self, seed: u64) -> Vec<u32> {
+        let (mut rng, mut seen, mut block) = (Rng::with_seed(seed), Vec::new(), self.entry());
+        // A trace writes each parameter to a variable before it asks for the next.
+        let params = self.params(block).iter().copied();
+        let mut values: HashMap<_, _> = params.zip((PARAM..).step_by(2)).collect();
+        let get_all = |values: &HashMap<_, u32>, names: &[_]| -> Vec<u32> {
+            let get = |name| match self.definition(name) {
+                Some(Definition::Undefined) => UNDEFINED,
+                _ => values[&name],
+            };
+            names.iter().copied().map(get).collect()
+        };
+        for _ in 0..MOST_BLOCKS {
+            for inst in self.insts(block) {
+                let inputs = get_all(&values, self.operands(inst));
+                let result = match self.kind(inst) {
+                    Kind::Op(&Op::Const(_, bits)) => Some(bits as u32),
+                    Kind::Op(_) => Some(compute(&inputs)),
+                    _ => None,
                 };
-                for _ in 0..MOST_BLOCKS {
-                    for inst in self.insts(block) {
-                        let inputs = get_all(&values, self.operands(inst));
-                        let result = match self.kind(inst) {
-                            Kind::Op(&Op::Const(_, bits)) => Some(bits as u32),
-                            Kind::Op(_) => Some(compute(&inputs)),
-                            _ => None,
-                        };
-                        seen.extend(result.map_or(inputs, |it| vec![it]));
-                        values.extend(self.results(inst).zip(result));
-                    }
-                    let Some(&edge) = rng.choice(self.outgoing(block)) else { break };
-                    let args = get_all(&values, self.args(edge));
-                    block = self.target(edge);
-                    assert_eq!(args.len(), self.params(block).len());
-                    values.extend(self.params(block).iter().copied().zip(args));
-                }
-                seen
+                seen.extend(result.map_or(inputs, |it| vec![it]));
+                values.extend(self.results(inst).zip(result));
             }
-
-            fn size(&self) -> Size {
-                Size {
-                    blocks: self.blocks().count(),
-                    insts: self.blocks().flat_map(|block| self.insts(block)).count(),
-                    phis: self.phi_count(),
-                }
-            }
+            let Some(&edge) = rng.choice(self.outgoing(block)) else {
+                break;
+            };
+            let args = get_all(&values, self.args(edge));
+            block = self.target(edge);
+            assert_eq!(args.len(), self.params(block).len());
+            values.extend(self.params(block).iter().copied().zip(args));
         }
-    };
+        seen
+    }
+
+    fn size(&self) -> Size {
+        Size {
+            blocks: self.blocks().count(),
+            insts: self.blocks().flat_map(|block| self.insts(block)).count(),
+            phis: self.phi_count(),
+        }
+    }
 }
-runs!(sealant);
-runs!(crate::ir);

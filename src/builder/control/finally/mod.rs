@@ -14,7 +14,10 @@ use alloc::{format, vec::Vec};
 use hashbrown::HashMap;
 use smallvec::smallvec;
 
-use crate::builder::{Builder, Caller, Cursor, Var};
+use super::Control;
+use crate::builder::handlers::make_handler;
+use crate::builder::{Body, Var};
+use crate::draft::Draft;
 use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Dialect, Label, Value};
 pub(super) use paths::Dispatch;
@@ -83,29 +86,29 @@ impl Exit {
     }
 }
 
-impl<D: Dialect> Builder<D> {
+impl Control {
     /// Puts what follows under a new `finally`. A normal end of the try jumps to `normal`.
-    pub(super) fn protect(&mut self, normal: Block, at: Caller) -> Result<(), Error> {
-        let op = self.selector_op(0)?;
-        self.scratch.operand_types.clear();
-        self.check_op(&op, &[])?;
-        self.expect_results(&op, 1)?;
-        let selector = self.make_var("way", self.scratch.result_types[0]);
-        let exception = self
-            .dialect()
-            .exception_type()
-            .map(|ty| self.make_var("pending", ty));
-
-        let last = self.control.protecting.len();
+    pub(super) fn protect<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        normal: Block,
+        selector_type: D::Type,
+    ) {
+        let draft = &mut body.draft;
+        let selector = draft.make_var("way", selector_type);
+        let last = self.protecting.len();
         let mut gates = alloc::vec![Gate::new(normal, Exit::Normal, last)];
-        if exception.is_some() {
-            let thrown = self.make_handler("thrown", at)?;
-            self.control
-                .handlers
-                .push(smallvec![(Label::CatchAll, thrown)]);
+        let exception = draft.dialect().exception_type().map(|ty| {
+            let (pending, thrown) = (
+                draft.make_var("pending", ty),
+                make_handler(draft, "thrown", ty),
+            );
+            body.handlers
+                .push(draft, smallvec![(Label::CatchAll, thrown)]);
             gates.push(Gate::new(thrown, Exit::Throw, last));
-        }
-        self.control.protecting.push(Finally {
+            pending
+        });
+        self.protecting.push(Finally {
             gates,
             gate_of: HashMap::new(),
             last_for: Vec::new(),
@@ -114,75 +117,73 @@ impl<D: Dialect> Builder<D> {
                 exception,
                 results: None,
             },
-            is_reachable: self.is_reachable(self.current),
-            extent: Extent::new(self.current, self.function.inst_bound(), at),
+            is_reachable: draft.is_reachable(draft.current()),
+            extent: Extent::new(draft.current(), draft.function().inst_bound(), draft.line()),
         });
-        Ok(())
     }
 
     /// The gate for `exit`, if it must cross a `finally` to end up inside only `depth` of them.
-    pub(super) fn first_stop(&mut self, exit: Exit, depth: usize, at: Caller) -> Option<Block> {
-        if let Some(&gate) = self.control.protecting[depth..].last()?.gate_of.get(&exit) {
-            return Some(gate);
-        }
-        let block = self.make_block("leaving", at);
-        let finally = self.control.protecting.last_mut()?;
-        finally.gate_of.insert(exit, block);
-        finally.gates.push(Gate::new(block, exit, depth));
-        Some(block)
+    #[inline]
+    pub(super) fn first_stop<D: Dialect>(
+        &mut self,
+        draft: &mut Draft<D>,
+        exit: Exit,
+        depth: usize,
+    ) -> Option<Block> {
+        let finally = self.protecting[depth..].last_mut()?;
+        Some(*finally.gate_of.entry(exit).or_insert_with(|| {
+            let block = draft.make_block("leaving");
+            finally.gates.push(Gate::new(block, exit, depth));
+            block
+        }))
     }
 
-    /// Returns checked `values` by way of the `finally` clauses around this point, if there are any.
-    #[inline]
-    pub(in crate::builder) fn return_through_finally(
+    /// Returns checked `values` by way of the `finally` clauses around this point.
+    pub(super) fn return_through_finally<D: Dialect>(
         &mut self,
+        body: &mut Body<D>,
         values: &[Value],
-        at: Caller,
-    ) -> Result<bool, Error> {
-        let Some(gate) = self.first_stop(Exit::Return, 0, at) else {
-            return Ok(false);
-        };
-        self.write_results(values, at)?;
-        self.try_jump(gate.into(), at)?;
-        self.cursor = Cursor::Left;
-        Ok(true)
+    ) -> Result<(), Error> {
+        body.draft.open_past_header();
+        let gate = self.first_stop(&mut body.draft, Exit::Return, 0);
+        self.write_results(body, values)?;
+        body.jump(gate.expect("the caller has found a clause").into())?;
+        body.draft.leave();
+        Ok(())
     }
 
     /// Leaves `values` with the innermost `finally`, to be returned after it.
-    fn write_results(&mut self, values: &[Value], at: Caller) -> Result<(), Error> {
+    fn write_results<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        values: &[Value],
+    ) -> Result<(), Error> {
         let vars = self
             .innermost_finally()
             .pending
             .results
-            .clone()
-            .unwrap_or_else(|| {
-                let types = self.function.return_types().to_vec();
+            .get_or_insert_with(|| {
+                let types = body.draft.function().return_types().to_vec();
                 types
                     .into_iter()
-                    .map(|ty| self.make_result_var(ty))
+                    .map(|ty| body.make_result_var(ty))
                     .collect()
             });
-        vars.iter()
-            .zip(values)
-            .try_for_each(|(&var, &value)| self.try_write(var, value, at))?;
-        self.innermost_finally().pending.results = Some(vars);
-        Ok(())
+        let mut pairs = vars.iter().zip(values);
+        pairs.try_for_each(|(&var, &value)| body.write(var, value))
     }
 
     fn innermost_finally(&mut self) -> &mut Finally {
-        self.control
-            .protecting
+        self.protecting
             .last_mut()
             .expect("the caller has found one")
     }
 
     /// Leads the innermost clause's gates to a new block, and goes on there.
-    pub(super) fn begin_cleanup(&mut self, at: Caller) -> Result<Cleanup, Error> {
-        let finally = self
-            .control
-            .protecting
-            .pop()
-            .expect("the try has a `finally`");
+    pub(super) fn begin_cleanup<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+    ) -> Result<Cleanup, Error> {
         let Finally {
             mut gates,
             last_for,
@@ -190,16 +191,17 @@ impl<D: Dialect> Builder<D> {
             pending,
             is_reachable,
             ..
-        } = finally;
-        extent.protected.end = self.function.inst_bound();
+        } = self.protecting.pop().expect("the try has a `finally`");
+        let draft = &mut body.draft;
+        extent.protected.end = draft.function().inst_bound();
         if pending.exception.is_some() {
-            self.control.handlers.pop();
+            body.handlers.pop(draft);
         }
         // A way that is never taken would make the code after the try look reachable.
-        gates.retain(|gate| !is_reachable || self.is_reachable(gate.block));
+        gates.retain(|gate| !is_reachable || draft.is_reachable(gate.block));
 
-        let ways = ways_out(&gates, last_for, self.control.protecting.len());
-        let start = self.make_block("finally", at);
+        let ways = ways_out(&gates, last_for, self.protecting.len());
+        let start = draft.make_block("finally");
         extent.start = Some(start);
         let mut cleanup = Cleanup {
             start,
@@ -208,49 +210,53 @@ impl<D: Dialect> Builder<D> {
             extent,
             pending,
         };
-
         for &gate in &cleanup.gates {
-            self.pass_gate(gate, &cleanup, at)?;
+            cleanup.pass_gate(body, gate)?;
         }
-        cleanup.extent.cleanup.start = self.function.inst_bound();
-        self.seal_and_enter(start, at);
+        cleanup.extent.cleanup.start = body.draft.function().inst_bound();
+        body.draft.seal_and_enter(start);
         Ok(cleanup)
     }
+}
 
+impl Cleanup {
     /// Writes every pending variable, so that no look-up goes further back than the gates.
-    fn pass_gate(&mut self, gate: Gate, cleanup: &Cleanup, at: Caller) -> Result<(), Error> {
-        self.seal_and_enter(gate.block, at);
+    fn pass_gate<D: Dialect>(&self, body: &mut Body<D>, gate: Gate) -> Result<(), Error> {
+        body.draft.seal_and_enter(gate.block);
         let Pending {
-            selector,
-            exception,
-            results,
-        } = &cleanup.pending;
-        if let (Some(exit), false) = (gate.entrance.exit(), matches!(cleanup.ways[..], [Some(_)])) {
-            let key = self.selector(exit.key(), at)?;
-            self.try_write(*selector, key, at)?;
+            exception, results, ..
+        } = &self.pending;
+        if let (Some(exit), false) = (gate.entrance.exit(), matches!(self.ways[..], [Some(_)])) {
+            let key = selector(body, exit.key())?;
+            body.write(self.pending.selector, key)?;
         }
         let unused = results.iter().flatten().filter(|_| !gate.has_results);
         for &var in exception.iter().chain(unused) {
-            let value = match self.function.params(gate.block) {
+            let value = match body.draft.function().params(gate.block) {
                 &[thrown] if Some(var) == *exception => thrown,
-                _ => self.function.undefined(self.variables[var].ty),
+                _ => body.draft.undefined(body.draft.var_type(var)),
             };
-            self.try_write(var, value, at)?;
+            body.write(var, value)?;
         }
-        self.try_jump(cleanup.start.into(), at)
+        body.jump(self.start.into())
     }
+}
 
-    /// A constant on which a switch takes the case for `key`.
-    pub(super) fn selector(&mut self, key: i64, at: Caller) -> Result<Value, Error> {
-        self.try_value(self.selector_op(key)?, &[], at)
-    }
+/// Checks that the dialect has what a `finally` needs, and returns the type of its selector.
+pub(super) fn check_finally<D: Dialect>(draft: &mut Draft<D>) -> Result<D::Type, Error> {
+    draft.check_constant(&selector_op(draft.dialect(), 0)?)
+}
 
-    fn selector_op(&self, key: i64) -> Result<D::Op, Error> {
-        self.dialect().selector(key).ok_or_else(|| {
-            let message = format!("the dialect has no constant for the switch key {key}");
-            Error::new(ErrorKind::Misuse, message).note("`finally` needs `Dialect::selector`")
-        })
-    }
+/// A constant on which a switch takes the case for `key`.
+pub(super) fn selector<D: Dialect>(body: &mut Body<D>, key: i64) -> Result<Value, Error> {
+    body.value(selector_op(body.draft.dialect(), key)?, &[])
+}
+
+fn selector_op<D: Dialect>(dialect: &D, key: i64) -> Result<D::Op, Error> {
+    dialect.selector(key).ok_or_else(|| {
+        let message = format!("the dialect has no constant for the switch key {key}");
+        Error::new(ErrorKind::Misuse, message).note("`finally` needs `Dialect::selector`")
+    })
 }
 
 /// The ways out of the clause at `depth`: the way onward, if any exit takes it, and then each exit

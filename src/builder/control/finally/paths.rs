@@ -9,9 +9,9 @@ use alloc::vec::Vec;
 use hashbrown::{HashMap, HashSet};
 
 use super::Exit;
-use crate::builder::Builder;
+use crate::builder::Control;
+use crate::draft::{Draft, Suspects};
 use crate::ir::{Block, Dialect, Function};
-use crate::ssa::{Evidence, WatchedRead};
 
 /// The ways into and out of one `finally`'s code.
 pub(in crate::builder::control) struct Dispatch {
@@ -64,22 +64,19 @@ struct Search<'a, D: Dialect> {
     waiting: HashMap<usize, Vec<Goal>>,
 }
 
-impl<D: Dialect> Builder<D> {
-    /// Drops the `reads` that are undefined only on paths that no run can take.
-    pub(in crate::builder) fn drop_impossible_reads(
+impl Control {
+    /// Drops the reads that are undefined only on paths that no run can take.
+    pub(in crate::builder) fn drop_impossible_reads<D: Dialect>(
         &self,
-        reads: &mut Vec<WatchedRead>,
-        evidence: &Evidence,
+        draft: &Draft<D>,
+        reads: &mut Suspects,
     ) {
-        let dispatches = &self.control.dispatches[..];
+        let dispatches = &self.dispatches[..];
         if dispatches.is_empty() {
             return;
         }
         let dispatch_at = &dispatches.iter().map(|it| it.end).zip(0..).collect();
-        let mut places: Vec<_> = reads
-            .iter()
-            .map(|read| (read.variable, read.block))
-            .collect();
+        let mut places: Vec<_> = reads.places().collect();
         places.sort_unstable();
         places.dedup();
 
@@ -87,25 +84,24 @@ impl<D: Dialect> Builder<D> {
         for places in places.chunk_by(|a, b| a.0 == b.0) {
             let variable = places[0].0;
             let mut search = Search {
-                function: &self.function,
+                function: draft.function(),
                 dispatches,
                 dispatch_at,
-                is_clear: &|it| self.is_reachable(it) && !evidence.writes(variable, it.index),
+                is_clear: &|it| draft.is_reachable(it) && !reads.writes(variable, it),
                 seen: HashSet::new(),
                 goals: Vec::new(),
                 passable: HashSet::new(),
                 waiting: HashMap::new(),
             };
             // A search may stop at an earlier read that is known to be undefined.
-            undefined.insert((variable, self.function.entry().index));
+            undefined.insert((variable, draft.function().entry()));
             for &(_, block) in places {
-                let from = self.function.handle(block as usize);
-                if search.finds(from, |it| undefined.contains(&(variable, it.index))) {
+                if search.finds(block, |it| undefined.contains(&(variable, it))) {
                     undefined.insert((variable, block));
                 }
             }
         }
-        reads.retain(|read| undefined.contains(&(read.variable, read.block)));
+        reads.retain(|place| undefined.contains(&place));
     }
 }
 

@@ -9,7 +9,8 @@ use core::ops::Range;
 
 use cranelift_entity::EntityRef;
 
-use crate::builder::{Builder, Caller};
+use crate::builder::Control;
+use crate::draft::{Caller, Draft};
 use crate::ir::error::{Error, ErrorKind, show_location};
 use crate::ir::{Block, Dialect, Edge, Inst};
 
@@ -37,23 +38,34 @@ impl Extent {
     }
 }
 
-impl<D: Dialect> Builder<D> {
+impl Control {
     /// Checks that only gates lead out of each try that has a `finally`, and into that clause.
     /// Every reachable block must have its terminator.
-    pub(in crate::builder) fn check_stray_edges(&self) -> Result<(), Error> {
-        if self.control.extents.is_empty() {
-            return Ok(());
+    pub(in crate::builder) fn check_stray_edges<D: Dialect>(
+        &self,
+        draft: &Draft<D>,
+    ) -> Result<(), Error> {
+        match self.extents.is_empty() {
+            true => Ok(()),
+            false => Strays(draft).check(&self.extents),
         }
-        let blocks = self.function.all_blocks();
+    }
+}
+
+struct Strays<'a, D: Dialect>(&'a Draft<D>);
+
+impl<D: Dialect> Strays<'_, D> {
+    fn check(&self, extents: &[Extent]) -> Result<(), Error> {
+        let blocks = self.0.function().all_blocks();
         let (mut by_first, mut by_last): (BTreeMap<_, _>, BTreeMap<_, _>) = blocks
-            .filter(|&block| self.is_reachable(block))
+            .filter(|&block| self.0.is_reachable(block))
             .map(|block| {
                 let insts = self.inst_range(block);
                 ((insts.start, block), (insts.end - 1, block))
             })
             .unzip();
         // Inner tries come first and take their blocks out, so each block is looked at once.
-        for extent in &self.control.extents {
+        for extent in extents {
             for (_, block) in by_last.extract_if(extent.protected.clone(), |_, _| true) {
                 self.check_stays_inside(block, extent)?;
             }
@@ -66,8 +78,8 @@ impl<D: Dialect> Builder<D> {
     }
 
     fn check_stays_inside(&self, block: Block, extent: &Extent) -> Result<(), Error> {
-        let stray = self.function.outgoing(block).iter().find(|&&edge| {
-            let target = self.function.target(edge);
+        let stray = self.0.function().outgoing(block).iter().find(|&&edge| {
+            let target = self.0.function().target(edge);
             let insts = self.inst_range(target);
             target == extent.opening
                 || insts.start < extent.protected.start
@@ -80,9 +92,10 @@ impl<D: Dialect> Builder<D> {
     }
 
     fn check_entered_from_inside(&self, block: Block, extent: &Extent) -> Result<(), Error> {
-        let stray = self.function.incoming(block).find(|&edge| {
-            let inst = self.function.edge_inst(edge);
-            self.is_reachable(self.function.source(edge)) && !extent.cleanup.contains(&inst.index())
+        let stray = self.0.function().incoming(block).find(|&edge| {
+            let inst = self.0.function().edge_inst(edge);
+            self.0.is_reachable(self.0.function().source(edge))
+                && !extent.cleanup.contains(&inst.index())
         });
         stray.map_or(Ok(()), |edge| {
             Err(self.stray_edge(edge, "enters a `finally` from outside", extent))
@@ -92,12 +105,13 @@ impl<D: Dialect> Builder<D> {
     /// The numbers from a finished block's first instruction to its last.
     fn inst_range(&self, block: Block) -> Range<usize> {
         let number = |inst: Option<Inst>| inst.expect("the block has a terminator").index();
-        number(self.function.insts(block).next())..number(self.function.terminator(block)) + 1
+        number(self.0.function().insts(block).next())
+            ..number(self.0.function().terminator(block)) + 1
     }
 
     #[cold]
     fn stray_edge(&self, edge: Edge, complaint: &str, extent: &Extent) -> Error {
-        let function = &self.function;
+        let function = self.0.function();
         let (inst, target) = (function.edge_inst(edge), function.target(edge));
         let message = format!("the edge to {} {complaint}", function.show_block(target));
         let begun_at = show_location(extent.begun_at);

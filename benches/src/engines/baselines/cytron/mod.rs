@@ -10,9 +10,9 @@ use super::draft::Draft;
 use super::lists::Lists;
 use super::phis::Name;
 use super::{Method, NONE, refill};
-use crate::graph::dominators::SemiNca;
 use crate::trace::{BlockId, Trace, VarId};
 use placement::Placement;
+use sealant::internals::SemiNca;
 
 #[derive(Default)]
 pub(in crate::engines) struct Cytron {

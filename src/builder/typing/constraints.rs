@@ -1,0 +1,239 @@
+//! Stating what uses need of types, and handing that on with the finished function.
+//!
+//! Constraints are only listed here. They travel once the function is finished, so it makes no
+//! difference whether the phis on their way were complete.
+
+use alloc::{boxed::Box, vec::Vec};
+use core::any::Any;
+
+use super::Typing;
+use super::folding::{FoldedOp, Folding};
+use crate::builder::Builder;
+use crate::draft::Draft;
+use crate::ir::error::Error;
+use crate::ir::{Definition, Dialect, Function, Inst, Kind, Value};
+use crate::types::needs::{Flow, Needs};
+use crate::types::{Constraint, Guarded, Ladder};
+
+struct Ledger<Level: Clone> {
+    stated: Vec<(Value, Constraint<Level>)>,
+    /// How far the constraints get in the unfinished function. Only `would_tighten` looks.
+    preview: Needs<Level>,
+    previewed: Progress,
+}
+
+/// How many entries of each list of needs have been taken in.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    stated: usize,
+    insts: usize,
+    writes: usize,
+    folds: usize,
+}
+
+impl<D: Ladder> Builder<D> {
+    /// States that the code being built relies on the type of `value`, as far as `constraint` says.
+    ///
+    /// Call it whenever you choose what to emit by looking at a type. What instructions need in
+    /// order to be valid, and what folds rely on, is recorded without it. See
+    /// [`finish_guarded`](Self::finish_guarded) for an example.
+    #[track_caller]
+    pub fn constrain(&mut self, value: Value, constraint: impl Into<Constraint<D::Level>>) {
+        self.attempt(|b| {
+            b.body.draft.check_value(value)?;
+            let typing = b.body.typing().0;
+            typing.with_ledger(|_, ledger| ledger.stated.push((value, constraint.into())));
+            Ok(())
+        });
+    }
+
+    /// Whether [`constrain`](Self::constrain) might make a guard stricter than it must be already.
+    /// If not, the knowledge is free to use. This states no constraint.
+    ///
+    /// The answer is yes wherever it is too early to tell, as at the phi of an unfinished loop, and
+    /// if it lies more than 1,000 definitions away.
+    ///
+    /// ```
+    #[doc = crate::types::example!()]
+    /// let argument = b.param("argument", ANY);
+    /// let int = b.guard(argument, INT, 0, []);
+    /// assert!(b.would_tighten(int, Level::IsNumber));
+    /// b.constrain(int, Level::IsNumber);
+    /// assert!(!b.would_tighten(int, Level::IsNumber));
+    /// ```
+    #[track_caller]
+    pub fn would_tighten(
+        &mut self,
+        value: Value,
+        constraint: impl Into<Constraint<D::Level>>,
+    ) -> bool {
+        let answer = self.attempt(|b| {
+            b.body.draft.check_value(value)?;
+            let (typing, draft) = b.body.typing();
+            Ok(typing.with_ledger(
+                |typing,
+                 Ledger {
+                     stated,
+                     preview,
+                     previewed,
+                 }| {
+                    *previewed =
+                        typing.gather(draft, draft.function(), stated, *previewed, preview);
+                    preview.would_tighten(
+                        &mut Unfinished { typing, draft },
+                        value,
+                        constraint.into(),
+                    )
+                },
+            ))
+        });
+        answer.unwrap_or(true)
+    }
+
+    /// Like [`finish`](Self::finish), but keeps the constraints, so that the guards can be relaxed.
+    ///
+    /// A phi that only a constraint or a fold has used is kept too.
+    ///
+    /// ```
+    #[doc = crate::types::example!()]
+    /// let argument = b.param("argument", ANY);
+    /// let int = b.guard(argument, INT, 0, []);
+    /// b.constrain(int, Level::IsNumber);
+    /// b.ret([]);
+    /// let guarded = b.finish_guarded()?;
+    /// assert_eq!(guarded.function().ty(int), INT);
+    /// assert_eq!(guarded.relax()?.ty(int), INT | FLOAT);
+    /// # Ok::<(), sealant::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn finish_guarded(&mut self) -> Result<Guarded<D>, Error> {
+        let prepared = self.attempt(|b| {
+            let (typing, draft) = b.body.typing();
+            typing.infer_types(draft.dialect());
+            let stated = typing.with_ledger(|_, ledger| ledger.stated.clone());
+            Ok((typing.relied_on(draft, &stated), stated))
+        });
+        let (kept, stated) = prepared.unwrap_or_default();
+        let function = self.finish_keeping(&kept)?;
+        let (typing, draft) = self.body.typing();
+        let (inferred, mut needs) = (typing.inferred_phis(&function), Needs::new());
+        typing.gather(draft, &function, &stated, Progress::default(), &mut needs);
+        Ok(Guarded::new(function, inferred, needs))
+    }
+}
+
+impl<D: Ladder> Typing<D> {
+    fn with_ledger<T>(&mut self, action: impl FnOnce(&mut Self, &mut Ledger<D::Level>) -> T) -> T {
+        let kept = self.ledger.take().and_then(|it| it.downcast().ok());
+        let mut ledger = kept.unwrap_or_else(|| {
+            Box::new(Ledger {
+                stated: Vec::new(),
+                preview: Needs::new(),
+                previewed: Progress::default(),
+            })
+        });
+        let result = action(self, &mut ledger);
+        self.ledger = Some(ledger as Box<dyn Any + Send + Sync>);
+        result
+    }
+
+    /// The values that constraints must pass through, whose phis must not be pruned.
+    fn relied_on(&self, draft: &Draft<D>, stated: &[(Value, Constraint<D::Level>)]) -> Vec<Value> {
+        let folded = self.folds().iter().flat_map(|fold| fold.values());
+        let is_live =
+            |&it: &Value| (draft.function().home(it)).is_some_and(|it| draft.is_reachable(it));
+        stated
+            .iter()
+            .map(|it| it.0)
+            .chain(folded)
+            .filter(is_live)
+            .collect()
+    }
+
+    /// Adds to `needs` all that has been stated, built and folded `since` some point.
+    fn gather(
+        &self,
+        draft: &Draft<D>,
+        function: &Function<D>,
+        stated: &[(Value, Constraint<D::Level>)],
+        since: Progress,
+        needs: &mut Needs<D::Level>,
+    ) -> Progress {
+        for &(value, constraint) in &stated[since.stated..] {
+            needs.require(value, constraint);
+        }
+        for inst in (since.insts..function.inst_bound()).map(|it| function.handle::<Inst>(it)) {
+            let must_wait =
+                || !draft.is_finished() && draft.any_provisional(function.operands(inst));
+            if !function.contains(inst) || must_wait() {
+                continue;
+            }
+            needs.require_valid(function, inst);
+            for &edge in function.edges_of(inst) {
+                let inputs = function
+                    .args(edge)
+                    .iter()
+                    .zip(function.params(function.target(edge)));
+                for (&input, &phi) in inputs.filter(|&(_, &phi)| !self.is_inferred(draft, phi)) {
+                    needs.require_type(function, input, function.ty(phi));
+                }
+            }
+            if let Kind::Call(_) = function.kind(inst) {
+                for (&arg, &ty) in function
+                    .operands(inst)
+                    .iter()
+                    .zip(draft.callee_params(inst))
+                {
+                    needs.require_type(function, arg, ty);
+                }
+            }
+        }
+        for write in &self.writes()[since.writes..] {
+            needs.require_type(function, write.value, write.ty);
+        }
+        for fold in &self.folds()[since.folds..] {
+            needs.require_op(function, &fold.op, &fold.operands, |_| true);
+            for &(value, ty) in &fold.reliances {
+                needs.require_type(function, value, ty);
+            }
+        }
+        Progress {
+            stated: stated.len(),
+            insts: function.inst_bound(),
+            writes: self.writes().len(),
+            folds: self.folds().len(),
+        }
+    }
+
+    fn folds(&self) -> &[FoldedOp<D>] {
+        self.folding.as_ref().map_or(&[], Folding::folds)
+    }
+}
+
+/// A function that is still being built, as constraints travel through it.
+struct Unfinished<'a, D: Dialect> {
+    typing: &'a mut Typing<D>,
+    draft: &'a mut Draft<D>,
+}
+
+impl<D: Dialect> Flow<D> for Unfinished<'_, D> {
+    fn function(&self) -> &Function<D> {
+        self.draft.function()
+    }
+
+    fn settled(&mut self, value: Value) -> Option<Value> {
+        let value = self.draft.resolve(value);
+        let value = self.typing.refine(self.draft, value);
+        (!self.draft.any_provisional(&[value])).then_some(value)
+    }
+
+    fn inputs(&mut self, phi: Value, visit: impl FnMut(Value)) -> bool {
+        match self.draft.function().definition(phi) {
+            Some(Definition::Param(block, _)) => {
+                self.draft.is_sealed(block) && self.draft.function().inputs(phi, visit)
+            }
+            Some(_) => true,
+            None => self.draft.visit_operands(phi, visit),
+        }
+    }
+}

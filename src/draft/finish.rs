@@ -1,0 +1,214 @@
+//! Ending a function: the last checks, the removal of dead code, and the placing of phis.
+//!
+//! The steps come in this order: [`solve`](Draft::solve), [`suspects`](Draft::suspects),
+//! [`place_phis`](Draft::place_phis) and [`take_function`](Draft::take_function). Until the phis are
+//! placed, [`abandon`](Draft::abandon) goes back to building.
+
+use alloc::format;
+
+use cranelift_entity::EntityRef;
+
+use super::variables::PhiMaker;
+use super::{Draft, Stage, Var};
+use crate::ir::error::{Error, ErrorKind};
+use crate::ir::{Block, Dialect, Function, Kind, Label, StoredKind, Value};
+use crate::ssa::TooLarge;
+use crate::verify::report::locate;
+use crate::verify::types::{self, Receiver};
+
+impl<D: Dialect> Draft<D> {
+    /// Checks that every reachable block has ended.
+    pub(crate) fn check_ended(&self) -> Result<(), Error> {
+        if self.terminator_count == self.function.block_bound() {
+            return Ok(());
+        }
+        let has_ended = |block: Block| {
+            let state = &self.engine.cfg()[block.into()];
+            state.has_branched() | !state.is_reachable()
+                || self.function.terminator(block).is_some()
+        };
+        let unterminated = self.function.all_blocks().find(|&block| !has_ended(block));
+        unterminated.map_or(Ok(()), |block| Err(self.unterminated(block)))
+    }
+
+    /// Blames the last line that added to the block or, if none did, one that leads there.
+    #[cold]
+    fn unterminated(&self, block: Block) -> Error {
+        let (function, name) = (&self.function, self.function.show_block(block));
+        let entering = function
+            .incoming(block)
+            .next()
+            .map(|edge| function.edge_inst(edge));
+        let (message, culprit) = match function.insts(block).next_back() {
+            Some(last) => (
+                format!("{name} has no terminator after this instruction"),
+                Some(last),
+            ),
+            None if function.contains(block) => {
+                (format!("{name} is empty, and has no terminator"), entering)
+            }
+            None => (
+                format!("this edge enters {name}, which is never filled"),
+                entering,
+            ),
+        };
+        let line = culprit.and_then(|inst| function.origin(inst));
+        let error = Error::new(ErrorKind::Unterminated, message)
+            .in_block(block)
+            .at(line);
+        let error = error.with_span(culprit.and_then(|inst| function.inst_span(inst)));
+        error.note("end it with `ret`, `jump`, `branch`, `switch` or `unreachable`")
+    }
+
+    /// Decides which phis stay. Those among `kept` count as used, whatever the instructions say.
+    pub(crate) fn solve(&mut self, kept: &[Value]) -> Result<(), Error> {
+        let room = self.settings.size_limit.checked_sub(self.size());
+        let room = room.ok_or_else(|| self.too_large())?;
+        let (function, count) = (&self.function, self.function.value_bound());
+        let kept = kept.iter().copied();
+        if self
+            .dead_blocks()
+            .any(|it| function.insts(it).next().is_some())
+        {
+            let live = function.blocks().filter(|&it| self.is_reachable(it));
+            let used = live
+                .flat_map(|block| function.uses_in(block))
+                .map(|it| it.1);
+            let used: alloc::vec::Vec<_> = used.chain(kept).map(Into::into).collect();
+            self.finisher
+                .start(&mut self.engine, count, used.into_iter());
+        } else {
+            let used = function.use_slots().chain(kept).map(Into::into);
+            self.finisher.start(&mut self.engine, count, used);
+        }
+        let ir = &mut PhiMaker::new(&mut self.function, &self.variables);
+        let solved = self.finisher.solve(&mut self.engine, ir, room);
+        solved.map_err(|TooLarge| {
+            self.abandon();
+            self.too_large()
+                .note("its phis and their operands take it past the limit")
+        })
+    }
+
+    /// Undoes [`solve`](Self::solve).
+    pub(crate) fn abandon(&mut self) {
+        self.finisher.undo(&mut self.engine);
+    }
+
+    /// The unreachable blocks that have been begun.
+    fn dead_blocks(&self) -> impl Iterator<Item = Block> {
+        let cfg = self.engine.cfg();
+        let begun = if cfg.has_unreachable_blocks() {
+            cfg.begun()
+        } else {
+            &[]
+        };
+        let dead = begun.iter().filter(|&&block| !cfg[block].is_reachable());
+        dead.map(|&block| self.block(block))
+    }
+
+    /// Drops the unreachable blocks, and makes the phis that stay their blocks' parameters. Tells
+    /// `placed` of each, with its variable.
+    pub(crate) fn place_phis(&mut self, mut placed: impl FnMut(Value, Var)) {
+        self.stage = Stage::Placed;
+        let (function, cfg) = (&mut self.function, self.engine.cfg());
+        if cfg.has_unreachable_blocks() {
+            let dead = cfg
+                .begun()
+                .iter()
+                .filter(|&&block| !cfg[block].is_reachable());
+            dead.for_each(|block| function.discard_block(Block::new(block.index())));
+        }
+        let ir = &mut PhiMaker::new(function, &self.variables);
+        let outcome = self.finisher.conclude(&mut self.engine, ir);
+        let value = |id: crate::ssa::ids::Value| Value::new(id.index());
+
+        let (mut has_stale_uses, mut has_changed_types) = (false, false);
+        for (phi, replacement) in outcome.removed() {
+            let Some(replacement) = replacement.map(value) else {
+                function.detach_value(value(phi));
+                continue;
+            };
+            has_stale_uses |= outcome.is_used(phi);
+            has_changed_types |= function.ty(value(phi)) != function.ty(replacement);
+            function.alias(value(phi), replacement);
+        }
+        if has_stale_uses {
+            function.resolve_uses();
+        }
+        // Assignability need not be transitive, so a replacement may not fit the phi's uses.
+        function.set_verified(self.is_checking && !has_changed_types);
+
+        let (phi_count, operand_count) = outcome.counts();
+        function.reserve_phis(phi_count, operand_count);
+        for phis in outcome.blocks() {
+            let block = Block::new(phis.block.index());
+            function.append_params(block, phis.values().map(|it| value(it.0)));
+            (phis.values()).for_each(|(phi, var)| placed(value(phi), Var::new(var.index())));
+            function.append_args_to_each(block, |edge| phis.operands(edge).map(value));
+        }
+    }
+
+    /// The function with its phis in place. Whoever changes it in a way that may break it must say
+    /// that it is no longer verified.
+    pub(crate) fn placed_function(&mut self) -> &mut Function<D> {
+        debug_assert!(self.stage == Stage::Placed);
+        &mut self.function
+    }
+
+    /// Verifies the function if its calls' checks do not vouch for it, and hands it over.
+    pub(crate) fn take_function(&mut self) -> Result<Function<D>, Error> {
+        if self.engine.cfg().has_unreachable_blocks() && self.function.has_merges() {
+            self.restore_declared_blocks();
+        }
+        if self.settings.wants_checks && !self.function.is_verified() {
+            self.check_calls()?;
+            let report = self.function.verify();
+            report.map_err(|report| report.errors()[0].clone())?;
+            self.function.set_verified(true);
+        }
+        self.stage = Stage::Taken;
+        // Tables that are going to come back may as well keep their spare room.
+        Ok(match core::mem::take(&mut self.is_recycling) {
+            true => {
+                let blank = Function::blank(self.dialect().clone());
+                core::mem::replace(&mut self.function, blank)
+            }
+            false => self.function.take_exact(),
+        })
+    }
+
+    /// Checks the arguments of calls against their final types, which the verifier cannot.
+    fn check_calls(&self) -> Result<(), Error> {
+        let function = &self.function;
+        for &(call, _) in self.calls.iter().filter(|it| function.contains(it.0)) {
+            if let Kind::Call(callee) = function.kind(call) {
+                let (args, params) = (function.operands(call), self.callee_params(call));
+                let callee = Receiver::Callee(callee);
+                let mut errors = types::mismatches(function, callee, args, params.iter().copied());
+                errors
+                    .next()
+                    .map_or(Ok(()), |error| Err(locate(function, call, error)))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Structured targets need a construct's merge and continue target even if nothing reaches them.
+    fn restore_declared_blocks(&mut self) {
+        let stubs = self.function.stubs(|block| self.is_reachable(block));
+        let (function, line) = (&mut self.function, Some(self.line));
+        for stub in stubs {
+            function.place_block(stub.block, None);
+            function.set_merge(stub.block, None);
+            let kind = stub
+                .jumps_to
+                .map_or(StoredKind::Unreachable, |_| StoredKind::Jump);
+            let inst = function.make_inst(Some(stub.block), kind, &[], &[], false, line);
+            if let Some(header) = stub.jumps_to {
+                let args = function.undefined_args(header);
+                function.make_edges(inst, [(Label::Plain, header, &args[..])].into_iter());
+            }
+        }
+    }
+}

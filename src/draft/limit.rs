@@ -1,0 +1,55 @@
+//! The limit on a function's size.
+//!
+//! The size is added up now and then, after a change. If it is too large, the *next* call is
+//! refused, so that no call fails half way.
+
+use alloc::format;
+
+use super::{Detours, Draft};
+use crate::ir::Dialect;
+use crate::ir::error::{Error, ErrorKind};
+use crate::ssa::MAX_SIZE_LIMIT;
+
+/// The size is added up after this many instructions, blocks or variables.
+pub(super) const AUDIT_INTERVAL: usize = 64;
+
+impl<D: Dialect> Draft<D> {
+    pub(crate) fn set_size_limit(&mut self, limit: usize) {
+        self.settings.size_limit = limit.min(MAX_SIZE_LIMIT);
+        self.audit();
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.function.size() + self.engine.size()
+    }
+
+    #[cold]
+    pub(crate) fn too_large(&self) -> Error {
+        let (name, limit) = (self.function.name(), self.settings.size_limit);
+        let message = format!("`{name}` is larger than the size limit of {limit}");
+        Error::new(ErrorKind::Limit, message).note("`set_size_limit` changes the limit")
+    }
+
+    /// Call this after making an instruction.
+    #[inline(always)]
+    pub(super) fn audit_insts(&mut self) {
+        if self.function.inst_bound() >= self.next_audit {
+            self.audit();
+        }
+    }
+
+    /// Call this after making the block, variable or parameter with this index.
+    #[inline(always)]
+    pub(super) fn audit_at(&mut self, index: u32) {
+        if index as usize % AUDIT_INTERVAL == AUDIT_INTERVAL - 1 {
+            self.audit();
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn audit(&mut self) {
+        self.next_audit = self.function.inst_bound() + AUDIT_INTERVAL;
+        self.set_detour(Detours::TOO_LARGE, self.size() > self.settings.size_limit);
+    }
+}

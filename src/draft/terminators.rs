@@ -1,0 +1,322 @@
+//! Ending a block, and the edges that this makes.
+
+use alloc::format;
+use core::iter::once;
+
+use smallvec::SmallVec;
+
+use super::variables::PhiMaker;
+use super::{Detours, Draft, Purpose, Returns};
+use crate::ir::error::{Error, ErrorKind, show_location};
+use crate::ir::{Block, Dialect, Label, StoredKind, Symbol, Target, Value, Values};
+use crate::ssa::ids;
+use crate::verify::rules;
+use crate::verify::types::{self, Receiver};
+
+/// An edge that is yet to be made.
+pub(crate) type NewEdge<'a, Type> = (Label<Type>, Target<'a>);
+
+type Kind<D> = StoredKind<<D as Dialect>::Op, <D as Dialect>::Type>;
+type EngineBlocks = SmallVec<[ids::Block; 8]>;
+
+/// Jumps, branches and switches.
+impl<D: Dialect> Draft<D> {
+    /// Ends the open block with a jump.
+    #[inline(always)]
+    pub(crate) fn jump(&mut self, target: Target<'_>) -> Result<(), Error> {
+        self.end_open_block(StoredKind::Jump, &[], once((Label::Plain, target)))
+    }
+
+    /// Ends the open block with a jump to a block that has no parameters, and is not begun or sealed.
+    #[inline(never)]
+    pub(crate) fn jump_to_new(&mut self, block: Block) {
+        self.jump(block.into())
+            .expect("an edge into an empty block breaks nothing");
+    }
+
+    /// Ends the open block with a branch.
+    #[inline(always)]
+    pub(crate) fn branch(
+        &mut self,
+        condition: Value,
+        targets: [Target<'_>; 2],
+    ) -> Result<(), Error> {
+        self.check_condition(condition)?;
+        let edges = targets.iter().map(|&target| (Label::Plain, target));
+        self.end_open_block(StoredKind::Branch, &[condition], edges)
+    }
+
+    #[inline(always)]
+    pub(crate) fn check_condition(&mut self, condition: Value) -> Result<(), Error> {
+        let ty = self.check_use(condition, Purpose::Operand)?;
+        if self.dialect().is_condition(ty) {
+            return Ok(());
+        }
+        core::hint::cold_path();
+        self.unless_excused(
+            &[condition],
+            types::check_condition(&self.function, condition),
+        )
+    }
+
+    /// Checks a condition for the block that the current code, unless it has ended, is about to run
+    /// on into. That is `join`, which has other edges already, or else a new block.
+    pub(crate) fn check_condition_at_join(
+        &mut self,
+        condition: Value,
+        join: Option<Block>,
+    ) -> Result<(), Error> {
+        self.check_value(condition)?;
+        if self.is_open() {
+            self.check_use(condition, Purpose::Operand)?;
+        }
+        let sources = join.iter().flat_map(|&it| self.function.predecessors(it));
+        for source in SmallVec::<[Block; 8]>::from_iter(sources) {
+            self.check_use_in(source, condition, Purpose::Operand)?;
+        }
+        self.unless_excused(
+            &[condition],
+            types::check_condition(&self.function, condition),
+        )
+    }
+
+    /// Checks a switch's operand, and that its keys are distinct.
+    pub(crate) fn check_switch(
+        &mut self,
+        selector: Value,
+        keys: impl Iterator<Item = i64> + Clone,
+    ) -> Result<(), Error> {
+        self.check_use(selector, Purpose::Operand)?;
+        self.unless_excused(&[selector], types::check_selector(&self.function, selector))?;
+        if keys.clone().is_sorted_by(|a, b| a < b) {
+            return Ok(());
+        }
+        self.switch_keys.clear();
+        self.switch_keys.extend(keys);
+        rules::duplicate_cases(&mut self.switch_keys)
+            .next()
+            .map_or(Ok(()), Err)
+    }
+
+    /// Ends the current block with a terminator whose operands are checked, if its edges pass too.
+    pub(crate) fn terminate<'a>(
+        &mut self,
+        kind: Kind<D>,
+        operands: &[Value],
+        edges: impl Iterator<Item = NewEdge<'a, D::Type>> + Clone,
+    ) -> Result<(), Error> {
+        let suits_header = matches!(kind, StoredKind::Jump | StoredKind::Branch);
+        if self.has_left() || !suits_header && self.is_at_loop_header() {
+            // The terminator goes in a new block, which must not be left behind by a fault.
+            self.check_edges(edges.clone().map(|(_, target)| target))?;
+            self.open_past_header();
+        }
+        self.end_open_block(kind, operands, edges)
+    }
+
+    #[inline(always)]
+    fn end_open_block<'a>(
+        &mut self,
+        kind: Kind<D>,
+        operands: &[Value],
+        edges: impl Iterator<Item = NewEdge<'a, D::Type>> + Clone,
+    ) -> Result<(), Error> {
+        let targets = edges.clone().map(|(_, target)| target);
+        if self.check_targets(targets.clone())? | self.dominance.needs_every_edge() {
+            self.accept_late_edges(&engine_blocks(targets))?;
+        }
+        self.function
+            .push_inst(kind, operands, &[], Some(self.line));
+        for (label, Target { block, args }) in edges.clone() {
+            self.function.push_edge(label, block, args);
+        }
+        // An edge may seal its target, and that may put a default value in the entry.
+        for (_, target) in edges {
+            self.tell_engine_of_edge(target.block);
+        }
+        self.note_terminator();
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn tell_engine_of_edge(&mut self, target: Block) {
+        let ir = PhiMaker::new(&mut self.function, &self.variables);
+        self.engine.add_edge(ir, target.into());
+    }
+
+    #[inline(always)]
+    fn note_terminator(&mut self) {
+        self.terminator_count += 1;
+        self.set_detour(Detours::TERMINATED, true);
+        self.audit_insts();
+    }
+
+    /// Checks that edges from here to `targets` would be accepted, without making them.
+    pub(crate) fn check_edges<'a>(
+        &mut self,
+        targets: impl Iterator<Item = Target<'a>> + Clone,
+    ) -> Result<(), Error> {
+        if self.check_targets(targets.clone())? && !self.has_left() {
+            self.accept_late_edges(&engine_blocks(targets))?;
+            if self.dominance.needs_every_edge() {
+                self.dominance.withdraw_edges();
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks that each target takes another edge, with these arguments. Returns whether any has
+    /// been begun, since only an edge into such a block can break a use.
+    #[inline(always)]
+    pub(crate) fn check_targets<'a>(
+        &mut self,
+        targets: impl Iterator<Item = Target<'a>> + Clone,
+    ) -> Result<bool, Error> {
+        let count = targets.size_hint().1.unwrap_or(usize::MAX);
+        let (mut is_late, mut may_lack_room) = (false, false);
+        for Target { block, args } in targets.clone() {
+            let Some(param_count) = self.function.param_count_if_made(block) else {
+                return Err(self.foreign_block(block));
+            };
+            let state = &self.engine.cfg()[block.into()];
+            is_late |= state.is_begun();
+            may_lack_room |= !state.has_room_for(count);
+            if param_count | args.len() != 0 {
+                self.check_args(block, args)?;
+            }
+        }
+        if may_lack_room {
+            core::hint::cold_path();
+            let checked = self.engine.cfg().check_edges(&mut engine_blocks(targets));
+            checked.map_err(|refusal| self.refused(refusal))?;
+        }
+        Ok(is_late)
+    }
+
+    #[inline(never)]
+    fn check_args(&mut self, block: Block, args: &[Value]) -> Result<(), Error> {
+        let sealed = self.engine.cfg().check_edges(&mut [block.into()]);
+        sealed.map_err(|refusal| self.refused(refusal))?;
+        for &arg in args {
+            self.check_use(arg, Purpose::Argument(block.into()))?;
+        }
+        let params = self.function.params(block).iter();
+        let expected = params.map(|&param| self.function.ty(param));
+        self.check_passed(Receiver::Block(block), args, expected)
+    }
+}
+
+#[inline(always)]
+fn engine_blocks<'a>(targets: impl Iterator<Item = Target<'a>>) -> EngineBlocks {
+    targets.map(|target| target.block.into()).collect()
+}
+
+/// Instructions with handlers.
+impl<D: Dialect> Draft<D> {
+    /// Checks that an instruction here may have edges to `handlers`.
+    pub(crate) fn check_handlers(
+        &mut self,
+        handlers: &[(Label<D::Type>, Block)],
+    ) -> Result<(), Error> {
+        let mut blocks = engine_blocks(handlers.iter().map(|it| it.1.into()));
+        let checked = self.engine.cfg().check_edges(&mut blocks);
+        checked.map_err(|refusal| self.refused(refusal))
+    }
+
+    /// Like [`append`](Self::append), for an instruction that may throw to checked `handlers`. It
+    /// ends its block, and its results become the parameters of the next.
+    pub(crate) fn append_with_handlers(
+        &mut self,
+        kind: Kind<D>,
+        operands: &[Value],
+        exception_type: D::Type,
+        handlers: &[(Label<D::Type>, Block)],
+    ) -> Result<Values, Error> {
+        let normal = self.make_block("");
+        let blocks = once(normal).chain(handlers.iter().map(|it| it.1));
+        self.accept_late_edges(&engine_blocks(blocks.clone().map(Into::into)))?;
+
+        let (block, line) = (Some(self.current()), Some(self.line));
+        let (function, types) = (&mut self.function, &mut self.result_types);
+        let count = types.len();
+        types.push(exception_type);
+        let (first, owner) = (function.value_bound() as u32, function.owner());
+        let inst = function.make_inst(block, kind, operands, types, true, line);
+        let defined: SmallVec<[Value; 4]> = Values::new(first, count as u32 + 1, owner).collect();
+        let (results, exception) = defined.split_at(count);
+        let thrown = handlers
+            .iter()
+            .map(|&(label, block)| (label, block, exception));
+        function.make_edges(inst, once((Label::Plain, normal, results)).chain(thrown));
+
+        let params = Values::new(function.value_bound() as u32, count as u32, owner);
+        for &ty in &types[..count] {
+            function.make_value(ty, Symbol::NONE);
+        }
+        function.append_params(normal, params.clone());
+        blocks.for_each(|block| self.tell_engine_of_edge(block));
+        self.note_terminator();
+        self.seal_and_enter(normal);
+        Ok(params)
+    }
+}
+
+/// Leaving the function.
+impl<D: Dialect> Draft<D> {
+    pub(crate) fn has_return_types(&self) -> bool {
+        !matches!(self.returns, Returns::Unknown)
+    }
+
+    pub(crate) fn declare_returns(
+        &mut self,
+        types: impl IntoIterator<Item = D::Type>,
+    ) -> Result<(), Error> {
+        if self.has_return_types() {
+            let message = format!("what `{}` returns is settled already", self.function.name());
+            let advice = "call `returns` once, before the first `ret`";
+            return Err(Error::new(ErrorKind::Misuse, message).note(advice));
+        }
+        self.function.set_return_types(types);
+        self.returns = Returns::Declared;
+        Ok(())
+    }
+
+    /// Lets the first return settle the types, as `ty` gives them for the types of its `values`.
+    pub(crate) fn settle_returns(&mut self, values: &[Value], ty: impl Fn(D::Type) -> D::Type) {
+        let types: SmallVec<[_; 4]> = values.iter().map(|&it| ty(self.function.ty(it))).collect();
+        self.function.set_return_types(types);
+        self.returns = Returns::SettledAt(self.line);
+    }
+
+    /// Checks that `values` may be returned here. Any may, if the types are not settled yet.
+    #[inline]
+    pub(crate) fn check_returned(&mut self, values: &[Value]) -> Result<(), Error> {
+        self.check_open()?;
+        self.check_operands(values)?;
+        if !self.has_return_types() || self.operand_types == self.function.return_types() {
+            return Ok(());
+        }
+        let expected = self.function.return_types().iter().copied();
+        let checked = self.check_passed(Receiver::Return, values, expected);
+        checked.map_err(|error| self.note_settling_return(error))
+    }
+
+    #[cold]
+    fn note_settling_return(&self, error: Error) -> Error {
+        let Returns::SettledAt(line) = self.returns else {
+            return error;
+        };
+        let line = show_location(line);
+        let error = error.note(format!("the return at {line} settled the return types"));
+        error.note("to choose them yourself, call `returns` first")
+    }
+
+    /// Ends the current block with a checked terminator that has no edges.
+    pub(crate) fn exit(&mut self, kind: Kind<D>, operands: &[Value]) {
+        self.open_past_header();
+        self.function
+            .push_inst(kind, operands, &[], Some(self.line));
+        self.note_terminator();
+        self.leave();
+    }
+}

@@ -1,0 +1,272 @@
+//! Checking the values that a call is given: their function, their dominance and their types.
+
+use alloc::format;
+use core::fmt::{Debug, Display};
+
+use cranelift_entity::EntityRef;
+
+use super::dominance::{Purpose, RemoteUse};
+use super::{Draft, Var};
+use crate::graph::dominators::Graph;
+use crate::ir::error::{Error, ErrorKind};
+use crate::ir::{Block, Dialect, Function, Value};
+use crate::ssa::{Origin, ids};
+use crate::verify::dominance::{BrokenUse, Role};
+use crate::verify::rules;
+use crate::verify::types::{self, Receiver};
+
+/// No value is available in this block.
+const NOWHERE: ids::Block = ids::Block(u32::MAX);
+
+impl<D: Dialect> Draft<D> {
+    /// Checks that `value` is this function's, and returns its type.
+    #[inline(always)]
+    pub(crate) fn check_value(&self, value: Value) -> Result<D::Type, Error> {
+        (self.function.type_if_made(value)).ok_or_else(|| self.foreign_value(value))
+    }
+
+    /// Checks that `value` is available here, and returns its type.
+    ///
+    /// No later edge may break the use, unless this call is [rejected](Self::forget_rejected_call).
+    #[inline(always)]
+    pub(crate) fn check_use(&mut self, value: Value, purpose: Purpose) -> Result<D::Type, Error> {
+        let ty = self.check_value(value)?;
+        if self.available_in.get(value) != Some(&self.engine.current_block()) {
+            self.check_remote_use(value, purpose)?;
+        }
+        Ok(ty)
+    }
+
+    #[inline(always)]
+    pub(super) fn note_available(&mut self, value: Value, block: ids::Block) {
+        self.available_in.set_or_extend(value, block, NOWHERE);
+    }
+
+    #[inline(never)]
+    fn check_remote_use(&mut self, value: Value, purpose: Purpose) -> Result<(), Error> {
+        match self.has_left() {
+            // The use will be in a block that nothing can reach.
+            true => Ok(()),
+            false => self.check_use_in(self.current(), value, purpose),
+        }
+    }
+
+    /// Like [`check_use`](Self::check_use), at the end of any begun block, for a checked value.
+    pub(crate) fn check_use_in(
+        &mut self,
+        block: Block,
+        value: Value,
+        purpose: Purpose,
+    ) -> Result<(), Error> {
+        let home = self.function.home(value);
+        if !self.is_checking || home == Some(block) || home == Some(self.function.entry()) {
+            return Ok(());
+        }
+        let mut usage = RemoteUse {
+            value: value.into(),
+            home: home.map_or(NOWHERE, Into::into),
+            block: block.into(),
+            purpose,
+            made_at: self.line,
+            inst_count: self.function.inst_bound() as u32,
+        };
+        if home.is_some() && self.dominance.add_use(self.engine.cfg(), usage) {
+            return Ok(());
+        }
+        if let Some(home) = true_home(&self.function, &mut self.engine, usage.value) {
+            usage.home = home;
+            if self.dominance.add_use(self.engine.cfg(), usage) {
+                return Ok(());
+            }
+        }
+        Err(self.broken(usage, &[]))
+    }
+
+    /// Keeps the uses of a call that has been accepted, though it has made no instruction.
+    #[inline(always)]
+    pub(crate) fn accept_uses(&mut self) {
+        self.dominance.accept_uses();
+    }
+
+    /// Forgets the uses that a rejected call had checked before its fault.
+    pub(crate) fn forget_rejected_call(&mut self) {
+        self.dominance.forget_uses_at(self.function.inst_bound());
+    }
+
+    /// Checks that edges from the current block to `targets` break no use, and then counts on them
+    /// being made.
+    #[inline(never)]
+    pub(super) fn accept_late_edges(&mut self, targets: &[ids::Block]) -> Result<(), Error> {
+        if !self.is_checking {
+            return Ok(());
+        }
+        let source = self.engine.current_block();
+        let Some(general) = self
+            .dominance
+            .checker_for(self.engine.cfg(), source, targets)
+        else {
+            return Ok(());
+        };
+        let (function, engine) = (&self.function, &mut self.engine);
+        let relocate = |value| true_home(function, engine, value);
+        let accepted = general.add_edges(source, targets, function.inst_bound(), relocate);
+        accepted.map_err(|usage| self.broken(usage, targets))
+    }
+
+    /// Whether `above` dominates the current block whatever edges follow.
+    pub(crate) fn surely_dominates(&mut self, above: Block) -> bool {
+        let below = self.engine.current_block();
+        above == self.function.entry()
+            || !self.has_left()
+                && (self.dominance).surely_dominates(&self.engine, above.into(), below)
+    }
+
+    /// The error for a use that is broken as it is made, or else by edges to `new_targets`.
+    #[cold]
+    fn broken(&mut self, usage: RemoteUse, new_targets: &[ids::Block]) -> Error {
+        let origin = self.engine.origin(usage.value);
+        let value = self.engine.value_of_origin(origin);
+        let value = value.unwrap_or_else(|| self.engine.resolve(usage.value));
+        let variable;
+        let role = match usage.purpose {
+            Purpose::Operand => Role::Operand,
+            Purpose::Argument(target) => Role::Argument(self.block(target)),
+            Purpose::Write(var) => {
+                variable = format!("{}", self.show_var(Var::new(var.index())));
+                Role::Write(&variable)
+            }
+        };
+        let graph = Proposed {
+            function: &self.function,
+            source: self.current(),
+            new_targets,
+        };
+        let broken = BrokenUse {
+            value: self.value(value),
+            block: self.block(usage.block),
+            role,
+            made_at: (!new_targets.is_empty()).then_some(usage.made_at),
+        };
+        broken.error(&self.function, &graph)
+    }
+
+    /// Checks that `value` is this function's, and may go into `destination`, which has type `ty`.
+    #[inline]
+    pub(crate) fn check_stored(
+        &self,
+        value: Value,
+        ty: D::Type,
+        destination: impl Display,
+    ) -> Result<(), Error> {
+        self.check_value(value)?;
+        let verdict = types::check_assignment(&self.function, value, ty, destination);
+        self.unless_excused(&[value], verdict)
+    }
+
+    /// Checks the number and types of checked values that go to a block, a callee or a return.
+    #[inline]
+    pub(super) fn check_passed(
+        &self,
+        receiver: Receiver<'_>,
+        values: &[Value],
+        expected: impl ExactSizeIterator<Item = D::Type>,
+    ) -> Result<(), Error> {
+        types::check_count(&self.function, receiver, values.len(), expected.len())?;
+        let mismatch = types::mismatches(&self.function, receiver, values, expected).next();
+        self.unless_excused(values, mismatch.map_or(Ok(()), Err))
+    }
+
+    /// A verdict on the types of `values`, unless checks are off or those types may still narrow.
+    #[inline(always)]
+    pub(super) fn unless_excused(
+        &self,
+        values: &[Value],
+        verdict: Result<(), Error>,
+    ) -> Result<(), Error> {
+        verdict.or_else(
+            |error| match self.is_checking && !self.any_provisional(values) {
+                true => Err(error),
+                false => Ok(()),
+            },
+        )
+    }
+
+    /// Whether the type of any of `values` is only an upper bound so far.
+    #[inline]
+    pub(crate) fn any_provisional(&self, values: &[Value]) -> bool {
+        values.iter().any(|&it| self.provisional.contains(it))
+    }
+
+    pub(crate) fn set_provisional(&mut self, value: Value, is_provisional: bool) {
+        match is_provisional {
+            true => self.provisional.insert(value),
+            false => self.provisional.remove(value),
+        };
+    }
+
+    /// Gives a phi the type that has been inferred for it so far.
+    pub(crate) fn set_phi_type(&mut self, phi: Value, ty: D::Type) {
+        self.function.set_type(phi, ty);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn foreign_value(&self, value: Value) -> Error {
+        self.foreign("value", value.index, &{ value })
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn foreign_block(&self, block: Block) -> Error {
+        self.foreign("block", block.index, &{ block })
+    }
+
+    /// The error for a handle that this function did not make. `noun` says what it is.
+    #[cold]
+    pub(crate) fn foreign(&self, noun: &str, index: u32, handle: &dyn Debug) -> Error {
+        /// Placeholders count down from the largest index.
+        const FIRST_PLACEHOLDER: u32 = 1 << 31;
+        if index < FIRST_PLACEHOLDER {
+            return rules::foreign(format_args!("{noun} {handle:?}"), self.function.name());
+        }
+        let message = format!("this {noun} is a placeholder, returned by a call that failed");
+        Error::new(ErrorKind::ForeignHandle, message)
+    }
+}
+
+/// The block of the definition that `value` is known to equal, which for a redundant phi lies above
+/// its own.
+fn true_home<D: Dialect>(
+    function: &Function<D>,
+    engine: &mut crate::ssa::Engine,
+    value: ids::Value,
+) -> Option<ids::Block> {
+    match engine.origin(value) {
+        Origin::Value(value) => function.home(Value::new(value.index())).map(Into::into),
+        Origin::TopOf(block, _) => Some(block),
+    }
+}
+
+/// The graph as a rejected terminator would have left it.
+struct Proposed<'a, D: Dialect> {
+    function: &'a Function<D>,
+    source: Block,
+    new_targets: &'a [ids::Block],
+}
+
+impl<D: Dialect> Graph for Proposed<'_, D> {
+    type Node = Block;
+
+    fn entry(&self) -> Block {
+        self.function.entry()
+    }
+
+    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        let new_targets = self
+            .new_targets
+            .iter()
+            .filter(move |_| block == self.source);
+        let new_targets = new_targets.map(|it| self.function.handle(it.index()));
+        self.function.successors(block).chain(new_targets)
+    }
+}

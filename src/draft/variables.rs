@@ -1,0 +1,314 @@
+//! Mutable variables: declaring, writing and reading them.
+
+use alloc::{format, vec::Vec};
+use core::fmt;
+
+use cranelift_entity::EntityRef;
+
+use super::{Caller, Detours, Draft, Purpose};
+use crate::ir::error::{Error, ErrorKind};
+use crate::ir::{Block, Dialect, Function, Origin, StoredKind, Symbol, Value, handle};
+use crate::ssa::{Ir, ids};
+use crate::table::{Gently, Table};
+use crate::verify::types;
+
+handle!(
+    /// A mutable variable of the function that is being built.
+    Var,
+    "var."
+);
+
+pub(super) struct Variables<D: Dialect> {
+    variables: Table<Var, Variable<D::Type>>,
+    defaults: Vec<DefaultValue<D>>,
+}
+
+struct Variable<Type> {
+    ty: Type,
+    name: Symbol,
+    first_write: Origin,
+    /// An index into `defaults`, past their end if the variable has none.
+    default: u32,
+    has_policy: bool,
+    /// Whether the layers above want to see its reads and writes.
+    is_diverted: bool,
+}
+
+struct DefaultValue<D: Dialect> {
+    op: D::Op,
+    ty: D::Type,
+    set_at: Caller,
+}
+
+impl<D: Dialect> Variables<D> {
+    pub(super) fn new() -> Self {
+        Self {
+            variables: Table::default(),
+            defaults: Vec::new(),
+        }
+    }
+
+    pub(super) fn reset(&mut self) {
+        self.variables.clear();
+        self.defaults.clear();
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.variables.len()
+    }
+}
+
+/// Declaring.
+impl<D: Dialect> Draft<D> {
+    #[inline]
+    pub(crate) fn make_var(&mut self, name: &str, ty: D::Type) -> Var {
+        let name = self.function.add_symbol(name, self.span());
+        self.variables.variables.push(Variable {
+            ty,
+            name,
+            first_write: None,
+            default: u32::MAX,
+            has_policy: false,
+            is_diverted: false,
+        });
+        let variable = self.engine.add_variable();
+        self.audit_at(variable.0);
+        Var::of(variable.0, self.function.owner())
+    }
+
+    #[inline(always)]
+    fn variable(&self, var: Var) -> Option<&Variable<D::Type>> {
+        let variable = self.variables.variables.get(var)?;
+        self.function.owner().admits(var.owner).then_some(variable)
+    }
+
+    pub(crate) fn owns(&self, var: Var) -> bool {
+        self.variable(var).is_some()
+    }
+
+    /// Whether `var` is this function's, and its reads and writes are nobody else's business.
+    #[inline(always)]
+    pub(crate) fn is_plain(&self, var: Var) -> bool {
+        self.variable(var).is_some_and(|it| !it.is_diverted)
+    }
+
+    pub(crate) fn set_diverted(&mut self, var: Var, is_diverted: bool) {
+        self.variables.variables[var].is_diverted = is_diverted;
+    }
+
+    pub(crate) fn check_var(&self, var: Var) -> Result<(), Error> {
+        match self.owns(var) {
+            true => Ok(()),
+            false => Err(self.foreign("variable", var.index, &{ var })),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn var_type(&self, var: Var) -> D::Type {
+        self.variables.variables[var].ty
+    }
+
+    pub(crate) fn var_name(&self, var: Var) -> Option<&str> {
+        self.function
+            .symbol_name(self.variables.variables[var].name)
+    }
+
+    pub(crate) fn first_write(&self, var: Var) -> Origin {
+        self.variables.variables[var].first_write
+    }
+
+    /// The variable's name or, if it has none, its number.
+    pub(crate) fn show_var(&self, var: Var) -> impl fmt::Display + '_ {
+        let name = self.var_name(var);
+        fmt::from_fn(move |f| match name {
+            Some(name) => f.write_str(name),
+            None => write!(f, "{var:?}"),
+        })
+    }
+}
+
+/// What a variable holds before it is written.
+impl<D: Dialect> Draft<D> {
+    /// Checks that this may still be chosen.
+    pub(crate) fn check_no_policy(&self, var: Var) -> Result<(), Error> {
+        self.check_var(var)?;
+        if !self.variables.variables[var].has_policy && !self.engine.has_been_unwritten(var.into())
+        {
+            return Ok(());
+        }
+        let name = self.show_var(var);
+        let message = format!("what `{name}` holds when unwritten is settled already");
+        let advice = "call `set_unwritten` once, before the first read";
+        Err(Error::new(ErrorKind::Misuse, message).note(advice))
+    }
+
+    /// Checks that the result of `op` can stand in for `var`, and returns its type.
+    pub(crate) fn check_stand_in(&mut self, var: Var, op: &D::Op) -> Result<D::Type, Error> {
+        let (ty, expected) = (self.check_constant(op)?, self.var_type(var));
+        if types::fits(self.dialect(), ty, expected) {
+            return Ok(ty);
+        }
+        let (f, name) = (&self.function, self.show_var(var));
+        let (op, ty, expected) = (f.show_op(op), f.show_type(ty), f.show_type(expected));
+        let message = format!("`{op}` has type {ty}, but variable `{name}` needs {expected}");
+        Err(Error::new(ErrorKind::TypeMismatch, message))
+    }
+
+    /// Settles the choice. Reads that may precede every write are reported unless `is_allowed`.
+    pub(crate) fn set_policy(&mut self, var: Var, is_allowed: bool) {
+        self.variables.variables[var].has_policy = true;
+        if is_allowed {
+            self.engine.allow_unwritten(var.into());
+        }
+    }
+
+    /// Makes `var` start as the result of `op`, which has type `ty`, and not as the undefined value.
+    pub(crate) fn set_default(&mut self, var: Var, op: D::Op, ty: D::Type) {
+        let Variables {
+            variables,
+            defaults,
+        } = &mut self.variables;
+        variables[var].default = defaults.len() as u32;
+        let set_at = self.line;
+        defaults.push(DefaultValue { op, ty, set_at });
+    }
+
+    /// Makes a new variable start as a value of the entry, which is not yet among its parameters.
+    pub(crate) fn start_as_late_param(&mut self, var: Var) -> Value {
+        let Variable { ty, name, .. } = self.variables.variables[var];
+        let param = self
+            .function
+            .make_pending_phi(self.function.entry(), ty, name);
+        self.engine.set_initial(var.into(), param.into());
+        param
+    }
+
+    /// Makes such values the entry's last parameters. Returns how many it had before.
+    pub(crate) fn add_late_params(
+        &mut self,
+        params: impl ExactSizeIterator<Item = Value>,
+    ) -> usize {
+        let entry = self.function.entry();
+        let declared = self.function.params(entry).len();
+        self.function.append_params(entry, params);
+        declared
+    }
+}
+
+/// Writing and reading.
+impl<D: Dialect> Draft<D> {
+    /// Checks a write, as far as that depends on where it is.
+    pub(crate) fn check_write_is_open(&self, var: Var) -> Result<(), Error> {
+        match self.has_detour(Detours::TERMINATED) {
+            true => Err(self.after_terminator(&format!("`{}` is written", self.show_var(var)))),
+            false => Ok(()),
+        }
+    }
+
+    /// Checks that `value` is available here, and fits `var`.
+    #[inline(always)]
+    pub(crate) fn check_write(&mut self, var: Var, value: Value) -> Result<(), Error> {
+        if self.check_value(value)? != self.var_type(var) {
+            self.check_assignable(var, value)?;
+        }
+        self.check_use(value, Purpose::Write(var.into()))
+            .map(|_| ())
+    }
+
+    #[inline(never)]
+    fn check_assignable(&self, var: Var, value: Value) -> Result<(), Error> {
+        let destination = fmt::from_fn(|f| write!(f, "variable `{}`", self.show_var(var)));
+        self.check_stored(value, self.var_type(var), destination)
+    }
+
+    /// Makes a checked write in the open block.
+    #[inline(always)]
+    pub(crate) fn write(&mut self, var: Var, value: Value) {
+        let variable = &mut self.variables.variables[var];
+        variable.first_write = variable.first_write.or(Some(self.line));
+        self.function.offer_name(value, variable.name);
+        self.accept_uses();
+        self.engine.write(var.into(), value.into());
+    }
+
+    /// Reads in the current block, which control must not have left.
+    #[inline(always)]
+    pub(crate) fn read(&mut self, var: Var) -> Value {
+        let ir = PhiMaker::new(&mut self.function, &self.variables);
+        let read = self.engine.read(ir, var.into());
+        if read.is_watched {
+            self.read_sites.push_gently((self.line, self.span()));
+        }
+        // It comes from valid writes through sealed blocks, so no later edge can break it.
+        let value = self.value(read.value);
+        self.note_available(value, self.engine.current_block());
+        value
+    }
+
+    /// The value that stands for `value`, which differs if that is a phi that has been removed.
+    #[inline]
+    pub(crate) fn resolve(&mut self, value: Value) -> Value {
+        if self.is_finished() {
+            return self.function.resolve(value);
+        }
+        let resolved = self.engine.resolve(value.into());
+        self.value(resolved)
+    }
+
+    /// Like [`resolve`](Self::resolve) before the end, without shortening the way for next time.
+    pub(crate) fn peek_resolved(&self, value: Value) -> Value {
+        self.value(self.engine.peek_resolved(value.into()))
+    }
+
+    /// The variable that `value` is a phi of, unless it is none or has been removed.
+    pub(crate) fn variable_of(&self, value: Value) -> Option<Var> {
+        let variable = self.engine.variable_of(value.into())?;
+        Some(Var::of(variable.0, self.function.owner()))
+    }
+
+    /// Visits the operands of a variable's phi, if they can be known yet. Returns whether they can.
+    pub(crate) fn visit_operands(&mut self, phi: Value, mut visit: impl FnMut(Value)) -> bool {
+        let owner = self.function.owner();
+        let ir = &mut PhiMaker::new(&mut self.function, &self.variables);
+        let visit = &mut |operand: ids::Value| visit(Value::of(operand.0, owner));
+        self.engine.preview_operands(ir, phi.into(), visit)
+    }
+}
+
+/// The function as the engine sees it.
+pub(super) struct PhiMaker<'a, D: Dialect> {
+    function: &'a mut Function<D>,
+    variables: &'a Variables<D>,
+}
+
+impl<'a, D: Dialect> PhiMaker<'a, D> {
+    #[inline(always)]
+    pub(super) fn new(function: &'a mut Function<D>, variables: &'a Variables<D>) -> Self {
+        Self {
+            function,
+            variables,
+        }
+    }
+}
+
+impl<D: Dialect> Ir for PhiMaker<'_, D> {
+    fn new_phi(&mut self, block: ids::Block, variable: ids::Variable) -> ids::Value {
+        let Variable { ty, name, .. } = self.variables.variables[Var::new(variable.index())];
+        let block = Block::new(block.index());
+        self.function.make_pending_phi(block, ty, name).into()
+    }
+
+    fn unwritten(&mut self, variable: ids::Variable) -> ids::Value {
+        let (function, variables) = (&mut *self.function, self.variables);
+        let variable = &variables.variables[Var::new(variable.index())];
+        let Some(default) = variables.defaults.get(variable.default as usize) else {
+            return function.undefined(variable.ty).into();
+        };
+        let (kind, entry) = (StoredKind::Op(default.op.clone()), function.entry());
+        let value = Value::new(function.value_bound());
+        let inst = function.make_inst(None, kind, &[], &[default.ty], false, Some(default.set_at));
+        function.place_inst(inst, entry, function.insts(entry).next());
+        function.offer_name(value, variable.name);
+        value.into()
+    }
+}

@@ -1,0 +1,131 @@
+//! The result, in the IR's own values.
+
+use super::Finisher;
+use crate::ssa::cfg::Cfg;
+use crate::ssa::engine::{Engine, Ir};
+use crate::ssa::ids::{Block, PhiId, Value, Variable};
+use crate::ssa::phis::Fate;
+
+/// The final value of a phi that nothing needs.
+const GONE: Value = Value(u32::MAX);
+
+/// Which phis stay, with their operands, and what replaces the others.
+pub(crate) struct Outcome<'a> {
+    finisher: &'a Finisher,
+    engine: &'a Engine,
+}
+
+/// The phis that stay in one block, in the order that they were made.
+pub(crate) struct BlockPhis<'a> {
+    pub(crate) block: Block,
+    phis: &'a [PhiId],
+    outcome: &'a Outcome<'a>,
+}
+
+impl Finisher {
+    /// Has the IR make the phis that stay and that it does not know yet.
+    pub(crate) fn conclude<'a>(
+        &'a mut self,
+        engine: &'a mut Engine,
+        ir: &mut dyn Ir,
+    ) -> Outcome<'a> {
+        if self.ir_phi_count > 0 {
+            self.find_final_values(engine, ir);
+        }
+        Outcome {
+            finisher: self,
+            engine,
+        }
+    }
+
+    /// What stands for `value` in the end, once that is [concluded](Self::conclude).
+    pub(crate) fn final_value(&self, value: Value) -> Option<Value> {
+        let value = self.finals.get(self.as_real(value)?)?;
+        Some(*value).filter(|&it| it != GONE)
+    }
+
+    fn find_final_values(&mut self, engine: &mut Engine, ir: &mut dyn Ir) {
+        let phis = &mut engine.phis;
+        self.finals.refill(phis.fates.len(), GONE);
+        let finals = self.finals.items_mut();
+        for (index, slot) in finals[..self.ir_value_count].iter_mut().enumerate() {
+            *slot = Value(index as u32);
+        }
+        for (&value, &stand_in) in &self.unwritten {
+            self.finals[stand_in] = value;
+        }
+        for phi in &phis.phis.items()[self.ir_phi_count..] {
+            if phis.fates[phi.value] == Fate::STAYS {
+                self.finals[phi.value] = ir.new_phi(phi.block, phi.variable);
+            }
+        }
+        for id in phis.phis.ids() {
+            let value = phis.phis[id].value;
+            let resolved = phis.resolve(value);
+            let stays = phis.fates[resolved] == Fate::STAYS;
+            self.finals[value] = if stays { self.finals[resolved] } else { GONE };
+        }
+    }
+}
+
+impl<'a> Outcome<'a> {
+    /// Each phi that the IR has made and must remove, with what takes its place. That is never
+    /// removed itself, and is missing only if the phi has no use.
+    pub(crate) fn removed(&self) -> impl Iterator<Item = (Value, Option<Value>)> {
+        let phis = self.engine.phis.phis.items()[..self.finisher.ir_phi_count].iter();
+        let pairs = phis.map(|phi| (phi.value, self.finisher.finals[phi.value]));
+        let removed = pairs.filter(|(value, replacement)| value != replacement);
+        removed.map(|(value, replacement)| (value, Some(replacement).filter(|&it| it != GONE)))
+    }
+
+    pub(crate) fn cfg(&self) -> &'a Cfg {
+        &self.engine.cfg
+    }
+
+    /// Whether an instruction uses `phi`, which the IR has made.
+    pub(crate) fn is_used(&self, phi: Value) -> bool {
+        self.finisher.is_used[phi]
+    }
+
+    /// How many phis stay, and how many operands they have in all.
+    pub(crate) fn counts(&self) -> (usize, usize) {
+        let operands = self.blocks().map(|it| it.phis.len() * it.edge_count());
+        (self.finisher.sorted.len(), operands.sum())
+    }
+
+    /// Each block that keeps a phi, once.
+    pub(crate) fn blocks(&'a self) -> impl Iterator<Item = BlockPhis<'a>> {
+        let block = |phi: PhiId| self.engine.phis.phis[phi].block;
+        let groups = (self.finisher.sorted).chunk_by(move |&a, &b| block(a) == block(b));
+        groups.map(move |phis| BlockPhis {
+            block: block(phis[0]),
+            phis,
+            outcome: self,
+        })
+    }
+}
+
+impl BlockPhis<'_> {
+    pub(crate) fn values(&self) -> impl ExactSizeIterator<Item = (Value, Variable)> {
+        let Outcome { finisher, engine } = self.outcome;
+        let phis = self.phis.iter().map(|&phi| engine.phis.phis[phi]);
+        phis.map(|phi| (finisher.finals[phi.value], phi.variable))
+    }
+
+    /// How many edges enter the block from reachable ones.
+    pub(crate) fn edge_count(&self) -> usize {
+        self.outcome.finisher.end_ranges[self.block].len()
+    }
+
+    /// Each phi's operand on one of those edges, which are numbered in the order of their making.
+    #[inline(always)]
+    pub(crate) fn operands(&self, edge: usize) -> impl ExactSizeIterator<Item = Value> {
+        let finisher = self.outcome.finisher;
+        let (firsts, finals) = (finisher.first_operand.items(), finisher.finals.items());
+        let operands = &finisher.operands[edge..];
+        let operand = move |phi: &PhiId| operands[firsts[phi.0 as usize] as usize];
+        self.phis
+            .iter()
+            .map(move |phi| finals[operand(phi).0 as usize])
+    }
+}

@@ -1,0 +1,89 @@
+//! Skipping the code that does not write a variable, for graphs on which snapshots fall behind.
+//!
+//! Snapshots help only if blocks are sealed in time, and if few variables differ at each join. When
+//! they do not, each of V variables may need a look at each of N blocks. Real functions stay far
+//! from that, so this is set up only once the operands found have passed a threshold.
+//!
+//! A block's *region* is all the code between its immediate dominator and its own top. If the region
+//! does not write a variable, the block needs no phi for it. With a [numbering](super::numbering)
+//! that gives each region a range, that is a comparison with the variable's nearest writes, and jump
+//! pointers pass any number of regions in logarithmic time.
+
+use alloc::vec::Vec;
+
+use super::numbering::{Numbering, ROOT};
+use crate::graph::Groups;
+use crate::graph::dominators::JumpTree;
+use crate::ssa::engine::Engine;
+use crate::ssa::ids::{Block, Variable};
+use crate::ssa::snapshots::Holding;
+
+#[derive(Clone)]
+pub(super) struct Regions {
+    numbering: Numbering,
+    /// Leads from each node to its nearest dominator whose region ends later.
+    enclosing: JumpTree,
+    /// For each variable, the sorted numbers of the reachable blocks that write it.
+    writes: Groups<u32>,
+}
+
+impl Regions {
+    pub(super) fn of(engine: &Engine) -> Self {
+        let numbering = Numbering::of(&engine.cfg);
+        let writes = engine.writes.iter().filter_map(|&(variable, block)| {
+            Some((variable.0, numbering.number(numbering.node(block)?)))
+        });
+        let mut writes: Vec<_> = writes.collect();
+        writes.sort_unstable_by_key(|&(_, number)| number);
+        Self {
+            enclosing: enclosing_tree(&numbering),
+            writes: Groups::new(engine.variable_count(), &writes),
+            numbering,
+        }
+    }
+
+    /// What `variable` holds at the top of a reachable `block`, if that is found further up.
+    pub(super) fn skip(
+        &self,
+        engine: &Engine,
+        block: Block,
+        variable: Variable,
+    ) -> Option<Holding> {
+        let (numbering, writes) = (&self.numbering, &self.writes[variable.0 as usize]);
+        let start = numbering.node(block)?;
+        let later = writes.partition_point(|&write| write < numbering.number(start));
+        let previous_write = writes[..later].last().copied().unwrap_or(0);
+        let next_write = writes.get(later).copied().unwrap_or(u32::MAX);
+
+        // A region is clear if it ends before the next write, and begins after the previous one.
+        let ends_in_time = |node: u32| numbering.last(node) < next_write;
+        let follows_write = |node: u32| node != ROOT && numbering.number(node) > previous_write;
+        if !ends_in_time(start) {
+            return None;
+        }
+        let first_too_long = self.enclosing.first_failing(start, ends_in_time);
+        let highest = numbering.dominators.highest(start, follows_write);
+        if numbering.number(first_too_long) >= numbering.number(highest) {
+            return Some(Holding::TopOf(numbering.block(first_too_long)));
+        }
+        let above = numbering.dominators.parent(highest);
+        if numbering.number(above) >= previous_write {
+            return Some(engine.at_end(numbering.block(above), variable));
+        }
+        (highest != start).then(|| Holding::TopOf(numbering.block(highest)))
+    }
+}
+
+fn enclosing_tree(numbering: &Numbering) -> JumpTree {
+    let mut tree = JumpTree::default();
+    tree.reset();
+    for node in ROOT + 1..numbering.node_count() {
+        let ends_no_later = |above: u32| numbering.last(above) <= numbering.last(node);
+        let dominator = numbering.dominators.parent(node);
+        tree.push(match ends_no_later(dominator) {
+            true => tree.first_failing(dominator, ends_no_later),
+            false => dominator,
+        });
+    }
+    tree
+}

@@ -1,0 +1,210 @@
+//! Dense tables that waste little memory.
+//!
+//! A `Vec` doubles, so up to half of a large one is never used. These grow by a fraction instead,
+//! and start large enough that a new builder does not spend its time on the first few doublings.
+
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+use core::ops::{Index, IndexMut};
+
+use cranelift_entity::EntityRef;
+
+/// The least that a table allocates: the most that allocators serve from their fastest lists.
+const FIRST_BYTES: usize = 1000;
+/// Below this size a table doubles, and is cheap to copy.
+const SMALL_BYTES: usize = 16 << 10;
+
+/// Growing a vector as a [`Table`] grows.
+pub(crate) trait Gently<T> {
+    fn reserve_gently(&mut self, additional: usize);
+    fn push_gently(&mut self, item: T);
+    /// Makes the vector `len` copies of `item`.
+    fn refill(&mut self, len: usize, item: T)
+    where
+        T: Clone;
+    /// Takes the items, with no room to spare. A small buffer stays behind for reuse.
+    fn take_exact(&mut self) -> Self;
+}
+
+impl<T> Gently<T> for Vec<T> {
+    #[inline(always)]
+    fn reserve_gently(&mut self, additional: usize) {
+        if self.capacity() - self.len() < additional {
+            grow(self, additional);
+        }
+    }
+
+    #[inline(always)]
+    fn push_gently(&mut self, item: T) {
+        // The loop lets the compiler drop the test that `push` makes.
+        while self.len() == self.capacity() {
+            grow(self, 1);
+        }
+        self.push(item);
+    }
+
+    #[inline]
+    fn refill(&mut self, len: usize, item: T)
+    where
+        T: Clone,
+    {
+        self.clear();
+        self.reserve_gently(len);
+        self.resize(len, item);
+    }
+
+    fn take_exact(&mut self) -> Self {
+        if size_of_val(&self[..]) > 4 * SMALL_BYTES {
+            self.shrink_to_fit();
+            return core::mem::take(self);
+        }
+        let mut exact = Self::with_capacity(self.len());
+        exact.append(self);
+        exact
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn grow<T>(items: &mut Vec<T>, additional: usize) {
+    let item_bytes = size_of::<T>().max(1);
+    let step = match items.len() * item_bytes < SMALL_BYTES {
+        true => items.len().max(FIRST_BYTES / item_bytes),
+        false => items.len() / 8,
+    };
+    items.reserve_exact(step.max(additional));
+}
+
+/// An item for each id, from 0 up.
+#[derive(Clone)]
+pub(crate) struct Table<Id, Item> {
+    items: Vec<Item>,
+    id: PhantomData<Id>,
+}
+
+impl<Id, Item> Default for Table<Id, Item> {
+    fn default() -> Self {
+        Vec::new().into()
+    }
+}
+
+impl<Id, Item> From<Vec<Item>> for Table<Id, Item> {
+    fn from(items: Vec<Item>) -> Self {
+        let id = PhantomData;
+        Self { items, id }
+    }
+}
+
+impl<Id, Item> FromIterator<Item> for Table<Id, Item> {
+    fn from_iter<I: IntoIterator<Item = Item>>(items: I) -> Self {
+        Vec::from_iter(items).into()
+    }
+}
+
+impl<Id: EntityRef, Item> Table<Id, Item> {
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    /// The id that the next item will get.
+    #[inline]
+    pub(crate) fn next_id(&self) -> Id {
+        Id::new(self.items.len())
+    }
+
+    pub(crate) fn ids(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + use<Id, Item> {
+        (0..self.items.len()).map(Id::new)
+    }
+
+    #[inline]
+    pub(crate) fn items(&self) -> &[Item] {
+        &self.items
+    }
+
+    #[inline]
+    pub(crate) fn items_mut(&mut self) -> &mut [Item] {
+        &mut self.items
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, id: Id) -> Option<&Item> {
+        self.items.get(id.index())
+    }
+
+    #[inline]
+    pub(crate) fn get_mut(&mut self, id: Id) -> Option<&mut Item> {
+        self.items.get_mut(id.index())
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, item: Item) -> Id {
+        let id = self.next_id();
+        self.items.push_gently(item);
+        id
+    }
+
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.items.clear();
+    }
+
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.items.truncate(len);
+    }
+
+    pub(crate) fn take_exact(&mut self) -> Self {
+        self.items.take_exact().into()
+    }
+}
+
+impl<Id: EntityRef, Item: Clone> Table<Id, Item> {
+    /// Makes the table `len` copies of `item`.
+    #[inline]
+    pub(crate) fn refill(&mut self, len: usize, item: Item) {
+        self.items.refill(len, item);
+    }
+
+    /// Appends copies of `item` until there are at least `len` items.
+    #[inline]
+    pub(crate) fn extend_to(&mut self, len: usize, item: Item) {
+        if let Some(missing @ 1..) = len.checked_sub(self.items.len()) {
+            self.items.reserve_gently(missing);
+            self.items.resize(len, item);
+        }
+    }
+
+    /// Sets an item that may lie past the end. The gap, and a little more, is filled with `blank`.
+    #[inline(always)]
+    pub(crate) fn set_or_extend(&mut self, id: Id, item: Item, blank: Item) {
+        match self.items.get_mut(id.index()) {
+            Some(slot) => *slot = item,
+            None => self.extend_and_set(id, item, blank),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn extend_and_set(&mut self, id: Id, item: Item, blank: Item) {
+        self.extend_to(id.index() + 128, blank);
+        self[id] = item;
+    }
+}
+
+impl<Id: EntityRef, Item> Index<Id> for Table<Id, Item> {
+    type Output = Item;
+
+    #[inline(always)]
+    fn index(&self, id: Id) -> &Item {
+        &self.items[id.index()]
+    }
+}
+
+impl<Id: EntityRef, Item> IndexMut<Id> for Table<Id, Item> {
+    #[inline(always)]
+    fn index_mut(&mut self, id: Id) -> &mut Item {
+        &mut self.items[id.index()]
+    }
+}
