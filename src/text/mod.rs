@@ -20,8 +20,8 @@ pub use parse::parse;
 
 pub(crate) use print::{Line, Printer, write_comment};
 
-/// The version of the text form that this release prints.
-const VERSION: u32 = 1;
+/// The version of the text form that this release prints. Each earlier one is a subset of it.
+const VERSION: u32 = 2;
 
 /// A dialect that can read what its [`fmt_op`](Dialect::fmt_op) and
 /// [`fmt_type`](Dialect::fmt_type) write.

@@ -68,9 +68,9 @@ fn module<'a, D: Parse>(dialect: D, text: &'a &'a str) -> Parsed<Module<D>> {
 
 fn check_version(line: &mut Cursor<'_>) -> Parsed<()> {
     let (place, version) = (*line, line.number::<u32>()?);
-    if version != VERSION {
+    if !(1..=VERSION).contains(&version) {
         let message =
-            format!("this release reads version {VERSION} of the text form, not {version}");
+            format!("this release reads versions 1 to {VERSION} of the text form, not {version}");
         return Err(place.error(message));
     }
     line.expect_end()

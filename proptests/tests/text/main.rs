@@ -6,10 +6,12 @@ mod malformed;
 mod round_trip;
 mod syntax;
 
-use sealant::{basic::Basic, text};
+use sealant::basic::{self, Basic, Datum::Int};
+use sealant::text;
 
 /// Files that a release has printed. Every later release must open them, so never edit one.
 const EVERY_CONSTRUCT: &str = include_str!("released/v1-every-construct.sealant");
+const HANDLERS: &str = include_str!("released/v1-handlers.sealant");
 const MALFORMED: &str = include_str!("released/v1-malformed.sealant");
 
 fn reprint(source: &str) -> String {
@@ -18,8 +20,9 @@ fn reprint(source: &str) -> String {
 
 #[test]
 fn released_files_open_and_print_as_they_are() {
-    for file in [EVERY_CONSTRUCT, MALFORMED] {
-        assert!(reprint(file).lines().eq(file.lines()), "{}", reprint(file));
+    for file in [EVERY_CONSTRUCT, HANDLERS, MALFORMED] {
+        let (printed, expected) = (reprint(file), file.replacen("sealant 1", "sealant 2", 1));
+        assert!(printed.lines().eq(expected.lines()), "{printed}");
     }
     text::parse(Basic, EVERY_CONSTRUCT)
         .unwrap()
@@ -27,6 +30,18 @@ fn released_files_open_and_print_as_they_are() {
         .unwrap();
     let report = text::parse(Basic, MALFORMED).unwrap().verify().unwrap_err();
     assert_eq!(report.errors().len(), 23, "{report}");
+}
+
+#[test]
+fn released_files_run_as_they_did() {
+    let run = |file, args: &[_]| {
+        let module = text::parse(Basic, file).unwrap();
+        module.verify().unwrap();
+        basic::run(&module.functions()[0], args).unwrap()
+    };
+    assert_eq!(run(EVERY_CONSTRUCT, &[Int(5)]), [Int(4)]);
+    assert_eq!(run(HANDLERS, &[Int(6), Int(3)]), [Int(2)]);
+    assert_eq!(run(HANDLERS, &[Int(6), Int(0)]), [Int(6)]);
 }
 
 #[test]
@@ -44,7 +59,7 @@ fn files_read_alike_however_they_were_saved() {
         clean.replace('\n', " ; a comment with \" and %\n"),
         format!("\u{feff}{clean}\n"),
         format!("\n; a comment\n{clean}"),
-        clean.replace("sealant 1\n", ""),
+        clean.replace("sealant 2\n", ""),
         clean.trim_end().into(),
     ];
     for variant in variants {

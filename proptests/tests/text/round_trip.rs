@@ -192,7 +192,7 @@ fn a_report_without_its_heading_parses_back() {
 
 #[test]
 fn the_alternate_form_has_no_spans() {
-    let source = "sealant 1\n\nfunction @f(%n.0: int #1..2) {\nentry.0:\n    return #1..2\n}";
+    let source = "sealant 2\n\nfunction @f(%n.0: int #1..2) {\nentry.0:\n    return #1..2\n}";
     let module = sealant::text::parse(sealant::basic::Basic, source).unwrap();
     assert_eq!(format!("{module:#}"), source.replace(" #1..2", ""));
     assert_eq!(format!("{module:#?}"), source);

@@ -22,8 +22,12 @@ fn refuses_line(line: &str, expected: &str) {
 #[test]
 fn modules() {
     refuses(
-        "sealant 2",
-        "1:9: this release reads version 1 of the text form, not 2",
+        "sealant 3",
+        "1:9: this release reads versions 1 to 2 of the text form, not 3",
+    );
+    refuses(
+        "sealant 0",
+        "1:9: this release reads versions 1 to 2 of the text form, not 0",
     );
     refuses(
         "\n  define @f",
