@@ -1,6 +1,7 @@
 //! Where a dialect's own text ends. The printer and the parser both ask here, so they agree.
 
 use alloc::{borrow::Cow, string::String};
+use core::mem::replace;
 
 /// The words that begin a line or an instruction of the library's own.
 const KEYWORDS: [&str; 12] = [
@@ -41,6 +42,7 @@ impl Phrase {
         let (mut depth, mut at) = (0_usize, 0);
         while let Some(&byte) = text.as_bytes().get(at) {
             match byte {
+                _ if IS_WORD_BYTE[usize::from(byte)] => {}
                 b'%' | b';' | b'#' => break,
                 b'-' if text[at..].starts_with("->") => break,
                 b',' | b'=' | b':' | b'{' | b')' if self == Self::Type && depth == 0 => break,
@@ -118,8 +120,14 @@ fn is_balanced(text: &str) -> bool {
 
 /// `text` with one space for each run of blanks outside its strings.
 pub(super) fn squeeze_blanks(text: &str) -> Cow<'_, str> {
-    let bytes = text.as_bytes();
-    if !bytes.iter().any(|&it| it == b'\t') && !bytes.windows(2).any(|it| it == b"  ") {
+    let mut previous = 0;
+    let is_spare = |byte| {
+        matches!(
+            (replace(&mut previous, byte), byte),
+            (_, b'\t') | (b' ', b' ')
+        )
+    };
+    if !text.bytes().any(is_spare) {
         return Cow::Borrowed(text);
     }
     let (mut squeezed, mut rest) = (String::with_capacity(text.len()), text);
@@ -140,7 +148,15 @@ pub(super) fn squeeze_blanks(text: &str) -> Cow<'_, str> {
 
 /// The lines of `text`, which end in LF, CRLF or CR.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().flat_map(|line| line.split('\r'))
+    let mut rest = text;
+    core::iter::from_fn(move || {
+        if rest.is_empty() {
+            return None;
+        }
+        let (line, after) = rest.split_at(find_byte(rest, |it| matches!(it, b'\n' | b'\r')));
+        rest = after.strip_prefix("\r\n").or(after.get(1..)).unwrap_or("");
+        Some(line)
+    })
 }
 
 /// `text` without the blanks that it begins with.
@@ -200,12 +216,19 @@ pub(super) fn quoted_len(text: &str) -> Option<usize> {
 /// What stands between the quotes that `text` begins with, if that has no escape, as is usual.
 #[inline]
 pub(super) fn string_without_escapes(text: &str) -> Option<&str> {
-    let (content, _) = text.strip_prefix('"')?.split_once('"')?;
-    (!has_byte(content, |byte| byte == b'\\')).then_some(content)
+    let text = text.strip_prefix('"')?;
+    let (content, after) = text.split_at(find_byte(text, |it| matches!(it, b'"' | b'\\')));
+    after.starts_with('"').then_some(content)
 }
 
-/// Looks at all of `text`, since the compiler can then test many bytes at once.
+/// The position of the first byte that passes `test`, or else the length.
 #[inline]
-pub(super) fn has_byte(text: &str, test: impl Fn(u8) -> bool) -> bool {
-    text.bytes().fold(false, |found, byte| found | test(byte))
+pub(super) fn find_byte(text: &str, test: impl Fn(u8) -> bool) -> usize {
+    // The compiler tests a whole chunk at once if nothing ends that early.
+    const CHUNK: usize = 16;
+    let passes = |chunk: &[u8; CHUNK]| chunk.iter().fold(false, |any, &it| any | test(it));
+    let (chunks, _) = text.as_bytes().as_chunks();
+    let skipped = CHUNK * chunks.iter().take_while(|it| !passes(it)).count();
+    let rest = text.as_bytes()[skipped..].iter();
+    skipped + rest.take_while(|&&it| !test(it)).count()
 }

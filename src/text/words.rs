@@ -180,9 +180,8 @@ impl<'a, D: Dialect> Words<'a, D> {
     }
 
     fn quoted(&mut self, text: &str) {
-        if spelling::has_byte(text, |byte| {
-            !matches!(byte, b' '..=b'~') | matches!(byte, b'"' | b'\\')
-        }) {
+        let may_need_escape = |byte| !matches!(byte, b' '..=b'~') | matches!(byte, b'"' | b'\\');
+        if spelling::find_byte(text, may_need_escape) < text.len() {
             self.outcome = self.outcome.and(write_quoted(text, &mut self.text));
         } else {
             self.push("\"");
