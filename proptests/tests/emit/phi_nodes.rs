@@ -27,7 +27,7 @@ proptest! {
                 }
                 Node::Block(block) => {
                     assert_eq!(block, target);
-                    let exception = function.results(function.terminator(source).unwrap()).last();
+                    let exception = function.results(function.terminator(source).unwrap()).next_back();
                     assert!(exception.is_none_or(|it| !function.args(edge).contains(&it)));
                     Node::Block(source)
                 }
