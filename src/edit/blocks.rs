@@ -25,7 +25,7 @@ impl<D: Dialect> Editor<'_, D> {
 
     /// Moves the instructions from `at` on into a new block, which the old one jumps to.
     ///
-    /// The cost is that of the instructions that move, so cut a long block up from its end.
+    /// The cost is that of the shorter part.
     ///
     /// ```
     #[doc = super::example!()]
@@ -53,7 +53,7 @@ impl<D: Dialect> Editor<'_, D> {
     /// Removes a jump that is the only edge into its target, whose instructions move to its source.
     /// The jump's arguments replace the target's parameters.
     ///
-    /// The cost is that of the instructions that move, so merge a long chain from its start.
+    /// The cost is that of the shorter block.
     #[track_caller]
     pub fn merge_blocks(&mut self, jump: Edge) -> Result<(), Error> {
         self.edit(|editor| {

@@ -5,6 +5,7 @@
 //! enters a placed block with one argument for each parameter.
 
 use alloc::vec::Vec;
+use core::iter::successors;
 
 use smallvec::SmallVec;
 
@@ -117,13 +118,21 @@ impl<D: Dialect> Editor<'_, D> {
         }
     }
 
+    /// Only the shorter part moves, here and in a join.
     fn apply_split(&mut self, first: Inst, tail: Block) -> Change<D> {
-        let (head, mut next) = (self.inst_block(first), Some(first));
-        while let Some(inst) = next {
-            next = self.next_inst(inst);
-            self.function.move_to_end(inst, tail);
+        let (head, function) = (self.inst_block(first), &mut *self.function);
+        let (mut to, mut next, mut end) = (tail, Some(first), None);
+        let behind = successors(next, |&it| function.next_inst(it));
+        let mut both = function.insts(head).zip(behind);
+        if both.any(|(ahead, _)| ahead == first) {
+            function.trade_insts(head, tail);
+            (to, next, end) = (head, function.insts(tail).next(), Some(first));
         }
-        self.positions.split(head, tail);
+        while let Some(inst) = next.filter(|_| next != end) {
+            next = function.next_inst(inst);
+            function.move_to_end(inst, to);
+        }
+        self.positions.inherit(head, tail);
         if let Some(tree) = &mut self.tree {
             tree.split(head, tail);
         }
@@ -135,9 +144,21 @@ impl<D: Dialect> Editor<'_, D> {
         if let Some(tree) = &mut self.tree {
             tree.join(self.function, head, tail);
         }
-        while let Some(inst) = self.insts(tail).next() {
-            self.function.move_to_end(inst, head);
-            self.positions.insert(self.function, inst);
+        let shorter = self.insts(head).zip(self.insts(tail)).count();
+        if self.insts(head).nth(shorter).is_some() {
+            while let Some(inst) = self.insts(tail).next() {
+                self.function.move_to_end(inst, head);
+                self.positions.insert(self.function, inst);
+            }
+        } else {
+            self.function.trade_insts(head, tail);
+            self.positions.inherit(tail, head);
+            while let Some(inst) = self.insts(tail).next_back() {
+                let front = self.insts(head).next();
+                self.function.unplace_inst(inst);
+                self.function.place_inst(inst, head, front);
+                self.positions.insert(self.function, inst);
+            }
         }
         Change::Split { first, tail }
     }

@@ -38,11 +38,11 @@ impl Positions {
         }
     }
 
-    /// Notes that the last instructions of `head` have become all those of `tail`.
-    pub(super) fn split(&mut self, head: Block, tail: Block) {
-        match self.numbered.contains(head) {
-            true => self.numbered.insert(tail),
-            false => self.numbered.remove(tail),
+    /// Notes that all the instructions in `heir` have just come from `block`, in order.
+    pub(super) fn inherit(&mut self, block: Block, heir: Block) {
+        match self.numbered.contains(block) {
+            true => self.numbered.insert(heir),
+            false => self.numbered.remove(heir),
         };
     }
 

@@ -1,5 +1,6 @@
 //! Reading the parts of a function that only the library sees.
 
+use super::function::Source;
 use super::{
     Block, Dialect, Edge, Function, Handle, Inst, Link, Origin, Owner, Ownership, Symbol, Value,
 };
@@ -108,7 +109,11 @@ impl<D: Dialect> Function<D> {
     /// for a terminator's result or a deleted value. A folded phi keeps its own block.
     #[inline]
     pub(crate) fn home(&self, value: Value) -> Option<Block> {
-        self.follow(self.values[value].block)
+        let data = &self.values[value];
+        match self.links.is_some() && data.source == Source::Result {
+            true => self.block_in(data.block),
+            false => self.follow(data.block),
+        }
     }
 
     /// The type of `value`, if this function, which is no clone, made it.

@@ -32,7 +32,7 @@ impl<D: Dialect> Function<D> {
                 self.link_edge(self.edges_of(inst)[position], None);
             }
         } else {
-            self.set_result_homes(inst, block.into());
+            self.set_result_homes(inst, self.room_of(block));
         }
     }
 
@@ -50,7 +50,7 @@ impl<D: Dialect> Function<D> {
         self.unlink_inst(inst);
         self.link_inst(inst, block, None);
         if !self.is_terminator(inst) {
-            self.set_result_homes(inst, block.into());
+            self.set_result_homes(inst, self.room_of(block));
         }
     }
 
@@ -91,14 +91,14 @@ impl<D: Dialect> Function<D> {
     }
 
     pub(super) fn link_inst(&mut self, inst: Inst, block: Block, before: Option<Inst>) {
-        let Links { blocks, insts } = self.links_mut();
+        let Links { blocks, insts, .. } = self.links_mut();
         link(insts, &mut blocks[block], inst, before);
-        self.insts[inst].block = block.into();
+        self.insts[inst].block = self.room_of(block);
     }
 
     fn unlink_inst(&mut self, inst: Inst) {
         let block = self.inst_block(inst);
-        let Links { blocks, insts } = self.links_mut();
+        let Links { blocks, insts, .. } = self.links_mut();
         unlink(insts, &mut blocks[block], inst);
         self.insts[inst].block = Link::NONE;
     }

@@ -11,7 +11,7 @@ use cranelift_entity::EntityRef;
 
 use super::function::{Ends, Source};
 use super::pool::List;
-use super::{Block, Dialect, Function, Inst, Link};
+use super::{Block, Dialect, Function, Inst, Link, Permutation};
 use crate::table::Table;
 
 #[derive(Clone)]
@@ -19,6 +19,8 @@ pub(super) struct Links {
     /// Each block's first and last instruction.
     pub(super) blocks: Table<Block, Ends<Inst>>,
     pub(super) insts: Table<Inst, InstLinks>,
+    /// Each block's [room](super::rooms).
+    pub(super) rooms: Permutation,
 }
 
 #[derive(Clone)]
@@ -53,6 +55,7 @@ impl<D: Dialect> Function<D> {
         let mut links = Links {
             blocks: Table::from_iter(self.blocks.ids().map(|block| self.inst_ends(block))),
             insts: Table::from_iter(self.insts.ids().map(unlinked)),
+            rooms: Permutation::default(),
         };
         for ends in links.blocks.items() {
             for index in ends.front.raw()..ends.back.raw() {

@@ -219,7 +219,7 @@ impl<D: Dialect> Function<D> {
     #[inline]
     #[track_caller]
     pub fn inst_block(&self, inst: Inst) -> Block {
-        self.follow(self.insts[self.own(inst)].block)
+        self.block_in(self.insts[self.own(inst)].block)
             .expect("the instruction has been deleted")
     }
 
