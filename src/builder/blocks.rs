@@ -107,6 +107,26 @@ impl<D: Dialect> Builder<D> {
         });
     }
 
+    /// Turns declared merges on or off, for the constructs that follow and for later functions.
+    /// They are on at first, and only [structured targets](crate::Function::verify_structured) need
+    /// them.
+    ///
+    /// While they are off, neither the helpers nor [`declare_merge`](Self::declare_merge) declare
+    /// any. So [`finish`](Self::finish) leaves no unreachable block, and no declaration stands in
+    /// the way of an edit.
+    ///
+    /// ```
+    /// let mut b = sealant::Builder::new(sealant::basic::Basic, "forever");
+    /// b.set_merges(false);
+    /// let the_loop = b.begin_loop();
+    /// b.end_loop(the_loop);
+    /// assert_eq!(b.finish()?.blocks().count(), 2, "the loop's exit is gone");
+    /// # Ok::<(), sealant::Error>(())
+    /// ```
+    pub fn set_merges(&mut self, on: bool) {
+        self.body.draft.set_merges(on);
+    }
+
     /// The block that is being filled. There is none just after a return, break or throw.
     pub fn current_block(&self) -> Option<Block> {
         self.body.draft.current_block()

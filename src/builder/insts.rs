@@ -86,6 +86,29 @@ impl<D: Dialect> Builder<D> {
         self.attempt(|b| b.body.op(op, operands, count))
     }
 
+    /// Like [`op`](Self::op), but puts the op in the entry, even if that has ended. It then runs
+    /// once, and its result is available everywhere, as a stack slot needs.
+    ///
+    /// The operands must come from the entry. The op is never folded or shared, and has no handlers.
+    ///
+    /// ```
+    /// use sealant::Builder;
+    /// use sealant::basic::{Basic, Op, Type};
+    ///
+    /// let mut b = Builder::new(Basic, "f");
+    /// let flag = b.param("flag", Type::Bool);
+    /// let branch = b.begin_if(flag);
+    /// let answer = b.entry_op(Op::Int(42), []);
+    /// b.end_if(branch);
+    /// b.ret([answer]);
+    /// assert!(b.finish().is_ok());
+    /// ```
+    #[track_caller]
+    pub fn entry_op(&mut self, op: D::Op, operands: impl AsRef<[Value]>) -> Value {
+        let value = self.attempt(|b| b.body.draft.entry_op(op, operands.as_ref()));
+        value.unwrap_or(Value::PLACEHOLDER)
+    }
+
     /// Appends a call, and returns its results. The callee need not be built yet.
     ///
     /// See [`Module`](crate::Module) for an example.

@@ -138,9 +138,9 @@ impl<D: Dialect> Draft<D> {
         self.seal_and_enter(block);
     }
 
-    /// Says that the current block is a loop's header.
+    /// Says that the current block is a loop's header, which matters only if it is to be declared.
     pub(crate) fn mark_loop_header(&mut self) {
-        self.loop_header = Some(self.current());
+        self.loop_header = self.settings.wants_merges.then_some(self.current());
     }
 
     #[inline]
@@ -268,7 +268,14 @@ impl<D: Dialect> Draft<D> {
         Err(Error::new(ErrorKind::DuplicateDefinition, message))
     }
 
+    pub(crate) fn set_merges(&mut self, on: bool) {
+        self.settings.wants_merges = on;
+    }
+
+    /// Does nothing while merges are off.
     pub(crate) fn declare_merge(&mut self, header: Block, merge: Merge) {
-        self.function.set_merge(header, Some(merge));
+        if self.settings.wants_merges {
+            self.function.set_merge(header, Some(merge));
+        }
     }
 }

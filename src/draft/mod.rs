@@ -11,6 +11,7 @@
 mod blocks;
 mod display;
 mod dominance;
+mod entry;
 mod finish;
 mod insts;
 mod limit;
@@ -86,6 +87,7 @@ pub(crate) struct Draft<D: Dialect> {
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
     pub(crate) wants_checks: bool,
+    pub(crate) wants_merges: bool,
     pub(crate) size_limit: usize,
 }
 
@@ -93,6 +95,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             wants_checks: true,
+            wants_merges: true,
             size_limit: crate::ssa::DEFAULT_SIZE_LIMIT,
         }
     }
