@@ -81,7 +81,7 @@ pub use cranelift_entity as entity;
 
 #[doc(inline)]
 pub use builder::tokens as control;
-pub use builder::{Builder, Closure, Unwritten, Var};
+pub use builder::{Builder, Closure, ExitState, Unwritten, Var};
 #[doc(inline)]
 pub use graph::dominators;
 pub use ir::error::{Error, ErrorKind, UndefinedRead};

@@ -31,6 +31,7 @@ use crate::ir::{Dialect, Function, Span};
 pub use crate::draft::Var;
 pub use closures::Closure;
 pub use control::tokens;
+pub use typing::ExitState;
 pub use variables::Unwritten;
 
 use body::Body;

@@ -107,6 +107,22 @@ impl<D: Dialect> Editor<'_, D> {
         })
     }
 
+    /// Inserts a [`Kind::ExitUnless`](crate::Kind::ExitUnless) on `condition`. The side exit has the
+    /// number `exit`, and carries the `live` values.
+    #[track_caller]
+    pub fn insert_exit_unless(
+        &mut self,
+        at: At,
+        condition: Value,
+        exit: u32,
+        live: impl AsRef<[Value]>,
+    ) -> Result<Inst, Error> {
+        self.edit(|editor| {
+            let operands = editor.own_values(&[&[condition], live.as_ref()].concat())?;
+            editor.insert_kind(at, StoredKind::ExitUnless { exit }, &operands, &[])
+        })
+    }
+
     /// Moves an instruction that is not a terminator. Its operands and its results' uses are checked.
     ///
     /// ```

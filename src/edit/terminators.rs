@@ -73,6 +73,17 @@ impl<D: Dialect> Editor<'_, D> {
         self.set_terminator(block, StoredKind::Return, values.as_ref(), vec![])
     }
 
+    /// Ends `block` in the side exit `exit`, which carries the `live` values.
+    #[track_caller]
+    pub fn set_exit(
+        &mut self,
+        block: Block,
+        exit: u32,
+        live: impl AsRef<[Value]>,
+    ) -> Result<(), Error> {
+        self.set_terminator(block, StoredKind::Exit { exit }, live.as_ref(), vec![])
+    }
+
     /// Ends `block` in a throw, to which [`add_edge`](Self::add_edge) can give handlers.
     #[track_caller]
     pub fn set_throw(&mut self, block: Block, exception: Value) -> Result<(), Error> {

@@ -80,13 +80,13 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
             }
             Kind::Assert(ty) => self.assert(operands[0], ty),
             Kind::Guard { ty, exit } => self.guard(operands, ty, exit),
+            Kind::ExitUnless { exit } => match self.is_true(operands[0])? {
+                true => self.frame.advance().map(|()| None),
+                false => self.exit(exit, &operands[1..]),
+            },
+            Kind::Exit { exit } => self.exit(exit, operands),
             Kind::Jump => self.take_edge(0),
-            Kind::Branch => {
-                let condition = self.frame.datum(operands[0])?;
-                let is_true = self.interpreter.semantics.is_true(condition);
-                let is_true = is_true.ok_or_else(|| untestable("whether this datum is true"))?;
-                self.take_edge(usize::from(!is_true))
-            }
+            Kind::Branch => self.take_edge(usize::from(!self.is_true(operands[0])?)),
             Kind::Switch => self.switch(operands[0]),
             Kind::Return => self.ret(operands),
             Kind::Throw => self.throw(self.frame.datum(operands[0])?.clone()),
@@ -154,6 +154,14 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
         }
     }
 
+    fn is_true(&self, condition: Value) -> Result<bool, Error> {
+        let answer = self
+            .interpreter
+            .semantics
+            .is_true(self.frame.datum(condition)?);
+        answer.ok_or_else(|| untestable("whether this datum is true"))
+    }
+
     fn has_type(&self, datum: &S::Datum, ty: <S::Dialect as Dialect>::Type) -> Result<bool, Error> {
         let answer = self.interpreter.semantics.has_type(datum, ty);
         answer.ok_or_else(|| untestable("this datum's type"))
@@ -181,7 +189,11 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
             self.frame.copy(&operands[..1], &mut self.passing)?;
             return self.complete();
         }
-        self.frame.copy(&operands[1..], &mut self.passing)?;
+        self.exit(exit, &operands[1..])
+    }
+
+    fn exit(&mut self, exit: u32, state: &[Value]) -> Step<S> {
+        self.frame.copy(state, &mut self.passing)?;
         Ok(Some(Outcome::Exited {
             function: self.frame.function.name().into(),
             exit,

@@ -26,11 +26,11 @@ pub enum Outcome<Datum> {
     Returned(Vec<Datum>),
     /// No handler caught this exception.
     Threw(Datum),
-    /// A guard failed. That ends the run even inside a call.
+    /// A side exit was taken. That ends the run even inside a call.
     Exited {
-        /// The function that holds the guard.
+        /// The function that holds the exit.
         function: String,
-        /// The guard's number for its side exit.
+        /// The front-end's number for the exit.
         exit: u32,
         /// What the side exit carries, with `None` for an undefined value.
         values: Vec<Option<Datum>>,

@@ -25,6 +25,17 @@ pub enum Kind<'a, D: Dialect> {
         /// The front-end's own number for the exit, such as a bytecode offset.
         exit: u32,
     },
+    /// Goes on if its first operand is true. Otherwise leaves the function by the side exit `exit`,
+    /// which carries the other operands.
+    ExitUnless {
+        /// The front-end's own number for the exit.
+        exit: u32,
+    },
+    /// Ends its block, and leaves the function by the side exit `exit`, which carries the operands.
+    Exit {
+        /// The front-end's own number for the exit.
+        exit: u32,
+    },
     /// Takes its only edge.
     Jump,
     /// Takes its first edge if its operand is true, and its second otherwise.
@@ -53,6 +64,8 @@ impl<D: Dialect> fmt::Debug for Kind<'_, D> {
             Self::Call(name) => write!(f, "Call({name:?})"),
             Self::Assert(ty) => write!(f, "Assert({ty:?})"),
             Self::Guard { ty, exit } => write!(f, "Guard {{ ty: {ty:?}, exit: {exit} }}"),
+            Self::ExitUnless { exit } => write!(f, "ExitUnless {{ exit: {exit} }}"),
+            Self::Exit { exit } => write!(f, "Exit {{ exit: {exit} }}"),
             Self::Jump => f.write_str("Jump"),
             Self::Branch => f.write_str("Branch"),
             Self::Switch => f.write_str("Switch"),
@@ -76,6 +89,8 @@ pub enum StoredKind<Op, Type> {
     Call(Symbol),
     Assert(Type),
     Guard { ty: Type, exit: u32 },
+    ExitUnless { exit: u32 },
+    Exit { exit: u32 },
     Jump,
     Branch,
     Switch,
@@ -89,7 +104,11 @@ impl<Op, Type> StoredKind<Op, Type> {
     pub(crate) fn always_terminates(&self) -> bool {
         !matches!(
             self,
-            Self::Op(_) | Self::Call(_) | Self::Assert(_) | Self::Guard { .. }
+            Self::Op(_)
+                | Self::Call(_)
+                | Self::Assert(_)
+                | Self::Guard { .. }
+                | Self::ExitUnless { .. }
         )
     }
 }

@@ -183,6 +183,8 @@ impl<D: Dialect> Function<D> {
             StoredKind::Call(callee) => Kind::Call(self.symbols.name(callee)),
             StoredKind::Assert(ty) => Kind::Assert(ty),
             StoredKind::Guard { ty, exit } => Kind::Guard { ty, exit },
+            StoredKind::ExitUnless { exit } => Kind::ExitUnless { exit },
+            StoredKind::Exit { exit } => Kind::Exit { exit },
             StoredKind::Jump => Kind::Jump,
             StoredKind::Branch => Kind::Branch,
             StoredKind::Switch => Kind::Switch,

@@ -191,6 +191,10 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         self.buffers.used.clear();
         self.buffers.targets.clear();
         if let Some(kind) = terminator(line) {
+            if matches!(kind, StoredKind::Return) && line.eat_keyword("exit") {
+                let exit = self.exit(line)?;
+                return Ok((StoredKind::Exit { exit }, false));
+            }
             if !is_at_end_of_action(line) {
                 line.list(
                     |line| match self.buffers.targets.is_empty() && line.is_at("%") {
@@ -225,13 +229,25 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
 
     fn guard(&mut self, line: &mut Cursor<'a>) -> Parsed<KindOf<D>> {
         self.value(line)?;
-        line.expect_keyword("is")?;
-        let ty = self.types.read(line)?;
+        let mut ty = None;
+        if !line.is_at(",") {
+            line.expect_keyword("is")?;
+            ty = Some(self.types.read(line)?);
+        }
         line.expect(",")?;
         line.expect_keyword("exit")?;
+        let exit = self.exit(line)?;
+        Ok(match ty {
+            Some(ty) => StoredKind::Guard { ty, exit },
+            None => StoredKind::ExitUnless { exit },
+        })
+    }
+
+    /// `12(%1, %2)`
+    fn exit(&mut self, line: &mut Cursor<'a>) -> Parsed<u32> {
         let exit = line.number()?;
         self.optional_args(line)?;
-        Ok(StoredKind::Guard { ty, exit })
+        Ok(exit)
     }
 
     fn target(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {

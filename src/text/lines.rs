@@ -101,7 +101,12 @@ impl<'a, D: Dialect> Lines<'a, D> {
         match kind {
             Kind::Op(op) => self.words.op(op),
             Kind::Call(callee) => return self.call(callee, operands),
-            Kind::Guard { ty, exit } => return self.guard(operands, ty, exit),
+            Kind::Guard { ty, exit } => return self.guard(operands, Some(ty), exit),
+            Kind::ExitUnless { exit } => return self.guard(operands, None, exit),
+            Kind::Exit { exit } => {
+                self.words.push("return");
+                return self.exit(exit, operands);
+            }
             Kind::Assert(_) => self.words.push("assert"),
             Kind::Jump => self.words.push("jump"),
             Kind::Branch => self.words.push("branch"),
@@ -128,13 +133,20 @@ impl<'a, D: Dialect> Lines<'a, D> {
         self.words.push(")");
     }
 
-    fn guard(&mut self, operands: &[Value], ty: D::Type, exit: u32) {
+    fn guard(&mut self, operands: &[Value], ty: Option<D::Type>, exit: u32) {
         let (tested, state) = operands.split_at(operands.len().min(1));
         self.words.push("guard ");
         self.values(tested);
-        self.words.push(" is ");
-        self.words.ty(ty);
-        self.words.push(", exit ");
+        if let Some(ty) = ty {
+            self.words.push(" is ");
+            self.words.ty(ty);
+        }
+        self.words.push(",");
+        self.exit(exit, state);
+    }
+
+    fn exit(&mut self, exit: u32, state: &[Value]) {
+        self.words.push(" exit ");
         self.words.number(exit.into());
         self.args(state);
     }

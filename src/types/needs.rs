@@ -132,7 +132,9 @@ impl<Level: Copy + Ord> Needs<Level> {
         let (dialect, operands) = (function.dialect(), function.operands(inst));
         match function.kind(inst) {
             Kind::Op(op) => self.require_op(function, op, operands, |_| true),
-            Kind::Branch => self.require_that(function, operands[0], |ty| dialect.is_condition(ty)),
+            Kind::Branch | Kind::ExitUnless { .. } => {
+                self.require_that(function, operands[0], |ty| dialect.is_condition(ty))
+            }
             Kind::Switch => self.require_that(function, operands[0], |ty| dialect.is_selector(ty)),
             Kind::Return => {
                 for (&value, &ty) in operands.iter().zip(function.return_types()) {

@@ -155,7 +155,9 @@ impl<D: Dialect> InstChecker<'_, D> {
         let (function, operands) = (self.function, self.function.operands(inst));
         match function.kind(inst) {
             Kind::Op(op) => self.check_op(inst, op),
-            Kind::Branch => self.keep(types::check_condition(function, operands[0])),
+            Kind::Branch | Kind::ExitUnless { .. } => {
+                self.keep(types::check_condition(function, operands[0]))
+            }
             Kind::Switch => self.keep(types::check_selector(function, operands[0])),
             Kind::Return => {
                 let expected = function.return_types().iter().copied();
@@ -173,7 +175,7 @@ impl<D: Dialect> InstChecker<'_, D> {
             }
             // Only the module knows a callee, and only a lattice the type that a test leaves.
             Kind::Call(_) | Kind::Assert(_) | Kind::Guard { .. } => {}
-            Kind::Jump | Kind::Unreachable => {}
+            Kind::Exit { .. } | Kind::Jump | Kind::Unreachable => {}
         }
         if function.is_terminator(inst) {
             self.check_exit_types(inst);

@@ -43,6 +43,8 @@ impl Shape {
             Kind::Call(_) => ("a call with handlers", any, some, some),
             Kind::Assert(_) => ("an assertion", one, one, none),
             Kind::Guard { .. } => ("a guard", some, one, none),
+            Kind::ExitUnless { .. } => ("a guard on a condition", some, none, none),
+            Kind::Exit { .. } => ("a side exit", any, none, none),
             Kind::Jump => ("a jump", none, none, one),
             Kind::Branch => ("a branch", one, none, Exactly(2)),
             Kind::Switch => ("a switch", one, none, some),

@@ -68,7 +68,7 @@ impl<'a, S: Semantics> Target<'a, S> {
                 return Ok(*labelled(Label::Case(key)).unwrap_or(&edges[0]));
             }
             Kind::Throw => self.read(function.operands(inst)[0])?,
-            Kind::Return | Kind::Unreachable => return Err(self.exit(inst)?),
+            Kind::Return | Kind::Exit { .. } | Kind::Unreachable => return Err(self.exit(inst)?),
             _ => {
                 let Some(exception) = self.attempt(inst)? else {
                     return Ok(edges[0]);
@@ -171,12 +171,12 @@ impl<'a, S: Semantics> Target<'a, S> {
                 Err(exception) => return Ok(Some(exception)),
             },
             Kind::Guard { ty, exit } if !self.holds(Test::Catches(ty, operands[0]), 0)? => {
-                return Err(Some(Outcome::Exited {
-                    function: self.function.name().into(),
-                    exit,
-                    values: operands[1..].iter().map(|&it| self.read(it).ok()).collect(),
-                }));
+                return Err(self.side_exit(exit, &operands[1..]));
             }
+            Kind::ExitUnless { exit } => match self.holds(Test::Value(operands[0]), 0)? {
+                true => Vec::new(),
+                false => return Err(self.side_exit(exit, &operands[1..])),
+            },
             Kind::Guard { .. } | Kind::Assert(_) => vec![self.read(operands[0]).ok()],
             kind => panic!("{kind:?} is not in the test programs"),
         };
@@ -198,7 +198,18 @@ impl<'a, S: Semantics> Target<'a, S> {
         }
     }
 
+    fn side_exit(&mut self, exit: u32, state: &[Value]) -> Ending<S> {
+        Some(Outcome::Exited {
+            function: self.function.name().into(),
+            exit,
+            values: state.iter().map(|&it| self.read(it).ok()).collect(),
+        })
+    }
+
     fn exit(&mut self, inst: Inst) -> Result<Ending<S>, Ending<S>> {
+        if let Kind::Exit { exit } = self.function.kind(inst) {
+            return Ok(self.side_exit(exit, self.function.operands(inst)));
+        }
         let returned = Outcome::Returned(self.read_operands(inst)?);
         Ok(matches!(self.function.kind(inst), Kind::Return).then_some(returned))
     }

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::{collection::vec, sample::select};
 use sealant::types::{Constraint, Guarded, Ladder};
-use sealant::{Block, Builder, Error, ErrorKind, Value, Var};
+use sealant::{Block, Builder, Error, ErrorKind, ExitState, Value, Var};
 
 use crate::dynamic::*;
 
@@ -36,6 +36,10 @@ pub enum Instr {
     AddInt(usize, i64),
     /// Does nothing, but the register was seen to have this type.
     Observed(usize, Ty),
+    /// Does nothing, but the register was seen to have this type, which a condition tests.
+    Checked(usize, Ty),
+    /// Does nothing, but was never seen to run.
+    Cold,
     Inspect(usize, Level),
     /// Inspects the register if it has the type, which is then asserted.
     InspectIf(usize, Ty, Level),
@@ -78,6 +82,10 @@ fn instr() -> impl Strategy<Value = Instr> {
         1 => (r(), r(), r()).prop_map(|(to, a, b)| Instr::Add(to, a, b)),
         1 => (r(), 0..2_i64).prop_map(|(to, number)| Instr::AddInt(to, number)),
         4 => (r(), ty()).prop_map(|(it, ty)| Instr::Observed(it, ty)),
+        1 => prop_oneof![
+            3 => (r(), ty()).prop_map(|(it, ty)| Instr::Checked(it, ty)),
+            1 => Just(Instr::Cold),
+        ],
         3 => (r(), level()).prop_map(|(it, level)| Instr::Inspect(it, level)),
         2 => (r(), ty(), level()).prop_map(|(it, ty, level)| Instr::InspectIf(it, ty, level)),
         1 => (r(), constraint).prop_map(|(it, constraint)| Instr::Need(it, constraint)),
@@ -115,15 +123,35 @@ impl Program {
     }
 
     /// The slow path, from `offset` to the end. It knows nothing of guards or SSA.
-    pub fn run(&self, mut offset: usize, mut r: Registers, log: &mut Vec<Ty>) -> Registers {
-        while let Some(&instr) = self.code.get(offset) {
+    pub fn run(&self, offset: usize, r: Registers, log: &mut Vec<Ty>) -> Registers {
+        self.run_until(offset, r, log, |_, _| false).1
+    }
+
+    /// The first exit that does not depend on a type guard, with the length of the log by then.
+    pub fn forced_exit(&self, r: Registers) -> Option<(usize, usize)> {
+        let mut log = Vec::new();
+        let (offset, _) = self.run_until(0, r, &mut log, |instr, r| match instr {
+            Instr::Checked(it, ty) => !r[it].0.is(ty),
+            _ => matches!(instr, Instr::Cold),
+        });
+        (offset < self.code.len()).then_some((offset, log.len()))
+    }
+
+    fn run_until(
+        &self,
+        mut offset: usize,
+        mut r: Registers,
+        log: &mut Vec<Ty>,
+        stops: impl Fn(Instr, &Registers) -> bool,
+    ) -> (usize, Registers) {
+        while let Some(&instr) = self.code.get(offset).filter(|&&it| !stops(it, &r)) {
             let mut jumps = false;
             match instr {
                 Instr::Set(to, datum) => r[to] = datum,
                 Instr::Move(to, from) | Instr::Copy(to, from) => r[to] = r[from],
                 Instr::Add(to, a, b) => r[to] = add(r[a], r[b]),
                 Instr::AddInt(to, number) => r[to] = add(r[to], Datum(INT, number)),
-                Instr::Observed(..) | Instr::Need(..) => {}
+                Instr::Observed(..) | Instr::Checked(..) | Instr::Cold | Instr::Need(..) => {}
                 Instr::InspectIf(it, ty, _) if !r[it].0.is(ty) => {}
                 Instr::Inspect(it, level) | Instr::InspectIf(it, _, level) => {
                     log.push(level.fact(r[it].0))
@@ -136,7 +164,7 @@ impl Program {
             }
             offset = self.target(offset).filter(|_| jumps).unwrap_or(offset + 1);
         }
-        r
+        (offset, r)
     }
 
     /// Lowers the program, after dropping each assertion that is reported as a contradiction.
@@ -221,6 +249,14 @@ impl Lowering {
                 self.add_int(to, number);
             }
             Instr::Observed(register, ty) => self.guard(register, ty, offset),
+            Instr::Checked(register, ty) => {
+                let (has_type, state) = (self.op(Op::HasType(ty), &[register]), self.state(offset));
+                self.b.exit_unless(has_type, offset, state);
+            }
+            Instr::Cold => {
+                let state = self.state(offset);
+                self.b.exit(offset, state);
+            }
             Instr::Inspect(register, level) => self.inspect(register, level),
             Instr::InspectIf(register, ty, level) => self.inspect_if(register, ty, level),
             Instr::Need(register, constraint) => {
@@ -256,9 +292,17 @@ impl Lowering {
         self.b.write(self.vars[to], sum);
     }
 
+    /// The registers, of which some are given as values.
+    fn state(&mut self, offset: u32) -> ExitState {
+        let split = offset as usize % 5;
+        let values: Vec<Value> = (split..4).map(|it| self.read(it)).collect();
+        ExitState::new().vars(&self.vars[..split]).values(values)
+    }
+
     fn guard(&mut self, register: usize, ty: Ty, offset: u32) {
         let value = self.read(register);
-        let guarded = self.b.guard(value, ty, offset, self.vars);
+        let state = self.state(offset);
+        let guarded = self.b.guard(value, ty, offset, state);
         self.b.write(self.vars[register], guarded);
     }
 

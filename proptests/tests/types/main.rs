@@ -2,6 +2,7 @@
 
 mod bytecode;
 mod dynamic;
+mod exits;
 mod folding;
 mod guards;
 mod properties;

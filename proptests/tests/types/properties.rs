@@ -7,7 +7,7 @@ use sealant::interpret::{Interpreter, Outcome};
 use sealant::types::{Constraint, Ladder, Lattice};
 use sealant::{Dialect, Function, Kind, Value};
 
-use crate::bytecode::{EXACT_TYPES, Program, Registers, program, registers};
+use crate::bytecode::{EXACT_TYPES, Instr, Program, Registers, program, registers};
 use crate::dynamic::*;
 
 /// Runs the fast path, and then the slow one if a guard fails. Also says whether none did.
@@ -19,6 +19,17 @@ fn run(
     let mut interpreter = Interpreter::new(Log::default());
     let outcome = interpreter.run(function, &args).unwrap();
     let mut log = interpreter.semantics.0;
+    // Only a type guard may leave before the first exit that the program forces, and none after.
+    let forced = program.forced_exit(registers(args[0], args[1]));
+    match outcome {
+        Outcome::Exited { exit, .. } => match program.code[exit as usize] {
+            Instr::Checked(..) | Instr::Cold => {
+                assert_eq!(Some((exit as usize, log.len())), forced)
+            }
+            _ => assert!(forced.is_none_or(|it| log.len() <= it.1)),
+        },
+        _ => assert_eq!(forced, None, "{function}"),
+    }
     match outcome {
         Outcome::Returned(results) => ((results.try_into().unwrap(), log), true),
         Outcome::Exited { exit, values, .. } => {

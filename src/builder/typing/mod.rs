@@ -6,6 +6,7 @@
 
 mod branches;
 mod constraints;
+mod exits;
 mod folding;
 mod narrowing;
 mod untyped;
@@ -17,12 +18,16 @@ use crate::draft::{Draft, NewEdge};
 use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, StoredKind, Value, Values};
 
+pub use exits::ExitState;
+
+use exits::Guards;
 use folding::Folding;
 use untyped::Inference;
 
 pub(super) struct Typing<D: Dialect> {
     inference: Option<Inference<D>>,
     folding: Option<Folding<D>>,
+    guards: Guards<D::Type>,
     /// The stated constraints, whose type only a `Ladder` can name.
     ledger: Option<Box<dyn Any + Send + Sync>>,
 }
@@ -32,6 +37,7 @@ impl<D: Dialect> Typing<D> {
         Self {
             inference: None,
             folding: None,
+            guards: Guards::new(),
             ledger: None,
         }
     }
@@ -40,6 +46,7 @@ impl<D: Dialect> Typing<D> {
     pub(super) fn reset(&mut self) -> bool {
         let enabled = self.inference.as_ref().filter(|it| it.is_enabled);
         (self.inference, self.ledger) = (enabled.map(Inference::fresh), None);
+        self.guards = Guards::new();
         self.folding.take_if(|folding| !folding.is_on);
         self.folding.iter_mut().for_each(Folding::reset);
         self.inference.is_some() || self.folding.is_some()
@@ -50,6 +57,7 @@ impl<D: Dialect> Typing<D> {
         Self {
             inference: self.inference.as_ref().map(Inference::fresh),
             folding: self.active_folding().map(Folding::fresh),
+            guards: Guards::new(),
             ledger: None,
         }
     }

@@ -2,8 +2,8 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::Typing;
-use crate::builder::{Body, Builder, Var};
+use super::{ExitState, Typing};
+use crate::builder::{Body, Builder};
 use crate::draft::{Draft, Purpose};
 use crate::ir::{Definition, Kind, StoredKind, Value};
 use crate::types::Lattice;
@@ -45,8 +45,10 @@ impl<D: Lattice> Builder<D> {
     /// a variable should have it.
     ///
     /// If the test fails, the function leaves by a side exit with the number `exit`, for a slow
-    /// path that must do the same as the rest of the function would. The exit carries the values
-    /// of the `live` variables, in that order: they are the guard's operands after the first.
+    /// path that must do the same as the rest of the function would. The exit carries `state`,
+    /// which is a list of variables or an [`ExitState`]: those are the guard's operands after the first.
+    ///
+    /// If an equal guard is sure to have been passed, this returns that one's result.
     ///
     /// ```
     #[doc = crate::types::example!()]
@@ -62,21 +64,25 @@ impl<D: Lattice> Builder<D> {
         value: Value,
         ty: D::Type,
         exit: u32,
-        live: impl AsRef<[Var]>,
+        state: impl Into<ExitState>,
     ) -> Value {
+        let state = state.into();
         let narrowed = self.attempt(|b| {
-            let (draft, live) = (&mut b.body.draft, live.as_ref());
+            let draft = &mut b.body.draft;
             draft.check_open()?;
             let source = draft.check_use(value, Purpose::Operand)?;
-            live.iter()
-                .try_for_each(|&var| b.closures.check_var(draft, var))?;
+            b.check_state(&state)?;
             if is_implied(&mut b.body, value, ty) {
                 return Ok(value);
             }
-            let mut operands = vec![value];
-            for &var in live {
-                operands.push(b.closures.read(&mut b.body, var)?);
+            let (typing, draft) = b.body.typing();
+            if let Some(shared) = typing.find_guarded(draft, value, ty) {
+                draft.accept_uses();
+                return Ok(shared);
             }
+            let operands = b.read_state(Some(value), &state)?;
+            let (typing, draft) = b.body.typing();
+            typing.guards.offer_next(draft, value, Some(ty));
             // A guard that always fails is no fault: what was observed may be out of date.
             let both = b.dialect().meet(source, ty).unwrap_or(ty);
             Ok(narrow(
@@ -87,6 +93,20 @@ impl<D: Lattice> Builder<D> {
             ))
         });
         narrowed.unwrap_or(Value::PLACEHOLDER)
+    }
+}
+
+impl<D: Lattice> Typing<D> {
+    /// The result of a guard for `ty` that `value` has passed already.
+    fn find_guarded(&self, draft: &mut Draft<D>, value: Value, ty: D::Type) -> Option<Value> {
+        let (value, function) = (draft.resolve(value), draft.function());
+        if let Some(Definition::Result(inst, _)) = function.definition(value)
+            && matches!(function.kind(inst), Kind::Guard { ty: tested, .. } if tested == ty)
+        {
+            return Some(value);
+        }
+        let guard = self.guards.find(draft, value, Some(ty))?;
+        Some(draft.function().results(guard).first())
     }
 }
 

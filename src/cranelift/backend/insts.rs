@@ -28,6 +28,11 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
                 self.exit_unless(passes, exit, &operands[1..])?;
                 self.narrow(inst)
             }
+            Kind::ExitUnless { exit } => {
+                let passes = self.is_true(operands[0])?;
+                self.exit_unless(passes, exit, &operands[1..])
+            }
+            Kind::Exit { exit } => self.exit(exit, operands),
             Kind::Jump => self.jump(edges[0]),
             Kind::Branch => self.branch(operands[0], edges),
             Kind::Switch => self.switch(operands[0], edges),
@@ -157,10 +162,15 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
         Ok(())
     }
 
-    fn branch(&mut self, condition: Value, edges: &[Edge]) -> Step {
+    fn is_true(&mut self, condition: Value) -> Step<ir::Value> {
         let (parts, ty) = (self.fetch(&[condition])?, self.function.ty(condition));
         let condition = self.backend.is_true(&mut self.site, &parts, ty)?;
         self.give_back(parts);
+        Ok(condition)
+    }
+
+    fn branch(&mut self, condition: Value, edges: &[Edge]) -> Step {
+        let condition = self.is_true(condition)?;
         let (yes, no) = (self.destination(edges[0]), self.destination(edges[1]));
         self.site.ins().brif(condition, yes, &[], no, &[]);
         self.fill_detours()

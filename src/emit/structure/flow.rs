@@ -100,12 +100,14 @@ impl<D: Dialect> Lowering<'_, D> {
             Kind::Jump => (Exit::Jump, 1),
             Kind::Branch => (Exit::Test(Test::Value(operands[0])), 2),
             Kind::Switch => (Exit::Switch(inst), edges.len()),
-            Kind::Return | Kind::Unreachable => (Exit::Leave(inst), 0),
+            Kind::Return | Kind::Exit { .. } | Kind::Unreachable => (Exit::Leave(inst), 0),
             Kind::Throw if edges.is_empty() => (Exit::Throw(operands[0]), 0),
             Kind::Throw => (Exit::Jump, 0),
-            Kind::Op(_) | Kind::Call(_) | Kind::Assert(_) | Kind::Guard { .. } => {
-                (Exit::Try(inst), 1)
-            }
+            Kind::Op(_)
+            | Kind::Call(_)
+            | Kind::Assert(_)
+            | Kind::Guard { .. }
+            | Kind::ExitUnless { .. } => (Exit::Try(inst), 1),
         };
         let (plain, handlers) = edges.split_at(plain_count);
         for &edge in plain {

@@ -58,7 +58,8 @@ pub enum Step<Type> {
     },
     /// Stores this number in the label.
     SetLabel(u32),
-    /// Runs a [`Return`](crate::Kind::Return) or an [`Unreachable`](crate::Kind::Unreachable).
+    /// Runs a [`Return`](crate::Kind::Return), an [`Exit`](crate::Kind::Exit) or an
+    /// [`Unreachable`](crate::Kind::Unreachable).
     Exit(Inst),
     /// Throws the value out of the function.
     Throw(Value),

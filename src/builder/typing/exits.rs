@@ -1,0 +1,176 @@
+//! Side exits: what they carry, and the ones that test no type.
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+use crate::builder::{Builder, Var};
+use crate::draft::{Draft, Purpose};
+use crate::ir::error::Error;
+use crate::ir::{Dialect, Inst, StoredKind, Value};
+
+/// What a side exit carries to the slow path: variables and values, in the order they are added.
+///
+/// Where there are only variables, pass an array, slice or vector of them instead. See
+/// [`Builder::exit_unless`] for an example.
+#[derive(Clone, Default, Debug)]
+pub struct ExitState(SmallVec<[Live; 8]>);
+
+#[derive(Clone, Copy, Debug)]
+enum Live {
+    Var(Var),
+    Value(Value),
+}
+
+impl ExitState {
+    /// A state that carries nothing yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds what these variables hold at the exit.
+    #[must_use]
+    pub fn vars(mut self, vars: impl AsRef<[Var]>) -> Self {
+        self.0.extend(vars.as_ref().iter().map(|&it| Live::Var(it)));
+        self
+    }
+
+    /// Adds these values, such as those on an operand stack.
+    #[must_use]
+    pub fn values(mut self, values: impl AsRef<[Value]>) -> Self {
+        (self.0).extend(values.as_ref().iter().map(|&it| Live::Value(it)));
+        self
+    }
+}
+
+impl<T: AsRef<[Var]>> From<T> for ExitState {
+    fn from(vars: T) -> Self {
+        Self::new().vars(vars)
+    }
+}
+
+impl<D: Dialect> Builder<D> {
+    /// Leaves by the side exit `exit` unless `condition` is true, as for a bounds check.
+    ///
+    /// The exit is like that of a [`guard`](Self::guard), but [relaxing](crate::types::Guarded::relax)
+    /// never takes the test away. No instruction is made if the same test is sure to have been passed.
+    ///
+    /// ```
+    /// use sealant::basic::{self, Basic, Datum::Int, Op, Type};
+    /// use sealant::interpret::{Interpreter, Outcome};
+    /// use sealant::{Builder, ExitState};
+    ///
+    /// let mut b = Builder::new(Basic, "element");
+    /// let (index, length) = (b.param("index", Type::Int), b.param("length", Type::Int));
+    /// let local = b.var("local", Type::Int);
+    /// b.write(local, length);
+    /// let is_inside = b.op(Op::Lt, [index, length]);
+    /// b.exit_unless(is_inside, 7, ExitState::new().vars([local]).values([index]));
+    /// b.ret([index]);
+    ///
+    /// let outcome = Interpreter::new(basic::Machine::default()).run(&b.finish()?, &[Int(5), Int(3)])?;
+    /// let Outcome::Exited { exit: 7, values, .. } = outcome else { panic!() };
+    /// assert_eq!(values, [Some(Int(3)), Some(Int(5))]);
+    /// # Ok::<(), sealant::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn exit_unless(&mut self, condition: Value, exit: u32, state: impl Into<ExitState>) {
+        let state = state.into();
+        self.attempt(|b| {
+            b.body.check_condition(condition)?;
+            b.check_state(&state)?;
+            let (typing, draft) = b.body.typing();
+            draft.open();
+            if typing.guards.find(draft, condition, None).is_some() {
+                draft.accept_uses();
+                return Ok(());
+            }
+            let operands = b.read_state(Some(condition), &state)?;
+            let (typing, draft) = b.body.typing();
+            typing.guards.offer_next(draft, condition, None);
+            draft.set_result_types([]);
+            draft.append(StoredKind::ExitUnless { exit }, &operands);
+            Ok(())
+        });
+    }
+
+    /// Leaves by the side exit `exit`, as for a path that has never been seen to run. Code that
+    /// follows is dropped, as after a return. No `finally` runs: that is the slow path's job.
+    ///
+    /// ```
+    /// use sealant::basic::{Basic, Type};
+    /// use sealant::{Builder, ExitState};
+    ///
+    /// let mut b = Builder::new(Basic, "cold");
+    /// let n = b.param("n", Type::Int);
+    /// b.exit(12, ExitState::new().values([n]));
+    /// assert!(b.finish()?.to_string().contains("return exit 12(%n.0)"));
+    /// # Ok::<(), sealant::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn exit(&mut self, exit: u32, state: impl Into<ExitState>) {
+        let state = state.into();
+        self.attempt(|b| {
+            b.body.draft.check_open()?;
+            b.check_state(&state)?;
+            let operands = b.read_state(None, &state)?;
+            b.body.draft.exit(StoredKind::Exit { exit }, &operands);
+            Ok(())
+        });
+    }
+
+    pub(super) fn check_state(&mut self, state: &ExitState) -> Result<(), Error> {
+        let draft = &mut self.body.draft;
+        state.0.iter().try_for_each(|&live| match live {
+            Live::Var(var) if draft.is_plain(var) => Ok(()),
+            Live::Var(var) => self.closures.check_var(draft, var),
+            Live::Value(value) => draft.check_use(value, Purpose::Operand).map(drop),
+        })
+    }
+
+    /// The operands of an exit: what it tests, and then its checked state.
+    pub(super) fn read_state(
+        &mut self,
+        tested: Option<Value>,
+        state: &ExitState,
+    ) -> Result<SmallVec<[Value; 16]>, Error> {
+        let mut operands = SmallVec::from_iter(tested);
+        for &live in &state.0 {
+            operands.push(match live {
+                Live::Var(var) => self.closures.read(&mut self.body, var)?,
+                Live::Value(value) => value,
+            });
+        }
+        Ok(operands)
+    }
+}
+
+/// The latest guard of each value for each type. One on a condition has no type.
+pub(super) struct Guards<Type>(HashMap<(Value, Option<Type>), Inst>);
+
+impl<Type: Copy + Eq + core::hash::Hash> Guards<Type> {
+    pub(super) fn new() -> Self {
+        Self(HashMap::new())
+    }
+
+    /// An equal guard that has been passed at this point, whatever edges follow.
+    pub(super) fn find<D: Dialect<Type = Type>>(
+        &self,
+        draft: &mut Draft<D>,
+        tested: Value,
+        ty: Option<Type>,
+    ) -> Option<Inst> {
+        let guard = *self.0.get(&(draft.resolve(tested), ty))?;
+        let block = draft.function().inst_block(guard);
+        draft.surely_dominates(block).then_some(guard)
+    }
+
+    /// Notes that the next instruction is such a guard.
+    pub(super) fn offer_next<D: Dialect<Type = Type>>(
+        &mut self,
+        draft: &mut Draft<D>,
+        tested: Value,
+        ty: Option<Type>,
+    ) {
+        (self.0).insert((draft.resolve(tested), ty), draft.next_inst());
+    }
+}
