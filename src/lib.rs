@@ -84,7 +84,7 @@ pub use builder::tokens as control;
 pub use builder::{Builder, Closure, ExitState, Unwritten, Var};
 #[doc(inline)]
 pub use graph::dominators;
-pub use ir::error::{Error, ErrorKind, UndefinedRead};
+pub use ir::error::{BranchTaken, Error, ErrorKind, UndefinedRead, Way};
 #[doc(inline)]
 pub use ir::iter;
 pub use ir::{

@@ -17,14 +17,55 @@ impl<D: Dialect> Builder<D> {
         self.finish_keeping(&[])
     }
 
+    /// The reads of [`Unwritten::Warn`](crate::Unwritten::Warn) variables that may precede every
+    /// write, in the function that [`finish`](Self::finish) has just returned and in its closures.
+    ///
+    /// ```
+    /// use sealant::basic::{Basic, Op, Type};
+    /// use sealant::{Builder, Unwritten, Way};
+    ///
+    /// // int x; if (flag) x = 1; return x;
+    /// let mut b = Builder::new(Basic, "f");
+    /// let flag = b.param("flag", Type::Bool);
+    /// b.set_span(4..5);
+    /// let x = b.var("x", Type::Int);
+    /// b.set_unwritten(x, Unwritten::Warn);
+    /// b.set_span(11..15);
+    /// let test = b.begin_if(flag);
+    /// let one = b.op(Op::Int(1), []);
+    /// b.write(x, one);
+    /// b.end_if(test);
+    /// b.set_span(31..32);
+    /// let result = b.read(x);
+    /// b.ret([result]);
+    /// assert_eq!(b.finish()?.phi_count(), 1);
+    ///
+    /// let read = &b.warnings()[0];
+    /// assert_eq!((read.name(), read.declaration()), ("x", Some((4..5).into())));
+    /// assert!(!read.is_always_unwritten());
+    /// let branch = read.branches()[0];
+    /// assert_eq!((branch.span, branch.way), (Some((11..15).into()), Way::False));
+    /// # Ok::<(), sealant::Error>(())
+    /// ```
+    pub fn warnings(&self) -> &[UndefinedRead] {
+        &self.warnings
+    }
+
     /// Like [`finish`](Self::finish), where the phis among `kept` count as used.
     #[track_caller]
     pub(super) fn finish_keeping(&mut self, kept: &[Value]) -> Result<Function<D>, Error> {
         let function = self.attempt(|b| {
             b.closures.check_outermost()?;
             let reads = solve(&mut b.body, &b.control, kept)?;
-            (b.closures.check_all_written(reads)).inspect_err(|_| b.body.draft.abandon())?;
-            b.body.finish()
+            let (warnings, errors): (_, Vec<_>) =
+                (b.closures.with_nested_reads(reads).into_iter()).partition(|it| it.is_warning);
+            if !errors.is_empty() {
+                b.body.draft.abandon();
+                return Err(Error::from_undefined_reads(errors));
+            }
+            let function = b.body.finish()?;
+            b.warnings = warnings;
+            Ok(function)
         });
         let failure = || {
             self.error()
@@ -52,5 +93,5 @@ pub(super) fn solve<D: Dialect>(
         return Ok(Vec::new());
     };
     control.drop_impossible_reads(draft, &mut suspects);
-    Ok(draft.report(suspects))
+    Ok(draft.report(suspects, |outline| control.witness(outline)))
 }

@@ -23,9 +23,11 @@ mod terminators;
 mod typing;
 mod variables;
 
+use alloc::vec::Vec;
 use core::{fmt, panic::Location};
 
 use crate::draft::{Draft, Settings};
+use crate::ir::error::UndefinedRead;
 use crate::ir::{Dialect, Function, Span};
 
 pub use crate::draft::Var;
@@ -73,6 +75,7 @@ pub struct Builder<D: Dialect> {
     control: Control,
     closures: Closures<D>,
     status: Status,
+    warnings: Vec<UndefinedRead>,
     panics_on_error: bool,
 }
 
@@ -86,6 +89,7 @@ impl<D: Dialect> Builder<D> {
             control: Control::default(),
             closures: Closures::new(),
             status: Status::Building,
+            warnings: Vec::new(),
             panics_on_error: false,
         };
         builder.body.restart(name);
@@ -117,6 +121,7 @@ impl<D: Dialect> Builder<D> {
         self.body.restart(name);
         self.control.reset();
         self.closures.reset();
+        self.warnings.clear();
         self.status = Status::Building;
     }
 

@@ -11,6 +11,8 @@ pub enum Unwritten<Op> {
     Error,
     /// The undefined value, which may be passed around but not computed with.
     Undefined,
+    /// The undefined value too, and the read is among the builder's [`warnings`](Builder::warnings).
+    Warn,
     /// The result of this op, which takes no operands. It joins the entry if it is needed.
     Default(Op),
     /// The variable is a name from outside the program, unless a write is made before its first
@@ -50,6 +52,7 @@ impl<D: Dialect> Builder<D> {
             let is_allowed = matches!(policy, Unwritten::Undefined | Unwritten::Default(_));
             match policy {
                 Unwritten::Error | Unwritten::Undefined => {}
+                Unwritten::Warn => draft.set_warns(var),
                 Unwritten::Default(op) => {
                     let ty = draft.check_stand_in(var, &op)?;
                     draft.set_default(var, op, ty);

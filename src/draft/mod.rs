@@ -32,7 +32,7 @@ use crate::table::Table;
 
 pub(crate) use dominance::Purpose;
 pub(crate) use terminators::NewEdge;
-pub(crate) use undefined::Suspects;
+pub(crate) use undefined::{Outline, Suspects};
 pub use variables::Var;
 
 use dominance::Dominance;

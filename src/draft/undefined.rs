@@ -5,8 +5,9 @@ use alloc::{format, string::String, sync::Arc, vec::Vec};
 use cranelift_entity::EntityRef;
 
 use super::{Draft, Var};
-use crate::ir::error::{UndefinedRead, Witness};
-use crate::ir::{Block, Dialect, Origin, Owner};
+use crate::graph::Groups;
+use crate::ir::error::{BranchTaken, UndefinedRead, Way, Witness};
+use crate::ir::{Block, Dialect, Edge, Kind, Label};
 use crate::ssa::{Evidence, WatchedRead, ids};
 
 /// The reads that some path in the graph reaches before any write.
@@ -48,54 +49,107 @@ impl<D: Dialect> Draft<D> {
         Some(Suspects { reads, evidence })
     }
 
-    pub(crate) fn report(&self, Suspects { reads, evidence }: Suspects) -> Vec<UndefinedRead> {
-        let function = &self.function;
-        let names = function
-            .all_blocks()
-            .map(|it| format!("{}", function.show_block(it)));
-        let variables = (0..self.variables.len()).map(Var::new);
-        let witness = Arc::new(Record {
-            evidence,
-            owner: function.owner(),
-            block_names: names.collect(),
-            first_writes: variables.map(|var| self.first_write(var)).collect(),
-        });
-        let reads = reads.iter().map(|(position, read)| {
-            let (location, span) = self.read_sites[*position];
+    /// Describes the reads. `explain` makes what searches for their paths later.
+    pub(crate) fn report(
+        &self,
+        Suspects { reads, evidence }: Suspects,
+        explain: impl FnOnce(Outline) -> Arc<dyn Witness>,
+    ) -> Vec<UndefinedRead> {
+        let witness = explain(self.outline(evidence));
+        let reads = reads.iter().map(|&(position, read)| {
+            let ((location, span), var) = (self.read_sites[position], place(&read).0);
             UndefinedRead {
-                name: format!("{}", self.show_var(place(read).0)),
+                name: format!("{}", self.show_var(var)),
+                declaration: self.var_span(var),
+                first_write: self.first_write(var),
+                is_warning: self.warns(var),
+                is_written_elsewhere: false,
+                position,
                 location,
                 span,
-                variable: read.variable.index(),
+                variable: var.index(),
                 block: self.block(read.block),
                 witness: witness.clone(),
             }
         });
         reads.collect()
     }
-}
 
-/// What is kept of the function to explain its undefined reads.
-struct Record {
-    evidence: Evidence,
-    owner: Owner,
-    block_names: Vec<String>,
-    first_writes: Vec<Origin>,
-}
-
-impl Witness for Record {
-    fn path(&self, variable: usize, to: Block) -> Vec<Block> {
-        let path = self.evidence.path(ids::Variable::new(variable), to.into());
-        path.into_iter()
-            .map(|it| Block::of(it.0, self.owner))
-            .collect()
+    /// The [position](UndefinedRead::position) of the next read that finds no write at once.
+    pub(crate) fn watched_read_count(&self) -> usize {
+        self.read_sites.len()
     }
 
-    fn block_name(&self, block: Block) -> &str {
+    fn outline(&self, evidence: Evidence) -> Outline {
+        let function = &self.function;
+        let mut steps = Vec::new();
+        for source in function.all_blocks().filter(|&it| self.is_reachable(it)) {
+            for (position, &edge) in function.outgoing(source).iter().enumerate() {
+                let span = function.inst_span(function.edge_inst(edge));
+                let branch = self
+                    .way(edge, position)
+                    .map(|way| BranchTaken { span, way });
+                let step = Step {
+                    source,
+                    position,
+                    branch,
+                };
+                steps.push((function.target(edge).index, step));
+            }
+        }
+        let name = |block| format!("{}", function.show_block(block));
+        Outline {
+            entry: function.entry(),
+            incoming: Groups::new(function.block_bound(), &steps),
+            block_names: function.all_blocks().map(name).collect(),
+            evidence,
+        }
+    }
+
+    /// What it takes for control to follow `edge`, unless it does so in the normal course.
+    fn way(&self, edge: Edge, position: usize) -> Option<Way> {
+        let function = &self.function;
+        let has_choice = function.outgoing(function.source(edge)).len() > 1;
+        let kind = function.kind(function.edge_inst(edge));
+        match (kind, function.label(edge)) {
+            _ if !has_choice => None,
+            (_, Label::Catch(_) | Label::CatchAll) => Some(Way::Exception),
+            (_, Label::Case(key)) => Some(Way::Case(key)),
+            (Kind::Switch, _) => Some(Way::Default),
+            (Kind::Branch, _) if position == 0 => Some(Way::True),
+            (Kind::Branch, _) => Some(Way::False),
+            _ => None,
+        }
+    }
+}
+
+/// What is kept of the reachable part of a function, to explain its undefined reads.
+pub(crate) struct Outline {
+    pub(crate) entry: Block,
+    incoming: Groups<Step>,
+    block_names: Vec<String>,
+    evidence: Evidence,
+}
+
+/// An edge, as seen from its target.
+#[derive(Clone, Copy)]
+pub(crate) struct Step {
+    pub(crate) source: Block,
+    /// Its position among the edges of `source`.
+    pub(crate) position: usize,
+    pub(crate) branch: Option<BranchTaken>,
+}
+
+impl Outline {
+    pub(crate) fn incoming(&self, block: Block) -> &[Step] {
+        &self.incoming[block.index()]
+    }
+
+    pub(crate) fn block_name(&self, block: Block) -> &str {
         &self.block_names[block.index()]
     }
 
-    fn first_write(&self, variable: usize) -> Origin {
-        self.first_writes[variable]
+    pub(crate) fn writes(&self, variable: usize, block: Block) -> bool {
+        (self.evidence).writes(ids::Variable::new(variable), block.into())
     }
 }

@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 
 use super::{Caller, Detours, Draft, Purpose};
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Function, Origin, StoredKind, Symbol, Value, handle};
+use crate::ir::{Block, Dialect, Function, Origin, Span, StoredKind, Symbol, Value, handle};
 use crate::ssa::{Ir, ids};
 use crate::table::{Gently, Table};
 use crate::verify::types;
@@ -30,6 +30,8 @@ struct Variable<Type> {
     /// An index into `defaults`, past their end if the variable has none.
     default: u32,
     has_policy: bool,
+    /// Whether its undefined reads are only warnings.
+    warns: bool,
     /// Whether the layers above want to see its reads and writes.
     is_diverted: bool,
 }
@@ -69,6 +71,7 @@ impl<D: Dialect> Draft<D> {
             first_write: None,
             default: u32::MAX,
             has_policy: false,
+            warns: false,
             is_diverted: false,
         });
         let variable = self.engine.add_variable();
@@ -111,6 +114,11 @@ impl<D: Dialect> Draft<D> {
     pub(crate) fn var_name(&self, var: Var) -> Option<&str> {
         self.function
             .symbol_name(self.variables.variables[var].name)
+    }
+
+    pub(super) fn var_span(&self, var: Var) -> Option<Span> {
+        self.function
+            .symbol_span(self.variables.variables[var].name)
     }
 
     pub(crate) fn first_write(&self, var: Var) -> Origin {
@@ -160,6 +168,15 @@ impl<D: Dialect> Draft<D> {
         if is_allowed {
             self.engine.allow_unwritten(var.into());
         }
+    }
+
+    /// Makes the reports of `var`'s reads warnings.
+    pub(crate) fn set_warns(&mut self, var: Var) {
+        self.variables.variables[var].warns = true;
+    }
+
+    pub(super) fn warns(&self, var: Var) -> bool {
+        self.variables.variables[var].warns
     }
 
     /// Makes `var` start as the result of `op`, which has type `ty`, and not as the undefined value.

@@ -154,6 +154,10 @@ impl<D: Dialect> Function<D> {
         })
     }
 
+    pub(crate) fn symbol_span(&self, symbol: Symbol) -> Option<Span> {
+        self.symbols.span(symbol)
+    }
+
     pub(crate) fn block_number(&self, block: Block) -> u64 {
         let numbering = self.numbering.as_ref();
         numbering.map_or(block.index.into(), |it| it.blocks.of(block.index()))

@@ -10,7 +10,7 @@ use super::indirect::Indirect;
 use super::{Closures, Scope};
 use crate::builder::{Body, Var};
 use crate::draft::{Caller, Draft};
-use crate::ir::error::Error;
+use crate::ir::error::{Error, UndefinedRead};
 use crate::ir::{Definition, Dialect, Function, Span, Value};
 
 /// A variable of an enclosing function, and its first use in a closure.
@@ -27,8 +27,10 @@ pub(super) struct Capture {
     outer: Var,
     twin: Var,
     param: Value,
-    /// Whether the place below is a read that may see the outer value, or only the first use.
-    is_read: bool,
+    /// What the read at the place below gave, unless that place is only the first use.
+    seen: Option<Value>,
+    /// Whether that read may see a write in the closure instead of the outer value.
+    is_overwritten: bool,
     used_at: Caller,
     span: Option<Span>,
 }
@@ -49,26 +51,50 @@ impl<D: Dialect> Scope<D> {
             unused.remove(&value);
         }
         self.captures.retain(|it| !unused.contains(&it.param));
+        for capture in &mut self.captures {
+            let seen = capture.seen.map(|it| function.resolve(it));
+            capture.is_overwritten |= seen != Some(capture.param);
+        }
         function.append_params(entry, self.captures.iter().map(|it| it.param));
         Ok(function)
     }
 
+    /// Tells this function's undefined reads of the writes in its closures.
+    pub(super) fn qualify(&self, reads: &mut [UndefinedRead]) {
+        for read in reads {
+            read.is_written_elsewhere =
+                self.overwritten_reads.binary_search(&read.position).is_ok();
+        }
+    }
+
     /// Reads a variable of this function. If it is a twin, an error in capturing it should point at
     /// a read that may see the outer value.
-    pub(super) fn read_local(&mut self, body: &mut Body<D>, var: Var) -> Value {
+    ///
+    /// The read `is_overwritten` if it is made for a closure that may write the variable first.
+    pub(super) fn read_local(
+        &mut self,
+        body: &mut Body<D>,
+        var: Var,
+        is_overwritten: bool,
+    ) -> Value {
+        let position = body.draft.watched_read_count();
         let (value, draft) = (body.read(var), &body.draft);
+        if is_overwritten {
+            self.overwritten_reads
+                .extend(position..draft.watched_read_count());
+        }
         if let Ok(position) = self
             .captures
             .binary_search_by_key(&var.index, |it| it.twin.index)
             && let capture = &mut self.captures[position]
-            && !capture.is_read
+            && capture.seen.is_none()
             && !matches!(
                 draft.function().definition(value),
                 Some(Definition::Result(..))
             )
         {
             (capture.used_at, capture.span) = (draft.line(), draft.span());
-            capture.is_read = true;
+            (capture.seen, capture.is_overwritten) = (Some(value), is_overwritten);
         }
         value
     }
@@ -80,7 +106,8 @@ impl<D: Dialect> Scope<D> {
             self.captures.push(Capture {
                 outer: outer.var,
                 twin,
-                is_read: false,
+                seen: None,
+                is_overwritten: false,
                 param: draft.start_as_late_param(twin),
                 used_at: outer.used_at,
                 span: outer.span,
@@ -110,7 +137,7 @@ impl<D: Dialect> Closures<D> {
             body.draft.set_line(capture.used_at);
             body.draft.set_span(capture.span);
             let var = self.local(&mut body.draft, capture.outer)?;
-            Ok(self.scope.read_local(body, var))
+            Ok(self.scope.read_local(body, var, capture.is_overwritten))
         });
         let values = values.collect();
         body.draft.set_line(own_line);

@@ -102,7 +102,7 @@ impl<D: Dialect> Closures<D> {
         }
         let local = self.local(&mut body.draft, var)?;
         match self.scope.indirect.get(&local).cloned() {
-            None => Ok(self.scope.read_local(body, local)),
+            None => Ok(self.scope.read_local(body, local, false)),
             Some(Indirect::Shared { ops, .. }) => {
                 body.draft.check_open()?;
                 let cell = body.read(local);

@@ -41,8 +41,6 @@ struct Enclosing<D: Dialect> {
     scope: Scope<D>,
     /// The line that began the function inside it.
     left_at: Caller,
-    /// How many undefined reads had been found by then.
-    reads_before: usize,
 }
 
 /// What one function knows of variables that are not plain.
@@ -51,6 +49,10 @@ struct Scope<D: Dialect> {
     twins: HashMap<(Owner, u32), Var>,
     captures: Vec<Capture>,
     indirect: HashMap<Var, Indirect<D::Op, D::Type>>,
+    /// The positions of the reads that capture a variable for a closure that may write it first.
+    overwritten_reads: Vec<usize>,
+    /// Whether a closure inside has an undefined read that is an error.
+    has_faulty_closure: bool,
 }
 
 impl<D: Dialect> Scope<D> {
@@ -59,6 +61,8 @@ impl<D: Dialect> Scope<D> {
             twins: HashMap::new(),
             captures: Vec::new(),
             indirect: HashMap::new(),
+            overwritten_reads: Vec::new(),
+            has_faulty_closure: false,
         }
     }
 }
@@ -77,6 +81,8 @@ impl<D: Dialect> Closures<D> {
         self.scope.twins.clear();
         self.scope.captures.clear();
         self.scope.indirect.clear();
+        self.scope.overwritten_reads.clear();
+        self.scope.has_faulty_closure = false;
         self.undefined_reads.clear();
     }
 
@@ -97,17 +103,14 @@ impl<D: Dialect> Closures<D> {
         Some(&outer.control)
     }
 
-    /// Fails with the outermost function's undefined `reads` and those of its closures, if there
-    /// are any.
-    pub(super) fn check_all_written(&self, mut reads: Vec<UndefinedRead>) -> Result<(), Error> {
+    /// Adds the undefined reads of the closures to those of the outermost function.
+    pub(super) fn with_nested_reads(&self, mut reads: Vec<UndefinedRead>) -> Vec<UndefinedRead> {
+        self.scope.qualify(&mut reads);
         if !self.undefined_reads.is_empty() {
             reads.splice(..0, self.undefined_reads.iter().cloned());
             reads.sort_by_key(|read| read.span().map(|span| span.start));
         }
-        match reads.is_empty() {
-            true => Ok(()),
-            false => Err(Error::from_undefined_reads(reads)),
-        }
+        reads
     }
 
     pub(super) fn check_outermost(&self) -> Result<(), Error> {
@@ -156,7 +159,6 @@ impl<D: Dialect> Builder<D> {
             let inner = b.body.nested(name);
             b.closures.enclosing.push(Enclosing {
                 left_at: inner.draft.line(),
-                reads_before: b.closures.undefined_reads.len(),
                 body: replace(&mut b.body, inner),
                 control: take(&mut b.control),
                 scope: replace(&mut b.closures.scope, Scope::new()),
@@ -195,8 +197,11 @@ impl<D: Dialect> Builder<D> {
             b.body.draft.set_line(line);
             let inner = replace(&mut b.closures.scope, outer.scope);
             let signature = function.signature();
+            let is_faulty = inner.has_faulty_closure || reads.iter().any(|it| !it.is_warning);
+            b.closures.scope.has_faulty_closure |= is_faulty;
+            inner.qualify(&mut reads);
             b.closures.undefined_reads.append(&mut reads);
-            if b.closures.undefined_reads.len() == outer.reads_before {
+            if !is_faulty {
                 module.add(function)?;
             }
             let captures = b.closures.read_captures(&mut b.body, &inner.captures)?;

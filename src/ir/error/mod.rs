@@ -9,8 +9,8 @@ use core::{fmt, panic::Location};
 use crate::ir::{Block, Inst, Origin, Span};
 
 pub use kind::ErrorKind;
-pub use undefined::UndefinedRead;
-pub(crate) use undefined::Witness;
+pub use undefined::{BranchTaken, UndefinedRead, Way};
+pub(crate) use undefined::{Route, Witness};
 
 /// A rejected call, or a fault in a function.
 ///

@@ -4,12 +4,23 @@ use alloc::{format, string::String, sync::Arc, vec::Vec};
 use core::{fmt, panic::Location};
 
 use super::{Error, ErrorKind, show_location, show_path};
-use crate::ir::{Block, Span};
+use crate::ir::{Block, Origin, Span};
 
 /// A read of a variable that some path reaches before any write.
+///
+/// It is an [error](Error::undefined_reads) or a [warning](crate::Builder::warnings). Each call of
+/// [`is_always_unwritten`](Self::is_always_unwritten), [`branches`](Self::branches) or
+/// [`path`](Self::path) searches the function once.
 #[derive(Clone)]
 pub struct UndefinedRead {
     pub(crate) name: String,
+    pub(crate) declaration: Option<Span>,
+    pub(crate) first_write: Origin,
+    pub(crate) is_warning: bool,
+    /// Whether the read stands for one in a closure, which a write in that closure may precede.
+    pub(crate) is_written_elsewhere: bool,
+    /// How many of its function's earlier reads found no write at once.
+    pub(crate) position: usize,
     pub(crate) location: &'static Location<'static>,
     pub(crate) span: Option<Span>,
     pub(crate) variable: usize,
@@ -18,12 +29,45 @@ pub struct UndefinedRead {
     pub(crate) witness: Arc<dyn Witness>,
 }
 
+/// A choice that control makes on the path to an [`UndefinedRead`].
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub struct BranchTaken {
+    /// The source span that was current at the branch, the switch or whatever throws.
+    pub span: Option<Span>,
+    /// Which way it goes.
+    pub way: Way,
+}
+
+/// Which way a [`BranchTaken`] goes.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Way {
+    /// The condition is true.
+    True,
+    /// The condition is false.
+    False,
+    /// The switch takes the case for this key.
+    Case(i64),
+    /// The switch has no case for its operand.
+    Default,
+    /// An exception is thrown, and reaches a handler or a `finally`.
+    Exception,
+}
+
+/// A path from the entry.
+#[derive(Default)]
+pub(crate) struct Route {
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) branches: Vec<BranchTaken>,
+}
+
 /// What is kept of a function to explain its undefined reads.
 pub(crate) trait Witness: Send + Sync + core::panic::RefUnwindSafe {
-    fn path(&self, variable: usize, to: Block) -> Vec<Block>;
+    /// A path to the top of `to` that does not write the variable.
+    fn route(&self, variable: usize, to: Block) -> Route;
+    /// Whether any path to the top of `to` writes it.
+    fn may_be_written(&self, variable: usize, to: Block) -> bool;
     fn block_name(&self, block: Block) -> &str;
-    /// Where the variable is first written, if anywhere.
-    fn first_write(&self, variable: usize) -> Option<&'static Location<'static>>;
 }
 
 impl UndefinedRead {
@@ -42,13 +86,30 @@ impl UndefinedRead {
         self.location
     }
 
-    /// Searches for a shortest path from the entry to the read that does not write the variable.
+    /// The source span that was current when the variable was declared.
+    pub fn declaration(&self) -> Option<Span> {
+        self.declaration
+    }
+
+    /// Whether no path to the read writes the variable. Otherwise some do and some do not.
+    pub fn is_always_unwritten(&self) -> bool {
+        let may_be_written = || self.witness.may_be_written(self.variable, self.block);
+        !self.is_written_elsewhere && (self.first_write.is_none() || !may_be_written())
+    }
+
+    /// A path from the entry to the read that does not write the variable. It leaves each `finally`
+    /// the way that it came in, and is a shortest one if it crosses none.
     pub fn path(&self) -> Vec<Block> {
-        self.witness.path(self.variable, self.block)
+        self.witness.route(self.variable, self.block).blocks
+    }
+
+    /// The choices that control makes along that [`path`](Self::path), in order.
+    pub fn branches(&self) -> Vec<BranchTaken> {
+        self.witness.route(self.variable, self.block).branches
     }
 
     fn message(&self) -> String {
-        match self.witness.first_write(self.variable) {
+        match self.first_write {
             Some(_) => format!("`{}` may be read before it is written", self.name),
             None => format!("`{}` is read but never written", self.name),
         }
@@ -76,15 +137,13 @@ impl fmt::Display for UndefinedRead {
             "\n  on the path {}",
             show_path(&path, |block| self.witness.block_name(block))
         )?;
-        self.witness
-            .first_write(self.variable)
-            .map_or(Ok(()), |write| {
-                write!(
-                    f,
-                    "\n  the write at {} is not before it on that path",
-                    show_location(write)
-                )
-            })
+        self.first_write.map_or(Ok(()), |write| {
+            write!(
+                f,
+                "\n  the write at {} is not before it on that path",
+                show_location(write)
+            )
+        })
     }
 }
 

@@ -8,6 +8,7 @@
 mod dispatch;
 mod paths;
 mod stray;
+mod witness;
 
 use alloc::{format, vec::Vec};
 

@@ -14,6 +14,7 @@ use crate::draft::{Draft, Suspects};
 use crate::ir::{Block, Dialect, Function};
 
 /// The ways into and out of one `finally`'s code.
+#[derive(Clone)]
 pub(in crate::builder::control) struct Dispatch {
     pub(super) start: Block,
     pub(super) end: Block,
@@ -28,6 +29,18 @@ pub(super) enum Entrance {
     For(Exit),
     /// The way onward from the dispatch with this index.
     Onward(usize),
+}
+
+impl Dispatch {
+    /// The gates by which control may have come in, if it leaves by `way`.
+    pub(super) fn gates_for(&self, way: Option<Exit>) -> impl Iterator<Item = (Block, Entrance)> {
+        let gates = self.gates.iter().filter(move |gate| match gate.1 {
+            _ if way.is_none() => gate.2,
+            Entrance::For(exit) => way == Some(exit),
+            Entrance::Onward(_) => !matches!(way, Some(Exit::Normal | Exit::Throw)),
+        });
+        gates.map(|gate| (gate.0, gate.1))
+    }
 }
 
 impl Entrance {
@@ -150,17 +163,10 @@ impl<D: Dialect> Search<'_, D> {
     }
 
     fn go_to_gates(&mut self, index: usize, way: Option<Exit>, within: Within) {
-        let may_come_from_inner = !matches!(way, Some(Exit::Normal | Exit::Throw));
-        for &(block, entrance, goes_onward) in &self.dispatches[index].gates {
+        for (block, entrance) in self.dispatches[index].gates_for(way) {
             match entrance {
-                _ if way.is_none() && !goes_onward => {}
-                Entrance::For(exit) if way.is_none_or(|way| way == exit) => {
-                    self.go_through(block, within);
-                }
-                Entrance::Onward(inner) if may_come_from_inner => {
-                    self.pursue(Goal::Gates(inner, way, within));
-                }
-                _ => {}
+                Entrance::For(_) => self.go_through(block, within),
+                Entrance::Onward(inner) => self.pursue(Goal::Gates(inner, way, within)),
             }
         }
     }
