@@ -184,3 +184,29 @@ impl<'a> Lowering<'a, '_> {
 fn local_name(index: u32) -> String {
     format!("local{index}")
 }
+
+#[cfg(test)]
+mod tests {
+    use sealant::{Error, ErrorKind};
+
+    use super::*;
+
+    #[test]
+    fn the_size_limit_is_an_error_at_any_operator() {
+        let code = "(local.set 0 (if (result i32) (local.get 0)
+            (then (i32.eqz (call 0 (i32.const 1)))) (else (i32.const 2))))";
+        let text = format!(
+            "(func (param i32) (result i32) {} local.get 0)",
+            code.repeat(200)
+        );
+        let bytes = wat::parse_str(text).unwrap();
+        let module = Module::parse(&bytes).unwrap();
+        for limit in (0..2000).step_by(50) {
+            let mut b = Builder::new(module.dialect(), "");
+            b.set_size_limit(limit);
+            let outcome = lower(&module, &module.bodies[0], &mut b, &mut Locals::default());
+            let error: Error = outcome.err().unwrap().downcast().unwrap();
+            assert_eq!(error.kind(), ErrorKind::Limit);
+        }
+    }
+}
