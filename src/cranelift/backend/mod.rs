@@ -51,6 +51,8 @@ pub fn translate<D: Dialect>(
 ) -> Result<(), Error> {
     function.require_valid()?;
     let mut context = FunctionBuilderContext::new();
+    // The function has passed a limit of its own, which may have been raised.
+    context.set_size_limit(usize::MAX);
     let builder = FunctionBuilder::new(target, &mut context);
     let mut translator = Translator {
         function,

@@ -26,6 +26,12 @@ impl FunctionBuilder<'_> {
         self.is_ended
     }
 
+    /// Whether `block` can never be reached, whatever edges follow, so that its code may be left
+    /// out. A sealed block without edges is dead, and so is one that only dead blocks lead to.
+    pub fn is_dead(&self, block: Block) -> bool {
+        self.context.ssa.is_dead(block)
+    }
+
     /// Makes a block. It takes its place in the layout when it is first switched to.
     #[inline]
     pub fn create_block(&mut self) -> Block {

@@ -86,6 +86,11 @@ impl FunctionBuilderContext {
             branches_with_args: Vec::new(),
         }
     }
+
+    /// Sets how large each function may grow, as [`Ssa::set_size_limit`] does.
+    pub fn set_size_limit(&mut self, limit: usize) {
+        self.ssa.set_size_limit(limit);
+    }
 }
 
 impl Default for FunctionBuilderContext {

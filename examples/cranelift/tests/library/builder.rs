@@ -132,6 +132,24 @@ fn an_empty_block_without_edges_is_dropped() {
     assert_eq!(func.unwrap().layout.blocks().count(), 1);
 }
 
+#[test]
+fn a_block_is_dead_only_once_no_edge_can_revive_it() {
+    let func = build(|b, n| {
+        let (orphan, child) = (b.create_block(), b.create_block());
+        b.ins().return_(&[n]);
+        b.switch_to_block(orphan);
+        assert!(!b.is_dead(orphan) && !b.is_dead(b.entry()));
+        b.seal_block(orphan);
+        b.ins().jump(child, &[]);
+        assert!(b.is_dead(orphan) && !b.is_dead(child));
+        b.seal_block(child);
+        b.switch_to_block(child);
+        assert!(b.is_dead(child));
+        b.ins().return_(&[n]);
+    });
+    func.unwrap();
+}
+
 /// A loop that changes `x` and only reads `y`, and whose table repeats one `BlockCall`.
 fn counting_loop(b: &mut FunctionBuilder, n: Value) {
     let [x, y] = [0, 1].map(|label| {
