@@ -136,8 +136,8 @@ fn forget_argument(b: &mut Builder<Basic>) {
     b.jump(join);
 }
 
-fn use_outer_value(closure: &mut Builder<Basic>) {
-    let mut outer = Builder::new(Basic, "outer");
-    let n = outer.param("n", Type::Int);
-    closure.ret([n]);
+fn use_outer_value(b: &mut Builder<Basic>) {
+    let n = b.param("n", Type::Int);
+    let _nested = b.begin_closure("inner");
+    b.ret([n]);
 }

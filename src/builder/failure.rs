@@ -28,6 +28,11 @@ impl<D: Dialect> Builder<D> {
     /// placeholders, which every call rejects. That goes for `end_` calls too, so take the error
     /// before ending the construct or closure in which it arose.
     ///
+    /// One kind of error is final: a fault that [`finish`](Self::finish) or
+    /// [`end_closure`](Self::end_closure) finds once the phis are placed, which is one of inferred
+    /// types or one that checks would have caught while they were off. Later calls then fail until
+    /// [`restart`](Self::restart).
+    ///
     /// ```
     /// use sealant::basic::{Basic, Op};
     /// use sealant::{Builder, ErrorKind};
@@ -101,7 +106,12 @@ impl<D: Dialect> Builder<D> {
             Status::Failed(_) => {}
             Status::Building => self.fail(self.body.draft.too_large()),
             Status::Finished => {
-                let message = "the function is finished; call `restart` to begin another";
+                let message = match self.body.draft.is_handed_over() {
+                    true => "the function is finished; call `restart` to begin another",
+                    false => {
+                        "the function has failed its last checks; call `restart` to begin another"
+                    }
+                };
                 self.fail(Error::new(ErrorKind::Misuse, message));
             }
         }

@@ -32,6 +32,7 @@ impl<D: Dialect> Builder<D> {
     }
 
     /// Chooses what `var` holds before it is written. Choose once, before its first read.
+    /// A [shared](Self::shared_var) variable leaves no choice.
     ///
     /// ```
     /// use sealant::basic::{Basic, Op, Type};
@@ -49,6 +50,9 @@ impl<D: Dialect> Builder<D> {
         self.attempt(|b| {
             let draft = &mut b.body.draft;
             draft.check_no_policy(var)?;
+            if !matches!(policy, Unwritten::Error) {
+                b.closures.check_not_shared(draft, var)?;
+            }
             let is_allowed = matches!(policy, Unwritten::Undefined | Unwritten::Default(_));
             match policy {
                 Unwritten::Error | Unwritten::Undefined => {}

@@ -51,6 +51,8 @@ pub(super) struct Dominance {
     checker: Option<Box<DominanceChecker<Block, u32>>>,
     /// How many of the uses the checker has been given.
     given: usize,
+    /// How many calls have been rejected for a broken use.
+    pub(super) rejections: usize,
 }
 
 /// The checker, ready for the edges that it has asked to see.
@@ -60,7 +62,7 @@ impl Dominance {
     pub(super) fn reset(&mut self) {
         self.uses.clear();
         self.tree.reset();
-        (self.accepted, self.is_general) = (0, false);
+        (self.accepted, self.rejections, self.is_general) = (0, 0, false);
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! Instructions that stay within their block: ops and calls.
 
-use alloc::format;
+use alloc::{format, vec::Vec};
 
 use super::{Draft, Purpose};
 use crate::ir::error::{Error, ErrorKind};
@@ -51,6 +51,23 @@ impl<D: Dialect> Draft<D> {
         (self.operand_types).extend(operands.iter().map(|&it| self.function.ty(it)));
         let (types, results) = (&self.operand_types, &mut self.result_types);
         ask_dialect(&self.function, op, operands, types, results)
+    }
+
+    /// Like [`check_op_types`](Self::check_op_types), for operands that do not exist yet.
+    pub(crate) fn check_op_on_types(&mut self, op: &D::Op, types: &[D::Type]) -> Result<(), Error> {
+        let function = &self.function;
+        self.result_types.clear();
+        let verdict = function.dialect().check(op, types, &mut self.result_types);
+        verdict.map_err(|reason| {
+            let types = types
+                .iter()
+                .map(|&it| format!("{}", function.show_type(it)));
+            let (op, types) = (function.show_op(op), types.collect::<Vec<_>>().join(", "));
+            Error::new(
+                ErrorKind::InvalidOp,
+                format!("`{op}` cannot take ({types}): {reason}"),
+            )
+        })
     }
 
     /// Checks that `op` takes no operands and has one result, and returns the type of that.
@@ -190,7 +207,7 @@ fn ask_dialect<D: Dialect>(
     op: &D::Op,
     operands: &[Value],
     types: &[D::Type],
-    results: &mut alloc::vec::Vec<D::Type>,
+    results: &mut Vec<D::Type>,
 ) -> Result<(), Error> {
     results.clear();
     let verdict = function.dialect().check(op, types, results);

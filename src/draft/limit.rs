@@ -25,7 +25,12 @@ impl<D: Dialect> Draft<D> {
 
     #[cold]
     pub(crate) fn too_large(&self) -> Error {
-        let (name, limit) = (self.function.name(), self.settings.size_limit);
+        self.larger_than(self.settings.size_limit)
+    }
+
+    #[cold]
+    pub(crate) fn larger_than(&self, limit: usize) -> Error {
+        let name = self.function.name();
         let message = format!("`{name}` is larger than the size limit of {limit}");
         Error::new(ErrorKind::Limit, message).note("`set_size_limit` changes the limit")
     }

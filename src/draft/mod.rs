@@ -268,6 +268,10 @@ impl<D: Dialect> Draft<D> {
         self.stage != Stage::Building
     }
 
+    pub(crate) fn is_handed_over(&self) -> bool {
+        self.stage == Stage::Taken
+    }
+
     #[inline(always)]
     fn value(&self, id: ids::Value) -> Value {
         Value::of(id.0, self.function.owner())

@@ -147,7 +147,7 @@ impl<D: Dialect> Draft<D> {
             role,
             made_at: (!new_targets.is_empty()).then_some(usage.made_at),
         };
-        broken.error(&self.function, &graph)
+        broken.next_error(&self.function, &graph, &mut self.dominance.rejections)
     }
 
     /// Checks that `value` is this function's, and may go into `destination`, which has type `ty`.

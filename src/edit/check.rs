@@ -27,11 +27,6 @@ pub(super) enum Check {
 /// How often a scan may stand in for use lists. Making those costs about as much as these scans.
 const MOST_SCANS: usize = 4;
 
-/// A path from the entry costs a search of the function. So one with more blocks than this shows
-/// paths only in an editor's first errors, and a pass that takes no for an answer stays linear.
-const MOST_BLOCKS_FOR_EVERY_PATH: usize = 256;
-const ERRORS_WITH_PATHS: usize = 20;
-
 #[derive(Default)]
 pub(super) struct Pending {
     checks: Vec<(Check, Origin)>,
@@ -231,14 +226,10 @@ impl<D: Dialect> Editor<'_, D> {
             role,
             made_at: None,
         };
-        self.pending.broken_use_count += 1;
-        if self.pending.broken_use_count <= ERRORS_WITH_PATHS
-            || self.block_bound() <= MOST_BLOCKS_FOR_EVERY_PATH
-        {
-            return broken.error(self.function, &*self.function);
-        }
-        let note =
-            "after so many rejections no path is shown; `dominators::path_avoiding` finds one";
-        broken.error_without_path(self.function).note(note)
+        broken.next_error(
+            self.function,
+            &*self.function,
+            &mut self.pending.broken_use_count,
+        )
     }
 }

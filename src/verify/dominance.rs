@@ -6,6 +6,11 @@ use crate::graph::dominators::{Graph, path_avoiding};
 use crate::ir::error::{Error, ErrorKind, show_location, show_path};
 use crate::ir::{Block, Definition, Dialect, Function, Origin, Use, Value};
 
+/// A path from the entry costs a search of the function. So one with more blocks than this shows
+/// paths only for its first rejected calls, and a caller that takes no for an answer stays linear.
+const MOST_BLOCKS_FOR_EVERY_PATH: usize = 256;
+const REJECTIONS_WITH_PATHS: usize = 20;
+
 /// A use that its definition does not dominate, or would not after a change.
 #[derive(Clone, Copy)]
 pub(crate) struct BrokenUse<'a> {
@@ -50,6 +55,23 @@ impl BrokenUse<'_> {
         let error = Error::new(ErrorKind::Dominance, self.message(function));
         let path = path_avoiding(graph, self.block, |block| Some(block) == home);
         self.add_places(function, add_path(function, error, path))
+    }
+
+    /// The error for a rejected call, which adds to the `count` of such calls.
+    #[cold]
+    pub(crate) fn next_error<D: Dialect>(
+        self,
+        function: &Function<D>,
+        graph: &impl Graph<Node = Block>,
+        count: &mut usize,
+    ) -> Error {
+        *count += 1;
+        if *count <= REJECTIONS_WITH_PATHS || function.block_bound() <= MOST_BLOCKS_FOR_EVERY_PATH {
+            return self.error(function, graph);
+        }
+        let note =
+            "after so many rejections no path is shown; `dominators::path_avoiding` finds one";
+        self.error_without_path(function).note(note)
     }
 
     /// The error without its path, which costs a search of the function.

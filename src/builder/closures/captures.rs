@@ -6,19 +6,24 @@ use alloc::{string::String, vec::Vec};
 
 use hashbrown::HashSet;
 
+use super::cells::Cell;
 use super::indirect::Indirect;
-use super::{Closures, Scope};
+use super::{Closures, Enclosing, Scope};
 use crate::builder::{Body, Var};
 use crate::draft::{Caller, Draft};
 use crate::ir::error::{Error, UndefinedRead};
 use crate::ir::{Definition, Dialect, Function, Span, Value};
+
+/// What a capture counts for in the size limit, apart from its name: it takes as much memory as so
+/// many values or operands.
+const CAPTURE_SIZE: usize = 16;
 
 /// A variable of an enclosing function, and its first use in a closure.
 struct OuterVariable<D: Dialect> {
     var: Var,
     name: String,
     ty: D::Type,
-    indirect: Option<Indirect<D::Op, D::Type>>,
+    cell: Option<Cell<D::Op, D::Type>>,
     used_at: Caller,
     span: Option<Span>,
 }
@@ -102,22 +107,22 @@ impl<D: Dialect> Scope<D> {
     fn make_twin(&mut self, draft: &mut Draft<D>, outer: &OuterVariable<D>) -> Var {
         let twin = draft.make_var(&outer.name, outer.ty);
         self.twins.insert((outer.var.owner, outer.var.index), twin);
-        if !matches!(outer.indirect, Some(Indirect::External { .. })) {
-            self.captures.push(Capture {
-                outer: outer.var,
-                twin,
-                seen: None,
-                is_overwritten: false,
-                param: draft.start_as_late_param(twin),
-                used_at: outer.used_at,
-                span: outer.span,
-            });
+        self.captures.push(Capture {
+            outer: outer.var,
+            twin,
+            seen: None,
+            is_overwritten: false,
+            param: draft.start_as_late_param(twin),
+            used_at: outer.used_at,
+            span: outer.span,
+        });
+        if let Some(cell) = &outer.cell {
+            self.set_indirect(draft, twin, Some(Indirect::Shared(cell.clone())));
         }
-        self.set_indirect(draft, twin, outer.indirect.clone());
         twin
     }
 
-    pub(super) fn own_or_twin(&self, draft: &Draft<D>, var: Var) -> Option<Var> {
+    fn own_or_twin(&self, draft: &Draft<D>, var: Var) -> Option<Var> {
         match draft.owns(var) {
             true => Some(var),
             false => self.twins.get(&(var.owner, var.index)).copied(),
@@ -147,39 +152,81 @@ impl<D: Dialect> Closures<D> {
 
     /// Checks that `var` is a variable of this function, or of one around it.
     pub(in crate::builder) fn check_var(&self, draft: &Draft<D>, var: Var) -> Result<(), Error> {
-        match self.scope.own_or_twin(draft, var).is_some() || self.nearest_outer(var).is_some() {
-            true => Ok(()),
-            false => draft.check_var(var),
+        self.home(draft, var).map(drop)
+    }
+
+    /// The depth of the function that declares `var`. This function's is `enclosing.len()`.
+    pub(super) fn home(&self, draft: &Draft<D>, var: Var) -> Result<usize, Error> {
+        if draft.owns(var) {
+            return Ok(self.enclosing.len());
+        }
+        let depth = self.depths.get(&var.owner).copied();
+        depth.ok_or_else(|| draft.foreign("variable", var.index, &{ var }))
+    }
+
+    /// The function at `depth`, where `draft` is this one's.
+    pub(super) fn at<'a>(
+        &'a self,
+        depth: usize,
+        draft: &'a Draft<D>,
+    ) -> (&'a Scope<D>, &'a Draft<D>) {
+        let outer = self.enclosing.get(depth);
+        outer.map_or((&self.scope, draft), |it| (&it.scope, &it.body.draft))
+    }
+
+    /// Like [`at`](Self::at), for changes.
+    pub(super) fn at_mut<'a>(
+        &'a mut self,
+        depth: usize,
+        draft: &'a mut Draft<D>,
+    ) -> (&'a mut Scope<D>, &'a mut Draft<D>) {
+        match self.enclosing.get_mut(depth) {
+            Some(outer) => (&mut outer.scope, &mut outer.body.draft),
+            None => (&mut self.scope, draft),
         }
     }
 
-    /// The depth of the nearest enclosing function that has `var` or a twin of it, and that variable.
-    fn nearest_outer(&self, var: Var) -> Option<(usize, Var)> {
-        let mut enclosing = self.enclosing.iter().enumerate().rev();
-        enclosing.find_map(|(depth, it)| Some((depth, it.scope.own_or_twin(&it.body.draft, var)?)))
-    }
-
     /// `var` itself if it is this function's, and otherwise its twin.
+    ///
+    /// This may make the twin, so a call comes here after all its other checks.
     pub(super) fn local(&mut self, draft: &mut Draft<D>, var: Var) -> Result<Var, Error> {
         if let Some(local) = self.scope.own_or_twin(draft, var) {
             return Ok(local);
         }
-        let Some((depth, original)) = self.nearest_outer(var) else {
-            return Err(draft.foreign("variable", var.index, &{ var }));
-        };
-        let outer = &self.enclosing[depth];
+        let depth = self.home(draft, var)?;
+        let (scope, home) = self.at(depth, draft);
         let outer = OuterVariable {
             var,
-            name: outer.body.draft.var_name(original).unwrap_or("").into(),
-            ty: outer.body.draft.var_type(original),
-            indirect: outer.scope.indirect.get(&original).cloned(),
+            name: home.var_name(var).unwrap_or("").into(),
+            ty: home.var_type(var),
+            cell: match scope.indirect.get(&var) {
+                Some(Indirect::Shared(cell)) => Some(cell.clone()),
+                _ => None,
+            },
             used_at: draft.line(),
             span: draft.span(),
         };
-        // The functions between get their twins now, so that none of them has to search again.
-        for between in &mut self.enclosing[depth + 1..] {
+        // The functions between get their twins too, so those that have one come first.
+        let has_var = |it: &Enclosing<D>| it.scope.own_or_twin(&it.body.draft, var).is_some();
+        let first_without = depth + self.enclosing[depth..].partition_point(has_var);
+        let count = self.enclosing.len() - first_without + 1;
+        self.charge(draft, count.saturating_mul(CAPTURE_SIZE + outer.name.len()))?;
+        for between in &mut self.enclosing[first_without..] {
             between.scope.make_twin(&mut between.body.draft, &outer);
         }
         Ok(self.scope.make_twin(draft, &outer))
+    }
+
+    /// Counts captures of this `size` towards the limit of the outermost function. A nest of depth
+    /// n that uses n variables has n² of them, though none of its functions is large.
+    fn charge(&mut self, draft: &Draft<D>, size: usize) -> Result<(), Error> {
+        let (outermost, limit) = (self.at(0, draft).1, draft.settings().size_limit);
+        let total = self.capture_size.saturating_add(size);
+        if total > limit.saturating_sub(outermost.size()) {
+            let error = outermost.larger_than(limit);
+            return Err(error.note("the captures of its closures take it past the limit"));
+        }
+        self.capture_size = total;
+        Ok(())
     }
 }

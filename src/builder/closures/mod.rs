@@ -3,6 +3,7 @@
 //! While a nested function is built, those around it wait on a stack.
 
 mod captures;
+mod cells;
 mod indirect;
 
 use alloc::{format, vec::Vec};
@@ -30,6 +31,10 @@ pub struct Closure<Type> {
 pub(super) struct Closures<D: Dialect> {
     /// The functions around this one, the outermost first.
     enclosing: Vec<Enclosing<D>>,
+    /// The position of each among them.
+    depths: HashMap<Owner, usize>,
+    /// What all captures so far count for in the size limit.
+    capture_size: usize,
     scope: Scope<D>,
     /// The undefined reads of nested functions, which are reported with the outermost one's.
     undefined_reads: Vec<UndefinedRead>,
@@ -71,6 +76,8 @@ impl<D: Dialect> Closures<D> {
     pub(super) fn new() -> Self {
         Self {
             enclosing: Vec::new(),
+            depths: HashMap::new(),
+            capture_size: 0,
             scope: Scope::new(),
             undefined_reads: Vec::new(),
         }
@@ -78,6 +85,8 @@ impl<D: Dialect> Closures<D> {
 
     pub(super) fn reset(&mut self) {
         self.enclosing.clear();
+        self.depths.clear();
+        self.capture_size = 0;
         self.scope.twins.clear();
         self.scope.captures.clear();
         self.scope.indirect.clear();
@@ -98,9 +107,7 @@ impl<D: Dialect> Closures<D> {
 
     /// The open constructs of the waiting function whose handles have this owner.
     pub(super) fn control_of(&self, owner: Owner) -> Option<&Control> {
-        let mut enclosing = self.enclosing.iter();
-        let outer = enclosing.find(|it| it.body.draft.function().owner() == owner)?;
-        Some(&outer.control)
+        Some(&self.enclosing[*self.depths.get(&owner)?].control)
     }
 
     /// Adds the undefined reads of the closures to those of the outermost function.
@@ -157,6 +164,8 @@ impl<D: Dialect> Builder<D> {
             b.body.draft.check_open()?;
             b.body.draft.open();
             let inner = b.body.nested(name);
+            let (outer, depth) = (b.body.draft.function().owner(), b.closures.enclosing.len());
+            b.closures.depths.insert(outer, depth);
             b.closures.enclosing.push(Enclosing {
                 left_at: inner.draft.line(),
                 body: replace(&mut b.body, inner),
@@ -176,7 +185,8 @@ impl<D: Dialect> Builder<D> {
     /// Finishes a nested function, adds it to `module`, and goes on with the one around it.
     ///
     /// Only the variables whose outer values it uses are captured. Its undefined reads are reported
-    /// by the outermost function's [`finish`](Self::finish).
+    /// by the outermost function's [`finish`](Self::finish). It fails in the other ways that
+    /// `finish` does, and the closure then stays open.
     #[track_caller]
     pub fn end_closure(&mut self, nested: Nested, module: &mut Module<D>) -> Closure<D::Type> {
         let closure = self.attempt(|b| {
@@ -192,9 +202,11 @@ impl<D: Dialect> Builder<D> {
                 .enclosing
                 .pop()
                 .expect("the token is a closure's");
-            let line = b.body.draft.line();
+            let (line, limit) = (b.body.draft.line(), b.body.draft.settings().size_limit);
             (b.body, b.control) = (outer.body, outer.control);
+            b.closures.depths.remove(&b.body.draft.function().owner());
             b.body.draft.set_line(line);
+            b.body.draft.set_size_limit(limit);
             let inner = replace(&mut b.closures.scope, outer.scope);
             let signature = function.signature();
             let is_faulty = inner.has_faulty_closure || reads.iter().any(|it| !it.is_warning);

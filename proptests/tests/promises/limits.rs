@@ -1,0 +1,108 @@
+//! Small programs whose SSA is large, and what is done about many errors.
+
+use sealant::basic::{Basic, Op, Type};
+use sealant::{Builder, ErrorKind, Module, Var};
+
+fn written_vars(b: &mut Builder<Basic>, count: usize) -> Vec<Var> {
+    let zero = b.op(Op::Int(0), []);
+    let vars: Vec<_> = (0..count).map(|_| b.var("", Type::Int)).collect();
+    vars.iter().for_each(|&var| b.write(var, zero));
+    vars
+}
+
+/// Changes n variables inside n loops, which takes n² phis.
+fn nest_loops(b: &mut Builder<Basic>, n: usize) {
+    let (flag, vars) = (b.param("flag", Type::Bool), written_vars(b, n));
+    let loops = (0..n).map(|_| {
+        let the_loop = b.begin_loop();
+        b.break_unless(flag, &the_loop);
+        the_loop
+    });
+    let loops: Vec<_> = loops.collect();
+    for var in vars {
+        let old = b.read(var);
+        let new = b.op(Op::Add, [old, old]);
+        b.write(var, new);
+    }
+    loops.into_iter().rev().for_each(|it| b.end_loop(it));
+    b.ret([]);
+}
+
+#[test]
+fn twenty_five_million_phis_are_refused() {
+    let mut b = Builder::new(Basic, "nest");
+    b.set_size_limit(500_000);
+    nest_loops(&mut b, 5000);
+    assert!(b.error().is_none(), "the program itself is small");
+    let error = b.finish().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Limit);
+    assert_eq!(
+        error.message(),
+        "`nest` is larger than the size limit of 500000"
+    );
+}
+
+#[test]
+fn a_refused_function_finishes_under_a_higher_limit() {
+    let mut b = Builder::new(Basic, "nest");
+    b.set_size_limit(20_000);
+    nest_loops(&mut b, 100);
+    let before = b.to_string();
+    assert_eq!(b.finish().unwrap_err().kind(), ErrorKind::Limit);
+    b.take_error();
+    assert_eq!(b.to_string(), before);
+    b.set_size_limit(200_000);
+    let function = b.finish().unwrap();
+    function.verify().unwrap();
+    assert_eq!(function.phi_count(), 100 * 100);
+}
+
+#[test]
+fn captures_count_towards_the_limit() {
+    let (mut b, mut module) = (Builder::new(Basic, "nest"), Module::new(Basic));
+    b.set_size_limit(50_000);
+    let vars = written_vars(&mut b, 100);
+    let open: Vec<_> = (0..100)
+        .map(|it| b.begin_closure(&format!("f{it}")))
+        .collect();
+    let mut refusals = 0;
+    for &var in &vars {
+        let (before, mut value) = (b.to_string(), b.read(var));
+        if let Some(error) = b.take_error() {
+            assert_eq!(error.kind(), ErrorKind::Limit);
+            assert!(error.message().starts_with("`nest` is larger"));
+            assert_eq!(b.to_string(), before);
+            b.set_size_limit(500_000);
+            (refusals, value) = (refusals + 1, b.read(var));
+        }
+        b.emit(Op::Print, [value]);
+    }
+    assert_eq!(refusals, 1);
+    for nested in open.into_iter().rev() {
+        b.ret([]);
+        let closure = b.end_closure(nested, &mut module);
+        assert_eq!(closure.captures.len(), vars.len());
+        b.call(&closure.signature, closure.captures);
+    }
+    b.ret([]);
+    module.add(b.finish().unwrap()).unwrap();
+    module.verify().unwrap();
+}
+
+#[test]
+fn a_large_function_shows_paths_only_for_its_first_rejections() {
+    let mut b = Builder::new(Basic, "f");
+    let flag = b.param("flag", Type::Bool);
+    let locals = (0..200).map(|_| {
+        let test = b.begin_if(flag);
+        let local = b.op(Op::Int(1), []);
+        b.end_if(test);
+        local
+    });
+    for (count, local) in Vec::from_iter(locals).into_iter().enumerate() {
+        b.emit(Op::Print, [local]);
+        let error = b.take_error().unwrap();
+        assert_eq!(error.kind(), ErrorKind::Dominance);
+        assert_eq!(error.path().is_empty(), count >= 20);
+    }
+}
