@@ -88,7 +88,8 @@ pub use ir::error::{BranchTaken, Error, ErrorKind, UndefinedRead, Way};
 #[doc(inline)]
 pub use ir::iter;
 pub use ir::{
-    Block, CellOps, Definition, Dialect, Edge, Function, Handle, Inst, Kind, Label, Merge, Module,
-    Signature, Span, Stub, Target, Use, Value, Values,
+    Block, CellOps, Declaration, Definition, Dialect, Edge, Function, Handle, InlinedCall,
+    Inlining, Inst, Kind, Label, Merge, Module, Signature, SourceVar, Span, Stub, Target, Use,
+    Value, Values,
 };
 pub use verify::Report;

@@ -13,9 +13,12 @@
 //! ```
 
 mod dominators;
+pub(crate) mod holdings;
 mod liveness;
+mod locations;
 mod loops;
 mod order;
+mod shared_maps;
 mod shared_sets;
 mod uses;
 
@@ -23,6 +26,7 @@ use crate::ir::{Block, Dialect, Function, Handle, Ownership, Value};
 
 pub use dominators::{Dominators, PostDominators};
 pub use liveness::Liveness;
+pub use locations::Locations;
 pub use loops::Loops;
 pub use uses::Uses;
 

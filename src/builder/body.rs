@@ -160,6 +160,7 @@ impl<D: Dialect> Body<D> {
         self.check_write(var, value)?;
         self.draft.open();
         self.draft.write(var, value);
+        self.draft.note_write(var, value);
         self.note_stored(var, self.draft.var_type(var), value);
         Ok(())
     }

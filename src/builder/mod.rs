@@ -15,6 +15,7 @@ mod blocks;
 mod body;
 mod closures;
 mod control;
+mod debug;
 mod failure;
 mod finish;
 mod handlers;

@@ -147,6 +147,13 @@ impl<D: Dialect> Draft<D> {
             (phis.values()).for_each(|(phi, var)| placed(value(phi), Var::new(var.index())));
             function.append_args_to_each(block, |edge| phis.operands(edge).map(value));
         }
+        if function.has_debug_info() {
+            for phis in outcome.blocks() {
+                let block = Block::new(phis.block.index());
+                (phis.values()).for_each(|it| function.mark_top(block, it.1.index(), value(it.0)));
+            }
+            function.anchor_pending_marks();
+        }
     }
 
     /// The function with its phis in place. Whoever changes it in a way that may break it must say

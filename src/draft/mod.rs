@@ -9,6 +9,7 @@
 //! that makes several changes in one call checks everything before the first.
 
 mod blocks;
+mod debug;
 mod display;
 mod dominance;
 mod entry;

@@ -96,7 +96,7 @@ impl<D: Dialect> Draft<D> {
     }
 
     pub(crate) fn set_diverted(&mut self, var: Var, is_diverted: bool) {
-        self.variables.variables[var].is_diverted = is_diverted;
+        self.variables.variables[var].is_diverted = is_diverted || self.is_tracked(var);
     }
 
     pub(crate) fn check_var(&self, var: Var) -> Result<(), Error> {
@@ -197,6 +197,7 @@ impl<D: Dialect> Draft<D> {
             .function
             .make_pending_phi(self.function.entry(), ty, name);
         self.engine.set_initial(var.into(), param.into());
+        (self.function).mark_top(self.function.entry(), var.index(), param);
         param
     }
 
@@ -317,7 +318,8 @@ impl<D: Dialect> Ir for PhiMaker<'_, D> {
 
     fn unwritten(&mut self, variable: ids::Variable) -> ids::Value {
         let (function, variables) = (&mut *self.function, self.variables);
-        let variable = &variables.variables[Var::new(variable.index())];
+        let index = variable.index();
+        let variable = &variables.variables[Var::new(index)];
         let Some(default) = variables.defaults.get(variable.default as usize) else {
             return function.undefined(variable.ty).into();
         };
@@ -326,6 +328,8 @@ impl<D: Dialect> Ir for PhiMaker<'_, D> {
         let inst = function.make_inst(None, kind, &[], &[default.ty], false, Some(default.set_at));
         function.place_inst(inst, entry, function.insts(entry).next());
         function.offer_name(value, variable.name);
+        function.note_default(inst);
+        function.mark_top(entry, index, value);
         value.into()
     }
 }

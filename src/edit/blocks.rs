@@ -7,7 +7,7 @@ use super::change::Change;
 use super::handles::misuse;
 use super::insts::At;
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Edge, Inst, Kind, StoredKind};
+use crate::ir::{Block, Dialect, Edge, Inst, Kind, Provenance, StoredKind};
 
 /// Blocks.
 impl<D: Dialect> Editor<'_, D> {
@@ -16,7 +16,7 @@ impl<D: Dialect> Editor<'_, D> {
     pub fn add_block(&mut self, name: &str) -> Block {
         let outcome = self.edit(|editor| {
             let block = editor.place_new_block(name, None);
-            let end = editor.make_inst(StoredKind::Unreachable, &[], &[], None);
+            let end = editor.make_inst(StoredKind::Unreachable, &[], &[], Provenance::default());
             editor.terminate(block, end, &[]);
             Ok(block)
         });
@@ -44,7 +44,7 @@ impl<D: Dialect> Editor<'_, D> {
             let head = editor.inst_block(first);
             Ok(editor.harmlessly(|editor| {
                 let tail = editor.move_to_new_block(first);
-                editor.terminate_with_jump(head, tail, Vec::new(), editor.inst_span(first));
+                editor.terminate_with_jump(head, tail, Vec::new(), editor.provenance(first));
                 tail
             }))
         })

@@ -12,7 +12,8 @@ use smallvec::SmallVec;
 use super::Editor;
 use super::check::Check;
 use crate::ir::{
-    Block, Definition, Dialect, Edge, Function, Inst, Label, Merge, StoredKind, Use, Value,
+    Anchor, Block, Definition, Dialect, Edge, Function, Inst, Label, Mark, MarkList, Merge, Span,
+    StoredKind, Use, Value,
 };
 
 type Edges = SmallVec<[Edge; 8]>;
@@ -52,6 +53,10 @@ pub(super) enum Change<D: Dialect> {
     ///
     /// An edge always arrives last. Moving it there before it leaves makes undoing restore the order.
     MoveIncoming(Edge, Option<Edge>),
+
+    SetSpan(Inst, Option<Span>),
+    AnchorMarks(Anchor, MarkList),
+    SetMarked(Mark, Option<Value>),
 }
 
 impl<D: Dialect> Editor<'_, D> {
@@ -115,6 +120,13 @@ impl<D: Dialect> Editor<'_, D> {
             Change::MoveIncoming(edge, before) => {
                 Change::MoveIncoming(edge, self.function.move_incoming(edge, before))
             }
+            Change::SetSpan(inst, span) => {
+                Change::SetSpan(inst, self.function.replace_span(inst, span))
+            }
+            Change::AnchorMarks(anchor, list) => {
+                Change::AnchorMarks(anchor, self.function.anchor_marks(anchor, list))
+            }
+            Change::SetMarked(mark, value) => self.apply_marked(mark, value),
         }
     }
 

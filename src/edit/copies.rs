@@ -9,13 +9,15 @@ use super::change::Change;
 use super::edges::NewEdge;
 use super::merges::declared;
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Inst, Merge, Value};
+use crate::ir::{Anchor, Block, Dialect, Inst, Merge, Value};
 
-/// What [`Editor::clone_blocks`] made of each block and value.
+/// What [`Editor::clone_blocks`] made of each block, instruction and value.
 #[derive(Clone, Default, Debug)]
 pub struct Copies {
     blocks: HashMap<Block, Block>,
     values: HashMap<Value, Value>,
+    /// Each instruction with its copy. Those are made in order, so this is sorted by the copies.
+    insts: Vec<(Inst, Inst)>,
     /// The values that have copies, in the order of their definitions.
     originals: Vec<Value>,
 }
@@ -29,6 +31,21 @@ impl Copies {
     /// The copy of `value`, or `value` itself if its block was not cloned.
     pub fn value(&self, value: Value) -> Value {
         self.values.get(&value).copied().unwrap_or(value)
+    }
+
+    /// The instruction that `copy` was cloned from, if it is one of these copies.
+    ///
+    /// ```
+    #[doc = super::example!()]
+    /// # let mut editor = sealant::edit::Editor::new(&mut function)?;
+    /// let copies = editor.clone_blocks([then])?;
+    /// let cloned = editor.insts(copies.block(then));
+    /// assert!(cloned.flat_map(|copy| copies.original(copy)).eq(editor.insts(then)));
+    /// # Ok::<(), sealant::Error>(())
+    /// ```
+    pub fn original(&self, copy: Inst) -> Option<Inst> {
+        let position = self.insts.binary_search_by_key(&copy, |it| it.1).ok()?;
+        Some(self.insts[position].0)
     }
 
     pub(super) fn originals(&self) -> &[Value] {
@@ -71,11 +88,11 @@ impl<D: Dialect> Editor<'_, D> {
         self.edit(|editor| {
             let blocks = editor.own_distinct(blocks.as_ref())?;
             // Every copy must exist before any is filled in, since uses and edges can point ahead.
-            let (mut copies, mut insts) = (Copies::default(), Vec::new());
+            let mut copies = Copies::default();
             for &block in &blocks {
-                editor.copy_definitions(block, &mut copies, &mut insts);
+                editor.copy_definitions(block, &mut copies);
             }
-            for (inst, copy) in insts {
+            for &(inst, copy) in &copies.insts {
                 editor.place_copy(inst, copy, &copies);
             }
             for block in blocks {
@@ -85,12 +102,7 @@ impl<D: Dialect> Editor<'_, D> {
         })
     }
 
-    fn copy_definitions(
-        &mut self,
-        block: Block,
-        copies: &mut Copies,
-        insts: &mut Vec<(Inst, Inst)>,
-    ) {
+    fn copy_definitions(&mut self, block: Block, copies: &mut Copies) {
         let name = String::from(self.block_name(block).unwrap_or(""));
         let copy = self.place_new_block(&name, None);
         copies.blocks.insert(block, copy);
@@ -103,7 +115,7 @@ impl<D: Dialect> Editor<'_, D> {
             for (result, copy) in self.results(inst).zip(self.results(copy)) {
                 copies.add(result, copy);
             }
-            insts.push((inst, copy));
+            copies.insts.push((inst, copy));
         }
     }
 
@@ -113,6 +125,9 @@ impl<D: Dialect> Editor<'_, D> {
             copies.of(self.operands(inst)),
         );
         self.function.set_operands(copy, &operands);
+        let marks = self.marks(inst);
+        let marks = marks.map(|(var, value)| (var, value.map(|it| copies.value(it))));
+        self.add_marks(Anchor::Inst(copy), marks.collect::<Vec<_>>());
         if !self.is_terminator(inst) {
             return self.change(Change::PlaceInst(copy, block, None));
         }

@@ -69,6 +69,7 @@ impl<D: Dialect> Editor<'_, D> {
     ) -> Result<(), Error> {
         self.edit(|editor| {
             let new = editor.new_edge(editor.label(editor.own(edge)?), target.into())?;
+            editor.forget_bypassed(editor.target(edge), new.target);
             editor.set_target(edge, new.target, new.args);
             Ok(())
         })
@@ -106,7 +107,7 @@ impl<D: Dialect> Editor<'_, D> {
                 });
             }
         }
-        self.terminate_with_jump(middle, target, args, self.inst_span(inst));
+        self.terminate_with_jump(middle, target, args, self.provenance(inst));
         self.set_target(edge, middle, passed);
         middle
     }

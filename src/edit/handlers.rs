@@ -80,9 +80,9 @@ impl<D: Dialect> Editor<'_, D> {
             let new = editor.remake_inst(inst, &types, false);
 
             let (target, args) = (editor.target(normal), editor.args(normal).to_vec());
-            let span = editor.remove_terminator(block);
+            let provenance = editor.remove_terminator(block);
             editor.change(Change::PlaceInst(new, block, None));
-            editor.terminate_with_jump(block, target, args, span);
+            editor.terminate_with_jump(block, target, args, provenance);
             for (old, result) in editor.results(inst).zip(editor.results(new)) {
                 editor.move_uses(old, result);
             }

@@ -6,7 +6,7 @@ use super::Editor;
 use super::change::Change;
 use super::handles::misuse;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Inst, Signature, Span, StoredKind, Value};
+use crate::ir::{Block, Dialect, Inst, Provenance, Signature, StoredKind, Value};
 use crate::verify::types::{self, Receiver};
 
 /// A place for an instruction.
@@ -22,7 +22,8 @@ pub enum At {
     After(Inst),
 }
 
-/// Instructions. A new one takes the span of the instruction that it is put in front of.
+/// Instructions. A new one takes the span and the chain of inlined calls of the instruction that it
+/// is put in front of.
 impl<D: Dialect> Editor<'_, D> {
     /// Inserts an op with any number of results.
     ///
@@ -214,7 +215,7 @@ impl<D: Dialect> Editor<'_, D> {
         results: &[D::Type],
     ) -> Result<Inst, Error> {
         let before = self.inst_at(at)?;
-        let inst = self.make_inst(kind, operands, results, self.inst_span(before));
+        let inst = self.make_inst(kind, operands, results, self.provenance(before));
         self.place_before(inst, before);
         Ok(inst)
     }
@@ -225,9 +226,9 @@ impl<D: Dialect> Editor<'_, D> {
         kind: StoredKind<D::Op, D::Type>,
         operands: &[Value],
         results: &[D::Type],
-        span: Option<Span>,
+        provenance: Provenance,
     ) -> Inst {
-        self.function.set_span(span);
+        self.function.set_provenance(provenance);
         self.function
             .make_inst(None, kind, operands, results, false, self.pending.caller)
     }
@@ -241,7 +242,7 @@ impl<D: Dialect> Editor<'_, D> {
     ) -> Inst {
         let (kind, operands) = (self.stored_kind(inst).clone(), self.operands(inst).to_vec());
         let (origin, function) = (self.origin(inst), &mut *self.function);
-        function.set_span(function.inst_span(inst));
+        function.set_provenance(function.provenance(inst));
         let new = function.make_inst(None, kind, &operands, results, has_handlers, origin);
         for (old, new) in function.results(inst).zip(function.results(new)) {
             function.offer_name(new, function.value_symbol(old));

@@ -7,6 +7,7 @@ mod blocks;
 mod change;
 mod check;
 mod copies;
+mod debug;
 mod edges;
 mod handlers;
 mod handles;
@@ -64,6 +65,7 @@ pub struct Editor<'f, D: Dialect> {
     cases: Option<HashSet<(Inst, i64)>>,
     /// The headers that name each block as their merge or continue target.
     declared_by: Option<merges::Declarers>,
+    marks: Option<debug::MarksByValue>,
 }
 
 impl<'f, D: Dialect> Editor<'f, D> {
@@ -89,6 +91,7 @@ impl<'f, D: Dialect> Editor<'f, D> {
             edge_positions: SecondaryMap::new(),
             cases: None,
             declared_by: None,
+            marks: None,
         })
     }
 

@@ -6,7 +6,7 @@ use super::Editor;
 use super::change::Change;
 use super::edges::NewEdge;
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Inst, Label, Span, StoredKind, Target, Value};
+use crate::ir::{Block, Dialect, Inst, Label, Provenance, StoredKind, Target, Value};
 
 /// Terminators. Each of these deletes the block's old terminator, with its edges.
 impl<D: Dialect> Editor<'_, D> {
@@ -114,8 +114,15 @@ impl<D: Dialect> Editor<'_, D> {
                 // Once the terminator is gone, the tree would lack all that lies behind it.
                 editor.prepare_for_edges();
             }
-            let span = editor.remove_terminator(block);
-            let inst = editor.make_inst(kind, &operands, &[], span);
+            if editor.has_debug_info()
+                && let [jump] = &edges[..]
+            {
+                for old in editor.successors(block).collect::<Vec<_>>() {
+                    editor.forget_bypassed(old, jump.target);
+                }
+            }
+            let provenance = editor.remove_terminator(block);
+            let inst = editor.make_inst(kind, &operands, &[], provenance);
             editor.terminate(block, inst, &edges);
             editor.drop_void_merge(block);
             Ok(())
@@ -126,14 +133,14 @@ impl<D: Dialect> Editor<'_, D> {
         self.terminator(block).expect("a block has a terminator")
     }
 
-    /// Returns the span that the terminator had.
-    pub(super) fn remove_terminator(&mut self, block: Block) -> Option<Span> {
+    /// Returns where the terminator came from.
+    pub(super) fn remove_terminator(&mut self, block: Block) -> Provenance {
         let inst = self.terminator_of(block);
         for position in 0..self.edges_of(inst).len() {
             self.change(Change::MoveIncoming(self.edges_of(inst)[position], None));
         }
         self.change(Change::UnplaceInst(inst));
-        self.inst_span(inst)
+        self.provenance(inst)
     }
 
     /// Ends an unterminated block in a new instruction, with these edges.
@@ -148,9 +155,9 @@ impl<D: Dialect> Editor<'_, D> {
         block: Block,
         target: Block,
         args: Vec<Value>,
-        span: Option<Span>,
+        provenance: Provenance,
     ) {
-        let jump = self.make_inst(StoredKind::Jump, &[], &[], span);
+        let jump = self.make_inst(StoredKind::Jump, &[], &[], provenance);
         self.terminate(
             block,
             jump,

@@ -131,6 +131,9 @@ impl<D: Dialect> Editor<'_, D> {
 
     #[inline(always)]
     pub(super) fn change(&mut self, change: Change<D>) {
+        if self.has_debug_info() {
+            self.keep_marks_in_place(&change);
+        }
         let inverse = self.apply(change);
         self.history.inverses.push(inverse);
     }

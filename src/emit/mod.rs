@@ -11,5 +11,5 @@ mod slots;
 mod structure;
 
 pub use phi_nodes::{Node, PhiNodes};
-pub use slots::{Move, Place, Slot, Slots, Source};
+pub use slots::{Move, Place, Slot, Slots, Source, VariableSlots};
 pub use structure::{Scope, Step, Structure, Test};

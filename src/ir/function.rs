@@ -6,6 +6,7 @@ use core::{ops::Range, panic::Location};
 use cranelift_entity::EntityRef;
 use hashbrown::HashMap;
 
+use super::debug::DebugInfo;
 use super::links::Links;
 use super::names::{Numbering, Symbols};
 use super::pool::{List, Pool};
@@ -68,6 +69,7 @@ pub struct Function<D: Dialect> {
     pub(super) spans: Table<Inst, Option<Span>>,
     pub(super) current_span: Option<Span>,
     pub(super) numbering: Option<Box<Numbering>>,
+    pub(super) debug: Option<Box<DebugInfo<D::Type>>>,
 }
 
 /// A range in the source text that the front-end is lowering, in units of its choice.

@@ -47,6 +47,7 @@ impl<D: Dialect> Function<D> {
             spans: Table::default(),
             current_span: None,
             numbering: None,
+            debug: None,
         }
     }
 
@@ -71,7 +72,7 @@ impl<D: Dialect> Function<D> {
         self.merges.clear();
         self.symbols.clear();
         self.spans.clear();
-        (self.current_span, self.numbering) = (None, None);
+        (self.current_span, self.numbering, self.debug) = (None, None, None);
     }
 
     /// Takes the memory of `other`, and keeps its own dialect. It must be reset before use.
@@ -105,6 +106,7 @@ impl<D: Dialect> Function<D> {
             symbols: self.symbols.take_exact(),
             spans: self.spans.take_exact(),
             numbering: self.numbering.take(),
+            debug: self.debug.take(),
             ..*self
         }
     }
@@ -112,7 +114,8 @@ impl<D: Dialect> Function<D> {
     /// How many items the tables hold, each byte of a name being one.
     pub(crate) fn size(&self) -> usize {
         let lists = self.operands.len() as usize + self.args.len() as usize;
-        self.counts().iter().sum::<usize>() + lists + self.symbols.text_len()
+        let debug = self.debug.as_ref().map_or(0, |it| it.size());
+        self.counts().iter().sum::<usize>() + lists + self.symbols.text_len() + debug
     }
 
     fn counts(&self) -> [usize; 4] {
@@ -144,6 +147,7 @@ impl<D: Dialect> Clone for Function<D> {
             symbols: self.symbols.clone(),
             spans: self.spans.clone(),
             numbering: self.numbering.clone(),
+            debug: self.debug.clone(),
             ..*self
         }
     }

@@ -3,6 +3,7 @@
 //! This module stores and reads functions, and checks nothing. It can hold a malformed one, so
 //! that the verifier has something to report on. Only crate-private methods change a function.
 
+mod debug;
 mod dialect;
 pub(crate) mod error;
 mod foreign;
@@ -28,6 +29,7 @@ mod stubs;
 mod target;
 mod uses;
 
+pub use debug::{Declaration, InlinedCall, Inlining, SourceVar};
 pub use dialect::{CellOps, Dialect};
 pub use function::{Function, Merge, Span};
 pub use handle::{Block, Edge, Handle, Inst, Value, Values};
@@ -36,6 +38,7 @@ pub use module::{Module, Signature};
 pub use stubs::Stub;
 pub use target::Target;
 
+pub(crate) use debug::{Anchor, Mark, MarkList, Provenance};
 pub(crate) use foreign::belongs_elsewhere;
 pub(crate) use function::Origin;
 pub(crate) use handle::{Link, handle};

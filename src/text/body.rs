@@ -5,10 +5,11 @@ use core::ops::Range;
 
 use super::Parse;
 use super::cursor::{Cursor, Parsed, Spelled};
+use super::debug::{self, Marks};
 use super::parse::Types;
 use super::scope::Scope;
 use super::spelling::Phrase;
-use crate::ir::{Block, Function, Inst, Label, Merge, Span, StoredKind, Use, Value};
+use crate::ir::{Block, Function, Inst, Label, Merge, Provenance, Span, StoredKind, Use, Value};
 
 /// `case 1: exit.2(%x.1)`
 struct Target<Type> {
@@ -52,6 +53,7 @@ pub(super) struct Body<'a, 'b, D: Parse> {
     buffers: &'b mut Buffers<'a, D::Type>,
     function: Function<D>,
     current: Option<Block>,
+    marks: Marks<'a>,
 }
 
 impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
@@ -66,6 +68,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
             buffers,
             function: Function::new(types.dialect.clone(), &line.function_name()?),
             current: None,
+            marks: Marks::default(),
         };
         body.params(line)?;
         body.function.set_return_types(types.returns(line)?);
@@ -74,7 +77,10 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
     }
 
     pub(super) fn read_line(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {
-        if !line.is_at("%") && line.is_at_block() {
+        if line.is_at("#") {
+            self.marks.read_line(self.types, &mut self.function, line)
+        } else if !line.is_at("%") && line.is_at_block() {
+            self.marks.check_none_wait()?;
             self.block(line)
         } else {
             self.inst(line)
@@ -85,7 +91,8 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         if self.current.is_none() {
             return Err(brace.expected("the entry block, such as `entry.0:`"));
         }
-        self.function.set_span(None);
+        self.function.set_provenance(Provenance::default());
+        self.marks.close(&mut self.function, &self.buffers.scope)?;
         let any_type = self.types.last_read();
         self.buffers.scope.close(&mut self.function, any_type)?;
         Ok(self.function)
@@ -153,8 +160,10 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
             return Err(start.expected("the entry block, such as `entry.0:`"));
         };
         let (kind, has_handlers) = self.action(line)?;
-        self.function.set_span(line.span()?);
+        let (span, inlined_at) = (line.span()?, debug::inlined_at(&self.function, line)?);
+        (self.function).set_provenance(Provenance { span, inlined_at });
         let inst = self.append(block, kind, has_handlers);
+        self.marks.anchor(&mut self.function, inst);
         let declared = self.buffers.declared.drain(..);
         for (result, (value, span)) in self.function.results(inst).zip(declared) {
             let name = self.function.add_symbol(&value.name, span);

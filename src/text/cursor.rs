@@ -175,9 +175,10 @@ impl<'a> Cursor<'a> {
     /// `#10..14`, if it comes next.
     #[inline]
     pub(super) fn span(&mut self) -> Parsed<Option<Span>> {
-        if !self.eat("#") {
+        if !self.is_at("#") || self.is_at("#in") {
             return Ok(None);
         }
+        self.advance(1);
         let start = self.number()?;
         self.expect("..")?;
         Ok(Some(Span {
@@ -214,8 +215,13 @@ impl<'a> Cursor<'a> {
 
     /// `name.7`
     pub(super) fn block(&mut self) -> Parsed<Spelled<'a>> {
+        self.numbered("a numbered block, such as `exit.1`")
+    }
+
+    /// `name.7`, which an error calls `what`.
+    pub(super) fn numbered(&mut self, what: &str) -> Parsed<Spelled<'a>> {
         if !self.is_at_block() {
-            return Err(self.expected("a numbered block, such as `exit.1`"));
+            return Err(self.expected(what));
         }
         self.numbered_name(*self)
     }

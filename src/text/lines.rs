@@ -1,7 +1,9 @@
 //! Writing each kind of line of a function.
 
 use super::words::Words;
-use crate::ir::{Block, Dialect, Edge, Function, Inst, Kind, Label, Span, Value};
+use crate::ir::{
+    Block, Dialect, Edge, Function, InlinedCall, Inst, Kind, Label, SourceVar, Span, Value,
+};
 
 pub(super) struct Lines<'a, D: Dialect> {
     function: &'a Function<D>,
@@ -76,6 +78,65 @@ impl<'a, D: Dialect> Lines<'a, D> {
             self.edges(inst);
         }
         self.span(span);
+        if self.shows_debug_info() {
+            self.inlined_at(self.function.inlined_at(inst));
+        }
+    }
+
+    /// `#inlined square.0 #10..19` and `#variable x.0: int #4..5`, each on a new line.
+    pub(super) fn declarations(&mut self) {
+        let function = self.function;
+        for call in function.inlined_calls() {
+            let site = function.inlining(call);
+            self.words.push("\n    #inlined ");
+            self.numbered(site.callee, call.as_u32());
+            self.span(site.span);
+            self.inlined_at(site.inlined_at);
+        }
+        for var in function.source_vars() {
+            let declaration = function.declaration(var);
+            self.words.push("\n    #variable ");
+            self.source_var(var);
+            self.words.push(": ");
+            self.words.ty(declaration.ty);
+            self.span(declaration.span);
+            self.inlined_at(declaration.inlined_at);
+        }
+    }
+
+    /// `#set x.0 = %3` on a new line, for each mark in front of `inst`.
+    pub(super) fn marks(&mut self, inst: Inst) {
+        for (var, value) in self.function.marks(inst) {
+            self.words.push("\n    #set ");
+            self.source_var(var);
+            self.words.push(" = ");
+            match value {
+                Some(value) => self.value(value),
+                None => self.words.push("none"),
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn shows_debug_info(&self) -> bool {
+        self.shows_spans && self.function.has_debug_info()
+    }
+
+    fn inlined_at(&mut self, call: Option<InlinedCall>) {
+        if let Some(call) = call {
+            self.words.push(" #in ");
+            self.numbered(self.function.inlining(call).callee, call.as_u32());
+        }
+    }
+
+    fn source_var(&mut self, var: SourceVar) {
+        self.numbered(self.function.declaration(var).name, var.as_u32());
+    }
+
+    fn numbered(&mut self, name: &str, number: u32) {
+        self.words.name(name);
+        self.words.push(".");
+        self.words.number(number.into());
     }
 
     /// `case 1`, `catch Error` or `catch`, and nothing for a plain edge.

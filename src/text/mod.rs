@@ -4,6 +4,7 @@
 
 mod body;
 mod cursor;
+mod debug;
 mod lines;
 mod parse;
 mod print;

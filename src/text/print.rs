@@ -26,7 +26,7 @@ pub(crate) struct Printer<'a, D: Dialect> {
 }
 
 impl<'a, D: Dialect> Printer<'a, D> {
-    /// A printer that leaves out spans if `f` has the flag `#`.
+    /// A printer that leaves out spans and other debug information if `f` has the flag `#`.
     pub(crate) fn new(function: &'a Function<D>, f: &Formatter<'_>) -> Self {
         Self {
             function,
@@ -58,6 +58,9 @@ impl<'a, D: Dialect> Printer<'a, D> {
         lines.signature();
         lines.words.push(" {");
         end_line(&mut lines.words, f, Line::Function)?;
+        if lines.shows_debug_info() {
+            lines.declarations();
+        }
         for value in self.undefined_in(blocks.clone()) {
             lines.words.push("\n    ");
             lines.undefined(value);
@@ -67,6 +70,9 @@ impl<'a, D: Dialect> Printer<'a, D> {
             lines.block(block);
             end_line(&mut lines.words, f, Line::Block(block))?;
             for inst in self.function.insts(block) {
+                if lines.shows_debug_info() {
+                    lines.marks(inst);
+                }
                 lines.words.push("\n    ");
                 lines.inst(inst);
                 end_line(&mut lines.words, f, Line::Inst(inst))?;
@@ -148,14 +154,14 @@ pub(crate) fn write_comment(
     spelling::lines(&text).try_for_each(|line| write!(f, "\n{indent}; {line}"))
 }
 
-/// The [text form](crate::text), without a final newline. `{:#}` leaves out the spans.
+/// The [text form](crate::text), without a final newline. `{:#}` leaves out the debug information.
 impl<D: Dialect> Display for Function<D> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         Printer::new(self, f).write_lines(f, self.blocks(), |words, f, _| words.flush_if_full(f))
     }
 }
 
-/// The [text form](crate::text), without a final newline. `{:#}` leaves out the spans.
+/// The [text form](crate::text), without a final newline. `{:#}` leaves out the debug information.
 impl<D: Dialect> Display for Module<D> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "sealant {VERSION}")?;

@@ -122,6 +122,7 @@ fn remove_implied_tests<D: Ladder>(function: &mut Function<D>) {
             if function.ty(source) != function.ty(result) {
                 function.set_verified(false);
             }
+            function.pass_marks_on(inst);
             function.unplace_inst(inst);
             function.alias(result, source);
         }

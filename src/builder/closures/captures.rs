@@ -23,6 +23,7 @@ struct OuterVariable<D: Dialect> {
     var: Var,
     name: String,
     ty: D::Type,
+    is_tracked: bool,
     cell: Option<Cell<D::Op, D::Type>>,
     used_at: Caller,
     span: Option<Span>,
@@ -106,6 +107,9 @@ impl<D: Dialect> Scope<D> {
 
     fn make_twin(&mut self, draft: &mut Draft<D>, outer: &OuterVariable<D>) -> Var {
         let twin = draft.make_var(&outer.name, outer.ty);
+        if outer.is_tracked {
+            draft.track(twin);
+        }
         self.twins.insert((outer.var.owner, outer.var.index), twin);
         self.captures.push(Capture {
             outer: outer.var,
@@ -199,6 +203,7 @@ impl<D: Dialect> Closures<D> {
             var,
             name: home.var_name(var).unwrap_or("").into(),
             ty: home.var_type(var),
+            is_tracked: home.is_tracked(var),
             cell: match scope.indirect.get(&var) {
                 Some(Indirect::Shared(cell)) => Some(cell.clone()),
                 _ => None,

@@ -1,5 +1,6 @@
 //! SSA repair: a value with several definitions is a variable again, and gets its phis anew.
 
+mod marks;
 mod region;
 
 use alloc::vec::Vec;
@@ -8,8 +9,8 @@ use super::Editor;
 use super::change::Change;
 use super::copies::Copies;
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Use, Value};
-use region::{Region, Source};
+use crate::ir::{Block, Dialect, Inst, Use, Value};
+use region::{Region, Solution, Source};
 
 /// One of a variable's definitions, which holds behind `position` in `block`.
 #[derive(Clone, Copy)]
@@ -50,12 +51,11 @@ impl<D: Dialect> Editor<'_, D> {
     ) -> Result<(), Error> {
         self.edit(|editor| {
             let value = editor.own_value(value)?;
-            let mut writes = Vec::from_iter(editor.home(value).map(|it| editor.write(it, value)));
+            let mut writes = editor.writes_of(&[value]);
             for (block, other) in others {
                 writes.push(editor.write(editor.own(block)?, editor.own_value(other)?));
             }
-            let uses = editor.uses_to_repair(value).collect();
-            editor.repair_uses(value, writes, uses);
+            editor.repair_uses(&[value], &writes);
             Ok(())
         })
     }
@@ -71,15 +71,15 @@ impl<D: Dialect> Editor<'_, D> {
                     .iter()
                     .all(|&it| editor.made(it) && editor.is_local(it))
                 {
+                    if editor.has_debug_info() {
+                        let writes = editor.writes_of(&pair);
+                        editor.repair_marks(&pair, &writes, &[]);
+                    }
                     continue;
                 }
                 let pair = editor.own_values(&pair)?;
-                let writes = pair
-                    .iter()
-                    .flat_map(|&it| Some(editor.write(editor.home(it)?, it)));
-                let writes = writes.collect();
-                let uses = pair.iter().flat_map(|&it| editor.uses_to_repair(it));
-                editor.repair_uses(original, writes, uses.collect());
+                let writes = editor.writes_of(&pair);
+                editor.repair_uses(&pair, &writes);
             }
             Ok(())
         })
@@ -109,18 +109,50 @@ impl<D: Dialect> Editor<'_, D> {
             .filter(move |_| self.home(value).is_some())
     }
 
-    /// Where no write reaches, `model` stays. The check then finds the path, if there is one.
-    fn repair_uses(&mut self, model: Value, mut writes: Vec<Write>, uses: Vec<Use>) {
-        let (tree, view) = self.tree();
+    fn writes_of(&mut self, values: &[Value]) -> Vec<Write> {
+        let writes = values.iter();
+        (writes.flat_map(|&it| Some(self.write(self.home(it)?, it)))).collect()
+    }
+
+    /// Where no write reaches, the first of the `repaired` values stays. The check then finds the
+    /// path, if there is one.
+    fn repair_uses(&mut self, repaired: &[Value], writes: &[Write]) {
+        let uses = repaired.iter().flat_map(|&it| self.uses_to_repair(it));
+        let (uses, model): (Vec<Use>, _) = (uses.collect(), repaired[0]);
+        let users: Vec<Inst> = uses.iter().map(|&it| self.use_inst(it)).collect();
+        let solution = self.look_up(model, writes, &users, |it| it.make_value_like(model));
+        let mut phis = Vec::new();
+        for (block, phi, args) in solution.phis {
+            self.push_param(block, phi, args);
+            phis.push((block, phi));
+        }
+        for (place, value) in uses.into_iter().zip(solution.values) {
+            if let Some(value) = value {
+                self.replace_use(place, value);
+            }
+        }
+        if self.has_debug_info() {
+            self.repair_marks(repaired, writes, &phis);
+        }
+    }
+
+    /// Finds the definition that comes last on the way to each of the reachable `users`.
+    fn look_up(
+        &mut self,
+        model: Value,
+        writes: &[Write],
+        users: &[Inst],
+        mut make_phi: impl FnMut(&mut Self) -> Value,
+    ) -> Solution<Option<Value>> {
+        let ((tree, view), mut writes) = (self.tree(), writes.to_vec());
         tree.drop_unreachable(view.function);
         writes.retain(|it| tree.contains(it.block));
         writes.sort_by_key(|it| (it.block, it.position));
         let mut region = Region::new(model, writes.iter().map(|it| (it.block, it.value)));
         let written: Vec<Block> = writes.iter().map(|it| it.block).collect();
 
-        let mut reads = Vec::new();
-        for place in uses {
-            let user = self.use_inst(place);
+        let (mut values, mut reads) = (alloc::vec![None; users.len()], Vec::new());
+        for (index, &user) in users.iter().enumerate() {
             let (block, position) = (
                 self.inst_block(user),
                 self.positions.of(self.function, user),
@@ -129,8 +161,8 @@ impl<D: Dialect> Editor<'_, D> {
                 let after =
                     writes.partition_point(|it| (it.block, it.position) < (block, position));
                 match writes[..after].last().filter(|it| it.block == block) {
-                    Some(write) => self.replace_use(place, write.value),
-                    None => reads.push((place, region.start_of(self.same_start(block, &written)))),
+                    Some(write) => values[index] = Some(write.value),
+                    None => reads.push((index, region.start_of(self.same_start(block, &written)))),
                 }
             }
         }
@@ -145,13 +177,12 @@ impl<D: Dialect> Editor<'_, D> {
         }
 
         let starts = reads.iter().map(|&(_, start)| start);
-        let solution = region.solve(starts, || self.make_value_like(model));
-        for (block, phi, args) in solution.phis {
-            self.push_param(block, phi, args);
+        let solution = region.solve(starts, || make_phi(self));
+        for ((index, _), value) in reads.into_iter().zip(solution.values) {
+            values[index] = Some(value);
         }
-        for ((place, _), value) in reads.into_iter().zip(solution.values) {
-            self.replace_use(place, value);
-        }
+        let phis = solution.phis;
+        Solution { phis, values }
     }
 
     /// The highest dominator of `block` at whose start the variable is sure to have the same value.

@@ -48,11 +48,11 @@ pub(super) struct Region {
     slots: Slots,
 }
 
-pub(super) struct Solution {
+pub(super) struct Solution<Found = Value> {
     /// Each new phi, with an argument for each edge that was connected to its block.
     pub(super) phis: Vec<(Block, Value, Vec<Value>)>,
     /// What each read finds.
-    pub(super) values: Vec<Value>,
+    pub(super) values: Vec<Found>,
 }
 
 impl Region {

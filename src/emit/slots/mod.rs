@@ -15,6 +15,7 @@ mod ranges;
 mod renumber;
 mod scan;
 mod sites;
+mod variables;
 
 use alloc::vec::Vec;
 
@@ -24,6 +25,8 @@ use crate::graph::Groups;
 use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Edge, Function, Inst, Value};
 use line::Line;
+
+pub use variables::VariableSlots;
 
 /// A variable of the target, which holds values of one type. [`as_u32`](Self::as_u32) gives its number.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

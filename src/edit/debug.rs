@@ -1,0 +1,154 @@
+//! Setting spans, and keeping the marks of source variables true through edits.
+//!
+//! Marks stay where they are in their block when instructions move or go, and follow a value's
+//! uses to its replacement. Like all changes, these are logged, so they are undone with their edit.
+
+use alloc::{vec, vec::Vec};
+
+use hashbrown::HashMap;
+
+use super::Editor;
+use super::change::Change;
+use crate::ir::error::Error;
+use crate::ir::{Anchor, Block, Dialect, Inst, Mark, MarkList, SourceVar, Span, Value};
+
+/// The marks that name each value, among some that no longer do.
+pub(super) type MarksByValue = HashMap<Value, Vec<Mark>>;
+
+/// How many blocks without code an edit is checked for bypassing.
+const MOST_BYPASSED: usize = 64;
+
+/// Debug information.
+impl<D: Dialect> Editor<'_, D> {
+    /// Changes the span of an instruction. One that was inlined keeps its chain of calls.
+    ///
+    /// ```
+    #[doc = super::example!()]
+    /// # let mut editor = sealant::edit::Editor::new(&mut function)?;
+    /// let add = editor.insts(then).next().unwrap();
+    /// editor.set_span(add, Some((10..15).into()))?;
+    /// assert_eq!(editor.value_span(sum), Some((10..15).into()));
+    /// # Ok::<(), sealant::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn set_span(&mut self, inst: Inst, span: Option<Span>) -> Result<(), Error> {
+        self.edit(|editor| {
+            editor.change(Change::SetSpan(editor.own(inst)?, span));
+            Ok(())
+        })
+    }
+
+    /// Moves marks as `change`, which is about to be made, requires.
+    #[inline(never)]
+    pub(super) fn keep_marks_in_place(&mut self, change: &Change<D>) {
+        let (from, to) = match *change {
+            Change::UnplaceInst(inst) => {
+                let end = Anchor::End(self.inst_block(inst));
+                let next = self.next_inst(inst).map_or(end, Anchor::Inst);
+                (Anchor::Inst(inst), next)
+            }
+            Change::PlaceInst(inst, block, None) => (Anchor::End(block), Anchor::Inst(inst)),
+            Change::Join { head, tail } => (Anchor::End(head), self.top_of(tail)),
+            _ => return,
+        };
+        let moved = self.mark_list(from);
+        if !moved.is_empty() {
+            self.change(Change::AnchorMarks(from, MarkList::default()));
+            self.prepend_marks(to, moved);
+        }
+    }
+
+    /// Makes the marks that name `old` name `new`.
+    pub(super) fn move_marks(&mut self, old: Value, new: Value) {
+        for mark in self.marks_naming(old) {
+            self.change(Change::SetMarked(mark, Some(new)));
+        }
+    }
+
+    /// Puts new marks in front of those at `anchor`.
+    pub(super) fn add_marks(
+        &mut self,
+        anchor: Anchor,
+        marks: impl IntoIterator<Item = (SourceVar, Option<Value>)>,
+    ) {
+        let mut list = MarkList::default();
+        for (var, value) in marks {
+            let mark = self.function.push_mark(&mut list, var, None);
+            self.apply_marked(mark, value);
+        }
+        if !list.is_empty() {
+            self.prepend_marks(anchor, list);
+        }
+    }
+
+    /// Minds that an edge into `old` gives way to one into `new`.
+    ///
+    /// A block can look empty and still assign variables, since `x = y` needs no instruction. If the
+    /// new edge bypasses such blocks, their variables are in no known value where it arrives.
+    pub(super) fn forget_bypassed(&mut self, old: Block, new: Block) {
+        if !self.has_debug_info() || old == new {
+            return;
+        }
+        let (mut blocks, mut next, mut assigned) = (vec![old], 0, Vec::new());
+        while let Some(&block) = blocks.get(next) {
+            next += 1;
+            let first = self.insts(block).next();
+            let Some(end) = first.filter(|&it| block != new && self.is_terminator(it)) else {
+                continue;
+            };
+            assigned.extend(self.marks(end).map(|(var, _)| (var, None)));
+            for target in self.successors(block).take(MOST_BYPASSED) {
+                if !blocks.contains(&target) && (blocks.len() < MOST_BYPASSED || target == new) {
+                    blocks.push(target);
+                }
+            }
+        }
+        if blocks.contains(&new) {
+            assigned.sort_unstable();
+            assigned.dedup();
+            self.add_marks(self.top_of(new), assigned);
+        }
+    }
+
+    /// The marks that name `value`. Only the first call looks at all marks.
+    pub(super) fn marks_naming(&mut self, value: Value) -> Vec<Mark> {
+        let function = &*self.function;
+        if !function.has_debug_info() {
+            return Vec::new();
+        }
+        let by_value = self.marks.get_or_insert_with(|| {
+            let mut by_value = MarksByValue::new();
+            for mark in function.all_marks() {
+                if let Some(value) = function.named_value(mark) {
+                    by_value.entry(value).or_default().push(mark);
+                }
+            }
+            by_value
+        });
+        by_value.get_mut(&value).map_or(Vec::new(), |marks| {
+            marks.retain(|&mark| function.named_value(mark) == Some(value));
+            marks.sort_unstable();
+            marks.dedup();
+            marks.clone()
+        })
+    }
+
+    pub(super) fn apply_marked(&mut self, mark: Mark, value: Option<Value>) -> Change<D> {
+        let old = self.function.replace_marked(mark, value);
+        if let (Some(by_value), Some(value)) = (&mut self.marks, self.function.named_value(mark)) {
+            by_value.entry(value).or_default().push(mark);
+        }
+        Change::SetMarked(mark, old)
+    }
+
+    pub(super) fn top_of(&self, block: Block) -> Anchor {
+        (self.insts(block).next()).map_or(Anchor::End(block), Anchor::Inst)
+    }
+
+    fn prepend_marks(&mut self, anchor: Anchor, front: MarkList) {
+        let joined = self
+            .function
+            .join_marks(front, self.function.mark_list(anchor));
+        self.change(Change::AnchorMarks(anchor, joined));
+    }
+}

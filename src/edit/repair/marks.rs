@@ -1,0 +1,105 @@
+//! Repairing the marks of source variables, with only the phis that the code has needed.
+
+use alloc::{vec, vec::Vec};
+
+use cranelift_entity::EntityRef;
+use hashbrown::{HashMap, HashSet};
+
+use super::Write;
+use crate::edit::Editor;
+use crate::edit::change::Change;
+use crate::ir::{Block, Definition, Dialect, Function, SourceVar, Value};
+
+/// The instructions, marks and edges that may be looked at to show that a new phi holds a variable.
+/// Without a limit, each of many repairs could walk the whole function.
+const MOST_STEPS: usize = 4096;
+
+impl<D: Dialect> Editor<'_, D> {
+    /// Treats the marks that name the `repaired` values as uses, where `phis` are all that there are.
+    /// Then marks each of those phis for the variables that arrive in its arguments.
+    pub(super) fn repair_marks(
+        &mut self,
+        repaired: &[Value],
+        writes: &[Write],
+        phis: &[(Block, Value)],
+    ) {
+        let (mut marks, mut users) = (Vec::new(), Vec::new());
+        for &value in repaired
+            .iter()
+            .filter(|&&it| writes.iter().any(|write| write.value == it))
+        {
+            for mark in self.marks_naming(value) {
+                if let Some(inst) = self.marked_inst(mark) {
+                    marks.push(mark);
+                    users.push(inst);
+                }
+            }
+        }
+        let mut vars: Vec<SourceVar> = marks.iter().map(|&it| self.marked_var(it)).collect();
+        if vars.is_empty() {
+            return;
+        }
+        // Making a value would change the numbers of later ones, so these phis are only imagined.
+        let (bound, mut count) = (self.value_bound(), 0);
+        let solution = self.look_up(repaired[0], writes, &users, |_| {
+            count += 1;
+            Value::new(bound + count)
+        });
+        let by_block: HashMap<Block, Value> = phis.iter().copied().collect();
+        let imagined = solution.phis.iter();
+        let real: HashMap<_, _> = imagined.map(|it| (it.1, by_block.get(&it.0))).collect();
+        for (mark, found) in marks.into_iter().zip(solution.values) {
+            let value = found.and_then(|it| real.get(&it).map_or(Some(it), |phi| phi.copied()));
+            self.change(Change::SetMarked(mark, value));
+        }
+
+        vars.sort_unstable();
+        vars.dedup();
+        for &(block, phi) in phis {
+            let held = vars
+                .iter()
+                .filter(|&&var| arrives_in(self, var, block, phi));
+            let held: Vec<_> = held.map(|&var| (var, Some(phi))).collect();
+            self.add_marks(self.top_of(block), held);
+        }
+    }
+}
+
+/// Whether the last mark of `var` on every path to `block` names what that path passes to `phi`.
+fn arrives_in<D: Dialect>(
+    function: &Function<D>,
+    var: SourceVar,
+    block: Block,
+    phi: Value,
+) -> bool {
+    let (mut tops, mut seen, mut steps) = (vec![(block, phi)], HashSet::new(), 0);
+    while let Some((block, value)) = tops.pop() {
+        if block == function.entry() {
+            return false;
+        }
+        let definition = function.definition(value);
+        for edge in function.incoming(block) {
+            let passed = match definition {
+                Some(Definition::Param(home, at)) if home == block => function.args(edge)[at],
+                _ => value,
+            };
+            let (source, mut last) = (function.source(edge), None);
+            for inst in function.insts(source).rev() {
+                steps += 1 + function.mark_ids(inst).count();
+                if steps > MOST_STEPS || function.results(inst).any(|it| it == passed) {
+                    return false;
+                }
+                last = function.marks(inst).filter(|it| it.0 == var).last();
+                if last.is_some() {
+                    break;
+                }
+            }
+            match last {
+                Some((_, marked)) if marked != Some(passed) => return false,
+                None if seen.insert((source, passed)) => tops.push((source, passed)),
+                _ => {}
+            }
+        }
+    }
+    true
+}

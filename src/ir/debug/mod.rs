@@ -1,0 +1,220 @@
+//! Debug information beyond spans: inlined calls, source variables, and their [marks](marks).
+//!
+//! It all lives in one box, which a function has only once something is put in it. No other part of
+//! a function refers to it, so it cannot change the code.
+
+mod marks;
+mod pending;
+
+use alloc::{boxed::Box, vec::Vec};
+use core::iter::successors;
+
+use cranelift_entity::{EntityRef, entity_impl};
+
+use super::{Dialect, Function, Inst, Link, Span, Symbol};
+use crate::table::Table;
+
+pub(crate) use marks::{Anchor, Mark, MarkList};
+
+use marks::Marks;
+use pending::Pending;
+
+/// A variable of the source program, whose location a function keeps.
+///
+/// [`Builder::track`](crate::Builder::track) makes one. A function numbers its own from zero, and
+/// the text form keeps the numbers.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourceVar(u32);
+entity_impl!(SourceVar, "variable");
+
+/// A call whose callee has been copied into a function. A function numbers its own from zero.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct InlinedCall(u32);
+entity_impl!(InlinedCall, "inlined");
+
+/// How a [`SourceVar`] was declared.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Declaration<'f, Type> {
+    /// Its name, which may be empty and need not be unique.
+    pub name: &'f str,
+    /// Its declared type. A value that holds it may have a narrower one.
+    pub ty: Type,
+    /// The span that was current then.
+    pub span: Option<Span>,
+    /// The call whose callee declares it, unless the function itself does.
+    pub inlined_at: Option<InlinedCall>,
+}
+
+/// Where an [`InlinedCall`] stood.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Inlining<'f> {
+    /// The function whose code took its place.
+    pub callee: &'f str,
+    /// The span of the call, in its caller.
+    pub span: Option<Span>,
+    /// The call whose callee made this one, unless the function itself did. Its number is lower.
+    pub inlined_at: Option<InlinedCall>,
+}
+
+/// Where in the source an instruction comes from.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Provenance {
+    pub(crate) span: Option<Span>,
+    pub(crate) inlined_at: Option<InlinedCall>,
+}
+
+#[derive(Clone)]
+pub(super) struct DebugInfo<Type> {
+    /// Each one's callee and span, and the call around it.
+    calls: Table<InlinedCall, (Symbol, Link<InlinedCall>)>,
+    /// The calls of the first instructions. The rest have `current_call`.
+    inlined_at: Table<Inst, Link<InlinedCall>>,
+    current_call: Link<InlinedCall>,
+    variables: Vec<(Symbol, Type, Link<InlinedCall>)>,
+    marks: Marks,
+    pending: Pending,
+}
+
+impl<Type> DebugInfo<Type> {
+    pub(super) fn size(&self) -> usize {
+        self.calls.len() + self.variables.len() + self.pending.len()
+    }
+}
+
+/// Debug information.
+impl<D: Dialect> Function<D> {
+    /// The innermost call that the instruction came through, if it was inlined. Its
+    /// [span](Self::inst_span) then lies in that call's callee.
+    #[track_caller]
+    pub fn inlined_at(&self, inst: Inst) -> Option<InlinedCall> {
+        let (inst, debug) = (self.own(inst), self.debug.as_ref()?);
+        (debug.inlined_at.get(inst).unwrap_or(&debug.current_call)).get()
+    }
+
+    /// The calls that the instruction came through, from the innermost.
+    ///
+    /// ```
+    /// let source = "\
+    /// function @main() {
+    ///     #inlined greet.0 #40..47
+    ///     #inlined say.1 #12..17 #in greet.0
+    /// entry.0:
+    ///     return #3..9 #in say.1
+    /// }";
+    /// let module = sealant::text::parse(sealant::basic::Basic, source)?;
+    /// let main = &module.functions()[0];
+    /// let inst = main.terminator(main.entry()).unwrap();
+    /// assert!(main.call_chain(inst).map(|call| call.callee).eq(["say", "greet"]));
+    /// # Ok::<(), sealant::text::ParseError>(())
+    /// ```
+    #[track_caller]
+    pub fn call_chain(&self, inst: Inst) -> impl Iterator<Item = Inlining<'_>> {
+        let site = |call: Option<InlinedCall>| call.map(|it| self.inlining(it));
+        successors(site(self.inlined_at(inst)), move |it| site(it.inlined_at))
+    }
+
+    /// Every call that has been inlined into the function, each after the one around it.
+    pub fn inlined_calls(&self) -> impl ExactSizeIterator<Item = InlinedCall> + use<D> {
+        (0..self.debug.as_ref().map_or(0, |it| it.calls.len())).map(InlinedCall::new)
+    }
+
+    /// Where an inlined call stood.
+    #[track_caller]
+    pub fn inlining(&self, call: InlinedCall) -> Inlining<'_> {
+        let Some(&(symbol, outer)) = self.debug.as_ref().and_then(|it| it.calls.get(call)) else {
+            panic!("`{}` has no {call}", self.name)
+        };
+        Inlining {
+            callee: self.symbols.name(symbol),
+            span: self.symbols.span(symbol),
+            inlined_at: outer.get(),
+        }
+    }
+
+    /// The variables whose [locations](Self::locations) the function keeps.
+    pub fn source_vars(&self) -> impl ExactSizeIterator<Item = SourceVar> + use<D> {
+        (0..self.debug.as_ref().map_or(0, |it| it.variables.len())).map(SourceVar::new)
+    }
+
+    /// How a source variable was declared.
+    #[track_caller]
+    pub fn declaration(&self, var: SourceVar) -> Declaration<'_, D::Type> {
+        let variables = self.debug.as_ref().map_or(&[][..], |it| &it.variables);
+        let Some(&(symbol, ty, call)) = variables.get(var.index()) else {
+            panic!("`{}` has no {var}", self.name)
+        };
+        Declaration {
+            name: self.symbols.name(symbol),
+            ty,
+            span: self.symbols.span(symbol),
+            inlined_at: call.get(),
+        }
+    }
+}
+
+impl<D: Dialect> Function<D> {
+    #[inline(always)]
+    pub(crate) fn has_debug_info(&self) -> bool {
+        self.debug.is_some()
+    }
+
+    fn debug_mut(&mut self) -> &mut DebugInfo<D::Type> {
+        self.debug.get_or_insert_with(|| {
+            Box::new(DebugInfo {
+                calls: Table::default(),
+                inlined_at: Table::default(),
+                current_call: Link::NONE,
+                variables: Vec::new(),
+                marks: Marks::default(),
+                pending: Pending::default(),
+            })
+        })
+    }
+
+    pub(crate) fn add_inlined_call(&mut self, site: Inlining<'_>) -> InlinedCall {
+        let symbol = self.add_symbol(site.callee, site.span);
+        (self.debug_mut().calls).push((symbol, site.inlined_at.into()))
+    }
+
+    pub(crate) fn add_source_var(&mut self, declaration: Declaration<'_, D::Type>) -> SourceVar {
+        let symbol = self.add_symbol(declaration.name, declaration.span);
+        let variables = &mut self.debug_mut().variables;
+        variables.push((symbol, declaration.ty, declaration.inlined_at.into()));
+        SourceVar::new(variables.len() - 1)
+    }
+
+    pub(crate) fn current_call(&self) -> Option<InlinedCall> {
+        self.debug.as_ref()?.current_call.get()
+    }
+
+    /// Says that the instructions that are made from now on came through `call`.
+    #[inline]
+    pub(crate) fn set_current_call(&mut self, call: Option<InlinedCall>) {
+        if call != self.current_call() {
+            let (count, debug) = (self.insts.len(), self.debug_mut());
+            debug.inlined_at.extend_to(count, debug.current_call);
+            debug.current_call = call.into();
+        }
+    }
+
+    #[inline]
+    pub(crate) fn provenance(&self, inst: Inst) -> Provenance {
+        Provenance {
+            span: self.inst_span(inst),
+            inlined_at: self.inlined_at(inst),
+        }
+    }
+
+    /// Gives `provenance` to the instructions that are made from now on.
+    #[inline]
+    pub(crate) fn set_provenance(&mut self, provenance: Provenance) {
+        self.set_span(provenance.span);
+        self.set_current_call(provenance.inlined_at);
+    }
+
+    /// Returns the span that `inst` had.
+    pub(crate) fn replace_span(&mut self, inst: Inst, span: Option<Span>) -> Option<Span> {
+        self.spans.extend_to(self.insts.len(), self.current_span);
+        core::mem::replace(&mut self.spans[inst], span)
+    }
+}
