@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use sealant::basic::{self, Basic, Datum, Op, Type};
-use sealant::control::Breakable;
+use sealant::control::{Breakable, Condition};
 use sealant::{Builder, Error, Function, Value, Var};
 
 enum Expr {
@@ -14,10 +14,17 @@ enum Expr {
     Binary(Op, Box<Expr>, Box<Expr>),
 }
 
+enum Cond {
+    Test(Expr),
+    Not(Box<Cond>),
+    And(Box<Cond>, Box<Cond>),
+    Or(Box<Cond>, Box<Cond>),
+}
+
 enum Stmt {
     Assign(&'static str, Expr),
-    If(Expr, Vec<Stmt>, Vec<Stmt>),
-    While(Expr, Vec<Stmt>),
+    If(Cond, Vec<Stmt>, Vec<Stmt>),
+    While(Cond, Vec<Stmt>),
     Break,
     Return(Expr),
 }
@@ -55,7 +62,7 @@ impl Lowering {
                 self.assign(name, value);
             }
             Stmt::If(condition, then, otherwise) => {
-                let condition = self.expr(condition);
+                let condition = self.condition(condition);
                 let branch = self.b.begin_if(condition);
                 self.stmts(then);
                 self.b.begin_else(&branch);
@@ -64,7 +71,7 @@ impl Lowering {
             }
             Stmt::While(condition, body) => {
                 let the_loop = self.b.begin_loop();
-                let condition = self.expr(condition);
+                let condition = self.condition(condition);
                 self.b.break_unless(condition, &the_loop);
                 self.loops.push(Breakable::from(&the_loop));
                 self.stmts(body);
@@ -78,6 +85,23 @@ impl Lowering {
             Stmt::Return(expr) => {
                 let value = self.expr(expr);
                 self.b.ret([value]);
+            }
+        }
+    }
+
+    /// The operators of a condition become control flow, and make no values.
+    fn condition(&mut self, condition: &Cond) -> Condition {
+        match condition {
+            Cond::Test(expr) => self.expr(expr).into(),
+            Cond::Not(operand) => !self.condition(operand),
+            Cond::And(left, right) | Cond::Or(left, right) => {
+                let left = self.condition(left);
+                let test = match condition {
+                    Cond::And(..) => self.b.begin_and_test(left),
+                    _ => self.b.begin_or_test(left),
+                };
+                let right = self.condition(right);
+                self.b.end_test(test, right)
             }
         }
     }
@@ -110,8 +134,8 @@ impl Lowering {
 
 /// ```text
 /// steps = 0
-/// while n > 1 {
-///     if steps == limit { break }
+/// while n > 0 && !(n == 1) {
+///     if steps == limit || n > 1000000 { break }
 ///     if n % 2 == 0 { n = n / 2 } else { n = n * 3 + 1 }
 ///     steps = steps + 1
 /// }
@@ -124,17 +148,22 @@ fn collatz() -> Vec<Stmt> {
         Stmt::*,
     };
     let op = |left, op, right| Binary(op, Box::new(left), Box::new(right));
-    let is_even = op(op(Name("n"), Rem, Int(2)), Eq, Int(0));
+    let test = |left, relation, right| Box::new(Cond::Test(op(left, relation, right)));
+    let is_not_one = Box::new(Cond::Not(test(Name("n"), Eq, Int(1))));
+    let goes_on = Cond::And(test(Name("n"), Gt, Int(0)), is_not_one);
+    let is_too_large = test(Name("n"), Gt, Int(1_000_000));
+    let gives_up = Cond::Or(test(Name("steps"), Eq, Name("limit")), is_too_large);
+    let is_even = *test(op(Name("n"), Rem, Int(2)), Eq, Int(0));
     let halve = Assign("n", op(Name("n"), Div, Int(2)));
     let triple = Assign("n", op(op(Name("n"), Mul, Int(3)), Add, Int(1)));
     let body = vec![
-        If(op(Name("steps"), Eq, Name("limit")), vec![Break], vec![]),
+        If(gives_up, vec![Break], vec![]),
         If(is_even, vec![halve], vec![triple]),
         Assign("steps", op(Name("steps"), Add, Int(1))),
     ];
     vec![
         Assign("steps", Int(0)),
-        While(op(Name("n"), Gt, Int(1)), body),
+        While(goes_on, body),
         Return(Name("steps")),
     ]
 }

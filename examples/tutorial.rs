@@ -6,10 +6,15 @@ enum Expr {
     Binary(Box<Expr>, Op, Box<Expr>),
 }
 
+enum Cond {
+    Test(Expr),
+    And(Box<Cond>, Box<Cond>),
+}
+
 enum Stmt {
     Assign(&'static str, Expr),
-    If(Expr, Body, Body),
-    While(Expr, Body),
+    If(Cond, Body, Body),
+    While(Cond, Body),
     Return(Expr),
 }
 
@@ -87,9 +92,23 @@ impl Lowering {
     }
 }
 
+use sealant::control::Condition;
+
 impl Lowering {
-    fn if_else(&mut self, condition: &Expr, then: &Body, otherwise: &Body) {
-        let condition = self.expr(condition);
+    fn condition(&mut self, condition: &Cond) -> Condition {
+        match condition {
+            Cond::Test(expr) => self.expr(expr).into(),
+            Cond::And(left, right) => {
+                let left = self.condition(left);
+                let and = self.b.begin_and_test(left);
+                let right = self.condition(right);
+                self.b.end_test(and, right)
+            }
+        }
+    }
+
+    fn if_else(&mut self, condition: &Cond, then: &Body, otherwise: &Body) {
+        let condition = self.condition(condition);
         let branch = self.b.begin_if(condition);
         self.body(then);
         self.b.begin_else(&branch);
@@ -97,9 +116,9 @@ impl Lowering {
         self.b.end_if(branch);
     }
 
-    fn while_loop(&mut self, condition: &Expr, body: &Body) {
+    fn while_loop(&mut self, condition: &Cond, body: &Body) {
         let the_loop = self.b.begin_loop();
-        let condition = self.expr(condition);
+        let condition = self.condition(condition);
         self.b.break_unless(condition, &the_loop);
         self.body(body);
         self.b.end_loop(the_loop);
@@ -165,12 +184,14 @@ impl Semantics for Machine {
 fn main() -> Result<(), Error> {
     use {Expr::*, Op::Less, Op::Sub, Stmt::*};
     let op = |left, op, right| Binary(Box::new(left), op, Box::new(right));
+    let less = |left, right| Cond::Test(op(left, Less, right));
+    let positive = |name| Box::new(less(Const(0), Name(name)));
 
     let then = vec![(3, Assign("a", op(Name("a"), Sub, Name("b"))))];
     let otherwise = vec![(4, Assign("b", op(Name("b"), Sub, Name("a"))))];
-    let step = vec![(2, If(op(Name("b"), Less, Name("a")), then, otherwise))];
+    let step = vec![(2, If(less(Name("b"), Name("a")), then, otherwise))];
     let gcd = vec![
-        (1, While(op(Const(0), Less, Name("b")), step)),
+        (1, While(Cond::And(positive("a"), positive("b")), step)),
         (6, Return(Name("a"))),
     ];
     let function = lower("gcd", &["a", "b"], &gcd)?;
@@ -186,7 +207,7 @@ fn main() -> Result<(), Error> {
     // 4  return x
     let then = vec![(2, Assign("x", Name("a")))];
     let faulty = vec![
-        (1, If(op(Const(0), Less, Name("a")), then, vec![])),
+        (1, If(less(Const(0), Name("a")), then, vec![])),
         (4, Return(Name("x"))),
     ];
     let error = lower("faulty", &["a"], &faulty).unwrap_err();

@@ -80,7 +80,12 @@ impl Dominance {
         is_valid
     }
 
-    fn dominates(&mut self, cfg: &Cfg, above: Block, below: Block) -> bool {
+    #[inline]
+    pub(super) fn has_uses(&self) -> bool {
+        !self.uses.is_empty()
+    }
+
+    pub(super) fn dominates(&mut self, cfg: &Cfg, above: Block, below: Block) -> bool {
         if !self.is_general {
             self.tree.catch_up(cfg);
             if self.tree.is_dominator_tree() {
@@ -130,6 +135,21 @@ impl Dominance {
             self.checker(cfg);
         }
         Some(General(self))
+    }
+
+    /// Gives the checker `edges` before they are made, as far as they break no use. Returns whether
+    /// it has taken them all. It takes them again when they are made, which changes nothing.
+    pub(super) fn accepts_ahead(
+        &mut self,
+        cfg: &Cfg,
+        mut edges: impl Iterator<Item = (Block, Block)>,
+        inst_count: usize,
+    ) -> bool {
+        self.checker(cfg);
+        edges.all(|(source, target)| {
+            let added = General(self).add_edges(source, &[target], inst_count, |_| None);
+            added.is_ok()
+        })
     }
 
     /// Makes the checker forget edges that it has accepted but that are not made. It starts afresh.

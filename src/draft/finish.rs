@@ -165,6 +165,9 @@ impl<D: Dialect> Draft<D> {
 
     /// Verifies the function if its calls' checks do not vouch for it, and hands it over.
     pub(crate) fn take_function(&mut self) -> Result<Function<D>, Error> {
+        if !self.empty_latches.is_empty() {
+            self.skip_empty_latches();
+        }
         if self.engine.cfg().has_unreachable_blocks() && self.function.has_merges() {
             self.restore_declared_blocks();
         }

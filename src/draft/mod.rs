@@ -9,6 +9,7 @@
 //! that makes several changes in one call checks everything before the first.
 
 mod blocks;
+mod constructs;
 mod debug;
 mod display;
 mod dominance;
@@ -53,6 +54,8 @@ pub(crate) struct Draft<D: Dialect> {
     detours: Detours,
     /// The latest loop header, which may end only in a jump or a branch.
     loop_header: Option<Block>,
+    /// The latches that are [skipped](Self::skip_empty_latches) at the end.
+    empty_latches: Vec<Block>,
     /// For each value, a block in which it is available whatever edges follow: the one that defines
     /// it, or the last that read it from a variable. A use there needs no further check.
     available_in: Table<Value, ids::Block>,
@@ -156,6 +159,7 @@ impl<D: Dialect> Draft<D> {
             line,
             detours: Detours(0),
             loop_header: None,
+            empty_latches: Vec::new(),
             available_in: Table::default(),
             block_lines: Table::default(),
             terminator_count: 0,
@@ -186,6 +190,7 @@ impl<D: Dialect> Draft<D> {
         self.variables.reset();
         self.dominance.reset();
         (self.detours, self.loop_header) = (Detours(0), None);
+        self.empty_latches.clear();
         self.available_in.clear();
         self.block_lines.clear();
         self.block_lines.push(self.line);

@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use sealant::basic::{Basic, Op, Type};
-use sealant::control::Breakable;
-use sealant::{Builder, Function, Value, Var};
+use sealant::control::{Breakable, Condition};
+use sealant::{Builder, Function, Kind, Merge, Value, Var};
 use sealant_proptests::Rng;
 
 /// Where a break and a continue lead from here.
@@ -25,7 +25,12 @@ pub struct Writer {
 
 impl Writer {
     pub fn function(seed: u64, depth: usize) -> Function<Basic> {
+        Self::build(seed, depth, false)
+    }
+
+    fn build(seed: u64, depth: usize, is_folding: bool) -> Function<Basic> {
         let mut b = Builder::new(Basic, "random");
+        b.set_folding(is_folding);
         let (n, x) = (b.param("n", Type::Int), b.var("x", Type::Int));
         b.write(x, n);
         let flag = b.param("flag", Type::Bool);
@@ -86,7 +91,7 @@ impl Writer {
     }
 
     fn if_else(&mut self, depth: usize, exits: Exits) {
-        let condition = self.condition();
+        let condition = self.maybe_negated();
         let branch = self.b.begin_if(condition);
         self.statements(depth, exits);
         if self.rng.one_in(2) {
@@ -100,8 +105,7 @@ impl Writer {
         let the_loop = self.b.begin_loop();
         let innermost = Some((&the_loop).into());
         if outer.is_in_update {
-            let condition = self.condition();
-            self.b.break_unless(condition, &the_loop);
+            self.b.break_unless(self.flag, &the_loop);
         }
         self.statements(
             depth,
@@ -125,19 +129,26 @@ impl Writer {
         if self.rng.one_in(3) {
             // Without an update, a continue would skip a condition that is computed here.
             let condition = if has_update {
-                self.condition()
+                self.maybe_negated()
             } else {
-                self.flag
+                self.flag.into()
             };
             self.b.end_do_while(the_loop, condition);
         } else {
+            if has_update && self.rng.one_in(2) {
+                let condition = self.maybe_negated();
+                self.b.break_unless(condition, &the_loop);
+            }
             self.b.end_loop(the_loop);
         }
     }
 
     fn switch(&mut self, depth: usize, outer: Exits) {
         let (selector, case_count) = (self.b.read(self.x), self.rng.below(4));
-        let switch = self.b.begin_switch(selector, 0..case_count as i64);
+        let switch = match self.rng.one_in(2) {
+            true => self.b.begin_open_switch(selector),
+            false => self.b.begin_switch(selector, 0..case_count as i64),
+        };
         let exits = Exits {
             break_from: Some((&switch).into()),
             ..outer
@@ -154,6 +165,15 @@ impl Writer {
             }
         }
         self.b.end_switch(switch);
+    }
+
+    fn maybe_negated(&mut self) -> Condition {
+        let condition = Condition::from(self.condition());
+        if self.rng.one_in(3) {
+            !condition
+        } else {
+            condition
+        }
     }
 
     fn condition(&mut self) -> Value {
@@ -175,6 +195,7 @@ impl Writer {
                 self.b.begin_otherwise(&choice, first);
                 self.b.end_conditional(choice, test)
             }
+            choice @ (3 | 4) => self.b.op(Op::Bool(choice == 3), []),
             _ => {
                 let x = self.b.read(self.x);
                 self.b.op(Op::Lt, [x, x])
@@ -191,6 +212,46 @@ proptest! {
         let verdict = Writer::function(seed, depth).verify_structured();
         prop_assert!(verdict.is_ok(), "{:?}", verdict);
     }
+
+    #[test]
+    fn folding_keeps_it_structured(seed: u64, depth in 1..5_usize) {
+        assert_fit_for_shaders(&Writer::build(seed, depth, true));
+    }
+}
+
+fn assert_fit_for_shaders(function: &Function<Basic>) {
+    function.verify().unwrap();
+    let verdict = function.verify_structured();
+    assert!(verdict.is_ok(), "{verdict:?}\n{function}");
+    for block in function.blocks() {
+        let is_branch = matches!(
+            function.kind(function.terminator(block).unwrap()),
+            Kind::Branch
+        );
+        let mut targets = function.successors(block);
+        assert!(!is_branch || targets.next() != targets.next(), "{function}");
+    }
+}
+
+#[test]
+fn a_folded_header_that_must_stay_has_two_targets() {
+    let mut b = Builder::new(Basic, "f");
+    b.set_folding(true);
+    let (flag, yes) = (b.param("flag", Type::Bool), b.op(Op::Bool(true), []));
+    let [arm, rest, block] = ["arm", "rest", "join"].map(|name| b.block(name));
+    b.declare_merge(Merge {
+        block,
+        continue_target: None,
+    });
+    b.branch(yes, arm, block);
+    b.switch_to(arm);
+    let only_in_arm = b.op(Op::Not, [flag]);
+    b.branch(flag, rest, block);
+    b.switch_to(rest);
+    b.jump(block);
+    b.switch_to(block);
+    b.ret([only_in_arm]);
+    assert_fit_for_shaders(&b.finish().unwrap());
 }
 
 #[test]

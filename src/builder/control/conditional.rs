@@ -1,18 +1,40 @@
 //! If and else, conditionals that yield a value, and short-circuit operators.
 
+use alloc::format;
+
+use super::condition::{Condition, branch};
 use super::tokens::{Conditional, If, ShortCircuit, Token};
-use super::{Control, State, check_header, declare, run_on_to, state};
+use super::{Control, Frame, State, check_header, declare, run_on_to, state};
 use crate::builder::{Body, Builder, Var};
+use crate::draft::{Draft, Purpose};
 use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Value};
+use crate::verify::types::fits;
 
+#[derive(Clone, Copy)]
 pub(super) struct IfState {
     /// What errors call the construct.
     pub(super) noun: &'static str,
     /// The second arm, until it is begun.
     otherwise: Option<Block>,
-    /// What each arm writes its value to.
-    result: Option<Var>,
+    result: Yield,
+}
+
+/// What becomes of the arms' values.
+#[derive(Clone, Copy)]
+enum Yield {
+    Nothing,
+    /// Each arm writes its value to this variable.
+    Into(Var),
+    /// The type is not known until the end, so the other arm waits, once there is one.
+    Later(Option<WaitingArm>),
+}
+
+/// An arm that has its value, but no terminator yet.
+#[derive(Clone, Copy)]
+struct WaitingArm {
+    block: Block,
+    value: Value,
 }
 
 impl<D: Dialect> Builder<D> {
@@ -38,8 +60,10 @@ impl<D: Dialect> Builder<D> {
     /// # Ok::<(), sealant::Error>(())
     /// ```
     #[track_caller]
-    pub fn begin_if(&mut self, condition: Value) -> If {
-        If(self.begin(|control, body| control.begin_if(body, condition, None)))
+    pub fn begin_if(&mut self, condition: impl Into<Condition>) -> If {
+        let condition = condition.into();
+        If(self
+            .begin(|control, body| control.begin_if(body, &condition, "`if`", |_| Yield::Nothing)))
     }
 
     /// Begins the code that runs if the condition is false. An if need not have any.
@@ -58,6 +82,10 @@ impl<D: Dialect> Builder<D> {
 
     /// Begins the first arm of `condition ? first : second`, whose value has type `ty`.
     ///
+    /// If `ty` is `None`, the value has the type of the arm that the other one fits, unless types
+    /// are [inferred](Self::enable_inference). Arms that need converting can be
+    /// [resumed](Self::resume_other_arm).
+    ///
     /// ```
     /// use sealant::Builder;
     /// use sealant::basic::{self, Basic, Datum::Int, Op, Type};
@@ -75,8 +103,18 @@ impl<D: Dialect> Builder<D> {
     /// # Ok::<(), sealant::Error>(())
     /// ```
     #[track_caller]
-    pub fn begin_conditional(&mut self, condition: Value, ty: D::Type) -> Conditional {
-        Conditional(self.begin(|control, body| control.begin_if(body, condition, Some(ty))))
+    pub fn begin_conditional(
+        &mut self,
+        condition: impl Into<Condition>,
+        ty: impl Into<Option<D::Type>>,
+    ) -> Conditional {
+        let (condition, ty) = (condition.into(), ty.into());
+        Conditional(self.begin(|control, body| {
+            control.begin_if(body, &condition, "conditional", |draft| match ty {
+                Some(ty) => Yield::Into(draft.make_var("", ty)),
+                None => Yield::Later(None),
+            })
+        }))
     }
 
     /// Ends a conditional's first arm with its value, and begins the second.
@@ -84,6 +122,45 @@ impl<D: Dialect> Builder<D> {
     pub fn begin_otherwise(&mut self, choice: &Conditional, first: Value) {
         self.within(choice.0, |control, body| {
             control.second_arm(body, choice.0, Some(first))
+        });
+    }
+
+    /// Ends this arm of a conditional without a type with its `value`, and goes back to the end of
+    /// the other. That arm then gets its value anew, from
+    /// [`end_conditional`](Self::end_conditional).
+    ///
+    /// This is for a language that converts both arms to a type that it knows only after both.
+    ///
+    /// ```
+    /// use sealant::Builder;
+    /// use sealant::basic::{self, Basic, Datum, Op, Type};
+    ///
+    /// // flag ? n : flag, where the second arm shows that the first must become a bool
+    /// let mut b = Builder::new(Basic, "f");
+    /// let (flag, n) = (b.param("flag", Type::Bool), b.param("n", Type::Int));
+    /// let choice = b.begin_conditional(flag, None);
+    /// b.begin_otherwise(&choice, n);
+    /// b.resume_other_arm(&choice, flag);
+    /// let zero = b.op(Op::Int(0), []);
+    /// let converted = b.op(Op::Ne, [n, zero]);
+    /// let result = b.end_conditional(choice, converted);
+    /// b.ret([result]);
+    /// let args = [Datum::Bool(true), Datum::Int(0)];
+    /// assert_eq!(basic::run(&b.finish()?, &args)?, [Datum::Bool(false)]);
+    /// # Ok::<(), sealant::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn resume_other_arm(&mut self, choice: &Conditional, value: Value) {
+        self.within(choice.0, |control, body| {
+            let (frame, draft) = (control.innermost(choice.0)?, &mut body.draft);
+            let other = match state!(frame, If).result {
+                Yield::Later(Some(other)) => other.check_waiting(draft, frame)?,
+                Yield::Later(None) => return Err(frame.misuse(NO_SECOND_ARM)),
+                _ => return Err(frame.misuse("has a type, so its first arm has ended")),
+            };
+            state!(frame, If).result = Yield::Later(Some(WaitingArm::new(draft, value)?));
+            draft.switch_to(other.block);
+            Ok(())
         });
     }
 
@@ -99,7 +176,8 @@ impl<D: Dialect> Builder<D> {
     /// Begins the right side of `left && right`, which runs only if `left` is true.
     ///
     /// The value of the whole is that of the last side to run, and has the type of `left`, unless
-    /// types are [inferred](Self::enable_inference).
+    /// types are [inferred](Self::enable_inference). In a condition, use
+    /// [`begin_and_test`](Self::begin_and_test), unless the target is structured.
     ///
     /// ```
     /// use sealant::Builder;
@@ -140,28 +218,38 @@ impl<D: Dialect> Builder<D> {
     }
 }
 
+const NO_SECOND_ARM: &str = "has no second arm; call `begin_otherwise` first";
+
 impl Control {
-    /// Begins an if or, if there is a type for its value, a conditional.
+    /// Begins an if or a conditional.
+    #[inline]
     fn begin_if<D: Dialect>(
         &mut self,
         body: &mut Body<D>,
-        condition: Value,
-        ty: Option<D::Type>,
+        condition: &Condition,
+        noun: &'static str,
+        result: impl FnOnce(&mut Draft<D>) -> Yield,
     ) -> Result<Token, Error> {
+        self.check_condition(body, condition)?;
+        // A test has several branches, none of which heads a selection.
+        let has_header = !condition.is_flow();
+        if has_header {
+            body.draft.check_undeclared()?;
+            body.draft.open_past_header();
+        }
+        let [then, otherwise] = self.fork(body, condition, [None, None], ["then", "else"])?;
         let draft = &mut body.draft;
-        check_header(draft)?;
-        draft.check_condition(condition)?;
-
-        draft.open_past_header();
-        let result = ty.map(|ty| draft.make_var("", ty));
-        let [then, otherwise, exit] = ["then", "else", "join"].map(|it| draft.make_block(it));
-        body.branch(condition, [then.into(), otherwise.into()])?;
+        let exit = draft.make_block("join");
+        if has_header {
+            declare(draft, draft.current(), exit, None);
+        }
+        draft.seal_and_enter(then);
         let state = IfState {
-            noun: result.map_or("`if`", |_| "conditional"),
+            noun,
             otherwise: Some(otherwise),
-            result,
+            result: result(draft),
         };
-        Ok(self.enter_selection(body, then, exit, state))
+        Ok(self.push_frame(draft, exit, State::If(state)))
     }
 
     fn begin_short_circuit<D: Dialect>(
@@ -182,27 +270,16 @@ impl Control {
         } else {
             [exit, right]
         };
-        body.branch(left, targets.map(Into::into))?;
+        branch(body, left, targets)?;
+        let draft = &mut body.draft;
+        declare(draft, draft.current(), exit, None);
+        draft.seal_and_enter(right);
         let state = IfState {
             noun: if goes_on_if { "`&&`" } else { "`||`" },
             otherwise: None,
-            result: Some(result),
+            result: Yield::Into(result),
         };
-        Ok(self.enter_selection(body, right, exit, state))
-    }
-
-    #[inline]
-    fn enter_selection<D: Dialect>(
-        &mut self,
-        body: &mut Body<D>,
-        arm: Block,
-        exit: Block,
-        state: IfState,
-    ) -> Token {
-        let (header, draft) = (body.draft.current(), &mut body.draft);
-        declare(draft, header, exit, None);
-        draft.seal_and_enter(arm);
-        self.push_frame(draft, exit, State::If(state))
+        Ok(self.push_frame(draft, exit, State::If(state)))
     }
 
     fn second_arm<D: Dialect>(
@@ -212,24 +289,30 @@ impl Control {
         first: Option<Value>,
     ) -> Result<(), Error> {
         let frame = self.innermost(token)?;
-        let IfState {
-            noun,
-            otherwise,
-            result,
-        } = *state!(frame, If);
-        let otherwise = otherwise.ok_or_else(|| frame.misuse("is in its second arm already"))?;
-        if let Some((result, first)) = result.zip(first) {
-            yield_value(body, noun, result, first)?;
+        let (exit, state) = (frame.exit, state!(frame, If));
+        let Some(otherwise) = state.otherwise else {
+            return Err(frame.misuse("is in its second arm already"));
+        };
+        match (&mut state.result, first) {
+            (Yield::Later(arm), Some(first)) => {
+                *arm = Some(WaitingArm::new(&mut body.draft, first)?);
+            }
+            (&mut Yield::Into(result), Some(first)) => {
+                yield_value(body, state.noun, result, first)?;
+                run_on_to(body, exit)?;
+            }
+            _ => run_on_to(body, exit)?,
         }
-        run_on_to(body, frame.exit)?;
-        state!(frame, If).otherwise = None;
+        state.otherwise = None;
         body.draft.seal_and_enter(otherwise);
         Ok(())
     }
 
     fn end_if<D: Dialect>(&mut self, body: &mut Body<D>, token: Token) -> Result<(), Error> {
-        if state!(self.innermost(token)?, If).otherwise.is_some() {
-            self.second_arm(body, token, None)?;
+        let frame = self.innermost(token)?;
+        if let Some(otherwise) = state!(frame, If).otherwise {
+            run_on_to(body, frame.exit)?;
+            body.draft.seal_and_enter(otherwise);
         }
         self.pop_frame(body)
     }
@@ -238,21 +321,66 @@ impl Control {
         &mut self,
         body: &mut Body<D>,
         token: Token,
-        last: Value,
+        mut last: Value,
     ) -> Result<Value, Error> {
         let frame = self.innermost(token)?;
-        let IfState {
-            noun,
-            otherwise: None,
-            result: Some(result),
-        } = *state!(frame, If)
-        else {
-            return Err(frame.misuse("has no second arm; call `begin_otherwise` first"));
+        let state = *state!(frame, If);
+        let result = match (state.otherwise, state.result) {
+            (None, Yield::Into(result)) => result,
+            (None, Yield::Later(Some(other))) => {
+                other.check_waiting(&body.draft, frame)?;
+                let result = make_common_var(body, other.value, last)?;
+                body.write(result, core::mem::replace(&mut last, other.value))?;
+                run_on_to(body, frame.exit)?;
+                body.draft.switch_to(other.block);
+                result
+            }
+            _ => return Err(frame.misuse(NO_SECOND_ARM)),
         };
-        yield_value(body, noun, result, last)?;
+        yield_value(body, state.noun, result, last)?;
         self.pop_frame(body)?;
         Ok(body.read(result))
     }
+}
+
+impl WaitingArm {
+    /// The arm that ends here with `value`.
+    fn new<D: Dialect>(draft: &mut Draft<D>, value: Value) -> Result<Self, Error> {
+        draft.check_open()?;
+        draft.check_use(value, Purpose::Operand)?;
+        draft.accept_uses();
+        draft.open();
+        let block = draft.current();
+        Ok(Self { block, value })
+    }
+
+    /// Checks that the front-end has not gone back to this arm by itself, and ended it.
+    fn check_waiting<D: Dialect>(self, draft: &Draft<D>, frame: &Frame) -> Result<Self, Error> {
+        if self.block != draft.current() && draft.function().terminator(self.block).is_none() {
+            return Ok(self);
+        }
+        let block = draft.function().show_block(self.block);
+        Err(frame.misuse(&format!("cannot go back to its other arm in {block}")))
+    }
+}
+
+/// Checks that the current arm can end with `last`, and makes a variable for it and for `other`.
+fn make_common_var<D: Dialect>(
+    body: &mut Body<D>,
+    other: Value,
+    last: Value,
+) -> Result<Var, Error> {
+    let draft = &mut body.draft;
+    draft.check_open()?;
+    let own = draft.check_use(last, Purpose::Operand)?;
+    let ty = match draft.function().ty(other) {
+        ty if fits(draft.dialect(), ty, own) => own,
+        ty => ty,
+    };
+    if !body.typing.as_ref().is_some_and(|it| it.infers_types()) {
+        draft.check_stored(last, ty, "the conditional's other arm")?;
+    }
+    Ok(body.make_inferred_var(ty))
 }
 
 fn yield_value<D: Dialect>(

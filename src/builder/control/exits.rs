@@ -1,5 +1,6 @@
 //! Break, continue and return.
 
+use super::condition::Condition;
 use super::finally::Exit;
 use super::tokens::{Breakable, Token};
 use super::{Control, Frame, State, state};
@@ -28,10 +29,14 @@ impl<D: Dialect> Builder<D> {
 
     /// [Breaks](Self::break_from) if `condition` is false, as the test of a `while` does.
     #[track_caller]
-    pub fn break_unless(&mut self, condition: Value, construct: impl Into<Breakable>) {
-        let token = construct.into().0;
+    pub fn break_unless(
+        &mut self,
+        condition: impl Into<Condition>,
+        construct: impl Into<Breakable>,
+    ) {
+        let (condition, token) = (condition.into(), construct.into().0);
         self.within(token, |control, body| {
-            control.break_unless(body, condition, token)
+            control.break_unless(body, &condition, token)
         });
     }
 
@@ -50,7 +55,7 @@ impl Control {
     fn break_unless<D: Dialect>(
         &mut self,
         body: &mut Body<D>,
-        condition: Value,
+        condition: &Condition,
         token: Token,
     ) -> Result<(), Error> {
         let Frame {
@@ -58,12 +63,11 @@ impl Control {
             finally_depth,
             ..
         } = *self.frame(token)?;
-        body.check_condition(condition)?;
+        self.check_condition(body, condition)?;
 
-        body.draft.open();
         let stop = self.first_stop(&mut body.draft, Exit::Jump(exit), finally_depth);
-        let rest = body.draft.make_block("body");
-        body.branch(condition, [rest.into(), stop.unwrap_or(exit).into()])?;
+        let targets = [None, stop.or(Some(exit))];
+        let [rest, _] = self.fork(body, condition, targets, ["body", ""])?;
         body.draft.seal_and_enter(rest);
         if let Some(Frame {
             state: State::Loop(state),

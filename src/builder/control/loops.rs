@@ -1,14 +1,15 @@
 //! Loops and labelled blocks.
 
-use core::iter::once;
+use alloc::format;
 
+use super::condition::{Condition, Source, branch};
 use super::finally::selector;
 use super::tokens::{Labelled, Loop, Token};
 use super::{Control, State, check_header, declare, fall_into, run_on_to, state};
 use crate::builder::{Body, Builder};
 use crate::draft::Draft;
-use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Value};
+use crate::ir::error::{Error, ErrorKind};
+use crate::ir::{Block, Dialect};
 
 #[derive(Clone, Copy)]
 pub(super) struct LoopState {
@@ -91,16 +92,17 @@ impl<D: Dialect> Builder<D> {
     /// # Ok::<(), sealant::Error>(())
     /// ```
     #[track_caller]
-    pub fn end_do_while(&mut self, the_loop: Loop, condition: Value) {
-        let token = the_loop.0;
-        self.within(token, |control, body| {
-            control.end_loop(body, token, Some(condition))
+    pub fn end_do_while(&mut self, the_loop: Loop, condition: impl Into<Condition>) {
+        let (token, condition) = (the_loop.0, condition.into());
+        self.within(token, |control, body| match condition.source {
+            Source::Value(_) => control.end_loop(body, token, Some(&condition)),
+            Source::Flow(test) => control.end_loop_with_test(body, token, &condition, test),
         });
     }
 
     /// Begins a block that can be [broken out of](Self::break_from).
     ///
-    /// It is declared as a switch with only a default or, if the dialect has no
+    /// Unless [merges are off](Self::set_merges), it is declared as a switch with only a default or, if the dialect has no
     /// [selector](Dialect::selector), as a loop that never repeats.
     ///
     /// ```
@@ -151,27 +153,31 @@ impl Control {
         Ok(self.push_frame(draft, exit, State::Loop(state)))
     }
 
+    /// `repeat_if` must be a value.
     fn end_loop<D: Dialect>(
         &mut self,
         body: &mut Body<D>,
         token: Token,
-        repeat_if: Option<Value>,
+        repeat_if: Option<&Condition>,
     ) -> Result<(), Error> {
         let frame = self.innermost(token)?;
         let (exit, state) = (frame.exit, state!(frame, Loop));
-        state.check_end(&mut body.draft, repeat_if)?;
-
-        state.enter_update(body)?;
-        let is_straight = body.draft.is_open() && body.draft.current() == state.straight;
-        if state.update.is_none() && !is_straight {
-            let latch = body.draft.make_block("continue");
+        let value = repeat_if.and_then(Condition::value);
+        let (header, join) = (state.header, state.awaited_update());
+        if join.is_some() || state.needs_latch(&body.draft, value.is_some()) {
+            // The back edge is checked first, since a fault must not leave the blocks joined.
+            let draft = &mut body.draft;
+            value.map_or(Ok(()), |it| draft.check_condition_at_join(it, join))?;
+            let may_fold = value.is_some() && body.typing.is_some();
+            draft.check_back_edge((join, draft.is_open()), header, !may_fold)?;
+            let latch = *(state.update).get_or_insert_with(|| draft.make_block("continue"));
             fall_into(body, latch)?;
-            state.update = Some(latch);
+        } else if let Some(value) = value {
+            body.check_condition(value)?;
         }
-        let header = state.header;
-        match repeat_if {
-            Some(condition) => body.branch(condition, [header.into(), exit.into()])?,
-            None => run_on_to(body, header)?,
+        match repeat_if.zip(value) {
+            Some((condition, value)) => branch(body, value, condition.orient([header, exit]))?,
+            None => state.jump_back(body)?,
         }
         let continue_target = state.update.unwrap_or(state.straight);
         declare(&mut body.draft, header, exit, Some(continue_target));
@@ -179,11 +185,44 @@ impl Control {
         self.pop_frame(body)
     }
 
+    /// Ends a do-while whose condition is the finished `test`, as a break and a plain end.
+    fn end_loop_with_test<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        token: Token,
+        condition: &Condition,
+        test: Token,
+    ) -> Result<(), Error> {
+        let [again, _] = condition.orient(self.outcomes(&body.draft, test)?);
+        let frame = self.innermost_but(token, 1)?;
+        let (exit, state) = (frame.exit, state!(frame, Loop));
+        if state.awaited_update().is_some() {
+            let error = frame.misuse("has a continue that would skip its condition");
+            return Err(error.note("call `begin_update` before the condition"));
+        }
+        (body.draft).check_back_edge((Some(again), false), state.header, true)?;
+
+        state.straight = again;
+        self.fork(body, condition, [None, Some(exit)], ["", ""])?;
+        body.draft.seal_and_enter(again);
+        self.end_loop(body, token, None)
+    }
+
     fn begin_labelled<D: Dialect>(&mut self, body: &mut Body<D>) -> Result<Token, Error> {
         check_header(&body.draft)?;
+        if !body.draft.settings().wants_merges {
+            let exit = body.draft.make_block("exit");
+            return Ok(self.push_frame(&body.draft, exit, State::Labelled));
+        }
         let constant = body.draft.dialect().selector(0);
         if let Some(op) = &constant {
-            body.draft.check_constant(op)?;
+            let ty = body.draft.check_constant(op)?;
+            if !body.draft.dialect().is_selector(ty) {
+                let ty = body.draft.function().show_type(ty);
+                let message =
+                    format!("a switch cannot select on {ty}, which `Dialect::selector` gives");
+                return Err(Error::new(ErrorKind::TypeMismatch, message));
+            }
         }
 
         body.draft.open_past_header();
@@ -218,22 +257,34 @@ impl LoopState {
         Ok(())
     }
 
-    /// Checks the back edge and its condition, before the blocks that lead there are joined.
-    fn check_end<D: Dialect>(
-        &self,
-        draft: &mut Draft<D>,
-        repeat_if: Option<Value>,
-    ) -> Result<(), Error> {
-        let goes_on_here = self.is_updating && self.update.is_some();
-        if repeat_if.is_some() || draft.is_open() || !goes_on_here {
-            draft.check_targets(once(self.header.into()))?;
+    fn is_straight<D: Dialect>(&self, draft: &Draft<D>) -> bool {
+        draft.is_open() && draft.current() == self.straight
+    }
+
+    /// Whether the way back needs a new block: as the continue target, or to hold its branch.
+    fn needs_latch<D: Dialect>(&self, draft: &Draft<D>, branches: bool) -> bool {
+        self.update.is_none()
+            && match draft.settings().wants_merges {
+                true => !self.is_straight(draft),
+                false => branches && !draft.is_open(),
+            }
+    }
+
+    /// A conditional break that ends the update is a do-while's test, and is given that shape.
+    fn jump_back<D: Dialect>(&self, body: &mut Body<D>) -> Result<(), Error> {
+        let (draft, latch) = (&body.draft, self.straight);
+        let follows_break = self.update.is_some()
+            && self.is_straight(draft)
+            && draft.settings().wants_merges
+            && latch != self.header
+            && draft.function().insts(latch).next().is_none();
+        run_on_to(body, self.header)?;
+        if follows_break {
+            body.draft.note_empty_latch(latch);
+            if let Some(typing) = &mut body.typing {
+                typing.redirect_left_out_edge(latch, self.header);
+            }
         }
-        let Some(condition) = repeat_if else {
-            return Ok(());
-        };
-        if goes_on_here {
-            draft.check_open()?;
-        }
-        draft.check_condition_at_join(condition, self.awaited_update())
+        Ok(())
     }
 }

@@ -3,6 +3,7 @@
 //! The open constructs form a stack of frames, and a token names one frame. Each file adds one
 //! family of constructs: first the builder's methods, then what they do.
 
+mod condition;
 mod conditional;
 mod exceptions;
 mod exits;
@@ -13,10 +14,12 @@ pub mod tokens;
 
 use alloc::{format, vec::Vec};
 
+use smallvec::SmallVec;
+
 use super::{Body, Builder};
-use crate::draft::{Caller, Draft};
+use crate::draft::{Caller, Draft, NewEdge};
 use crate::ir::error::{Error, ErrorKind, show_location};
-use crate::ir::{Block, Dialect, Merge};
+use crate::ir::{Block, Dialect, Merge, StoredKind, Value};
 use crate::table::Gently;
 use tokens::Token;
 
@@ -25,6 +28,7 @@ pub(super) struct Control {
     frames: Vec<Frame>,
     /// How many constructs have been begun, which tells a frame from earlier ones at its depth.
     begun: u32,
+    cases: switch::Cases,
     /// The `finally` clauses that an exit from this point would cross, the outermost first.
     protecting: Vec<finally::Finally>,
     dispatches: Vec<finally::Dispatch>,
@@ -35,7 +39,7 @@ pub(super) struct Control {
 struct Frame {
     serial: u32,
     begun_at: Caller,
-    /// Where control goes on after the construct.
+    /// Where control goes on after the construct, unless that is part of a condition.
     exit: Block,
     /// How many of the `finally` clauses in `protecting` lie outside the construct.
     finally_depth: usize,
@@ -44,6 +48,9 @@ struct Frame {
 
 enum State {
     If(conditional::IfState),
+    Test(condition::TestState),
+    /// Where a finished test is true, and where it is false.
+    Outcomes([Block; 2]),
     Loop(loops::LoopState),
     Labelled,
     Switch(switch::SwitchState),
@@ -54,6 +61,8 @@ impl Frame {
     fn noun(&self) -> &'static str {
         match &self.state {
             State::If(state) => state.noun,
+            State::Test(state) => state.noun,
+            State::Outcomes(_) => "condition",
             State::Loop(_) => "loop",
             State::Labelled => "labelled block",
             State::Switch(_) => "switch",
@@ -124,6 +133,7 @@ impl Control {
     pub(super) fn reset(&mut self) {
         self.frames.clear();
         self.begun = 0;
+        self.cases.reset();
         self.protecting.clear();
         self.dispatches.clear();
         self.extents.clear();
@@ -132,7 +142,10 @@ impl Control {
     #[inline]
     pub(super) fn check_all_ended(&self) -> Result<(), Error> {
         self.frames.last().map_or(Ok(()), |frame| {
-            let message = format!("this {} is never ended", frame.noun());
+            let message = match frame.state {
+                State::Outcomes(_) => "this condition is never used".into(),
+                _ => format!("this {} is never ended", frame.noun()),
+            };
             Err(Error::new(ErrorKind::Misuse, message).at(Some(frame.begun_at)))
         })
     }
@@ -174,12 +187,24 @@ impl Control {
     /// Like [`frame`](Self::frame), for a call that needs every inner construct to have ended.
     #[inline]
     fn innermost(&mut self, token: Token) -> Result<&mut Frame, Error> {
-        if token.depth as usize + 1 == self.frames.len() {
+        self.innermost_but(token, 0)
+    }
+
+    /// Like [`innermost`](Self::innermost), for a call that takes the last `taken` frames too.
+    #[inline]
+    fn innermost_but(&mut self, token: Token, taken: usize) -> Result<&mut Frame, Error> {
+        if token.depth as usize + 1 + taken == self.frames.len() {
             return self.frame(token);
         }
         let noun = self.frame(token)?.noun();
-        let inner = self.frames.last().expect("the token names one");
-        Err(inner.misuse(&format!("must end first, since it is inside this {noun}")))
+        let inner = &self.frames[self.frames.len() - 1 - taken];
+        let duty = match inner.state {
+            State::Outcomes(_) => "be used",
+            _ => "end",
+        };
+        Err(inner.misuse(&format!(
+            "must {duty} first, since it is inside this {noun}"
+        )))
     }
 
     /// Ends the innermost construct, and goes on at its exit.
@@ -204,6 +229,20 @@ fn fall_into<D: Dialect>(body: &mut Body<D>, block: Block) -> Result<(), Error> 
     run_on_to(body, block)?;
     body.draft.seal_and_enter(block);
     Ok(())
+}
+
+/// Ends the block with a branch or switch whose operand and keys are checked.
+#[inline(always)]
+fn end_with_fork<'a, D: Dialect>(
+    body: &mut Body<D>,
+    kind: StoredKind<D::Op, D::Type>,
+    operand: Value,
+    edges: impl Iterator<Item = NewEdge<'a, D::Type>> + Clone,
+) -> Result<(), Error> {
+    match body.typing {
+        None => body.draft.terminate(kind, &[operand], edges),
+        Some(_) => body.fork(kind, operand, &SmallVec::<[_; 2]>::from_iter(edges)),
+    }
 }
 
 /// Checks that a construct can begin here.

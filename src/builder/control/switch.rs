@@ -3,17 +3,42 @@
 use alloc::{format, vec::Vec};
 use core::iter::once;
 
-use super::tokens::{Switch, Token};
-use super::{Control, State, check_header, declare, fall_into, run_on_to, state};
-use crate::builder::{Body, Builder};
-use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Label, Value};
+use hashbrown::HashSet;
 
+use super::tokens::{Switch, Token};
+use super::{
+    Control, Frame, State, check_header, declare, end_with_fork, fall_into, run_on_to, state,
+};
+use crate::builder::{Body, Builder};
+use crate::draft::Draft;
+use crate::ir::error::Error;
+use crate::ir::{Block, Dialect, Label, StoredKind, Value};
+use crate::verify::rules;
+
+/// The cases of all the switches that have not ended.
+#[derive(Default)]
+pub(super) struct Cases {
+    /// Those that were listed and are not begun yet, the next one last.
+    awaited: Vec<(i64, Block)>,
+    /// Those of open switches, by header and key.
+    taken: HashSet<(Block, i64)>,
+}
+
+#[derive(Clone, Copy)]
 pub(super) struct SwitchState {
-    /// The cases that are not begun yet, the next one last.
-    cases: Vec<(i64, Block)>,
+    /// How many of the awaited cases belong to outer switches.
+    outer_cases: usize,
     /// The default, until it is begun.
     default: Option<Block>,
+    /// The header, if the switch is open to new cases.
+    open_header: Option<Block>,
+}
+
+impl Cases {
+    pub(super) fn reset(&mut self) {
+        self.awaited.clear();
+        self.taken.clear();
+    }
 }
 
 impl<D: Dialect> Builder<D> {
@@ -43,25 +68,56 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub fn begin_switch(&mut self, selector: Value, keys: impl IntoIterator<Item = i64>) -> Switch {
         Switch(self.begin(|control, body| {
-            let cases = keys.into_iter().map(|key| (key, Block::PLACEHOLDER));
-            control.begin_switch(body, selector, cases.collect())
+            let awaited = &mut control.cases.awaited;
+            let outer_cases = awaited.len();
+            awaited.extend(keys.into_iter().map(|key| (key, Block::PLACEHOLDER)));
+            let token = control.begin_switch(body, selector, outer_cases, false);
+            token.inspect_err(|_| control.cases.awaited.truncate(outer_cases))
         }))
     }
 
-    /// Begins the case for `key`, which must be the next of the switch's keys.
+    /// Begins a switch that takes its keys as its cases come, as C's does.
+    ///
+    /// Its cases and its default may also be begun inside the constructs that it holds. It is never
+    /// [folded](Self::set_folding).
+    ///
+    /// ```
+    /// use sealant::Builder;
+    /// use sealant::basic::{self, Basic, Datum, Op, Type};
+    ///
+    /// // switch n { default: if flag { case 7: return true } } return false
+    /// let mut b = Builder::new(Basic, "f");
+    /// let (n, flag) = (b.param("n", Type::Int), b.param("flag", Type::Bool));
+    /// let [no, yes] = [false, true].map(|it| b.op(Op::Bool(it), []));
+    /// let switch = b.begin_open_switch(n);
+    /// b.begin_default(&switch);
+    /// let branch = b.begin_if(flag);
+    /// b.begin_case(&switch, 7);
+    /// b.ret([yes]);
+    /// b.end_if(branch);
+    /// b.end_switch(switch);
+    /// b.ret([no]);
+    /// let args = [Datum::Int(7), Datum::Bool(false)];
+    /// assert_eq!(basic::run(&b.finish()?, &args)?, [Datum::Bool(true)]);
+    /// # Ok::<(), sealant::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn begin_open_switch(&mut self, selector: Value) -> Switch {
+        Switch(self.begin(|control, body| {
+            control.begin_switch(body, selector, control.cases.awaited.len(), true)
+        }))
+    }
+
+    /// Begins the case for `key`, which must be the next of the switch's keys or, in an
+    /// [open switch](Self::begin_open_switch), any new one.
     #[track_caller]
     pub fn begin_case(&mut self, switch: &Switch, key: i64) {
         self.within(switch.0, |control, body| {
-            let frame = control.innermost(switch.0)?;
-            match state!(frame, Switch).cases.last().copied() {
-                Some((next, block)) if next == key => fall_into(body, block)?,
-                Some((next, _)) => {
-                    return Err(frame.misuse(&format!("has case {next} next, not {key}")));
-                }
-                None => return Err(frame.misuse(&format!("has no key left for case {key}"))),
+            let state = *state!(control.switch_frame(switch.0)?, Switch);
+            match state.open_header {
+                Some(header) => control.cases.begin_new(body, header, key),
+                None => control.begin_listed_case(body, switch.0, state, key),
             }
-            state!(frame, Switch).cases.pop();
-            Ok(())
         });
     }
 
@@ -69,7 +125,7 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub fn begin_default(&mut self, switch: &Switch) {
         self.within(switch.0, |control, body| {
-            let frame = control.innermost(switch.0)?;
+            let frame = control.switch_frame(switch.0)?;
             let default = state!(frame, Switch).default;
             let default = default.ok_or_else(|| frame.misuse("has a default already"))?;
             fall_into(body, default)?;
@@ -81,48 +137,118 @@ impl<D: Dialect> Builder<D> {
     /// Ends a switch, all of whose cases must have been begun.
     #[track_caller]
     pub fn end_switch(&mut self, switch: Switch) {
-        self.within(switch.0, |control, body| {
-            let frame = control.innermost(switch.0)?;
-            let (exit, state) = (frame.exit, state!(frame, Switch));
-            if let Some(&(key, _)) = state.cases.last() {
-                return Err(frame.misuse(&format!("ends before case {key} is begun")));
-            }
-            if let Some(default) = state.default {
-                run_on_to(body, exit)?;
-                body.draft.seal_and_enter(default);
-            }
-            control.pop_frame(body)
-        });
+        self.within(switch.0, |control, body| control.end_switch(body, switch.0));
     }
 }
 
 impl Control {
-    /// The `cases` have their keys, and get their blocks here.
+    /// The awaited cases after `outer_cases` have their keys, and get their blocks here.
     fn begin_switch<D: Dialect>(
         &mut self,
         body: &mut Body<D>,
         selector: Value,
-        mut cases: Vec<(i64, Block)>,
+        outer_cases: usize,
+        is_open: bool,
     ) -> Result<Token, Error> {
-        let draft = &mut body.draft;
+        let (draft, cases) = (&mut body.draft, &mut self.cases.awaited[outer_cases..]);
         check_header(draft)?;
         draft.check_switch(selector, cases.iter().map(|case| case.0))?;
 
         draft.open_past_header();
-        cases
-            .iter_mut()
-            .for_each(|case| case.1 = draft.make_block("case"));
+        for case in cases.iter_mut() {
+            case.1 = draft.make_block("case");
+        }
         let (default, exit) = (draft.make_block("default"), draft.make_block("exit"));
-        let edges = cases
-            .iter()
-            .map(|&(key, block)| (Label::Case(key), block.into()));
-        body.switch_on_list(selector, once((Label::Plain, default.into())).chain(edges))?;
+        let listed = cases.iter().map(|&(key, to)| (Label::Case(key), to.into()));
+        let edges = once((Label::Plain, default.into())).chain(listed);
+        match is_open {
+            // Which edge a constant takes is not known yet.
+            true => draft.terminate(StoredKind::Switch, &[selector], edges)?,
+            false => end_with_fork(body, StoredKind::Switch, selector, edges)?,
+        }
+        cases.reverse();
 
         let (header, draft) = (body.draft.current(), &mut body.draft);
         declare(draft, header, exit, None);
         draft.leave();
-        cases.reverse();
-        let default = Some(default);
-        Ok(self.push_frame(draft, exit, State::Switch(SwitchState { cases, default })))
+        let state = SwitchState {
+            outer_cases,
+            default: Some(default),
+            open_header: is_open.then_some(header),
+        };
+        Ok(self.push_frame(draft, exit, State::Switch(state)))
+    }
+
+    /// The frame of a switch, if one of its cases may begin here.
+    #[inline]
+    fn switch_frame(&mut self, token: Token) -> Result<&mut Frame, Error> {
+        match state!(self.frame(token)?, Switch).open_header {
+            Some(_) => self.frame(token),
+            None => self.innermost(token),
+        }
+    }
+
+    #[inline]
+    fn begin_listed_case<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        token: Token,
+        state: SwitchState,
+        key: i64,
+    ) -> Result<(), Error> {
+        let complaint = match self.cases.awaited[state.outer_cases..].last() {
+            Some(&(next, block)) if next == key => {
+                self.cases.awaited.pop();
+                return fall_into(body, block);
+            }
+            Some((next, _)) => format!("has case {next} next, not {key}"),
+            None => format!("has no key left for case {key}"),
+        };
+        Err(self.frame(token)?.misuse(&complaint))
+    }
+
+    fn end_switch<D: Dialect>(&mut self, body: &mut Body<D>, token: Token) -> Result<(), Error> {
+        let frame = self.innermost(token)?;
+        let (exit, state) = (frame.exit, *state!(frame, Switch));
+        if let Some(&(key, _)) = self.cases.awaited[state.outer_cases..].last() {
+            let complaint = format!("ends before case {key} is begun");
+            return Err(self.frame(token)?.misuse(&complaint));
+        }
+        if let Some(header) = state.open_header {
+            self.cases.forget(&body.draft, header);
+        }
+        if let Some(default) = state.default {
+            run_on_to(body, exit)?;
+            body.draft.seal_and_enter(default);
+        }
+        self.pop_frame(body)
+    }
+}
+
+impl Cases {
+    /// The header gets its edge at once, so the case is sealed and reachable from its start.
+    fn begin_new<D: Dialect>(
+        &mut self,
+        body: &mut Body<D>,
+        header: Block,
+        key: i64,
+    ) -> Result<(), Error> {
+        if !self.taken.insert((header, key)) {
+            return Err(rules::duplicate_case(key));
+        }
+        let block = body.draft.make_block("case");
+        run_on_to(body, block)?;
+        body.draft.add_case(header, key, block);
+        body.draft.seal_and_enter(block);
+        Ok(())
+    }
+
+    /// Clearing the set instead would cost as much as the largest switch that it has seen.
+    fn forget<D: Dialect>(&mut self, draft: &Draft<D>, header: Block) {
+        for &edge in draft.function().outgoing(header) {
+            if let Label::Case(key) = draft.function().label(edge) {
+                self.taken.remove(&(header, key));
+            }
+        }
     }
 }

@@ -4,6 +4,7 @@
 //! back. A token that is foreign, stale or out of order is an error, and so is a construct that
 //! never ends. Tokens borrow nothing, so the code between the two calls is free to recurse.
 
+pub use super::condition::Condition;
 use crate::ir::Owner;
 
 /// Names a frame by its function, its depth and its number.
@@ -35,6 +36,7 @@ tokens! {
     If: "begin_if", "end_if";
     Conditional: "begin_conditional", "end_conditional";
     ShortCircuit: "begin_and", "end_short_circuit";
+    Test: "begin_and_test", "end_test";
     Loop: "begin_loop", "end_loop";
     Labelled: "begin_labelled", "end_labelled";
     Switch: "begin_switch", "end_switch";

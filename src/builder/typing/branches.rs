@@ -5,9 +5,11 @@
 
 use alloc::vec::Vec;
 use core::cell::LazyCell;
+use core::iter::once;
 
 use cranelift_entity::SecondaryMap;
 
+use super::Typing;
 use super::folding::Folding;
 use crate::draft::{Draft, NewEdge};
 use crate::ir::error::Error;
@@ -92,7 +94,13 @@ impl FoldedBranches {
                 Constant::Condition(_) if is_target_of_fork(function, merge.block) => {
                     let taken = function.edges_of(jump.inst)[0];
                     let (target, args) = (function.target(taken), function.args(taken).to_vec());
-                    jump.restore(function, Some(target.with(&args)));
+                    // The two targets must differ, and an edge to the merge would break dominance.
+                    let detour = function.make_block("untaken");
+                    function.place_block(detour, Some(target));
+                    let (kind, origin) = (StoredKind::Jump, function.origin(jump.inst));
+                    let inst = function.make_inst(Some(detour), kind, &[], &[], false, origin);
+                    function.make_edges(inst, once((Label::Plain, target, &args[..])));
+                    jump.restore(function, Some(detour.into()));
                 }
                 Constant::Condition(_) => function.set_merge(header, None),
             }
@@ -122,6 +130,19 @@ fn is_target_of_fork<D: Dialect>(function: &Function<D>, merge: Block) -> bool {
         .incoming(merge)
         .map(|edge| function.edge_inst(edge));
     sources.any(|inst| !matches!(function.kind(inst), Kind::Jump))
+}
+
+impl<D: Dialect> Typing<D> {
+    /// If the latest edge that folding has left out led to `skipped`, takes it to lead to `target`.
+    pub(in crate::builder) fn redirect_left_out_edge(&mut self, skipped: Block, target: Block) {
+        let edges = self.folding.as_mut().map(|it| &mut it.branches.left_out);
+        if let Some(edge) = edges
+            .and_then(|it| it.last_mut())
+            .filter(|it| it.1 == skipped)
+        {
+            edge.1 = target;
+        }
+    }
 }
 
 impl<D: Dialect> Folding<D> {

@@ -62,6 +62,10 @@ impl<D: Dialect> Typing<D> {
         }
     }
 
+    pub(super) fn infers_types(&self) -> bool {
+        self.inference.is_some()
+    }
+
     fn active_folding(&self) -> Option<&Folding<D>> {
         self.folding.as_ref().filter(|it| it.is_on)
     }
