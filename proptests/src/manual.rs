@@ -12,6 +12,7 @@ macro_rules! pages {
 
 pages! {
     architecture: "docs/architecture.md",
+    bytecode: "docs/bytecode.md",
     control_flow: "docs/control-flow.md",
     cranelift: "docs/cranelift.md",
     dialects: "docs/dialects.md",

@@ -10,7 +10,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use super::Subject;
 use super::shared_sets::{Set, SharedSets};
 use crate::graph::{Adjacency, NONE, Nest};
-use crate::ir::{Block, Definition, Dialect, Function, Value};
+use crate::ir::{Block, Dialect, Function, Value};
 
 impl<D: Dialect> Function<D> {
     /// The values that are still needed at each end of each reachable block.
@@ -162,8 +162,5 @@ fn used_from_elsewhere<D: Dialect>(
     block: Block,
 ) -> impl Iterator<Item = Value> + '_ {
     let used = function.uses_in(block).map(|(_, value)| value);
-    used.filter(move |&value| {
-        function.home(value).is_some_and(|home| home != block)
-            && function.definition(value) != Some(Definition::Undefined)
-    })
+    used.filter(move |&value| function.defining_block(value).is_some_and(|it| it != block))
 }

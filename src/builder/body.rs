@@ -79,6 +79,7 @@ impl<D: Dialect> Body<D> {
 
     pub(super) fn seal_after(&mut self, block: Block, edge_count: usize) -> Result<(), Error> {
         self.draft.check_block(block)?;
+        let edge_count = self.handlers.adjust_count(&self.draft, block, edge_count)?;
         let left_out = self
             .typing
             .as_ref()
@@ -99,7 +100,7 @@ impl<D: Dialect> Body<D> {
         self.draft.check_open()?;
         let may_throw = self.handlers.are_active() && self.draft.dialect().may_throw(&op);
         if may_throw {
-            self.handlers.check(&mut self.draft)?;
+            self.handlers.check(&self.draft)?;
         }
         let Some(typing) = &mut self.typing else {
             self.draft.check_op(&op, operands)?;
@@ -111,7 +112,7 @@ impl<D: Dialect> Body<D> {
         }
         let results = self.append(StoredKind::Op(op), operands, may_throw)?;
         let (typing, draft) = self.typing();
-        typing.note_op(draft, results.clone(), operands, may_throw);
+        typing.note_op(draft, results.clone(), operands);
         Ok(results)
     }
 
@@ -127,13 +128,12 @@ impl<D: Dialect> Body<D> {
     ) -> Result<Values, Error> {
         self.draft.check_open()?;
         self.draft.check_call(callee, args)?;
-        let may_throw = self.handlers.are_active();
-        if may_throw {
-            self.handlers.check(&mut self.draft)?;
-            self.draft.open_past_header();
+        if self.handlers.are_active() {
+            self.handlers.check(&self.draft)?;
+            return (self.handlers).append(&mut self.draft, |it| it.begin_call(callee), args);
         }
         let kind = self.draft.begin_call(callee);
-        self.append(kind, args, may_throw)
+        Ok(self.draft.append(kind, args))
     }
 
     fn append(
@@ -143,7 +143,7 @@ impl<D: Dialect> Body<D> {
         may_throw: bool,
     ) -> Result<Values, Error> {
         match may_throw {
-            true => self.handlers.append(&mut self.draft, kind, operands),
+            true => self.handlers.append(&mut self.draft, |_| kind, operands),
             false => Ok(self.draft.append(kind, operands)),
         }
     }

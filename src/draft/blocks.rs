@@ -176,13 +176,17 @@ impl<D: Dialect> Draft<D> {
         let ir = PhiMaker::new(&mut self.function, &self.variables);
         match self.engine.seal_after(ir, block.into(), edge_count) {
             Err(Refusal::TooManyEdges(_, so_far)) => {
-                let block = self.function.show_block(block);
-                let message =
-                    format!("{block} is to have {edge_count} incoming edges, but has {so_far}");
-                Err(Error::new(ErrorKind::SealedTarget, message))
+                Err(self.too_many_edges(block, edge_count, so_far))
             }
             sealed => self.note_seal(block, sealed),
         }
+    }
+
+    #[cold]
+    pub(crate) fn too_many_edges(&self, block: Block, count: usize, so_far: usize) -> Error {
+        let block = self.function.show_block(block);
+        let message = format!("{block} is to have {count} incoming edges, but has {so_far}");
+        Error::new(ErrorKind::SealedTarget, message)
     }
 
     #[inline(always)]

@@ -64,6 +64,7 @@ impl<D: Dialect> Draft<D> {
     pub(crate) fn solve(&mut self, kept: &[Value]) -> Result<(), Error> {
         let room = self.settings.size_limit.checked_sub(self.size());
         let room = room.ok_or_else(|| self.too_large())?;
+        self.exceptions.keep(kept);
         let (function, count) = (&self.function, self.function.value_bound());
         let kept = kept.iter().copied();
         if self
@@ -111,6 +112,7 @@ impl<D: Dialect> Draft<D> {
     /// `placed` of each, with its variable.
     pub(crate) fn place_phis(&mut self, mut placed: impl FnMut(Value, Var)) {
         self.stage = Stage::Placed;
+        let declared = self.declared_params();
         let (function, cfg) = (&mut self.function, self.engine.cfg());
         if cfg.has_unreachable_blocks() {
             let dead = cfg
@@ -153,6 +155,9 @@ impl<D: Dialect> Draft<D> {
                 (phis.values()).for_each(|it| function.mark_top(block, it.1.index(), value(it.0)));
             }
             function.anchor_pending_marks();
+        }
+        if let Some(declared) = declared {
+            self.simplify_exceptions(&declared);
         }
     }
 

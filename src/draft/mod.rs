@@ -14,7 +14,9 @@ mod debug;
 mod display;
 mod dominance;
 mod entry;
+mod exceptions;
 mod finish;
+mod handlers;
 mod insts;
 mod limit;
 mod terminators;
@@ -33,11 +35,13 @@ use crate::ssa::{Engine, Finisher, ids};
 use crate::table::Table;
 
 pub(crate) use dominance::Purpose;
+pub(crate) use handlers::Handler;
 pub(crate) use terminators::NewEdge;
 pub(crate) use undefined::{Outline, Suspects};
 pub use variables::Var;
 
 use dominance::Dominance;
+use exceptions::Exceptions;
 use variables::Variables;
 
 /// A line of the front-end.
@@ -48,6 +52,7 @@ pub(crate) struct Draft<D: Dialect> {
     engine: Engine,
     variables: Variables<D>,
     dominance: Dominance,
+    exceptions: Exceptions,
 
     /// The line of the call that is being made.
     line: Caller,
@@ -156,6 +161,7 @@ impl<D: Dialect> Draft<D> {
             engine: Engine::new(),
             variables: Variables::new(),
             dominance: Dominance::default(),
+            exceptions: Exceptions::default(),
             line,
             detours: Detours(0),
             loop_header: None,
@@ -189,6 +195,7 @@ impl<D: Dialect> Draft<D> {
         self.engine.reset(entry.into());
         self.variables.reset();
         self.dominance.reset();
+        self.exceptions.reset();
         (self.detours, self.loop_header) = (Detours(0), None);
         self.empty_latches.clear();
         self.available_in.clear();

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::variables::PhiMaker;
 use super::{Detours, Draft, Purpose, Returns};
 use crate::ir::error::{Error, ErrorKind, show_location};
-use crate::ir::{Block, Dialect, Label, StoredKind, Symbol, Target, Value, Values};
+use crate::ir::{Block, Dialect, Label, StoredKind, Target, Value};
 use crate::ssa::ids;
 use crate::verify::rules;
 use crate::verify::types::{self, Receiver};
@@ -139,13 +139,13 @@ impl<D: Dialect> Draft<D> {
     }
 
     #[inline(always)]
-    fn tell_engine_of_edge(&mut self, target: Block) {
+    pub(super) fn tell_engine_of_edge(&mut self, target: Block) {
         let ir = PhiMaker::new(&mut self.function, &self.variables);
         self.engine.add_edge(ir, target.into());
     }
 
     #[inline(always)]
-    fn note_terminator(&mut self) {
+    pub(super) fn note_terminator(&mut self) {
         self.terminator_count += 1;
         self.set_detour(Detours::TERMINATED, true);
         self.audit_insts();
@@ -157,10 +157,16 @@ impl<D: Dialect> Draft<D> {
         targets: impl Iterator<Item = Target<'a>> + Clone,
     ) -> Result<(), Error> {
         if self.check_targets(targets.clone())? && !self.has_left() {
-            self.accept_late_edges(&engine_blocks(targets))?;
-            if self.dominance.needs_every_edge() {
-                self.dominance.withdraw_edges();
-            }
+            self.check_late_edges(&engine_blocks(targets))?;
+        }
+        Ok(())
+    }
+
+    /// Checks that edges from here to `targets` would break no use, without making them.
+    pub(super) fn check_late_edges(&mut self, targets: &[ids::Block]) -> Result<(), Error> {
+        self.accept_late_edges(targets)?;
+        if self.dominance.needs_every_edge() {
+            self.dominance.withdraw_edges();
         }
         Ok(())
     }
@@ -209,56 +215,6 @@ impl<D: Dialect> Draft<D> {
 #[inline(always)]
 fn engine_blocks<'a>(targets: impl Iterator<Item = Target<'a>>) -> EngineBlocks {
     targets.map(|target| target.block.into()).collect()
-}
-
-/// Instructions with handlers.
-impl<D: Dialect> Draft<D> {
-    /// Checks that an instruction here may have edges to `handlers`.
-    pub(crate) fn check_handlers(
-        &mut self,
-        handlers: &[(Label<D::Type>, Block)],
-    ) -> Result<(), Error> {
-        let mut blocks = engine_blocks(handlers.iter().map(|it| it.1.into()));
-        let checked = self.engine.cfg().check_edges(&mut blocks);
-        checked.map_err(|refusal| self.refused(refusal))
-    }
-
-    /// Like [`append`](Self::append), for an instruction that may throw to checked `handlers`. It
-    /// ends its block, and its results become the parameters of the next.
-    pub(crate) fn append_with_handlers(
-        &mut self,
-        kind: Kind<D>,
-        operands: &[Value],
-        exception_type: D::Type,
-        handlers: &[(Label<D::Type>, Block)],
-    ) -> Result<Values, Error> {
-        let normal = self.make_block("");
-        let blocks = once(normal).chain(handlers.iter().map(|it| it.1));
-        self.accept_late_edges(&engine_blocks(blocks.clone().map(Into::into)))?;
-
-        let (block, line) = (Some(self.current()), Some(self.line));
-        let (function, types) = (&mut self.function, &mut self.result_types);
-        let count = types.len();
-        types.push(exception_type);
-        let (first, owner) = (function.value_bound() as u32, function.owner());
-        let inst = function.make_inst(block, kind, operands, types, true, line);
-        let defined: SmallVec<[Value; 4]> = Values::new(first, count as u32 + 1, owner).collect();
-        let (results, exception) = defined.split_at(count);
-        let thrown = handlers
-            .iter()
-            .map(|&(label, block)| (label, block, exception));
-        function.make_edges(inst, once((Label::Plain, normal, results)).chain(thrown));
-
-        let params = Values::new(function.value_bound() as u32, count as u32, owner);
-        for &ty in &types[..count] {
-            function.make_value(ty, Symbol::NONE);
-        }
-        function.append_params(normal, params.clone());
-        blocks.for_each(|block| self.tell_engine_of_edge(block));
-        self.note_terminator();
-        self.seal_and_enter(normal);
-        Ok(params)
-    }
 }
 
 /// Leaving the function.

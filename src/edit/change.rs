@@ -252,12 +252,21 @@ impl<D: Dialect> Editor<'_, D> {
         }
     }
 
+    /// Where a terminator's results exist depends on its normal edge, and on that being alone.
+    fn suspect_results_past(&mut self, edge: Edge) {
+        let inst = self.edge_inst(edge);
+        if self.edges_of(inst)[0] == edge {
+            self.suspect_results(inst);
+        }
+    }
+
     fn apply_use(&mut self, place: Use, value: Value) -> Change<D> {
         let old = self.function.set_use(place, value);
         self.uses.remove(place, old);
         self.list_use(place, value);
         if let Use::Operand(inst, _) = place
-            && self.ty(old) != self.ty(value)
+            // A throw's edges may rely on which value is the exception.
+            && (self.ty(old) != self.ty(value) || matches!(self.stored_kind(inst), StoredKind::Throw))
         {
             self.pending.push(Check::Inst(inst));
         }
@@ -322,6 +331,12 @@ impl<D: Dialect> Editor<'_, D> {
             return;
         };
         for &edge in edges {
+            // An edge arrives last, so the first may have been the only one.
+            let first = self.incoming(self.target(edge)).next();
+            self.suspect_results_past(edge);
+            first
+                .into_iter()
+                .for_each(|it| self.suspect_results_past(it));
             for position in 0..self.args(edge).len() {
                 self.list_use(Use::Argument(edge, position), self.args(edge)[position]);
             }

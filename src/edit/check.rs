@@ -182,7 +182,7 @@ impl<D: Dialect> Editor<'_, D> {
         self.check_dominance(place, value)?;
         if let Use::Argument(edge, position) = place {
             let expected = self.ty(self.params(self.target(edge))[position]);
-            let is_plain = self.home(value).is_some();
+            let is_plain = !self.is_own_result(self.edge_inst(edge), value);
             if !is_plain || !types::fits(self.dialect(), self.ty(value), expected) {
                 inst::check_edge(self.function, edge)?;
             }
@@ -193,6 +193,9 @@ impl<D: Dialect> Editor<'_, D> {
     fn check_dominance(&mut self, place: Use, value: Value) -> Result<(), Error> {
         let user = self.use_inst(place);
         let block = self.inst_block(user);
+        if matches!(place, Use::Argument(..)) && self.is_own_result(user, value) {
+            return Ok(());
+        }
         let is_valid = match self.home(value) {
             Some(home) if home != block && home == self.entry() => true,
             Some(home) if home != block => {
@@ -209,7 +212,7 @@ impl<D: Dialect> Editor<'_, D> {
                 let (tree, view) = self.tree();
                 tree.prove_unreachable(&view, block)
             }
-            None => matches!(place, Use::Argument(..)) && self.is_result_of(value, user),
+            None => false,
         };
         if is_valid {
             Ok(())

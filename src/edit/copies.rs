@@ -2,7 +2,7 @@
 
 use alloc::{string::String, vec::Vec};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::Editor;
 use super::change::Change;
@@ -66,7 +66,8 @@ impl Copies {
 impl<D: Dialect> Editor<'_, D> {
     /// Adds a copy of each block, at the end. The copies use each other's values and enter each
     /// other as the originals do, and no other edge enters them. A header's copy declares a merge
-    /// if the blocks that it names are cloned too.
+    /// if the blocks that it names are cloned too. If an op with handlers is cloned without its normal
+    /// target, its results become parameters there.
     ///
     /// Redirect edges to the copies, and then [`repair_copies`](Self::repair_copies), in one
     /// transaction.
@@ -87,6 +88,7 @@ impl<D: Dialect> Editor<'_, D> {
     pub fn clone_blocks(&mut self, blocks: impl AsRef<[Block]>) -> Result<Copies, Error> {
         self.edit(|editor| {
             let blocks = editor.own_distinct(blocks.as_ref())?;
+            editor.prepare_normal_targets(&blocks);
             // Every copy must exist before any is filled in, since uses and edges can point ahead.
             let mut copies = Copies::default();
             for &block in &blocks {
@@ -100,6 +102,20 @@ impl<D: Dialect> Editor<'_, D> {
             }
             Ok(copies)
         })
+    }
+
+    /// The copy of an op with handlers enters the same block as the original, unless that is cloned.
+    fn prepare_normal_targets(&mut self, blocks: &[Block]) {
+        let cloned: HashSet<Block> = blocks.iter().copied().collect();
+        for &block in blocks {
+            if self
+                .successors(block)
+                .next()
+                .is_some_and(|it| !cloned.contains(&it))
+            {
+                self.pass_results_as_args(self.terminator_of(block));
+            }
+        }
     }
 
     fn copy_definitions(&mut self, block: Block, copies: &mut Copies) {

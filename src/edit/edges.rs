@@ -77,7 +77,7 @@ impl<D: Dialect> Editor<'_, D> {
 
     /// Makes `edge` enter a new block, which jumps to its old target with its old arguments.
     ///
-    /// The new block has a parameter for each result of a terminator that the edge passes.
+    /// The new block has a parameter for an exception that only this edge can pass.
     ///
     /// ```
     #[doc = super::example!()]
@@ -94,18 +94,28 @@ impl<D: Dialect> Editor<'_, D> {
         })
     }
 
-    fn interpose_block(&mut self, edge: Edge) -> Block {
+    pub(super) fn interpose_block(&mut self, edge: Edge) -> Block {
         let (inst, target) = (self.edge_inst(edge), self.target(edge));
         let middle = self.place_new_block("", Some(target));
         let mut args = self.args(edge).to_vec();
         let (mut passed, mut params) = (Vec::new(), HashMap::new());
-        for arg in &mut args {
-            if self.is_result_of(*arg, inst) {
-                *arg = *params.entry(*arg).or_insert_with(|| {
-                    passed.push(*arg);
-                    self.add_param_like(middle, *arg)
-                });
-            }
+        for (position, arg) in args.iter_mut().enumerate() {
+            let Some(caught) = self.caught_type(edge, *arg) else {
+                continue;
+            };
+            let (own, needed) = (self.ty(*arg), self.ty(self.params(target)[position]));
+            let ty = match types::fits(self.dialect(), own, needed) {
+                true if !self.is_own_result(inst, *arg) => continue,
+                true => own,
+                false if types::fits(self.dialect(), caught, needed) => caught,
+                false => needed,
+            };
+            *arg = *params.entry(ty).or_insert_with(|| {
+                passed.push(*arg);
+                let param = self.add_param_like(middle, *arg);
+                self.function.set_type(param, ty);
+                param
+            });
         }
         self.terminate_with_jump(middle, target, args, self.provenance(inst));
         self.set_target(edge, middle, passed);

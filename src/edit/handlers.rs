@@ -1,4 +1,5 @@
-//! Turning an op or a call into a terminator that can have handlers, and back.
+//! Turning an op or a call into a terminator that can have handlers, and back, and keeping
+//! its results available.
 //!
 //! The two forms differ in their results, so each change makes a new instruction.
 
@@ -9,14 +10,14 @@ use super::change::Change;
 use super::edges::NewEdge;
 use super::handles::misuse;
 use crate::ir::error::Error;
-use crate::ir::{Definition, Dialect, Inst, Kind, Label, Value};
+use crate::ir::{Dialect, Inst, Kind, Label, Use, Value};
 use crate::verify::rules;
 
 /// Handlers.
 impl<D: Dialect> Editor<'_, D> {
     /// Replaces an op or a call by one that ends its block, and returns that.
     ///
-    /// The rest of the block moves to a new one, whose parameters take over the results' uses.
+    /// The rest of the block moves to a new one, and the new results take over the uses of the old.
     /// [`add_edge`](Self::add_edge) can then add handlers.
     ///
     /// ```
@@ -45,11 +46,8 @@ impl<D: Dialect> Editor<'_, D> {
 
             let rest = editor.next_inst(inst).expect("a terminator follows");
             let target = editor.move_to_new_block(rest);
-            let mut args = Vec::new();
             for (old, result) in editor.results(inst).zip(editor.results(new)) {
-                let param = editor.add_param_like(target, old);
-                editor.move_uses(old, param);
-                args.push(result);
+                editor.move_uses(old, result);
             }
             // Only unreachable code can use its own result.
             let operands = editor.operands(inst).to_vec();
@@ -61,7 +59,7 @@ impl<D: Dialect> Editor<'_, D> {
                 &[NewEdge {
                     label: Label::Plain,
                     target,
-                    args,
+                    args: Vec::new(),
                 }],
             );
             Ok(new)
@@ -104,7 +102,37 @@ impl<D: Dialect> Editor<'_, D> {
             .in_block(self.inst_block(inst)))
     }
 
-    pub(super) fn is_result_of(&self, value: Value, inst: Inst) -> bool {
-        matches!(self.definition(value), Some(Definition::Result(it, _)) if it == inst)
+    /// The uses of `value`, apart from its own terminator's edges passing it.
+    pub(super) fn uses_past_edges(&self, value: Value) -> impl Iterator<Item = Use> {
+        self.uses_of(value).filter(move |&place| match place {
+            Use::Argument(edge, _) => !self.is_own_result(self.edge_inst(edge), value),
+            Use::Operand(..) => true,
+        })
+    }
+
+    /// Gives the uses of a terminator's results parameters of its normal target instead, so that
+    /// other edges may enter that.
+    pub(super) fn pass_results_as_args(&mut self, inst: Inst) {
+        for result in self.normal_results(inst) {
+            let Some(home) = self.home(result) else {
+                return;
+            };
+            let uses: Vec<Use> = self.uses_past_edges(result).collect();
+            if !uses.is_empty() {
+                let param = self.make_value_like(result);
+                self.push_param(home, param, alloc::vec![result]);
+                (uses.into_iter()).for_each(|place| self.change(Change::SetUse(place, param)));
+            }
+        }
+    }
+
+    /// Splits the normal edge of a terminator whose result is `value`, unless it is alone already.
+    pub(super) fn give_home(&mut self, value: Value) {
+        if let Some(edge) = self
+            .normal_edge(value)
+            .filter(|_| self.home(value).is_none())
+        {
+            self.interpose_block(edge);
+        }
     }
 }

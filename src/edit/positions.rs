@@ -6,7 +6,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::ir::{Block, Definition, Dialect, Function, Inst, Value};
 
-/// A block's parameters have position 0, and its instructions higher ones.
+/// What a block has from its start has position 0, and its instructions higher ones.
 #[derive(Default)]
 pub(super) struct Positions {
     numbers: SecondaryMap<Inst, u64>,
@@ -33,7 +33,9 @@ impl Positions {
         value: Value,
     ) -> u64 {
         match function.definition(value) {
-            Some(Definition::Result(inst, _)) => self.of(function, inst),
+            Some(Definition::Result(inst, _)) if !function.is_terminator(inst) => {
+                self.of(function, inst)
+            }
             _ => 0,
         }
     }

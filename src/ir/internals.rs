@@ -106,10 +106,14 @@ impl<D: Dialect> Function<D> {
     }
 
     /// The block that must dominate the uses of `value`: the entry for an undefined one, and none
-    /// for a terminator's result or a deleted value. A folded phi keeps its own block.
+    /// for a deleted one. A folded phi keeps its own block. A terminator's result has the target of
+    /// its normal edge, unless it is the exception or another edge enters that block.
     #[inline]
     pub(crate) fn home(&self, value: Value) -> Option<Block> {
         let data = &self.values[value];
+        if !data.block.is_some() {
+            return self.home_past_edge(value);
+        }
         match self.links.is_some() && data.source == Source::Result {
             true => self.block_in(data.block),
             false => self.follow(data.block),

@@ -7,9 +7,9 @@ use super::{Block, Dialect, Edge, Inst, Symbol};
 /// What an instruction does.
 ///
 /// An `Op` or `Call` that has handlers ends its block. Its first edge is the normal way on, and
-/// the others lead to handlers. It has one more result, the exception, which comes last. Its
-/// results exist only as arguments of its own edges: the exception on those to handlers, the
-/// others on the first.
+/// the others lead to handlers. It has one more result, the exception, which comes last and exists
+/// only as an argument of the edges to handlers. The other results exist on the first edge and, if no
+/// other edge enters its target, wherever that block dominates.
 pub enum Kind<'a, D: Dialect> {
     /// One of the dialect's ops.
     Op(&'a D::Op),

@@ -27,6 +27,7 @@ mod shortcuts;
 mod store;
 mod stubs;
 mod target;
+mod throwing;
 mod uses;
 
 pub use debug::{Declaration, InlinedCall, Inlining, SourceVar};

@@ -9,13 +9,16 @@ use alloc::{collections::BTreeMap, vec::Vec};
 use super::reachable::reachable_blocks;
 use crate::dominators::{DominatorTree, Graph};
 use crate::entity::{EntityRef, EntitySet, SecondaryMap, entity_impl};
-use crate::{Block, Definition, Dialect, Function, Inst, Value};
+use crate::{Block, Definition, Dialect, Edge, Function, Kind, Value};
+
+/// Whether the argument at this position of an edge may not be the origin of its parameter. It is
+/// asked only about the edges of an op, a call or a throw.
+type IsHidden<D> = fn(&Function<D>, Edge, usize) -> bool;
 
 /// Finds origins on request, and looks at each phi once. Unreachable edges do not count.
 pub(super) struct Origins<D: Dialect> {
     reachable: EntitySet<Block>,
-    /// Whether the result at this position of a terminator may not be an origin.
-    is_hidden: fn(&Function<D>, Inst, usize) -> bool,
+    is_hidden: IsHidden<D>,
     settled: EntitySet<Value>,
     redundant: BTreeMap<Value, Value>,
     /// The values in the current graph. Each one's node is its position plus one.
@@ -49,10 +52,7 @@ impl Graph for Flow {
 }
 
 impl<D: Dialect> Origins<D> {
-    pub(super) fn new(
-        function: &Function<D>,
-        is_hidden: fn(&Function<D>, Inst, usize) -> bool,
-    ) -> Self {
+    pub(super) fn new(function: &Function<D>, is_hidden: IsHidden<D>) -> Self {
         Self {
             reachable: reachable_blocks(function),
             is_hidden,
@@ -123,10 +123,15 @@ impl<D: Dialect> Origins<D> {
             if !self.reachable.contains(function.source(edge)) {
                 continue;
             }
+            let end = function.terminator(function.source(edge));
+            let may_throw =
+                |it| matches!(function.kind(it), Kind::Op(_) | Kind::Call(_) | Kind::Throw);
+            if end.is_some_and(may_throw) && (self.is_hidden)(function, edge, position) {
+                return false;
+            }
             let input = self.of(function.args(edge)[position]);
-            if let Some(Definition::Result(inst, position)) = function.definition(input)
-                && (*only_result.get_or_insert(input) != input
-                    || function.is_terminator(inst) && (self.is_hidden)(function, inst, position))
+            if let Some(Definition::Result(..)) = function.definition(input)
+                && *only_result.get_or_insert(input) != input
             {
                 return false;
             }
@@ -143,4 +148,18 @@ impl<D: Dialect> Origins<D> {
         }
         Node(*position + 1)
     }
+}
+
+/// If an edge passes a result of its own terminator at `position`, whether that is the exception.
+pub(super) fn passes_own_result<D: Dialect>(
+    function: &Function<D>,
+    edge: Edge,
+    position: usize,
+) -> Option<bool> {
+    let end = function.terminator(function.source(edge))?;
+    let own = function
+        .results(end)
+        .rev()
+        .position(|it| it == function.args(edge)[position]);
+    own.map(|from_last| from_last == 0)
 }

@@ -1,8 +1,10 @@
 //! Turning a throw whose handler is known into a jump.
 
-use super::origins::Origins;
+use alloc::vec::Vec;
+
+use super::origins::{Origins, passes_own_result};
 use super::{remove_dead_instructions, remove_redundant_phis, remove_unreachable_blocks};
-use crate::edit::Editor;
+use crate::edit::{At, Editor};
 use crate::{Block, Definition, Dialect, Edge, Error, Function, Inst, Kind, Label, Value};
 
 /// A dialect that can sometimes tell which handler catches an exception.
@@ -70,8 +72,7 @@ pub fn resolve_throws<D: Throws>(editor: &mut Editor<'_, D>) -> Result<usize, Er
     // In this order, a handler has lost the edges that it will lose before its rethrow is seen.
     for block in editor.reverse_postorder() {
         if let Some(edge) = known_handler(editor, block, &mut origins) {
-            let (handler, args) = (editor.target(edge), editor.args(edge).to_vec());
-            editor.set_jump(block, handler.with(&args))?;
+            jump_along(editor, edge)?;
             count += 1;
         }
     }
@@ -84,8 +85,22 @@ pub fn resolve_throws<D: Throws>(editor: &mut Editor<'_, D>) -> Result<usize, Er
 }
 
 /// What an op throws is not what it would have yielded, so the dialect must not take it for that.
-fn is_exception<D: Dialect>(function: &Function<D>, terminator: Inst, position: usize) -> bool {
-    position + 1 == function.results(terminator).len()
+fn is_exception<D: Dialect>(function: &Function<D>, edge: Edge, position: usize) -> bool {
+    passes_own_result(function, edge, position) == Some(true)
+}
+
+/// Replaces a throw by a jump along `edge`. An assertion keeps the type that the handler gave.
+#[track_caller]
+fn jump_along<D: Dialect>(editor: &mut Editor<'_, D>, edge: Edge) -> Result<(), Error> {
+    let (block, handler) = (editor.source(edge), editor.target(edge));
+    let mut args = editor.args(edge).to_vec();
+    for (position, arg) in args.iter_mut().enumerate() {
+        let (known, needed) = (editor.ty(*arg), editor.ty(editor.params(handler)[position]));
+        if known != needed && !editor.dialect().assignable(known, needed) {
+            *arg = editor.insert_assert(At::End(block), *arg, needed)?;
+        }
+    }
+    editor.set_jump(block, handler.with(&args))
 }
 
 /// The edge that is sure to be taken, if `block` ends in a throw that may be skipped.
@@ -98,16 +113,20 @@ fn known_handler<D: Throws>(
     if !matches!(function.kind(throw), Kind::Throw) || dialect.has_visible_effect(function, throw) {
         return None;
     }
-    let thrown = function.operands(throw)[0];
-    origins.settle(function, &[thrown]);
-    let exception = origins.of(thrown);
+    let views = views_of(function, function.operands(throw)[0], origins);
     // Throwing an undefined value is an error, which a jump would hide.
-    if function.definition(exception) == Some(Definition::Undefined) {
+    if views
+        .iter()
+        .any(|&it| function.definition(it) == Some(Definition::Undefined))
+    {
         return None;
     }
     for &edge in function.outgoing(block) {
         let answer = match function.label(edge) {
-            Label::Catch(handler) => dialect.catches(function, exception, handler),
+            Label::Catch(handler) => (views.iter())
+                .map(|&exception| dialect.catches(function, exception, handler))
+                .find(|&answer| answer != Catches::Unknown)
+                .unwrap_or(Catches::Unknown),
             _ => Catches::Yes,
         };
         match answer {
@@ -117,4 +136,25 @@ fn known_handler<D: Throws>(
         }
     }
     None
+}
+
+/// The origin of `value`, and then those behind a few assertions, such as [`jump_along`] leaves.
+fn views_of<D: Dialect>(
+    function: &Function<D>,
+    value: Value,
+    origins: &mut Origins<D>,
+) -> Vec<Value> {
+    const MOST_VIEWS: usize = 8;
+    let (mut views, mut next) = (Vec::new(), Some(value));
+    while let Some(value) = next.filter(|_| views.len() < MOST_VIEWS) {
+        origins.settle(function, &[value]);
+        views.push(origins.of(value));
+        next = match function.definition(origins.of(value)) {
+            Some(Definition::Result(inst, _)) if matches!(function.kind(inst), Kind::Assert(_)) => {
+                Some(function.operands(inst)[0])
+            }
+            _ => None,
+        };
+    }
+    views
 }

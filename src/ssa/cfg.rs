@@ -309,6 +309,11 @@ impl Cfg {
         (total.checked_sub(so_far)).ok_or(Refusal::TooManyEdges(block, so_far))
     }
 
+    /// Keeps the next edge into an unsealed block from counting.
+    pub(super) fn expect_another_edge(&mut self, block: Block) {
+        self[block].edges_left += u32::from(self[block].is_counting());
+    }
+
     /// Counts an edge that is not made. Returns whether that seals `block`.
     pub(super) fn skip_edge(&mut self, block: Block) -> bool {
         let is_counting = self[block].is_counting();

@@ -11,7 +11,7 @@ use crate::table::Gently;
 
 /// A graph of flowing values, whose nodes are numbered by the caller.
 #[derive(Clone, Default)]
-pub(super) struct ValueFlow {
+pub(crate) struct ValueFlow {
     /// For each node and then the root, the position in `users` of its newest user.
     newest: Vec<u32>,
     /// A user, and the position of the one before.
@@ -22,7 +22,7 @@ pub(super) struct ValueFlow {
 const END: u32 = u32::MAX;
 
 impl ValueFlow {
-    pub(super) fn reset(&mut self, node_count: usize) {
+    pub(crate) fn reset(&mut self, node_count: usize) {
         self.newest.refill(node_count + 1, END);
         self.users.clear();
     }
@@ -33,21 +33,21 @@ impl ValueFlow {
 
     /// Says that `node` is no phi, or one that surely stays. This must precede its flows.
     #[inline]
-    pub(super) fn add_source(&mut self, node: u32) {
+    pub(crate) fn add_source(&mut self, node: u32) {
         if self.newest[node as usize] == END {
             self.add_flow(self.root(), node);
         }
     }
 
     #[inline]
-    pub(super) fn add_flow(&mut self, operand: u32, phi: u32) {
+    pub(crate) fn add_flow(&mut self, operand: u32, phi: u32) {
         let older = core::mem::replace(&mut self.newest[operand as usize], self.users.len() as u32);
         self.users.push_gently((phi, older));
     }
 
     /// Each node that a source reaches, with what replaces it if it is redundant. A replacement
     /// comes before what it replaces, and may itself be replaced.
-    pub(super) fn solve(&mut self) -> impl Iterator<Item = (u32, Option<u32>)> {
+    pub(crate) fn solve(&mut self) -> impl Iterator<Item = (u32, Option<u32>)> {
         let (root, newest, users) = (self.root(), &self.newest, &self.users);
         self.semi_nca.run(root, |node| {
             let first = users.get(newest[node as usize] as usize);

@@ -75,6 +75,7 @@ pub use engine::Thresholds;
 pub(crate) use cfg::{Cfg, Refusal};
 pub(crate) use engine::{Engine, Ir, Origin, WatchedRead};
 pub(crate) use finish::{Evidence, Finisher, TooLarge};
+pub(crate) use flow::ValueFlow;
 
 /// How large a function may grow, unless [`Ssa::set_size_limit`] or
 /// `Builder::set_size_limit` says otherwise.

@@ -133,11 +133,13 @@ pub(crate) fn definition<D: Dialect>(
     function: &Function<D>,
     value: Value,
 ) -> Option<(&D::Op, &[Value])> {
-    let Definition::Result(inst, _) = function.definition(value)? else {
+    let Definition::Result(inst, 0) = function.definition(value)? else {
         return None;
     };
     match function.kind(inst) {
-        Kind::Op(op) if function.results(inst).len() == 1 => Some((op, function.operands(inst))),
+        Kind::Op(op) if function.normal_results(inst).len() == 1 => {
+            Some((op, function.operands(inst)))
+        }
         _ => None,
     }
 }

@@ -95,7 +95,17 @@ impl BrokenUse<'_> {
             }
             Role::Write(variable) => format!("{value} is written to `{variable}` in {block}"),
         };
-        match function.home(self.value) {
+        let home = function.home(self.value);
+        if let Some(edge) = function.normal_edge(self.value) {
+            let (source, target) = (function.source(edge), function.target(edge));
+            let (source, target) = (function.show_block(source), function.show_block(target));
+            let edge = format!("the normal edge from {source} to {target}");
+            return match home {
+                Some(_) => format!("{usage}, but a path there avoids its definition on {edge}"),
+                None => format!("{usage}, but exists only on {edge}, which another edge enters"),
+            };
+        }
+        match home {
             Some(home) if home == self.block => format!("{usage} before its definition"),
             Some(home) => {
                 let home = function.show_block(home);

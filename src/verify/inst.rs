@@ -113,7 +113,8 @@ impl<D: Dialect> InstChecker<'_, D> {
         }
     }
 
-    /// Checks that `value` is defined, and that a terminator's result is on an edge that has it.
+    /// Checks that `value` is defined, and that a terminator's result is on an edge that has it, or has a
+    /// block to dominate its other uses.
     fn check_exists(&mut self, value: Value, carrier: Option<Edge>) {
         let function = self.function;
         let shown = fmt::from_fn(|f| function.show_value(value).fmt(f));
@@ -127,20 +128,15 @@ impl<D: Dialect> InstChecker<'_, D> {
             }
             Some(Definition::Result(inst, position)) if function.is_terminator(inst) => {
                 let is_exception = position + 1 == function.results(inst).len();
-                let exists = carrier.is_some_and(|edge| {
-                    function.edge_inst(edge) == inst
-                        && is_exception != (function.edges_of(inst)[0] == edge)
-                });
+                let own_edge = carrier.filter(|&edge| function.edge_inst(edge) == inst);
+                let exists = match own_edge {
+                    Some(edge) => is_exception != (function.edges_of(inst)[0] == edge),
+                    None => function.home(value).is_some(),
+                };
                 if !exists {
-                    let edges = if is_exception {
-                        "handler edges"
-                    } else {
-                        "normal edge"
-                    };
-                    let home = function.show_block(function.inst_block(inst));
-                    let message =
-                        format!("{shown} exists only as an argument of the {edges} out of {home}");
-                    self.report(ErrorKind::Dominance, message);
+                    let is_past_edge = own_edge.is_none();
+                    self.errors
+                        .push(misplaced_result(function, inst, value, is_past_edge));
                 }
             }
             Some(_) => {}
@@ -225,7 +221,13 @@ impl<D: Dialect> InstChecker<'_, D> {
         let (args, params) = (function.args(edge), function.params(target));
         let type_of = |&value: &Value| function.ty(value);
         if !args.iter().map(type_of).eq(params.iter().map(type_of)) {
-            self.check_list(Receiver::Block(target), args, params.iter().map(type_of));
+            // An exception that fits for being caught is asked for no more than its own type.
+            let expected = params.iter().enumerate().map(|(position, param)| {
+                let is_caught =
+                    |&&arg: &&_| types::is_caught_as(function, edge, arg, type_of(param));
+                type_of(args.get(position).filter(is_caught).unwrap_or(param))
+            });
+            self.check_list(Receiver::Block(target), args, expected);
         }
     }
 
@@ -287,5 +289,29 @@ impl<D: Dialect> InstChecker<'_, D> {
         if let Err(error) = result {
             self.errors.push(error);
         }
+    }
+}
+
+#[cold]
+fn misplaced_result<D: Dialect>(
+    function: &Function<D>,
+    inst: Inst,
+    value: Value,
+    is_past_edge: bool,
+) -> Error {
+    let normal = function.normal_edge(value);
+    let edges = normal.map_or("handler edges", |_| "normal edge");
+    let (shown, block) = (function.show_value(value), function.inst_block(inst));
+    let block = function.show_block(block);
+    let message = format!("{shown} exists only as an argument of the {edges} out of {block}");
+    let error = Error::new(ErrorKind::Dominance, message);
+    match normal.filter(|_| is_past_edge) {
+        Some(edge) => {
+            let target = function.show_block(function.target(edge));
+            error.note(format!(
+                "it could be used in {target} if no other edge entered that"
+            ))
+        }
+        None => error,
     }
 }

@@ -13,6 +13,20 @@ pub(crate) fn fits<D: Dialect>(dialect: &D, from: D::Type, to: D::Type) -> bool 
     from == to || dialect.assignable(from, to)
 }
 
+/// Whether `value` is the exception of a handler's `edge`, and fits `ty` for being caught there.
+pub(crate) fn is_caught_as<D: Dialect>(
+    function: &Function<D>,
+    edge: crate::ir::Edge,
+    value: Value,
+    ty: D::Type,
+) -> bool {
+    let dialect = function.dialect();
+    function.caught_type(edge, value).is_some_and(|caught| {
+        let mut known = [caught].into_iter().chain(dialect.exception_type());
+        known.any(|known| fits(dialect, known, ty))
+    })
+}
+
 /// The error for an op that [`Dialect::check`] refused.
 #[cold]
 pub(crate) fn invalid_op<D: Dialect>(

@@ -12,7 +12,7 @@ use super::inst::InstChecker;
 use super::report::ERRORS_WITH_PATHS;
 use crate::graph::dominators::DominatorTree;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Definition, Dialect, Function, Inst, Value};
+use crate::ir::{Block, Definition, Dialect, Function, Inst, Use, Value};
 
 /// The faults of structure and dominance, in the order of the function's text.
 ///
@@ -148,7 +148,9 @@ impl<D: Dialect> Walk<'_, D> {
         let function = self.function;
         self.checker.check_structure(inst);
         for (place, value) in function.uses_by(inst) {
-            if !self.is_available(value, block) {
+            let is_passed_on =
+                matches!(place, Use::Argument(..)) && function.is_own_result(inst, value);
+            if !is_passed_on && !self.is_available(value, block) {
                 self.report_use(value, block, Role::of(function, place));
             }
         }
@@ -157,12 +159,13 @@ impl<D: Dialect> Walk<'_, D> {
     fn is_available(&self, value: Value, block: Block) -> bool {
         let function = self.function;
         match function.home(value).filter(|_| function.contains(value)) {
-            // The instruction's own checks cover missing values and terminators' results.
+            // The instruction's own checks cover missing values, and results that stay on their edges.
             None => true,
             Some(home) if home != block => self.dominates(home, block),
             Some(_) => {
                 self.is_passed[value.index()]
                     || is_undefined(function, value)
+                    || function.normal_edge(value).is_some()
                     || !self.tree().is_reachable(block)
             }
         }

@@ -49,15 +49,22 @@ impl Dialect for Lang {
 
     fn check(&self, op: &Op, operands: &[Type], results: &mut Vec<Type>) -> Result<(), String> {
         use Type::{Bool, Cell, Int};
-        results.extend(match (op, operands) {
-            (Op::Int(_) | Op::Input | Op::Fuel, []) | (Op::Mix, [Int, Int]) => Some(Int),
-            (Op::Risk, [Int]) | (Op::Load, [Cell]) => Some(Int),
-            (Op::Bool(_), []) | (Op::Less, [Int, Int]) | (Op::Not, [Bool]) => Some(Bool),
-            (Op::NewCell, [Int]) => Some(Cell),
-            (Op::Print, [Int]) | (Op::Store, [Cell, Int]) => None,
-            _ => return Err("no such operation".into()),
-        });
+        let widen = |&ty| if self.assignable(ty, Int) { Int } else { ty };
+        results.extend(
+            match (op, &Vec::from_iter(operands.iter().map(widen))[..]) {
+                (Op::Int(_) | Op::Input | Op::Fuel, []) | (Op::Mix, [Int, Int]) => Some(Int),
+                (Op::Risk, [Int]) | (Op::Load, [Cell]) => Some(Int),
+                (Op::Bool(_), []) | (Op::Less, [Int, Int]) | (Op::Not, [Bool]) => Some(Bool),
+                (Op::NewCell, [Int]) => Some(Cell),
+                (Op::Print, [Int]) | (Op::Store, [Cell, Int]) => None,
+                _ => return Err("no such operation".into()),
+            },
+        );
         Ok(())
+    }
+
+    fn assignable(&self, from: Type, to: Type) -> bool {
+        from == to || matches!((from, to), (Type::Multiple(_), Type::Int))
     }
 
     fn is_pure(&self, op: &Op) -> bool {

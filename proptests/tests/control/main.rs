@@ -3,7 +3,9 @@
 mod assigned;
 mod closures;
 mod exceptions;
+mod handlers;
 mod misuse;
 mod mixing;
 mod properties;
 mod scale;
+mod tables;

@@ -32,7 +32,7 @@ exit.3:
 }";
 
 #[test]
-fn a_split_edge_receives_its_terminators_results() {
+fn a_split_edge_receives_its_terminators_exception() {
     let mut function = parse(DIVISION);
     let mut editor = Editor::new(&mut function).unwrap();
     for edge in editor.outgoing(editor.entry()).to_vec() {
@@ -41,13 +41,13 @@ fn a_split_edge_receives_its_terminators_results() {
     let expected = "
 function @f(%x.0: int) -> int {
 entry.0:
-    %q.1: int, %e.2: int = div %x.0, %x.0 -> block.2(%q.1), catch: block.3(%e.2)
+    %q.1: int, %e.2: int = div %x.0, %x.0 -> block.2, catch: block.3(%e.2)
 
-block.2(%q.5: int):
-    jump join.1(%q.5, %x.0)
+block.2:
+    jump join.1(%q.1, %x.0)
 
-block.3(%e.6: int):
-    jump join.1(%e.6, %e.6)
+block.3(%e.5: int):
+    jump join.1(%e.5, %e.5)
 
 join.1(%a.3: int, %b.4: int):
     return %a.3

@@ -36,7 +36,7 @@ fn foreign_and_deleted_handles() {
     let x = function.params(entry)[0];
     let e = &mut Editor::new(&mut function).unwrap();
     let start = e.checkpoint();
-    let deleted = e.split_edge(e.outgoing(entry)[0]).unwrap();
+    let deleted = e.split_edge(e.outgoing(entry)[1]).unwrap();
     let deleted = (
         deleted,
         e.outgoing(deleted)[0],

@@ -49,9 +49,18 @@ pub fn is_available(function: &Function<Basic>, value: Value, user: Inst) -> boo
         Some(Definition::Param(home, _)) => dominates(function, home, block),
         Some(Definition::Result(inst, _)) if function.is_terminator(inst) => {
             let is_exception = function.results(inst).next_back() == Some(value);
+            let normal = function
+                .successors(function.inst_block(inst))
+                .next()
+                .unwrap();
+            let is_past_edge = !is_exception
+                && function.incoming(normal).count() == 1
+                && dominates(function, normal, block);
+            if inst != user {
+                return is_past_edge;
+            }
             let mut edges = function.outgoing(block).iter().enumerate();
-            inst == user
-                && !function.operands(user).contains(&value)
+            (is_past_edge || !function.operands(user).contains(&value))
                 && edges.all(|(at, &it)| {
                     is_exception == (at > 0) || !function.args(it).contains(&value)
                 })

@@ -6,30 +6,33 @@ use sealant_proptests::Steps;
 use crate::{Editor, assert_prints, parse};
 
 #[test]
-fn a_phi_that_receives_a_terminators_result_stays() {
+fn a_phi_stays_if_a_terminators_result_has_no_other_way_in() {
     let mut function = parse(
         "function @f(%x.0: int) -> int {
         entry.0:
             %q.1: int, %e.2: int = div %x.0, %x.0 -> next.1(%q.1, %x.0)
         next.1(%a.3: int, %b.4: int):
-            jump last.2(%a.3)
-        last.2(%c.5: int):
-            print %b.4
-            return %c.5
+            %r.5: int, %e.6: int = div %a.3, %b.4 -> loop.2(%r.5), catch: handler.3(%e.6)
+        loop.2(%c.7: int):
+            jump loop.2(%c.7)
+        handler.3(%caught.8: int):
+            return %caught.8
         }",
     );
     passes::remove_redundant_phis(&mut Editor::new(&mut function).unwrap()).unwrap();
     let expected = "
 function @f(%x.0: int) -> int {
 entry.0:
-    %q.1: int, %e.2: int = div %x.0, %x.0 -> next.1(%q.1)
+    %q.1: int, %e.2: int = div %x.0, %x.0 -> next.1
 
-next.1(%a.3: int):
-    jump last.2
+next.1:
+    %r.5: int, %e.6: int = div %q.1, %x.0 -> loop.2(%r.5), catch: handler.3(%e.6)
 
-last.2:
-    print %x.0
-    return %a.3
+loop.2(%c.7: int):
+    jump loop.2(%c.7)
+
+handler.3(%caught.8: int):
+    return %caught.8
 }";
     assert_prints(&function, expected);
 }

@@ -237,6 +237,7 @@ fn the_results_of_a_throwing_op_exist_only_on_their_edges() {
         next.1(%3: int):
             return %q.1
             ; ^ error: %q.1 exists only as an argument of the normal edge out of entry.0
+            ;   it could be used in next.1 if no other edge entered that
         }";
     check(Basic, &[Dominance; 3], source);
 }

@@ -10,16 +10,12 @@ use crate::builder::{Body, Builder};
 use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Dialect, Label, Value};
 
-/// A region copies this many outer handlers at most. Past that it catches all and throws again,
-/// or else the edges of a deep nest would be quadratic in number.
-const MOST_INHERITED: usize = 64;
-
 pub(super) struct TryState {
     /// The handlers that are not begun yet, the next one last.
     catches: Vec<Block>,
     /// Whether the body is still being built, with these handlers active.
     is_catching: bool,
-    /// The handler that throws again; see [`MOST_INHERITED`].
+    /// The handler that throws again, if the outer ones are too many to copy.
     relay: Option<Block>,
     finally: FinallyState,
 }
@@ -59,8 +55,8 @@ impl<D: Dialect> Builder<D> {
         Try(self.begin(|control, body| control.begin_try(body, clauses.into_iter().collect())))
     }
 
-    /// Begins a try's next handler, and returns the exception, which has the dialect's
-    /// [exception type](Dialect::exception_type).
+    /// Begins a try's next handler, and returns the exception, which has the type that the clause
+    /// names, or else the dialect's [exception type](Dialect::exception_type).
     #[track_caller]
     pub fn begin_catch(&mut self, region: &Try) -> Value {
         let exception = self.within(region.0, |control, body| {
@@ -178,7 +174,9 @@ impl Control {
         if !matches!(state.finally, FinallyState::Awaited) {
             return Err(frame.misuse("has no `Finally` clause left to begin"));
         }
-        run_on_to(body, frame.exit)?;
+        let exit = frame.exit;
+        self.check_keys(&mut body.draft)?;
+        run_on_to(body, exit)?;
         let cleanup = Box::new(self.begin_cleanup(body)?);
         state!(self.innermost(token)?, Try).finally = FinallyState::Begun(cleanup);
         Ok(())
@@ -192,6 +190,9 @@ impl Control {
         }
         if matches!(state.finally, FinallyState::Awaited) {
             return Err(frame.misuse("ends before its `finally` is begun; call `begin_finally`"));
+        }
+        if let FinallyState::Begun(cleanup) = &state.finally {
+            cleanup.check_end(body)?;
         }
         match core::mem::replace(&mut state.finally, FinallyState::Absent) {
             FinallyState::Begun(cleanup) => {
@@ -219,18 +220,13 @@ fn activate_handlers<D: Dialect>(body: &mut Body<D>, labels: &[Label<D::Type>]) 
     else {
         return state;
     };
-    let handlers = labels
-        .iter()
-        .map(|&label| (label, make_handler(draft, "catch", ty)));
+    let handlers = labels.iter().map(|&label| match label {
+        Label::Catch(caught) => (label, make_handler(draft, "catch", caught)),
+        _ => (label, make_handler(draft, "catch", ty)),
+    });
     let mut handlers: HandlerList<_> = handlers.collect();
     state.catches.extend(handlers.iter().rev().map(|it| it.1));
-
-    let outer = body.handlers.active();
-    if let Some(last) = labels.iter().position(|&label| label == Label::CatchAll) {
-        handlers.truncate(last + 1);
-    } else if outer.len() <= MOST_INHERITED {
-        handlers.extend(outer.iter().copied().filter(|it| !labels.contains(&it.0)));
-    } else {
+    if body.handlers.are_too_many_to_inherit() && !labels.contains(&Label::CatchAll) {
         let relay = state.relay.insert(make_handler(draft, "rethrow", ty));
         handlers.push((Label::CatchAll, *relay));
     }

@@ -14,6 +14,7 @@ use crate::ir::error::Error;
 use crate::ir::{Definition, Dialect, Function, Inst, Kind, Value};
 use crate::types::needs::{Flow, Needs};
 use crate::types::{Constraint, Guarded, Ladder};
+use crate::verify::types::is_caught_as;
 
 struct Ledger<Level: Clone> {
     stated: Vec<(Value, Constraint<Level>)>,
@@ -175,7 +176,9 @@ impl<D: Ladder> Typing<D> {
                     .iter()
                     .zip(function.params(function.target(edge)));
                 for (&input, &phi) in inputs.filter(|&(_, &phi)| !self.is_inferred(draft, phi)) {
-                    needs.require_type(function, input, function.ty(phi));
+                    if !is_caught_as(function, edge, input, function.ty(phi)) {
+                        needs.require_type(function, input, function.ty(phi));
+                    }
                 }
             }
             if let Kind::Call(_) = function.kind(inst) {

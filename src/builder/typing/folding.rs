@@ -89,8 +89,8 @@ impl<D: Dialect> Folding<D> {
     }
 
     /// Lets later ops share the last instruction, if it was looked for and not found.
-    pub(super) fn offer_for_sharing(&mut self, draft: &Draft<D>, can_be_shared: bool) {
-        if let Some(hash) = self.pending.take().filter(|_| can_be_shared) {
+    pub(super) fn offer_for_sharing(&mut self, draft: &Draft<D>) {
+        if let Some(hash) = self.pending.take() {
             let candidates = self.shared.entry(hash).or_default();
             if candidates.len() == CANDIDATES {
                 // The oldest is the likeliest to dominate, so it stays.
@@ -197,7 +197,7 @@ impl<D: Fold> Typing<D> {
         let shared = shared.map_err(|error| error.note("the dialect's `fold` gave this op"))?;
         let results = shared.unwrap_or_else(|| {
             let results = draft.append(StoredKind::Op(constant), &[]);
-            self.note_op(draft, results.clone(), &[], false);
+            self.note_op(draft, results.clone(), &[]);
             results
         });
         Ok(results.first())
@@ -223,14 +223,16 @@ impl<D: Fold> Folding<D> {
                 .operands(inst)
                 .iter()
                 .map(|&it| draft.peek_resolved(it));
-            let types = function.results(inst).map(|it| function.ty(it));
-            let block = function.inst_block(inst);
+            let types = function.normal_results(inst).map(|it| function.ty(it));
+            // An op with handlers has done its work only on the normal way on.
+            let normal = function.edges_of(inst).first();
+            let block = normal.map_or(function.inst_block(inst), |&it| function.target(it));
             matches!(function.kind(inst), Kind::Op(other) if other == op)
                 && resolved.eq(operands.iter().copied())
                 && types.eq(draft.result_types().iter().copied())
                 && draft.surely_dominates(block)
         });
         self.pending = equal.is_none().then_some(hash);
-        equal.map(|inst| draft.function().results(inst))
+        equal.map(|inst| draft.function().normal_results(inst))
     }
 }

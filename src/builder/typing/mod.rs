@@ -102,16 +102,9 @@ impl<D: Dialect> Typing<D> {
     }
 
     /// Notes the op that has just been appended.
-    pub(super) fn note_op(
-        &mut self,
-        draft: &mut Draft<D>,
-        results: Values,
-        operands: &[Value],
-        has_handlers: bool,
-    ) {
+    pub(super) fn note_op(&mut self, draft: &mut Draft<D>, results: Values, operands: &[Value]) {
         if let Some(folding) = &mut self.folding {
-            // The results of an op that has handlers exist only on its edges.
-            folding.offer_for_sharing(draft, !has_handlers);
+            folding.offer_for_sharing(draft);
         }
         if let Some(inference) = &mut self.inference {
             inference.mark_results(draft, results, operands);

@@ -175,8 +175,7 @@ impl<D: Dialect> Typing<D> {
         self.inference.as_ref().is_some_and(|it| it.joins_returns)
     }
 
-    /// Whether `phi` has no declared type: it is an untyped variable's, or it receives a result of
-    /// an op that has handlers.
+    /// Whether `phi` has no declared type, since it is an untyped variable's.
     pub(super) fn is_inferred(&self, draft: &Draft<D>, phi: Value) -> bool {
         self.inference.as_ref().is_some_and(|it| {
             it.typed.contains(phi) || !draft.is_finished() && it.is_untyped_phi(draft, phi)

@@ -51,6 +51,7 @@ impl<D: Dialect> Editor<'_, D> {
     ) -> Result<(), Error> {
         self.edit(|editor| {
             let value = editor.own_value(value)?;
+            editor.give_home(value);
             let mut writes = editor.writes_of(&[value]);
             for (block, other) in others {
                 writes.push(editor.write(editor.own(block)?, editor.own_value(other)?));
@@ -78,6 +79,7 @@ impl<D: Dialect> Editor<'_, D> {
                     continue;
                 }
                 let pair = editor.own_values(&pair)?;
+                pair.iter().for_each(|&it| editor.give_home(it));
                 let writes = editor.writes_of(&pair);
                 editor.repair_uses(&pair, &writes);
             }
@@ -97,7 +99,7 @@ impl<D: Dialect> Editor<'_, D> {
         }
     }
 
-    /// Whether no other block uses `value`. A terminator's result never leaves its own edges.
+    /// Whether no other block uses `value`.
     fn is_local(&self, value: Value) -> bool {
         let home = self.home(value);
         self.uses_to_repair(value)
@@ -105,8 +107,9 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     fn uses_to_repair(&self, value: Value) -> impl Iterator<Item = Use> {
-        self.uses_of(value)
-            .filter(move |_| self.home(value).is_some())
+        // An exception never leaves its own edges.
+        let can_leave = self.home(value).is_some() || self.normal_edge(value).is_some();
+        self.uses_past_edges(value).filter(move |_| can_leave)
     }
 
     fn writes_of(&mut self, values: &[Value]) -> Vec<Write> {

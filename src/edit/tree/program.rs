@@ -42,8 +42,11 @@ impl<D: Dialect> Program for Flow<'_, D> {
 
     fn uses_in(&self, node: Node) -> impl Iterator<Item = (Option<Use>, Node)> {
         let (function, nodes) = (self.view.function, self.nodes);
-        let home = move |value| function.home(value).map_or(node, |it| nodes.of(it));
         function.insts(self.block(node)).flat_map(move |inst| {
+            let home = move |value| match function.home(value) {
+                Some(home) if !function.is_own_result(inst, value) => nodes.of(home),
+                _ => node,
+            };
             let uses = function.uses_by(inst);
             once((None, node)).chain(uses.map(move |(place, value)| (Some(place), home(value))))
         })
@@ -53,12 +56,18 @@ impl<D: Dialect> Program for Flow<'_, D> {
         let (View { function, uses }, nodes) = (self.view, self.nodes);
         let uses_of = move |value: Value| {
             let places = uses.of(function, value);
+            let places =
+                places.filter(move |&it| !function.is_own_result(function.use_inst(it), value));
             once((None, node)).chain(places.map(|it| (Some(it), nodes.of(function.use_block(it)))))
         };
         let results = function.insts(self.block(node)).flat_map(move |inst| {
-            once((None, node)).chain(function.results(inst).flat_map(uses_of))
+            let results = function
+                .results(inst)
+                .filter(move |_| !function.is_terminator(inst));
+            once((None, node)).chain(results.flat_map(uses_of))
         });
         let params = function.params(self.block(node)).iter().copied();
-        params.flat_map(uses_of).chain(results)
+        let arriving = function.arriving_results(self.block(node));
+        params.chain(arriving).flat_map(uses_of).chain(results)
     }
 }

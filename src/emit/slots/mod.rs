@@ -191,6 +191,6 @@ impl<'a, D: Dialect> Slots<'a, D> {
 
     /// The exception that `inst` offers to handlers, if it has any.
     pub(super) fn exception(&self, inst: Inst) -> Option<Value> {
-        places::exception(self.function, inst)
+        self.function.exception(inst)
     }
 }

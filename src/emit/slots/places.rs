@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::{Line, Place, Slot};
-use crate::ir::{Definition, Dialect, Function, Inst, Kind, Value};
+use crate::ir::{Definition, Dialect, Function, Inst, Value};
 
 /// The place of a value whose slot is yet to be chosen.
 const SOME_SLOT: Place = Place::Slot(Slot(0));
@@ -75,7 +75,7 @@ fn needs_of_instructions<D: Dialect>(line: &Line<'_, D>) -> (Vec<Need>, Vec<u32>
         }
         if let Some(exception) = function
             .terminator(block)
-            .and_then(|it| exception(function, it))
+            .and_then(|it| function.exception(it))
         {
             needs[exception.index()] = Need::Slot;
         }
@@ -102,18 +102,6 @@ fn add_needs_of_phis<D: Dialect>(line: &Line<'_, D>, needs: &mut [Need]) {
             }
             *need = Need::Argument.max(*need);
         }
-    }
-}
-
-/// The exception that `inst` offers to handlers, if it has any.
-#[inline]
-pub(super) fn exception<D: Dialect>(function: &Function<D>, inst: Inst) -> Option<Value> {
-    if function.edges_of(inst).is_empty() {
-        return None;
-    }
-    match function.kind(inst) {
-        Kind::Throw => Some(function.operands(inst)[0]),
-        _ => function.results(inst).next_back(),
     }
 }
 

@@ -4,7 +4,7 @@ use alloc::{vec, vec::Vec};
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use super::places::{exception, has_slot, is_inline};
+use super::places::{has_slot, is_inline};
 use super::range_set::Range;
 use super::{Line, Place};
 use crate::ir::{Block, Dialect, Inst, Value};
@@ -89,7 +89,7 @@ impl<D: Dialect> Pass<'_, D> {
         }
         if let Some(exception) = function
             .terminator(block)
-            .and_then(|it| exception(function, it))
+            .and_then(|it| function.exception(it))
         {
             self.read(exception);
         }
@@ -152,7 +152,7 @@ impl<D: Dialect> Pass<'_, D> {
         let range = &mut self.sites.local_ranges[value.index()];
         if range.start >= self.block_start {
             range.end = self.site.point;
-        } else if let Some(home) = self.line.function.home(value) {
+        } else if let Some(home) = self.line.function.defining_block(value) {
             self.sites.far_uses.push(FarUse {
                 value: value.index() as u32,
                 home: self.line.position(home) as u32,

@@ -88,6 +88,11 @@ impl Engine {
         }
     }
 
+    /// Keeps the next edge into `target` from counting, if that was told how many to expect.
+    pub(crate) fn expect_another_edge(&mut self, target: Block) {
+        self.cfg.expect_another_edge(target);
+    }
+
     /// Counts an edge that is left out, for a block that was told how many to expect.
     pub(crate) fn skip_edge(&mut self, ir: impl Ir, target: Block) {
         if self.cfg.skip_edge(target) {

@@ -8,6 +8,20 @@ use crate::builder::{Body, Control, Var};
 use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Label, StoredKind, Value};
 
+impl Cleanup {
+    /// Checks that [`Control::end_cleanup`] will be accepted. Only its throw can enter a block that
+    /// the front-end may have begun or sealed.
+    pub(in crate::builder::control) fn check_end<D: Dialect>(
+        &self,
+        body: &mut Body<D>,
+    ) -> Result<(), Error> {
+        match body.draft.is_open() && self.ways.contains(&Some(Exit::Throw)) {
+            true => body.handlers.check_later_throw(&mut body.draft),
+            false => Ok(()),
+        }
+    }
+}
+
 impl Control {
     /// Ends the cleanup code with its dispatch, and goes on where a normal end of the try does.
     pub(in crate::builder::control) fn end_cleanup<D: Dialect>(

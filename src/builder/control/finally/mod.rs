@@ -180,6 +180,15 @@ impl Control {
             .expect("the caller has found one")
     }
 
+    /// Checks that the dialect has a constant for each exit through the innermost clause.
+    pub(super) fn check_keys<D: Dialect>(&mut self, draft: &mut Draft<D>) -> Result<(), Error> {
+        let Finally { gates, pending, .. } = self.innermost_finally();
+        for exit in gates.iter().filter_map(|gate| gate.entrance.exit()) {
+            draft.check_stand_in(pending.selector, &selector_op(draft.dialect(), exit.key())?)?;
+        }
+        Ok(())
+    }
+
     /// Leads the innermost clause's gates to a new block, and goes on there.
     pub(super) fn begin_cleanup<D: Dialect>(
         &mut self,
@@ -245,7 +254,18 @@ impl Cleanup {
 
 /// Checks that the dialect has what a `finally` needs, and returns the type of its selector.
 pub(super) fn check_finally<D: Dialect>(draft: &mut Draft<D>) -> Result<D::Type, Error> {
-    draft.check_constant(&selector_op(draft.dialect(), 0)?)
+    let op = selector_op(draft.dialect(), 0)?;
+    let ty = draft.check_constant(&op)?;
+    if draft.dialect().is_selector(ty) {
+        return Ok(ty);
+    }
+    let (op, ty) = (
+        draft.function().show_op(&op),
+        draft.function().show_type(ty),
+    );
+    let message =
+        format!("the dialect's selector `{op}` has type {ty}, on which no switch selects");
+    Err(Error::new(ErrorKind::TypeMismatch, message))
 }
 
 /// A constant on which a switch takes the case for `key`.
