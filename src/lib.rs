@@ -37,6 +37,7 @@
 //! | infer types, guard them and fold constants | [`types`] |
 //! | read a function | [`Function`], [`analysis`] |
 //! | change it | [`edit`], [`passes`] |
+//! | inline, promote stack slots, simplify or lower it | [`transform`], [`copy`] |
 //! | check all of it | [`Function::verify`] |
 //! | print, parse or draw it | [`text`], [`dot`] |
 //! | run it | [`interpret`] |
@@ -67,6 +68,7 @@ pub mod interpret;
 pub mod passes;
 pub mod ssa;
 pub mod text;
+pub mod transform;
 pub mod types;
 
 mod builder;
@@ -79,6 +81,8 @@ mod verify;
 /// Dense ids and the maps that they index. Every handle is such an id.
 pub use cranelift_entity as entity;
 
+#[doc(inline)]
+pub use builder::copy;
 #[doc(inline)]
 pub use builder::tokens as control;
 pub use builder::{Builder, Closure, ExitState, Unwritten, Var};

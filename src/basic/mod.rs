@@ -22,6 +22,7 @@ use alloc::{string::String, vec::Vec};
 use core::hash::{Hash, Hasher};
 use core::{fmt, mem};
 
+use crate::transform::{SlotOp, StackSlots};
 use crate::{CellOps, Dialect};
 
 pub use machine::{Datum, Machine, Pointer, run};
@@ -219,5 +220,17 @@ impl Dialect for Basic {
 
     fn fmt_type(&self, ty: Type, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{ty}")
+    }
+}
+
+/// A slot is a [`Cell`](Op::Cell).
+impl StackSlots for Basic {
+    fn slot_op(&self, op: &Op) -> Option<SlotOp> {
+        match op {
+            Op::Cell => Some(SlotOp::Make),
+            Op::Load(_) => Some(SlotOp::Load),
+            Op::Store => Some(SlotOp::Store),
+            _ => None,
+        }
     }
 }

@@ -5,6 +5,7 @@
 //!
 //! | Room | Job | Works on |
 //! |---|---|---|
+//! | `copy` | finished functions, copied in | `Builder` |
 //! | `closures` | nested functions, and variables that are shared or external | `Body` |
 //! | `control` | structured constructs, which make and seal their own blocks | `Body` |
 //! | `body` | instructions, reads and writes, with what the next two add to them | `Draft` |
@@ -16,6 +17,7 @@ mod body;
 mod closures;
 mod control;
 mod debug;
+pub mod copy;
 mod failure;
 mod finish;
 mod handlers;

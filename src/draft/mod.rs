@@ -19,6 +19,7 @@ mod finish;
 mod handlers;
 mod insts;
 mod limit;
+mod names;
 mod terminators;
 mod tree;
 mod undefined;

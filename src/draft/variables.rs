@@ -65,6 +65,11 @@ impl<D: Dialect> Draft<D> {
     #[inline]
     pub(crate) fn make_var(&mut self, name: &str, ty: D::Type) -> Var {
         let name = self.function.add_symbol(name, self.span());
+        self.make_named_var(name, ty)
+    }
+
+    #[inline(always)]
+    pub(super) fn make_named_var(&mut self, name: Symbol, ty: D::Type) -> Var {
         self.variables.variables.push(Variable {
             ty,
             name,

@@ -14,6 +14,11 @@ pub(crate) struct Symbol(u32);
 
 impl Symbol {
     pub(crate) const NONE: Self = Self(u32::MAX);
+
+    #[inline]
+    pub(crate) fn index(self) -> Option<usize> {
+        (self != Self::NONE).then_some(self.0 as usize)
+    }
 }
 
 #[derive(Clone, Default)]

@@ -138,6 +138,11 @@ impl<D: Fold> Builder<D> {
         let folding = &mut self.body.typing().0.folding;
         folding.get_or_insert_with(|| Folding::new(hooks)).is_on = on;
     }
+
+    /// Whether [folding](Self::set_folding) is on.
+    pub fn is_folding(&self) -> bool {
+        (self.body.typing.as_ref()).is_some_and(|it| it.active_folding().is_some())
+    }
 }
 
 impl<D: Fold> Typing<D> {

@@ -6,6 +6,7 @@
 
 mod branches;
 mod constraints;
+mod copies;
 mod exits;
 mod folding;
 mod narrowing;

@@ -1,0 +1,111 @@
+//! Copying an instruction that has edges to handlers.
+//!
+//! Its handlers are active while it, or what a hook builds in its place, is added. A builder's
+//! handler gets no argument but the exception. So the rest are written to variables beforehand, and
+//! an edge that needs other explicit arguments goes through a block of its own, a *pad*.
+
+use smallvec::SmallVec;
+
+use super::blocks::Phi;
+use super::copier::Copier;
+use super::order::has_handlers;
+use crate::builder::handlers::{HandlerList, exception_type, make_handler};
+use crate::ir::{Block, Dialect, Edge, Inst, Kind, Label, Value};
+use crate::verify::types::fits;
+
+impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
+    /// Copies a throw, op or call that has edges, and whose operands have been mapped.
+    #[track_caller]
+    pub(super) fn copy_with_handlers(&mut self, inst: Inst) -> Option<()> {
+        let function = self.function;
+        let is_throw = matches!(function.kind(inst), Kind::Throw);
+        let (normal, thrown) = function.edges_of(inst).split_at(usize::from(!is_throw));
+        let any = self.b.attempt(|b| exception_type(&b.body.draft))?;
+        let (mut handlers, mut pads) = (HandlerList::new(), SmallVec::<[(Edge, Block); 2]>::new());
+        self.args.clear();
+        for &edge in thrown {
+            let handler = match self.is_direct(edge) {
+                // The builder passes the exception itself.
+                true => self.pass(edge, Some(Value::PLACEHOLDER)),
+                false => {
+                    let ty = self.pad_type(edge).unwrap_or(any);
+                    let pad = make_handler(&mut self.b.body.draft, "caught", ty);
+                    pads.push((edge, pad));
+                    pad
+                }
+            };
+            handlers.push((self.source.label(function.label(edge)), handler));
+        }
+        self.check()?;
+
+        let body = &mut self.b.body;
+        body.handlers.push(&mut body.draft, handlers);
+        let copied = self.copy_plainly(inst);
+        let body = &mut self.b.body;
+        body.handlers.pop(&mut body.draft);
+        copied?;
+
+        if let [edge] = *normal
+            && !self.b.body.draft.has_left()
+            && !(pads.is_empty() && self.run_on_along(edge))
+        {
+            self.jump_along(edge, None);
+        }
+        for (edge, pad) in pads {
+            self.fill_pad(edge, pad);
+        }
+        self.check()
+    }
+
+    /// Whether the twin of `edge`'s target can be a handler: it has no explicit parameter, or one that
+    /// takes whatever the edge catches.
+    fn is_direct(&self, edge: Edge) -> bool {
+        let (function, target) = (self.function, self.function.target(edge));
+        let mut explicit = (0..function.params(target).len())
+            .filter(|&position| matches!(self.phi(target, position), Phi::Explicit));
+        let Some(position) = explicit.next() else {
+            return true;
+        };
+        let needed = function.ty(function.params(target)[position]);
+        let caught = function.caught_type(edge, function.args(edge)[position]);
+        let is_fit = |ty| fits(function.dialect(), ty, needed);
+        explicit.next().is_none()
+            && caught.is_some_and(|ty| {
+                is_fit(ty) || function.dialect().exception_type().is_some_and(is_fit)
+            })
+    }
+
+    /// Whether only the handler's parameter can stand for `arg`, which `edge` passes to `param`: an
+    /// op's exception exists nowhere else, and a thrown value may need the type that was caught.
+    pub(super) fn needs_catching(&self, edge: Edge, arg: Value, param: Value) -> bool {
+        let function = self.function;
+        function.caught_type(edge, arg).is_some()
+            && (has_handlers(function, function.edge_inst(edge))
+                || !fits(function.dialect(), function.ty(arg), function.ty(param)))
+    }
+
+    /// The type that `edge` catches, if its target needs the exception to have that.
+    fn pad_type(&self, edge: Edge) -> Option<D::Type> {
+        let (function, dialect) = (self.function, self.function.dialect());
+        let (Label::Catch(caught), Some(any)) = (function.label(edge), dialect.exception_type())
+        else {
+            return None;
+        };
+        let mut pairs = (function.args(edge).iter()).zip(function.params(function.target(edge)));
+        let needs_caught = pairs.any(|(&arg, &param)| {
+            function.caught_type(edge, arg).is_some() && !fits(dialect, any, function.ty(param))
+        });
+        needs_caught.then(|| self.source.ty(caught))
+    }
+
+    #[track_caller]
+    fn fill_pad(&mut self, edge: Edge, pad: Block) {
+        let draft = &mut self.b.body.draft;
+        if draft.function().incoming(pad).next().is_none() {
+            return;
+        }
+        draft.seal_and_enter(pad);
+        let caught = draft.function().params(pad)[0];
+        self.jump_along(edge, Some(caught));
+    }
+}

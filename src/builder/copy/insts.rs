@@ -1,0 +1,181 @@
+//! Copying the instructions of one block, and asking the hook about its ops and calls.
+
+use alloc::format;
+
+use smallvec::SmallVec;
+
+use super::Site;
+use super::copier::Copier;
+use crate::draft::{Caller, Purpose};
+use crate::ir::error::{Error, ErrorKind};
+use crate::ir::{Block, Dialect, Inst, Kind, Label, StoredKind, Values};
+use crate::verify::counted;
+
+impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
+    #[track_caller]
+    pub(super) fn copy_insts(&mut self, block: Block) -> Option<()> {
+        let function = self.function;
+        for inst in function.insts(block) {
+            self.carry_span(inst);
+            self.operands.clear();
+            for &operand in function.operands(inst) {
+                let value = self.value(operand);
+                self.operands.push(value);
+            }
+            match function.exception(inst) {
+                Some(_) => self.copy_with_handlers(inst)?,
+                None => self.copy_plainly(inst)?,
+            }
+            if self.b.body.draft.has_left() {
+                break;
+            }
+        }
+        Some(())
+    }
+
+    /// Gives what is built next the span of `inst`.
+    #[inline]
+    fn carry_span(&mut self, inst: Inst) {
+        let span = self.function.inst_span(inst).or(self.outer_span);
+        self.b.body.draft.set_span(span);
+    }
+
+    /// Copies `inst`, whose operands have been mapped, with the handlers that are active.
+    #[track_caller]
+    pub(super) fn copy_plainly(&mut self, inst: Inst) -> Option<()> {
+        let (function, kind) = (self.function, self.function.kind(inst));
+        if let Kind::Op(_) | Kind::Call(_) = kind {
+            if let Some(line) = self.ask_hook(inst)? {
+                return self.accept_replacements(inst, line);
+            }
+            if self.b.body.draft.has_left() {
+                return Some(());
+            }
+        }
+        let inst_count = self.b.body.draft.function().inst_bound();
+        let mut results = Values::placeholders(0);
+        match kind {
+            Kind::Op(op) => match (self.source.kept_op)(op) {
+                Some(op) => results = self.b.emit(op, &self.operands),
+                None => self.b.attempt(|_| Err(not_replaced(function.show_op(op))))?,
+            },
+            Kind::Call(name) => {
+                self.describe_callee(name, function.operands(inst), function.normal_results(inst));
+                results = self.b.call(&self.callee, &self.operands);
+            }
+            Kind::Assert(ty) => results = self.test(inst, StoredKind::Assert(self.source.ty(ty)))?,
+            Kind::Guard { ty, exit } => {
+                let ty = self.source.ty(ty);
+                results = self.test(inst, StoredKind::Guard { ty, exit })?;
+            }
+            Kind::ExitUnless { exit } => _ = self.test(inst, StoredKind::ExitUnless { exit })?,
+            Kind::Exit { exit } => self.b.attempt(|b| {
+                b.body.draft.check_open()?;
+                b.body.draft.check_operands(&self.operands)?;
+                b.body.draft.exit(StoredKind::Exit { exit }, &self.operands);
+                Ok(())
+            })?,
+            Kind::Jump => self.jump_along(function.edges_of(inst)[0], None),
+            Kind::Branch | Kind::Switch => self.fork(inst),
+            Kind::Return => self.copy_return(),
+            Kind::Throw => self.b.throw(self.operands[0]),
+            Kind::Unreachable => self.b.unreachable(),
+        }
+        self.check()?;
+        for (original, twin) in function.normal_results(inst).zip(results) {
+            self.define(original, twin);
+        }
+        let target = self.b.body.draft.function();
+        if target.inst_bound() > inst_count {
+            self.insts.set(inst, target.handle(target.inst_bound() - 1));
+        }
+        Some(())
+    }
+
+    /// Returns the line at which the hook has replaced `inst`, if it has.
+    #[inline]
+    #[track_caller]
+    fn ask_hook(&mut self, inst: Inst) -> Option<Option<Caller>> {
+        let mut site = Site {
+            function: self.function,
+            inst,
+            operands: &self.operands,
+            replacements: &mut self.replacements,
+            replaced_at: None,
+        };
+        (self.hook)(self.b, &mut site);
+        let replaced_at = site.replaced_at;
+        self.b.attempt(|b| match b.body.draft.function().owner() == self.owner {
+            true => Ok(replaced_at),
+            false => {
+                let message = "the hook has left the builder in another function";
+                Err(Error::new(ErrorKind::Misuse, message))
+            }
+        })
+    }
+
+    fn accept_replacements(&mut self, inst: Inst, line: Caller) -> Option<()> {
+        let (function, results) = (self.function, self.function.normal_results(inst));
+        self.b.attempt(|b| {
+            let draft = &mut b.body.draft;
+            draft.set_line(line);
+            draft.check_open()?;
+            if results.len() != self.replacements.len() {
+                let has = counted(results.len(), "result");
+                let given = counted(self.replacements.len(), "value");
+                let message = format!("the instruction has {has}, but is replaced by {given}");
+                return Err(Error::new(ErrorKind::CountMismatch, message));
+            }
+            for (original, &twin) in results.clone().zip(&self.replacements) {
+                draft.check_use(twin, Purpose::Operand)?;
+                let ty = self.source.ty(function.ty(original));
+                draft.check_stored(twin, ty, "the result that it replaces")?;
+            }
+            draft.accept_uses();
+            Ok(())
+        })?;
+        for (position, original) in results.enumerate() {
+            self.define(original, self.replacements[position]);
+        }
+        Some(())
+    }
+
+    /// Copies an assertion, a guard or a conditional exit.
+    #[track_caller]
+    fn test(&mut self, inst: Inst, kind: StoredKind<D::Op, D::Type>) -> Option<Values> {
+        let ty = self.function.results(inst).next().map(|it| self.type_of(it));
+        self.b.attempt(|b| b.body.copy_test(kind, &self.operands, ty))
+    }
+
+    /// Copies a branch or a switch.
+    #[track_caller]
+    fn fork(&mut self, inst: Inst) {
+        let (function, operand) = (self.function, self.operands[0]);
+        let merge = function.merge(function.inst_block(inst));
+        if let Some(merge) = merge.filter(|it| it.continue_target.is_none()) {
+            self.declare(merge);
+        }
+        self.args.clear();
+        let mut ways = SmallVec::<[_; 4]>::new();
+        for &edge in function.edges_of(inst) {
+            let start = self.args.len();
+            let twin = self.pass(edge, None);
+            ways.push((function.label(edge), twin, start..self.args.len()));
+        }
+        let target = |position: usize| ways[position].1.with(&self.args[ways[position].2.clone()]);
+        if let Kind::Branch = function.kind(inst) {
+            return self.b.branch(operand, target(0), target(1));
+        }
+        let cases = (ways.iter().enumerate()).filter_map(|(position, way)| match way.0 {
+            Label::Case(key) => Some((key, target(position))),
+            _ => None,
+        });
+        self.b.switch(operand, target(0), cases);
+    }
+}
+
+#[cold]
+fn not_replaced(op: impl core::fmt::Display) -> Error {
+    let message = format!("the hook does not replace `{op}`, which is of another dialect");
+    Error::new(ErrorKind::Misuse, message).note("call `Site::replace` for every op")
+}
