@@ -1,6 +1,7 @@
 //! A dialect with effects, classes of exceptions, cells, selectors and folding.
 
 use sealant::passes::{Catches, Throws};
+use sealant::transform::{SlotOp, StackSlots};
 use sealant::types::{Fold, Folded, Operand};
 use sealant::{CellOps, Definition, Dialect, Function, Kind, Value};
 
@@ -122,6 +123,17 @@ fn constant(op: &Op) -> Option<i64> {
         Op::Int(int) => Some(int),
         Op::Bool(flag) => Some(flag.into()),
         _ => None,
+    }
+}
+
+impl StackSlots for Lang {
+    fn slot_op(&self, op: &Op) -> Option<SlotOp> {
+        match op {
+            Op::NewCell => Some(SlotOp::Make),
+            Op::Load => Some(SlotOp::Load),
+            Op::Store => Some(SlotOp::Store),
+            _ => None,
+        }
     }
 }
 

@@ -53,7 +53,11 @@ pub(super) enum Returns {
 }
 
 impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
-    pub(super) fn new(b: &'a mut Builder<D>, source: Source<'f, S, D>, hook: Hook<'a, S, D>) -> Self {
+    pub(super) fn new(
+        b: &'a mut Builder<D>,
+        source: Source<'f, S, D>,
+        hook: Hook<'a, S, D>,
+    ) -> Self {
         let (function, owner) = (source.function, b.body.draft.function().owner());
         Self {
             outer_span: b.body.draft.span(),
@@ -162,7 +166,9 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
             .filter(|&inst| matches!(function.kind(inst), Kind::Return));
         let has_declared_types = |inst| {
             let operands = function.operands(inst).iter();
-            operands.map(|&it| function.ty(it)).eq(types.iter().copied())
+            operands
+                .map(|&it| function.ty(it))
+                .eq(types.iter().copied())
         };
         let keeps_types = self.b.body.infers_types() || returns.clone().all(has_declared_types);
         let is_last = |inst| order.last() == Some(&function.inst_block(inst));
@@ -293,7 +299,10 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
     }
 }
 
-fn check_source<S: Dialect, D: Dialect>(b: &Builder<D>, function: &Function<S>) -> Result<(), Error> {
+fn check_source<S: Dialect, D: Dialect>(
+    b: &Builder<D>,
+    function: &Function<S>,
+) -> Result<(), Error> {
     let is_doubted = b.body.draft.settings().wants_checks || function.is_parsed();
     if function.is_verified() || !is_doubted {
         return Ok(());

@@ -57,13 +57,17 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         match kind {
             Kind::Op(op) => match (self.source.kept_op)(op) {
                 Some(op) => results = self.b.emit(op, &self.operands),
-                None => self.b.attempt(|_| Err(not_replaced(function.show_op(op))))?,
+                None => self
+                    .b
+                    .attempt(|_| Err(not_replaced(function.show_op(op))))?,
             },
             Kind::Call(name) => {
                 self.describe_callee(name, function.operands(inst), function.normal_results(inst));
                 results = self.b.call(&self.callee, &self.operands);
             }
-            Kind::Assert(ty) => results = self.test(inst, StoredKind::Assert(self.source.ty(ty)))?,
+            Kind::Assert(ty) => {
+                results = self.test(inst, StoredKind::Assert(self.source.ty(ty)))?
+            }
             Kind::Guard { ty, exit } => {
                 let ty = self.source.ty(ty);
                 results = self.test(inst, StoredKind::Guard { ty, exit })?;
@@ -105,13 +109,14 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         };
         (self.hook)(self.b, &mut site);
         let replaced_at = site.replaced_at;
-        self.b.attempt(|b| match b.body.draft.function().owner() == self.owner {
-            true => Ok(replaced_at),
-            false => {
-                let message = "the hook has left the builder in another function";
-                Err(Error::new(ErrorKind::Misuse, message))
-            }
-        })
+        self.b
+            .attempt(|b| match b.body.draft.function().owner() == self.owner {
+                true => Ok(replaced_at),
+                false => {
+                    let message = "the hook has left the builder in another function";
+                    Err(Error::new(ErrorKind::Misuse, message))
+                }
+            })
     }
 
     fn accept_replacements(&mut self, inst: Inst, line: Caller) -> Option<()> {
@@ -143,8 +148,13 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
     /// Copies an assertion, a guard or a conditional exit.
     #[track_caller]
     fn test(&mut self, inst: Inst, kind: StoredKind<D::Op, D::Type>) -> Option<Values> {
-        let ty = self.function.results(inst).next().map(|it| self.type_of(it));
-        self.b.attempt(|b| b.body.copy_test(kind, &self.operands, ty))
+        let ty = self
+            .function
+            .results(inst)
+            .next()
+            .map(|it| self.type_of(it));
+        self.b
+            .attempt(|b| b.body.copy_test(kind, &self.operands, ty))
     }
 
     /// Copies a branch or a switch.
