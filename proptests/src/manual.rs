@@ -23,6 +23,7 @@ pages! {
     guards: "docs/guards.md",
     leaving_ssa: "docs/leaving-ssa.md",
     own_ir: "docs/own-ir.md",
+    passes: "docs/passes.md",
     performance: "docs/performance.md",
     structured_control_flow: "docs/structured-control-flow.md",
     text_form: "docs/text-form.md",
