@@ -100,6 +100,10 @@ impl<'a> Generator<'a> {
         let (selector, (default, args), (other, others)) =
             (self.value(Int), edge(self), edge(self));
         let (selector, keys): (_, Vec<i64>) = match self.rng.u8(..9) {
+            0 if self.rng.u8(..4) == 0 => {
+                let state = [self.var(Any), self.maybe];
+                return self.b.exit(self.rng.u32(..), state);
+            }
             0 => return self.ret(),
             1 => return self.throw(),
             2 => return self.b.jump(default.with(&args)),
@@ -166,6 +170,10 @@ impl<'a> Generator<'a> {
                 let held = self.var(Any);
                 let held = self.b.read(held);
                 (ty, self.b.guard(held, ty, self.rng.u32(..), live))
+            }
+            11 if self.rng.bool() => {
+                let (passes, state) = (self.b.op(Op::Low(7), [int]), [self.var(Ref)]);
+                return self.b.exit_unless(passes, self.rng.u32(..), state);
             }
             12 if depth < 2 => (Int, self.b.op(Op::Check, [int])),
             13..15 if !self.callees.is_empty() => {
