@@ -41,8 +41,9 @@ impl<D: Dialect> Body<D> {
     pub(super) fn restart(&mut self, name: &str) {
         self.draft.restart(name);
         self.handlers.reset();
-        self.typing.take_if(|typing| !typing.reset());
-        (self.draft).set_detour(Detours::WATCHED, self.typing.is_some());
+        if let Some(typing) = &mut self.typing {
+            typing.reset(&mut self.draft);
+        }
     }
 
     /// The body of a function nested in this one, with the same settings.
@@ -55,15 +56,16 @@ impl<D: Dialect> Body<D> {
         ));
         body.typing = self.typing.as_ref().map(|it| it.nested().into());
         body.draft.restart(name);
-        body.draft
-            .set_detour(Detours::WATCHED, body.typing.is_some());
+        if let Some(typing) = &body.typing {
+            typing.set_detours(&mut body.draft);
+        }
         body.draft.set_span(draft.span());
         body
     }
 
     /// The state of typing, which is made if there is none yet, with the draft that it works on.
+    #[inline]
     pub(super) fn typing(&mut self) -> (&mut Typing<D>, &mut Draft<D>) {
-        self.draft.set_detour(Detours::WATCHED, true);
         let typing = self.typing.get_or_insert_with(|| Typing::new().into());
         (typing, &mut self.draft)
     }
@@ -91,6 +93,7 @@ impl<D: Dialect> Body<D> {
 
 /// Ops and calls.
 impl<D: Dialect> Body<D> {
+    #[inline]
     pub(super) fn op(
         &mut self,
         op: D::Op,
@@ -102,7 +105,7 @@ impl<D: Dialect> Body<D> {
         if may_throw {
             self.handlers.check(&self.draft)?;
         }
-        let Some(typing) = &mut self.typing else {
+        let Some(typing) = self.typing.as_mut().filter(|it| it.watches_ops()) else {
             self.draft.check_op(&op, operands)?;
             self.draft.check_result_count(&op, count)?;
             return self.append(StoredKind::Op(op), operands, may_throw);
@@ -151,11 +154,13 @@ impl<D: Dialect> Body<D> {
 
 /// This function's own variables.
 impl<D: Dialect> Body<D> {
+    #[inline]
     pub(super) fn check_write(&mut self, var: Var, value: Value) -> Result<(), Error> {
         self.draft.check_write_is_open(var)?;
         self.draft.check_write(var, value)
     }
 
+    #[inline]
     pub(super) fn write(&mut self, var: Var, value: Value) -> Result<(), Error> {
         self.check_write(var, value)?;
         self.draft.open();
@@ -172,6 +177,7 @@ impl<D: Dialect> Body<D> {
         }
     }
 
+    #[inline]
     pub(super) fn read(&mut self, var: Var) -> Value {
         self.draft.open();
         let value = self.draft.read(var);
@@ -219,7 +225,7 @@ impl<D: Dialect> Body<D> {
         condition: Value,
         targets: [Target<'_>; 2],
     ) -> Result<(), Error> {
-        if !self.draft.has_detour(Detours::OF_CHANGES) {
+        if !self.draft.has_detour(Detours::OF_BRANCHES) {
             return self.draft.branch(condition, targets);
         }
         self.check_condition(condition)?;

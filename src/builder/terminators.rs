@@ -30,7 +30,7 @@ impl<D: Dialect> Builder<D> {
         otherwise: impl Into<Target<'a>>,
     ) {
         let targets = [then.into(), otherwise.into()];
-        let Some(draft) = self.plain(Detours::OF_CHANGES) else {
+        let Some(draft) = self.plain(Detours::OF_BRANCHES) else {
             self.attempt(|b| b.body.branch(condition, targets));
             return;
         };

@@ -11,7 +11,7 @@ use cranelift_entity::EntityRef;
 use super::variables::PhiMaker;
 use super::{Draft, Stage, Var};
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Function, Kind, Label, StoredKind, Value};
+use crate::ir::{Block, Dialect, Function, Inst, Kind, Label, StoredKind, Value};
 use crate::ssa::TooLarge;
 use crate::verify::report::locate;
 use crate::verify::types::{self, Receiver};
@@ -193,20 +193,22 @@ impl<D: Dialect> Draft<D> {
         })
     }
 
-    /// Checks the arguments of calls against their final types, which the verifier cannot.
     fn check_calls(&self) -> Result<(), Error> {
+        let calls = self.calls.iter().map(|it| it.0);
+        (calls.filter(|&it| self.function.contains(it)))
+            .try_for_each(|it| self.check_final_args(it))
+    }
+
+    /// Checks the arguments of a call against their final types, which the verifier cannot.
+    pub(super) fn check_final_args(&self, call: Inst) -> Result<(), Error> {
         let function = &self.function;
-        for &(call, _) in self.calls.iter().filter(|it| function.contains(it.0)) {
-            if let Kind::Call(callee) = function.kind(call) {
-                let (args, params) = (function.operands(call), self.callee_params(call));
-                let callee = Receiver::Callee(callee);
-                let mut errors = types::mismatches(function, callee, args, params.iter().copied());
-                errors
-                    .next()
-                    .map_or(Ok(()), |error| Err(locate(function, call, error)))?;
-            }
-        }
-        Ok(())
+        let Kind::Call(callee) = function.kind(call) else {
+            return Ok(());
+        };
+        let (args, params) = (function.operands(call), self.callee_params(call));
+        let callee = Receiver::Callee(callee);
+        let error = types::mismatches(function, callee, args, params.iter().copied()).next();
+        error.map_or(Ok(()), |error| Err(locate(function, call, error)))
     }
 
     /// Structured targets need a construct's merge and continue target even if nothing reaches them.

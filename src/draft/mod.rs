@@ -22,6 +22,7 @@ mod limit;
 mod names;
 mod terminators;
 mod tree;
+mod types;
 mod undefined;
 mod uses;
 mod variables;
@@ -29,7 +30,7 @@ mod variables;
 use alloc::vec::Vec;
 use core::panic::Location;
 
-use cranelift_entity::{EntityRef, EntitySet};
+use cranelift_entity::EntityRef;
 
 use crate::ir::{Block, Dialect, Function, Inst, Span, Value};
 use crate::ssa::{Engine, Finisher, ids};
@@ -74,7 +75,7 @@ pub(crate) struct Draft<D: Dialect> {
     calls: Vec<(Inst, u32)>,
     param_types: Vec<D::Type>,
     /// The values whose types are only upper bounds so far, so that a mismatch proves nothing.
-    provisional: EntitySet<Value>,
+    provisional: Table<Value, bool>,
     returns: Returns,
 
     /// Whether all of this function's calls have been checked.
@@ -127,11 +128,14 @@ impl Detours {
     pub(crate) const WATCHED: Self = Self(16);
     /// They want to see every op and call.
     pub(crate) const OPS_WATCHED: Self = Self(32);
+    /// They want to see every op and branch.
+    pub(crate) const FOLDING: Self = Self(64);
 
     /// What stops any call.
     pub(crate) const OF_ANY_CALL: Self = Self(Self::TOO_LARGE.0 | Self::HALTED.0);
     pub(crate) const OF_READS: Self = Self(Self::OF_ANY_CALL.0 | Self::LEFT.0 | Self::WATCHED.0);
     pub(crate) const OF_CHANGES: Self = Self(Self::OF_READS.0 | Self::TERMINATED.0);
+    pub(crate) const OF_BRANCHES: Self = Self(Self::OF_CHANGES.0 | Self::FOLDING.0);
     pub(crate) const OF_OPS: Self = Self(u8::MAX);
     const ENDED: Self = Self(Self::TERMINATED.0 | Self::LEFT.0);
 }
@@ -173,7 +177,7 @@ impl<D: Dialect> Draft<D> {
             read_sites: Vec::new(),
             calls: Vec::new(),
             param_types: Vec::new(),
-            provisional: EntitySet::new(),
+            provisional: Table::default(),
             returns: Returns::Unknown,
             is_checking: true,
             settings,

@@ -194,14 +194,13 @@ impl<D: Dialect> Draft<D> {
     /// Whether the type of any of `values` is only an upper bound so far.
     #[inline]
     pub(crate) fn any_provisional(&self, values: &[Value]) -> bool {
-        values.iter().any(|&it| self.provisional.contains(it))
+        values
+            .iter()
+            .any(|&it| self.provisional.get(it) == Some(&true))
     }
 
     pub(crate) fn set_provisional(&mut self, value: Value, is_provisional: bool) {
-        match is_provisional {
-            true => self.provisional.insert(value),
-            false => self.provisional.remove(value),
-        };
+        self.provisional.set_or_extend(value, is_provisional, false);
     }
 
     /// Gives a phi the type that has been inferred for it so far.

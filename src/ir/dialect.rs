@@ -51,6 +51,19 @@ pub trait Dialect: Clone {
         from == to
     }
 
+    /// Whether a guard or assertion for the type `stated`, on a value of type `from`, may yield a `to`.
+    ///
+    /// By default it may if either type is [assignable](Self::assignable) to `to`. If neither of the
+    /// two is assignable to the other, any type below one of them passes as well, since it may be
+    /// their [meet](crate::types::Lattice::meet). Override this to compare with the real meet.
+    fn narrows_to(&self, from: Self::Type, stated: Self::Type, to: Self::Type) -> bool {
+        let fits = |a, b| a == b || self.assignable(a, b);
+        let is_below = || fits(to, from) || fits(to, stated);
+        fits(stated, to)
+            || fits(from, to)
+            || !fits(from, stated) && !fits(stated, from) && is_below()
+    }
+
     /// Whether a branch may test a value of this type.
     fn is_condition(&self, _ty: Self::Type) -> bool {
         true

@@ -120,6 +120,13 @@ impl<D: Dialect> Function<D> {
         }
     }
 
+    /// Whether `value` is a phi, or was one until it folded. It need not have been placed.
+    #[inline]
+    pub(crate) fn is_phi(&self, value: Value) -> bool {
+        let data = &self.values[value];
+        !matches!(data.source, Source::Result | Source::Undefined) && data.block.raw() != 0
+    }
+
     /// The type of `value`, if this function, which is no clone, made it.
     #[inline(always)]
     pub(crate) fn type_if_made(&self, value: Value) -> Option<D::Type> {

@@ -127,9 +127,24 @@ impl<D: Dialect> Function<D> {
 /// The clone accepts the handles that exist now. Those that either makes later are its own.
 impl<D: Dialect> Clone for Function<D> {
     fn clone(&self) -> Self {
+        let mut clone = self.twin();
+        clone.part_from_twin();
+        clone
+    }
+}
+
+impl<D: Dialect> Function<D> {
+    /// Gives the handles that are made from now on an owner of their own.
+    pub(crate) fn part_from_twin(&mut self) {
+        self.ownership = self.ownership.fork(self.counts());
+    }
+
+    /// A copy with the same owner, which is quicker to query than a clone. It must
+    /// [part](Self::part_from_twin) before a user gets it.
+    pub(crate) fn twin(&self) -> Self {
         Self {
             dialect: self.dialect.clone(),
-            ownership: self.ownership.fork(self.counts()),
+            ownership: self.ownership.clone(),
             name: self.name.clone(),
             returns: self.returns.clone(),
             blocks: self.blocks.clone(),

@@ -1,348 +1,464 @@
 //! Recomputes types to a fixed point: phis take the join of their inputs, and results follow.
 //!
-//! Work goes in sweeps in reverse postorder, and visits only what has a changed input. A phi only
-//! grows, every cycle has a phi, and a phi that keeps growing is widened, so the sweeps end.
+//! One sweep in reverse postorder passes over whatever has no changed input, and settles whatever
+//! depends on no loop. The rest is *open*, and later sweeps visit what has a changed input. A phi
+//! only grows, every cycle has a phi, and a phi that keeps growing is widened, so the sweeps end.
 
 use alloc::collections::{BinaryHeap, VecDeque};
-use alloc::{format, vec, vec::Vec};
+use alloc::vec::Vec;
 use core::cmp::Reverse;
+use core::mem::replace;
 
-use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use cranelift_entity::EntitySet;
 
 use super::Lattice;
-use crate::analysis::Uses;
-use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Definition, Function, Inst, Kind, Use, Value};
-use crate::verify::report::locate;
-use crate::verify::types::invalid_op;
+use super::results::{evaluate, is_unwritten, refusal, typed_operands};
+use crate::ir::error::Error;
+use crate::ir::{Block, Edge, Function, Inst, StoredKind, Use, Value};
+use crate::table::Table;
 
 /// How often a phi may grow around a loop before each step of widening.
 const TRIPS_BEFORE_WIDENING: u32 = 64;
 
+/// The number of no step and no user.
+const NONE: u32 = u32::MAX;
+
 /// Where an inferred phi's type begins.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Start {
-    /// With no values, so that it ends as the least that admits its inputs.
+    /// With no values, so that it ends as the least that admits its inputs. The type that it has
+    /// now is an upper bound.
     Empty,
     /// As it is, so that it can only grow.
     Current,
 }
 
-/// Retypes the `inferred` phis from their inputs, and every result from its operands.
-///
-/// Fails at the first op or assertion that the final types make invalid. Other uses are left for
-/// the caller to check.
-pub(crate) fn infer<D: Lattice>(
-    function: &mut Function<D>,
-    inferred: &EntitySet<Value>,
-    start: Start,
-) -> Result<(), Error> {
-    let mut solver = Solver::new(function, inferred, start);
-    solver.solve();
-    let Solver { types, steps, .. } = solver;
-    for (index, ty) in types.iter().enumerate() {
-        let value = function.handle(index);
-        if let Some(ty) = ty.filter(|&ty| ty != function.ty(value)) {
-            function.set_type(value, ty);
-            function.set_verified(false);
-        }
-    }
-    retype_undefined_inputs(function);
-
-    let (mut operands, mut results) = (Vec::new(), Vec::new());
-    for step in &steps {
-        // An operand without a type comes from a fault elsewhere, which is the one to report.
-        if let Subject::Inst(inst) = step.subject
-            && collect_types(&types, typed_operands(function, inst), &mut operands)
-        {
-            evaluate(function, inst, &operands, &mut results)
-                .map_err(|error| locate(function, inst, error))?;
-        }
-    }
-    Ok(())
-}
-
-/// The error for asserting a type that `source` cannot have.
-#[cold]
-pub(crate) fn contradiction<D: Lattice>(
-    function: &Function<D>,
-    source: Value,
-    stated: D::Type,
-) -> Error {
-    let message = format!(
-        "{} has type {}, which contradicts the assertion that it has type {}",
-        function.show_value(source),
-        function.show_type(function.ty(source)),
-        function.show_type(stated),
-    );
-    Error::new(ErrorKind::Contradiction, message)
-}
-
-/// Whether `value` is what an untyped variable holds before its first write. It adds nothing to a
-/// join.
-pub(crate) fn is_unwritten<D: Lattice>(function: &Function<D>, value: Value) -> bool {
-    function.definition(value) == Some(Definition::Undefined)
-        && function.ty(value) == function.dialect().top()
-}
-
-/// The operands that the types of the results of `inst` depend on.
-pub(crate) fn typed_operands<D: Lattice>(function: &Function<D>, inst: Inst) -> &[Value] {
-    match function.kind(inst) {
-        Kind::Op(_) => function.operands(inst),
-        Kind::Assert(_) | Kind::Guard { .. } => &function.operands(inst)[..1],
-        _ => &[],
-    }
-}
-
-/// Gives the results' types, apart from an exception. A guard that always fails gives none.
-fn evaluate<D: Lattice>(
-    function: &Function<D>,
-    inst: Inst,
-    operands: &[D::Type],
-    results: &mut Vec<D::Type>,
-) -> Result<(), Error> {
-    let (dialect, sources) = (function.dialect(), function.operands(inst));
-    results.clear();
-    match function.kind(inst) {
-        Kind::Op(op) => {
-            let expected = function.results(inst).len() - usize::from(function.is_terminator(inst));
-            let refuse = |reason: &str| invalid_op(function, op, sources, reason);
-            dialect
-                .check(op, operands, results)
-                .map_err(|reason| refuse(&reason))?;
-            if results.len() != expected {
-                let count = results.len();
-                return Err(refuse(&format!(
-                    "it has {count} results on these types, but was built with {expected}"
-                )));
-            }
-        }
-        Kind::Assert(stated) => {
-            let both = dialect.meet(operands[0], stated);
-            results.push(both.ok_or_else(|| contradiction(function, sources[0], stated))?);
-        }
-        Kind::Guard { ty, .. } => results.extend(dialect.meet(operands[0], ty)),
-        _ => {}
-    }
-    Ok(())
-}
-
-/// Lists the types of `values` in `list`, and returns whether each of them has one.
-fn collect_types<T: Copy>(types: &[Option<T>], values: &[Value], list: &mut Vec<T>) -> bool {
-    list.clear();
-    list.extend(values.iter().map_while(|value| types[value.index()]));
-    list.len() == values.len()
-}
-
-fn retype_undefined_inputs<D: Lattice>(function: &mut Function<D>) {
-    let mut inputs = Vec::new();
-    for edge in function.blocks().flat_map(|it| function.outgoing(it)) {
-        let params = function.params(function.target(*edge));
-        for (position, (&arg, &phi)) in function.args(*edge).iter().zip(params).enumerate() {
-            if is_unwritten(function, arg) {
-                inputs.push((Use::Argument(*edge, position), function.ty(phi)));
-            }
-        }
-    }
-    for (place, ty) in inputs {
-        let undefined = function.undefined(ty);
-        function.set_use(place, undefined);
-    }
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum State {
+    /// It has the type that its uses were checked with.
+    Same,
+    /// Its type is final, but its uses must be checked.
+    Changed,
+    /// Its type may yet grow.
+    Open,
+    /// It is open, and no value has arrived. The function still has its old type.
+    Empty,
 }
 
 #[derive(Clone, Copy)]
-enum Subject {
-    Phi(Value),
-    Inst(Inst),
+struct Cell {
+    state: State,
+    /// The step of an open phi.
+    step: u32,
+    /// The latest entry in `users`.
+    last_user: u32,
 }
 
 /// Something to recompute. Steps are numbered in reverse postorder.
 struct Step<Type> {
-    subject: Subject,
+    subject: Subject<Type>,
     is_queued: bool,
-    /// For a phi, the join of the inputs so far. Keeping it spares a wide phi from rescanning.
-    joined: Option<Type>,
     /// How often a change has come around a loop to this step.
     trips: u32,
 }
 
-struct Solver<'f, D: Lattice> {
-    function: &'f Function<D>,
-    uses: Uses<'f>,
-    /// By value. `None` stands for the empty type: no value has arrived yet.
-    types: Vec<Option<D::Type>>,
-    steps: Vec<Step<D::Type>>,
-    phi_steps: SecondaryMap<Value, Option<u32>>,
-    inst_steps: SecondaryMap<Inst, Option<u32>>,
+#[derive(Clone, Copy)]
+enum Subject<Type> {
+    Phi {
+        phi: Value,
+        /// The join of the inputs so far. Keeping it spares a wide phi from rescanning.
+        joined: Option<Type>,
+        /// The type that widening need not pass.
+        bound: Type,
+    },
+    Inst {
+        inst: Inst,
+        is_refused: bool,
+    },
+}
+
+/// The memory of inference, which can serve one function after another.
+pub(crate) struct Solver<Type> {
+    cells: Table<Value, Cell>,
+    is_passed: EntitySet<Block>,
+    steps: Vec<Step<Type>>,
+    /// A step that depends on an open value, and the entry before it for that value.
+    users: Vec<(u32, u32)>,
     /// Sweeps and steps, earliest first.
     queue: BinaryHeap<Reverse<(u32, u32)>>,
     now: (u32, u32),
-    /// Types for the values that nothing may ever arrive at, though they are no fault: a phi of
-    /// undefined values, and a guard that always fails.
-    fallbacks: VecDeque<(Value, D::Type)>,
+    /// The values that nothing may ever arrive at, though they are no fault. They keep their old
+    /// types: first a guard that always fails, and then a phi of undefined values.
+    fallbacks: [VecDeque<Value>; 2],
+    unchecked: Vec<Inst>,
+    operands: Vec<Type>,
+    results: Vec<Type>,
 }
 
-impl<'f, D: Lattice> Solver<'f, D> {
-    fn new(function: &'f Function<D>, inferred: &EntitySet<Value>, start: Start) -> Self {
-        let mut solver = Self {
-            function,
-            uses: function.uses(),
-            types: vec![None; function.value_bound()],
+impl<Type: Copy + Eq> Solver<Type> {
+    pub(crate) fn new() -> Self {
+        Self {
+            cells: Table::default(),
+            is_passed: EntitySet::new(),
             steps: Vec::new(),
-            phi_steps: SecondaryMap::new(),
-            inst_steps: SecondaryMap::new(),
+            users: Vec::new(),
             queue: BinaryHeap::new(),
             now: (0, 0),
-            fallbacks: VecDeque::new(),
+            fallbacks: Default::default(),
+            unchecked: Vec::new(),
+            operands: Vec::new(),
+            results: Vec::new(),
+        }
+    }
+
+    /// Retypes the `inferred` phis and all that depends on them or on a `changed` value, in the
+    /// blocks of a reverse postorder. A guard whose result counts as changed is looked at anew.
+    ///
+    /// Fails at the first op or assertion that the final types make invalid. Other uses are left
+    /// [for the caller](Self::unchecked).
+    pub(crate) fn infer<D: Lattice<Type = Type>>(
+        &mut self,
+        function: &mut Function<D>,
+        order: &[Block],
+        (inferred, start): (&EntitySet<Value>, Start),
+        changed: &[Value],
+    ) -> Result<(), Error> {
+        self.reset(function.value_bound(), changed);
+        for &block in order {
+            for position in 0..function.params(block).len() {
+                if inferred.contains(function.params(block)[position]) {
+                    self.pass_phi(function, block, position, start);
+                }
+            }
+            self.is_passed.insert(block);
+            let mut next = function.insts(block).next();
+            while let Some(inst) = next {
+                next = function.next_inst(inst);
+                self.pass_inst(function, inst, next.is_none().then_some(inferred));
+            }
+        }
+        self.solve(function);
+        self.retype_undefined_inputs(function);
+        self.first_refusal(function).map_or(Ok(()), Err)
+    }
+
+    /// The instructions that may be ill-typed in some way that inference does not see.
+    pub(crate) fn unchecked(&self) -> &[Inst] {
+        &self.unchecked
+    }
+
+    /// Whether the uses of `value` may have been checked with another type.
+    pub(crate) fn has_changed(&self, value: Value) -> bool {
+        self.cells[value].state != State::Same
+    }
+
+    fn reset(&mut self, value_count: usize, changed: &[Value]) {
+        let same = Cell {
+            state: State::Same,
+            step: NONE,
+            last_user: NONE,
         };
-        for (index, ty) in solver.types.iter_mut().enumerate() {
-            *ty = Some(function.ty(Value::new(index)));
+        self.cells.refill(value_count, same);
+        for &value in changed {
+            self.cells[value].state = State::Changed;
         }
-        for block in function.reverse_postorder() {
-            let phis = function.params(block).iter().copied();
-            for phi in phis.filter(|&phi| inferred.contains(phi)) {
-                solver.add_phi(phi, start);
+        self.is_passed.clear();
+        self.steps.clear();
+        self.users.clear();
+        self.unchecked.clear();
+        self.now = (0, NONE);
+    }
+}
+
+/// The first sweep.
+impl<Type: Copy + Eq> Solver<Type> {
+    fn pass_phi<D: Lattice<Type = Type>>(
+        &mut self,
+        function: &mut Function<D>,
+        block: Block,
+        position: usize,
+        start: Start,
+    ) {
+        let (phi, dialect) = (function.params(block)[position], function.dialect());
+        let (mut joined, bound) = match start {
+            Start::Empty => (None, function.ty(phi)),
+            Start::Current => (Some(function.ty(phi)), dialect.top()),
+        };
+        let (number, mut is_open) = (self.steps.len() as u32, false);
+        for edge in function.incoming(block) {
+            let input = function.args(edge)[position];
+            if is_unwritten(function, input) {
+                self.fallbacks[1].push_back(phi);
+            } else if !self.is_passed.contains(function.source(edge)) {
+                is_open = true;
+            } else {
+                is_open |= self.watch(input, number);
+                if let Some(ty) = self.type_of(function, input) {
+                    joined = Some(joined.map_or(ty, |old| dialect.join(old, ty)));
+                }
             }
-            function.insts(block).for_each(|inst| solver.add_inst(inst));
         }
-        // The types that are known from the start reach their phis here, and the rest as they change.
-        for index in 0..solver.types.len() {
-            if let Some(ty) = solver.types[index] {
-                solver.set(Value::new(index), ty);
+        if is_open || joined.is_none() {
+            self.cells[phi].step = number;
+            self.add_step(Subject::Phi { phi, joined, bound });
+        }
+        self.begin(function, phi, joined, is_open);
+    }
+
+    /// A terminator comes with the `inferred` phis.
+    #[inline(always)]
+    fn pass_inst<D: Lattice<Type = Type>>(
+        &mut self,
+        function: &mut Function<D>,
+        inst: Inst,
+        inferred: Option<&EntitySet<Value>>,
+    ) {
+        let has_changed = |&value: &Value| self.has_changed(value);
+        let mut is_unchecked = function.operands(inst).iter().any(has_changed);
+        match function.stored_kind(inst) {
+            StoredKind::Op(_) | StoredKind::Assert(_) => {
+                if replace(&mut is_unchecked, false) {
+                    self.pass_results(function, inst);
+                }
+            }
+            StoredKind::Guard { .. } => {
+                is_unchecked = false;
+                let ends = [function.operands(inst)[0], function.results(inst).first()];
+                if ends.iter().any(has_changed) {
+                    self.pass_results(function, inst);
+                }
+            }
+            _ => {}
+        }
+        if let Some(inferred) = inferred {
+            for &edge in function.edges_of(inst) {
+                is_unchecked |= self.pass_edge(function, edge, inferred);
             }
         }
-        solver
+        if is_unchecked {
+            self.unchecked.push(inst);
+        }
     }
 
-    fn add_phi(&mut self, phi: Value, start: Start) {
-        if start == Start::Empty {
-            self.types[phi.index()] = None;
+    #[inline(never)]
+    fn pass_results<D: Lattice<Type = Type>>(&mut self, function: &mut Function<D>, inst: Inst) {
+        let (number, mut is_open) = (self.steps.len() as u32, false);
+        for &operand in typed_operands(function, inst) {
+            is_open |= self.watch(operand, number);
         }
-        self.phi_steps[phi] = Some(self.add_step(Subject::Phi(phi), self.types[phi.index()]));
+        let is_refused = self.evaluate(function, inst);
+        if is_open || is_refused {
+            self.add_step(Subject::Inst { inst, is_refused });
+        }
+        for (position, result) in function.normal_results(inst).enumerate() {
+            self.begin(
+                function,
+                result,
+                self.results.get(position).copied(),
+                is_open,
+            );
+        }
     }
 
-    fn add_inst(&mut self, inst: Inst) {
-        if typed_operands(self.function, inst).is_empty() {
-            return;
+    /// Brings a back edge's arguments to their phis. Returns whether the edge must be checked.
+    fn pass_edge<D: Lattice<Type = Type>>(
+        &mut self,
+        function: &Function<D>,
+        edge: Edge,
+        inferred: &EntitySet<Value>,
+    ) -> bool {
+        let (args, mut is_unchecked) = (function.args(edge), false);
+        if args.is_empty() {
+            return false;
         }
-        let exceptions = usize::from(self.function.is_terminator(inst));
-        for result in self.function.results(inst).rev().skip(exceptions) {
-            self.types[result.index()] = None;
+        for (&arg, &phi) in args.iter().zip(function.params(function.target(edge))) {
+            is_unchecked |= self.has_changed(arg) || inferred.contains(phi);
+            let number = self.cells[phi].step;
+            if number != NONE && !is_unwritten(function, arg) {
+                self.watch(arg, number);
+                if let Some(ty) = self.type_of(function, arg) {
+                    self.tell(function.dialect(), number, ty);
+                }
+            }
         }
-        self.inst_steps[inst] = Some(self.add_step(Subject::Inst(inst), None));
+        is_unchecked
     }
 
-    fn add_step(&mut self, subject: Subject, joined: Option<D::Type>) -> u32 {
-        let number = self.steps.len() as u32;
+    /// Gives `value` the first type that is found for it, if there is one.
+    fn begin<D: Lattice<Type = Type>>(
+        &mut self,
+        function: &mut Function<D>,
+        value: Value,
+        ty: Option<Type>,
+        is_open: bool,
+    ) {
+        let state = &mut self.cells[value].state;
+        *state = match ty {
+            None => State::Empty,
+            Some(_) if is_open => State::Open,
+            Some(ty) if ty != function.ty(value) => State::Changed,
+            Some(_) => *state,
+        };
+        ty.into_iter().for_each(|ty| function.set_type(value, ty));
+    }
+
+    /// Makes a step depend on `value` if that is open, and returns whether it is.
+    fn watch(&mut self, value: Value, step: u32) -> bool {
+        let cell = &mut self.cells[value];
+        if cell.state >= State::Open {
+            let previous = replace(&mut cell.last_user, self.users.len() as u32);
+            self.users.push((step, previous));
+        }
+        cell.state >= State::Open
+    }
+
+    fn add_step(&mut self, subject: Subject<Type>) {
         self.steps.push(Step {
             subject,
-            is_queued: true,
-            joined,
+            is_queued: false,
             trips: 0,
         });
-        self.queue.push(Reverse((0, number)));
-        number
     }
 
-    fn solve(&mut self) {
-        let (mut operands, mut results) = (Vec::new(), Vec::new());
+    fn type_of<D: Lattice<Type = Type>>(
+        &self,
+        function: &Function<D>,
+        value: Value,
+    ) -> Option<Type> {
+        (self.cells[value].state != State::Empty).then(|| function.ty(value))
+    }
+
+    /// Lists the results' types, if they have any yet. Returns whether the operands are refused.
+    fn evaluate<D: Lattice<Type = Type>>(&mut self, function: &Function<D>, inst: Inst) -> bool {
+        self.operands.clear();
+        self.results.clear();
+        for &operand in typed_operands(function, inst) {
+            // If it never gets a type, that comes from a fault elsewhere, which is the one to report.
+            let Some(ty) = self.type_of(function, operand) else {
+                return false;
+            };
+            self.operands.push(ty);
+        }
+        if evaluate(function, inst, &self.operands, &mut self.results).is_err() {
+            self.results.clear();
+            return true;
+        }
+        if self.results.is_empty() && matches!(function.stored_kind(inst), StoredKind::Guard { .. })
+        {
+            self.fallbacks[0].extend(function.results(inst));
+        }
+        false
+    }
+}
+
+/// The later sweeps.
+impl<Type: Copy + Eq> Solver<Type> {
+    fn solve<D: Lattice<Type = Type>>(&mut self, function: &mut Function<D>) {
         loop {
             while let Some(Reverse(next)) = self.queue.pop() {
                 self.now = next;
-                let step = &mut self.steps[next.1 as usize];
-                step.is_queued = false;
-                match step.subject {
-                    Subject::Phi(phi) => self.update_phi(phi),
-                    Subject::Inst(inst) => self.update_inst(inst, &mut operands, &mut results),
+                self.update(function, next.1 as usize);
+            }
+            let Some(value) = self.fallbacks.iter_mut().find_map(VecDeque::pop_front) else {
+                return;
+            };
+            let (cell, ty) = (self.cells[value], function.ty(value));
+            match cell.state {
+                State::Empty if cell.step != NONE => self.tell(function.dialect(), cell.step, ty),
+                State::Empty => self.change(function, value, ty),
+                _ => {}
+            }
+        }
+    }
+
+    fn update<D: Lattice<Type = Type>>(&mut self, function: &mut Function<D>, number: usize) {
+        let (step, dialect) = (&mut self.steps[number], function.dialect());
+        step.is_queued = false;
+        match &mut step.subject {
+            Subject::Phi { phi, joined, bound } => {
+                let Some(ty) = joined else { return };
+                if step.trips > TRIPS_BEFORE_WIDENING {
+                    let wide = match step.trips > 2 * TRIPS_BEFORE_WIDENING {
+                        true => dialect.top(),
+                        false => dialect.join(*ty, dialect.widen(*ty)),
+                    };
+                    let bounded = dialect.meet(wide, *bound);
+                    *ty = bounded
+                        .filter(|&it| dialect.is_subtype(*ty, it))
+                        .unwrap_or(wide);
                 }
+                let (phi, ty) = (*phi, *ty);
+                self.change(function, phi, ty);
             }
-            match self.fallbacks.pop_front() {
-                Some((value, ty)) if self.types[value.index()].is_none() => self.force(value, ty),
-                Some(_) => {}
-                None => return,
-            }
-        }
-    }
-
-    fn update_phi(&mut self, phi: Value) {
-        let dialect = self.function.dialect();
-        let step = &mut self.steps[self.now.1 as usize];
-        let Some(ty) = &mut step.joined else { return };
-        if step.trips > 2 * TRIPS_BEFORE_WIDENING {
-            *ty = dialect.top();
-        } else if step.trips > TRIPS_BEFORE_WIDENING {
-            *ty = dialect.join(*ty, dialect.widen(*ty));
-        }
-        let ty = *ty;
-        self.change(phi, ty);
-    }
-
-    fn update_inst(&mut self, inst: Inst, operands: &mut Vec<D::Type>, results: &mut Vec<D::Type>) {
-        let function = self.function;
-        // A refusal is judged at the end, since the operands may still change.
-        if !collect_types(&self.types, typed_operands(function, inst), operands)
-            || evaluate(function, inst, operands, results).is_err()
-        {
-            return;
-        }
-        if matches!(function.kind(inst), Kind::Guard { .. }) && results.is_empty() {
-            let as_built = function.results(inst).map(|it| (it, function.ty(it)));
-            self.fallbacks.extend(as_built);
-        }
-        for (result, &ty) in function.results(inst).zip(&*results) {
-            self.change(result, ty);
-        }
-    }
-
-    fn force(&mut self, value: Value, ty: D::Type) {
-        if let Some(number) = self.phi_steps[value] {
-            self.steps[number as usize].joined = Some(ty);
-        }
-        self.set(value, ty);
-    }
-
-    fn change(&mut self, value: Value, ty: D::Type) {
-        if self.types[value.index()] != Some(ty) {
-            self.set(value, ty);
-        }
-    }
-
-    /// Gives `value` a type, and tells its users.
-    fn set(&mut self, value: Value, ty: D::Type) {
-        let function = self.function;
-        self.types[value.index()] = Some(ty);
-        for index in 0..self.uses.of(value).len() {
-            match self.uses.of(value)[index] {
-                Use::Operand(inst, _) => self.inst_steps[inst]
-                    .into_iter()
-                    .for_each(|it| self.schedule(it)),
-                Use::Argument(edge, position) => {
-                    self.arrive(function.params(function.target(edge))[position], value, ty);
+            &mut Subject::Inst { inst, .. } => {
+                // A refusal is judged at the end, since the operands may still change.
+                let is_refused = self.evaluate(function, inst);
+                self.steps[number].subject = Subject::Inst { inst, is_refused };
+                for (position, result) in (0..self.results.len()).zip(function.results(inst)) {
+                    self.change(function, result, self.results[position]);
                 }
             }
         }
     }
 
-    fn arrive(&mut self, phi: Value, input: Value, ty: D::Type) {
-        let Some(number) = self.phi_steps[phi] else {
+    /// Gives an open value a type, and tells its users if that is news.
+    fn change<D: Lattice<Type = Type>>(
+        &mut self,
+        function: &mut Function<D>,
+        value: Value,
+        ty: Type,
+    ) {
+        let cell = &mut self.cells[value];
+        if replace(&mut cell.state, State::Open) == State::Open && function.ty(value) == ty {
             return;
-        };
-        let (dialect, step) = (self.function.dialect(), &mut self.steps[number as usize]);
-        if is_unwritten(self.function, input) {
-            return self.fallbacks.push_back((phi, ty));
         }
-        let joined = step.joined.map_or(ty, |old| dialect.join(old, ty));
-        if step.joined.replace(joined) != Some(joined) {
-            self.schedule(number);
+        function.set_type(value, ty);
+        let mut next = cell.last_user;
+        while let Some(&(number, previous)) = self.users.get(next as usize) {
+            self.tell(function.dialect(), number, ty);
+            next = previous;
         }
     }
 
-    fn schedule(&mut self, number: u32) {
+    /// Tells a step that one of its inputs now has type `ty`.
+    fn tell<D: Lattice<Type = Type>>(&mut self, dialect: &D, number: u32, ty: Type) {
         let (step, (sweep, current)) = (&mut self.steps[number as usize], self.now);
-        if !core::mem::replace(&mut step.is_queued, true) {
+        if let Subject::Phi { joined, .. } = &mut step.subject {
+            let new = joined.map_or(ty, |old| dialect.join(old, ty));
+            if joined.replace(new) == Some(new) {
+                return;
+            }
+        }
+        if !replace(&mut step.is_queued, true) {
             let laps = u32::from(number <= current);
             step.trips += laps;
             self.queue.push(Reverse((sweep + laps, number)));
         }
+    }
+
+    fn retype_undefined_inputs<D: Lattice<Type = Type>>(&self, function: &mut Function<D>) {
+        let mut inputs = Vec::new();
+        for &edge in self.unchecked.iter().flat_map(|&it| function.edges_of(it)) {
+            let params = function.params(function.target(edge));
+            for (position, (&arg, &phi)) in function.args(edge).iter().zip(params).enumerate() {
+                if is_unwritten(function, arg) {
+                    inputs.push((Use::Argument(edge, position), function.ty(phi)));
+                }
+            }
+        }
+        for (place, ty) in inputs {
+            let undefined = function.undefined(ty);
+            function.set_use(place, undefined);
+        }
+    }
+
+    fn first_refusal<D: Lattice<Type = Type>>(&self, function: &Function<D>) -> Option<Error> {
+        self.steps.iter().find_map(|step| match step.subject {
+            Subject::Inst {
+                inst,
+                is_refused: true,
+            } => refusal(function, inst),
+            _ => None,
+        })
     }
 }

@@ -22,6 +22,7 @@ mod ladder;
 mod lattice;
 pub(crate) mod needs;
 mod relax;
+pub(crate) mod results;
 
 pub use fold::{Fold, Folded, Operand};
 pub use ladder::{Constraint, Ladder};

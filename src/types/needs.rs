@@ -2,10 +2,14 @@
 //!
 //! Besides the constraints that the front-end states, each instruction needs its operands to stay
 //! acceptable. So relaxing cannot make a function ill-typed, whatever the front-end forgets.
+//!
+//! Only *loose* values need that: phis, the results of guards and assertions, and those results of
+//! ops that would widen with their operands.
 
 use alloc::vec::Vec;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
+use smallvec::SmallVec;
 
 use super::{Constraint, Ladder};
 use crate::ir::{Definition, Dialect, Function, Inst, Kind, Value};
@@ -51,6 +55,7 @@ impl<D: Dialect> Flow<D> for &Function<D> {
 pub(crate) struct Needs<Level: Clone> {
     at: SecondaryMap<Value, Need<Level>>,
     work: Vec<(Value, Constraint<Level>)>,
+    loose_results: EntitySet<Value>,
 }
 
 #[derive(Clone, Copy)]
@@ -74,6 +79,7 @@ impl<Level: Copy + Ord> Needs<Level> {
         Self {
             at: SecondaryMap::new(),
             work: Vec::new(),
+            loose_results: EntitySet::new(),
         }
     }
 
@@ -116,22 +122,40 @@ impl<Level: Copy + Ord> Needs<Level> {
         value: Value,
         test: impl Fn(D::Type) -> bool,
     ) {
-        let (dialect, ty) = (function.dialect(), function.ty(function.resolve(value)));
-        self.require(
-            value,
-            lowest(dialect, |level| test(widest(dialect, ty, level))),
-        );
+        let (dialect, value) = (function.dialect(), function.resolve(value));
+        if self.is_loose(function, value) {
+            let widest = |level| widest(dialect, function.ty(value), level);
+            self.require(value, lowest(dialect, |level| test(widest(level))));
+        }
     }
 
-    /// Requires that `inst` stays valid. A call's needs are in its signature, which is not here.
+    #[inline]
+    pub(crate) fn is_loose<D: Dialect>(&self, function: &Function<D>, value: Value) -> bool {
+        self.loose_results.contains(value) || function.is_phi(value)
+    }
+
+    /// Requires that `inst` stays valid, after the instructions that define its operands. A call's
+    /// needs are in its signature, which is not here.
     pub(crate) fn require_valid<D: Ladder<Level = Level>>(
         &mut self,
         function: &Function<D>,
         inst: Inst,
+        scratch: &mut Vec<D::Type>,
     ) {
         let (dialect, operands) = (function.dialect(), function.operands(inst));
         match function.kind(inst) {
-            Kind::Op(op) => self.require_op(function, op, operands, |_| true),
+            Kind::Op(op) if operands.iter().any(|&it| self.is_loose(function, it)) => {
+                let mut may_widen = dialect.is_copy(op);
+                self.require_op(function, (op, operands), scratch, |widened| {
+                    let mut pairs = function.results(inst).zip(widened);
+                    may_widen |= pairs.any(|(result, &ty)| function.ty(result) != ty);
+                    true
+                });
+                if may_widen {
+                    self.loose_results.extend(function.results(inst));
+                }
+            }
+            Kind::Assert(_) => self.loose_results.extend(function.results(inst)),
             Kind::Branch | Kind::ExitUnless { .. } => {
                 self.require_that(function, operands[0], |ty| dialect.is_condition(ty))
             }
@@ -146,9 +170,11 @@ impl<Level: Copy + Ord> Needs<Level> {
                     self.require_type(function, operands[0], ty);
                 }
             }
-            // What follows a guard that always fails is typed only by what the guard promised.
-            Kind::Guard { ty, .. } if dialect.meet(function.ty(operands[0]), ty).is_none() => {
-                for result in function.results(inst) {
+            Kind::Guard { ty, .. } => {
+                let result = function.results(inst).first();
+                self.loose_results.insert(result);
+                // What follows a guard that always fails is typed only by what the guard promised.
+                if dialect.meet(function.ty(operands[0]), ty).is_none() {
                     self.at[result].guard = Some(Constraint::Exact);
                     let is_promised = |both| dialect.is_subtype(both, function.ty(result));
                     self.require_that(function, operands[0], |source| {
@@ -164,40 +190,49 @@ impl<Level: Copy + Ord> Needs<Level> {
     pub(crate) fn require_op<D: Ladder<Level = Level>>(
         &mut self,
         function: &Function<D>,
-        op: &D::Op,
-        operands: &[Value],
-        test: impl Fn(&[D::Type]) -> bool,
+        (op, operands): (&D::Op, &[Value]),
+        results: &mut Vec<D::Type>,
+        mut test: impl FnMut(&[D::Type]) -> bool,
     ) {
         let dialect = function.dialect();
         let type_of = |&value: &Value| function.ty(function.resolve(value));
-        let mut types: Vec<D::Type> = operands.iter().map(type_of).collect();
-        let mut results = Vec::new();
+        let mut types = SmallVec::<[D::Type; OPERAND_GROUPS]>::new();
+        operands.iter().for_each(|it| types.push(type_of(it)));
         let size = operands.len().div_ceil(OPERAND_GROUPS).max(1);
         for (index, group) in operands.chunks(size).enumerate() {
-            let mut widen = |level: Option<Level>| {
-                for (slot, ty) in types[index * size..]
-                    .iter_mut()
-                    .zip(group.iter().map(type_of))
-                {
-                    *slot = level.map_or(ty, |level| widest(dialect, ty, level));
-                }
-                results.clear();
-                dialect.check(op, &types, &mut results).is_ok() && test(&results)
-            };
-            let constraint = lowest(dialect, |level| widen(Some(level)));
-            if constraint == Constraint::Exact {
-                widen(None);
+            let is_loose = |&value: &Value| self.is_loose(function, function.resolve(value));
+            if !group.iter().any(is_loose) {
+                continue;
             }
-            self.work
-                .extend(group.iter().map(|&value| (value, constraint)));
+            // Returns whether that has changed anything.
+            let widen = |types: &mut [D::Type], constraint: Constraint<Level>| {
+                let slots = types[index * size..].iter_mut().zip(group);
+                slots.fold(false, |has_changed, (slot, value)| {
+                    let ty = type_of(value);
+                    let ty = constraint.on(dialect, ty).relax(dialect, ty);
+                    has_changed | (core::mem::replace(slot, ty) != ty)
+                })
+            };
+            let constraint = lowest(dialect, |level| {
+                results.clear();
+                !widen(&mut types, level.into())
+                    || dialect.check(op, &types, results).is_ok() && test(results)
+            });
+            if (index + 1) * size < operands.len() {
+                widen(&mut types, constraint);
+            }
+            group
+                .iter()
+                .for_each(|&value| self.require(value, constraint));
         }
     }
 
     /// Carries everything that has been required as far as `flow` is known.
     pub(crate) fn propagate<D: Ladder<Level = Level>>(&mut self, flow: &mut impl Flow<D>) {
+        let scratch = &mut Vec::new();
         while let Some((value, constraint)) = self.work.pop() {
             if let Some(value) = flow.settled(value) {
-                self.arrive(flow, value, constraint);
+                self.arrive(flow, value, constraint, scratch);
             }
         }
     }
@@ -211,11 +246,13 @@ impl<Level: Copy + Ord> Needs<Level> {
     ) -> bool {
         self.propagate(flow);
         let (mut undo, mut might) = (Vec::new(), false);
+        let scratch = &mut Vec::new();
         self.require(value, constraint);
         while !might && let Some((value, constraint)) = self.work.pop() {
             might = flow.settled(value).is_none_or(|value| {
                 undo.push((value, self.at[value]));
-                self.arrive(flow, value, constraint) || undo.len() + self.work.len() > LOOKAHEAD
+                self.arrive(flow, value, constraint, scratch)
+                    || undo.len() + self.work.len() > LOOKAHEAD
             });
         }
         self.work.clear();
@@ -232,6 +269,7 @@ impl<Level: Copy + Ord> Needs<Level> {
         flow: &mut impl Flow<D>,
         value: Value,
         constraint: Constraint<Level>,
+        scratch: &mut Vec<D::Type>,
     ) -> bool {
         let (function, old) = (flow.function(), self.at[value].value);
         let (dialect, ty) = (function.dialect(), function.ty(value));
@@ -242,7 +280,7 @@ impl<Level: Copy + Ord> Needs<Level> {
         self.at[value].value = Some(constraint);
         match function.definition(value) {
             Some(Definition::Result(inst, position)) => {
-                self.cross(function, inst, (position, value), constraint)
+                self.cross(function, inst, (position, value), constraint, scratch)
             }
             _ => !flow.inputs(value, |input| self.work.push((input, constraint))),
         }
@@ -255,13 +293,14 @@ impl<Level: Copy + Ord> Needs<Level> {
         inst: Inst,
         (position, result): (usize, Value),
         constraint: Constraint<Level>,
+        scratch: &mut Vec<D::Type>,
     ) -> bool {
         let (dialect, operands) = (function.dialect(), function.operands(inst));
         let source_type = || function.ty(function.resolve(operands[0]));
         match (function.kind(inst), operands) {
             (Kind::Op(op), &[source]) if dialect.is_copy(op) => self.require(source, constraint),
-            // This asks nothing of the operands, unless the result's type depends on theirs.
-            (Kind::Op(op), _) => self.require_op(function, op, operands, |results| {
+            (Kind::Op(_), _) if !self.loose_results.contains(result) => {}
+            (Kind::Op(op), _) => self.require_op(function, (op, operands), scratch, |results| {
                 let allowed = |&new| constraint.allows(dialect, function.ty(result), new);
                 results.get(position).is_none_or(allowed)
             }),
@@ -282,9 +321,16 @@ impl<Level: Copy + Ord> Needs<Level> {
     }
 }
 
-/// The lowest level that passes `test`.
+/// The lowest level that passes `test`. Going downwards, only one fails, and a refusal is the costly
+/// answer of `Dialect::check`.
 fn lowest<D: Ladder>(dialect: &D, mut test: impl FnMut(D::Level) -> bool) -> Constraint<D::Level> {
-    let level = dialect.levels().iter().copied().find(|&level| test(level));
+    let level = dialect
+        .levels()
+        .iter()
+        .copied()
+        .rev()
+        .take_while(|&level| test(level))
+        .last();
     level.map_or(Constraint::Exact, Constraint::Level)
 }
 

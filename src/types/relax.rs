@@ -5,12 +5,13 @@ use alloc::{format, vec::Vec};
 use cranelift_entity::EntitySet;
 
 use super::Ladder;
-use super::infer::{Start, infer};
+use super::infer::{Solver, Start};
 use super::needs::Needs;
 use crate::edit::Editor;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Function, Inst, Kind, StoredKind, Value};
+use crate::ir::{Block, Function, Inst, Kind, StoredKind, Value};
 use crate::passes::remove_redundant_phis;
+use crate::verify::inst::check_types;
 
 /// A function, together with what its uses need of its guards.
 ///
@@ -20,21 +21,42 @@ use crate::passes::remove_redundant_phis;
 #[derive(Clone)]
 pub struct Guarded<D: Ladder> {
     function: Function<D>,
+    /// Its blocks in reverse postorder, if it has tests.
+    order: Vec<Block>,
+    /// The guards and assertions with their results, each after those that it depends on.
+    tests: Vec<(Inst, Value)>,
     /// The phis without a declared type, which widen with their inputs.
     inferred: EntitySet<Value>,
     needs: Needs<D::Level>,
 }
 
 impl<D: Ladder> Guarded<D> {
-    /// Carries `needs` to the guards.
+    /// Carries to the guards what `gather` requires, given the blocks in reverse postorder.
     pub(crate) fn new(
         function: Function<D>,
         inferred: EntitySet<Value>,
-        mut needs: Needs<D::Level>,
+        gather: impl FnOnce(&Function<D>, &[Block], &mut Needs<D::Level>),
     ) -> Self {
-        needs.propagate(&mut &function);
+        let is_test = |&inst: &Inst| {
+            matches!(
+                function.stored_kind(inst),
+                StoredKind::Assert(_) | StoredKind::Guard { .. }
+            )
+        };
+        let (mut order, mut tests, mut needs) = (Vec::new(), Vec::new(), Needs::new());
+        if (0..function.inst_bound()).any(|it| is_test(&function.handle(it))) {
+            order = function.reverse_postorder();
+            for &block in &order {
+                let found = function.insts(block).filter(is_test);
+                tests.extend(found.map(|inst| (inst, function.results(inst).first())));
+            }
+            gather(&function, &order, &mut needs);
+            needs.propagate(&mut &function);
+        }
         Self {
             function,
+            order,
+            tests,
             inferred,
             needs,
         }
@@ -57,32 +79,52 @@ impl<D: Ladder> Guarded<D> {
     /// only if the dialect breaks a law of [`Lattice`](super::Lattice) or [`Ladder`], or if
     /// [`widen`](super::Lattice::widen) overshoots a constraint.
     pub fn relax(&self) -> Result<Function<D>, Error> {
-        let mut function = self.function.clone();
-        self.weaken_guards(&mut function);
         let blame = |error: Error| {
             error.note("after relaxing: check the laws of the dialect's `Lattice` and `Ladder`")
         };
-        infer(&mut function, &self.inferred, Start::Current).map_err(blame)?;
-        self.check_constraints(&function).map_err(blame)?;
-        remove_implied_tests(&mut function);
-        // Starting an editor verifies the function, if any type has changed.
+        let mut function = self.function.twin();
+        let weakened = self.weaken_guards(&mut function);
+        if !weakened.is_empty() {
+            self.retype(&mut function, &weakened).map_err(blame)?;
+        }
+        let has_removed = remove_implied_tests(&mut function, &self.tests);
+        // Starting an editor verifies the function, unless it is known to be valid.
         let mut editor = Editor::new(&mut function).map_err(blame)?;
-        remove_redundant_phis(&mut editor)?;
+        if has_removed {
+            remove_redundant_phis(&mut editor)?;
+        }
         drop(editor);
+        function.part_from_twin();
         Ok(function)
     }
 
-    fn weaken_guards(&self, function: &mut Function<D>) {
-        let (original, dialect) = (&self.function, self.function.dialect());
-        for (inst, result) in tests(original) {
-            if let Kind::Guard { ty, exit } = original.kind(inst) {
+    /// Returns the results of the guards that it has changed.
+    fn weaken_guards(&self, function: &mut Function<D>) -> Vec<Value> {
+        let (dialect, mut weakened) = (self.function.dialect(), Vec::new());
+        for &(inst, result) in &self.tests {
+            if let Kind::Guard { ty, exit } = self.function.kind(inst) {
                 let relaxed = dialect.join(ty, self.needs.relaxed(dialect, result, ty));
                 if relaxed != ty {
                     function.set_kind(inst, StoredKind::Guard { ty: relaxed, exit });
-                    function.set_verified(false);
+                    weakened.push(result);
                 }
             }
         }
+        weakened
+    }
+
+    /// Widens what depends on the `weakened` guards, and checks each use of that.
+    fn retype(&self, function: &mut Function<D>, weakened: &[Value]) -> Result<(), Error> {
+        let mut solver = Solver::new();
+        solver.infer(
+            function,
+            &self.order,
+            (&self.inferred, Start::Current),
+            weakened,
+        )?;
+        self.check_constraints(function)?;
+        let mut unchecked = solver.unchecked().iter().filter(|_| function.is_verified());
+        unchecked.try_for_each(|&inst| check_types(function, inst))
     }
 
     fn check_constraints(&self, relaxed: &Function<D>) -> Result<(), Error> {
@@ -103,18 +145,11 @@ impl<D: Ladder> Guarded<D> {
     }
 }
 
-/// The guards and assertions with their results, each after those that it depends on.
-fn tests<D: Ladder>(function: &Function<D>) -> impl Iterator<Item = (Inst, Value)> {
-    let blocks = function.reverse_postorder().into_iter();
-    blocks
-        .flat_map(|block| function.insts(block))
-        .filter(|&inst| matches!(function.kind(inst), Kind::Assert(_) | Kind::Guard { .. }))
-        .flat_map(|inst| function.results(inst).map(move |result| (inst, result)))
-}
-
-/// Removes each guard and assertion that its source's type implies. No type can widen any more.
-fn remove_implied_tests<D: Ladder>(function: &mut Function<D>) {
-    for (inst, result) in tests(function).collect::<Vec<_>>() {
+/// Removes each guard and assertion that its source's type implies, and returns whether there was
+/// one. No type can widen any more.
+fn remove_implied_tests<D: Ladder>(function: &mut Function<D>, tests: &[(Inst, Value)]) -> bool {
+    let mut has_removed = false;
+    for &(inst, result) in tests {
         let source = function.resolve(function.operands(inst)[0]);
         if let Kind::Assert(ty) | Kind::Guard { ty, .. } = function.kind(inst)
             && function.dialect().is_subtype(function.ty(source), ty)
@@ -125,7 +160,11 @@ fn remove_implied_tests<D: Ladder>(function: &mut Function<D>) {
             function.pass_marks_on(inst);
             function.unplace_inst(inst);
             function.alias(result, source);
+            has_removed = true;
         }
     }
-    function.resolve_uses();
+    if has_removed {
+        function.resolve_uses();
+    }
+    has_removed
 }

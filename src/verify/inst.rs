@@ -19,6 +19,14 @@ pub(crate) fn check<D: Dialect>(function: &Function<D>, inst: Inst) -> Result<()
     checker.first_error(inst)
 }
 
+/// The first fault in the types of an instruction whose structure is sound, with its place.
+pub(crate) fn check_types<D: Dialect>(function: &Function<D>, inst: Inst) -> Result<(), Error> {
+    let mut checker = InstChecker::new(function);
+    checker.check_types(inst);
+    let first = checker.errors.into_iter().next();
+    first.map_or(Ok(()), |error| Err(locate(function, inst, error)))
+}
+
 /// Like [`check`], for one edge's target and arguments, however many others its terminator has.
 pub(crate) fn check_edge<D: Dialect>(function: &Function<D>, edge: Edge) -> Result<(), Error> {
     let mut checker = InstChecker::new(function);
@@ -169,8 +177,12 @@ impl<D: Dialect> InstChecker<'_, D> {
                     ));
                 }
             }
-            // Only the module knows a callee, and only a lattice the type that a test leaves.
-            Kind::Call(_) | Kind::Assert(_) | Kind::Guard { .. } => {}
+            Kind::Assert(ty) | Kind::Guard { ty, .. } => {
+                let result = function.results(inst).first();
+                self.keep(types::check_narrowing(function, operands[0], ty, result));
+            }
+            // Only the module knows a callee.
+            Kind::Call(_) => {}
             Kind::Exit { .. } | Kind::Jump | Kind::Unreachable => {}
         }
         if function.is_terminator(inst) {

@@ -78,6 +78,27 @@ pub(crate) fn check_assignment<D: Dialect>(
     ))
 }
 
+/// Checks that `result` may stand for `source`, once that is known to have type `stated`.
+pub(super) fn check_narrowing<D: Dialect>(
+    function: &Function<D>,
+    source: Value,
+    stated: D::Type,
+    result: Value,
+) -> Result<(), Error> {
+    let (from, to) = (function.ty(source), function.ty(result));
+    if to == stated || to == from || function.dialect().narrows_to(from, stated, to) {
+        return Ok(());
+    }
+    let message = format!(
+        "{} has type {}, but is a value of type {} that is only known to be {}",
+        function.show_value(result),
+        function.show_type(to),
+        function.show_type(from),
+        function.show_type(stated),
+    );
+    Err(Error::new(ErrorKind::TypeMismatch, message))
+}
+
 /// What receives a list of values.
 #[derive(Clone, Copy)]
 pub(crate) enum Receiver<'a> {

@@ -154,11 +154,6 @@ impl<D: Dialect> Closures<D> {
         values
     }
 
-    /// Checks that `var` is a variable of this function, or of one around it.
-    pub(in crate::builder) fn check_var(&self, draft: &Draft<D>, var: Var) -> Result<(), Error> {
-        self.home(draft, var).map(drop)
-    }
-
     /// The depth of the function that declares `var`. This function's is `enclosing.len()`.
     pub(super) fn home(&self, draft: &Draft<D>, var: Var) -> Result<usize, Error> {
         if draft.owns(var) {

@@ -179,7 +179,7 @@ impl<Op: Clone, Type: Copy> Cell<Op, Type> {
 
 /// Checks that `op` can be appended here. If the types of its operands are all known, it checks
 /// those too, and returns that of the first result.
-fn check_op<D: Dialect>(
+pub(super) fn check_op<D: Dialect>(
     body: &mut Body<D>,
     op: &D::Op,
     operands: &[Option<D::Type>],

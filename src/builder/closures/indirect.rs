@@ -5,7 +5,7 @@
 
 use alloc::format;
 
-use super::cells::Cell;
+use super::cells::{Cell, check_op};
 use super::{Closures, Scope};
 use crate::builder::{Body, Var};
 use crate::draft::{Caller, Draft};
@@ -65,6 +65,15 @@ impl<D: Dialect> Closures<D> {
                 scope.set_indirect(draft, var, Some(Indirect::External { op, first_read }));
                 Ok(value)
             }
+        }
+    }
+
+    /// Checks that any variable can be read, for a call that reads several.
+    pub(in crate::builder) fn check_read(&self, body: &mut Body<D>, var: Var) -> Result<(), Error> {
+        match self.indirect(self.home(&body.draft, var)?, &body.draft, var) {
+            None => Ok(()),
+            Some(Indirect::Shared(cell)) => cell.check_load(body).map(drop),
+            Some(Indirect::External { op, .. }) => check_op(body, &op, &[], Some(1)).map(drop),
         }
     }
 

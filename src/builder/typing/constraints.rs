@@ -4,14 +4,13 @@
 //! difference whether the phis on their way were complete.
 
 use alloc::{boxed::Box, vec::Vec};
-use core::any::Any;
 
 use super::Typing;
 use super::folding::{FoldedOp, Folding};
 use crate::builder::Builder;
 use crate::draft::Draft;
 use crate::ir::error::Error;
-use crate::ir::{Definition, Dialect, Function, Inst, Kind, Value};
+use crate::ir::{Definition, Dialect, Function, Inst, StoredKind, Value};
 use crate::types::needs::{Flow, Needs};
 use crate::types::{Constraint, Guarded, Ladder};
 use crate::verify::types::is_caught_as;
@@ -43,7 +42,9 @@ impl<D: Ladder> Builder<D> {
         self.attempt(|b| {
             b.body.draft.check_value(value)?;
             let typing = b.body.typing().0;
-            typing.with_ledger(|_, ledger| ledger.stated.push((value, constraint.into())));
+            let mut ledger = typing.take_ledger();
+            ledger.stated.push((value, constraint.into()));
+            typing.ledger = Some(ledger);
             Ok(())
         });
     }
@@ -71,22 +72,18 @@ impl<D: Ladder> Builder<D> {
         let answer = self.attempt(|b| {
             b.body.draft.check_value(value)?;
             let (typing, draft) = b.body.typing();
-            Ok(typing.with_ledger(
-                |typing,
-                 Ledger {
-                     stated,
-                     preview,
-                     previewed,
-                 }| {
-                    *previewed =
-                        typing.gather(draft, draft.function(), stated, *previewed, preview);
-                    preview.would_tighten(
-                        &mut Unfinished { typing, draft },
-                        value,
-                        constraint.into(),
-                    )
-                },
-            ))
+            let mut ledger = typing.take_ledger();
+            let (function, needs) = (draft.function(), &mut ledger.preview);
+            let insts =
+                (ledger.previewed.insts..function.inst_bound()).map(|it| function.handle(it));
+            let is_known = |&it: &Inst| !draft.any_provisional(function.operands(it));
+            let progress = (&ledger.stated[..], ledger.previewed);
+            ledger.previewed =
+                typing.gather(draft, function, insts.filter(is_known), progress, needs);
+            let answer =
+                needs.would_tighten(&mut Unfinished { typing, draft }, value, constraint.into());
+            typing.ledger = Some(ledger);
+            Ok(answer)
         });
         answer.unwrap_or(true)
     }
@@ -110,32 +107,42 @@ impl<D: Ladder> Builder<D> {
     pub fn finish_guarded(&mut self) -> Result<Guarded<D>, Error> {
         let prepared = self.attempt(|b| {
             let (typing, draft) = b.body.typing();
-            typing.infer_types(draft.dialect());
-            let stated = typing.with_ledger(|_, ledger| ledger.stated.clone());
-            Ok((typing.relied_on(draft, &stated), stated))
+            typing.infer_types(draft);
+            let ledger = typing.take_ledger();
+            let kept = typing.relied_on(draft, &ledger.stated);
+            typing.ledger = Some(ledger);
+            Ok(kept)
         });
-        let (kept, stated) = prepared.unwrap_or_default();
-        let function = self.finish_keeping(&kept)?;
+        let function = self.finish_keeping(&prepared.unwrap_or_default())?;
         let (typing, draft) = self.body.typing();
-        let (inferred, mut needs) = (typing.inferred_phis(&function), Needs::new());
-        typing.gather(draft, &function, &stated, Progress::default(), &mut needs);
-        Ok(Guarded::new(function, inferred, needs))
+        let (ledger, inferred) = (typing.take_ledger(), typing.inferred_phis(&function));
+        Ok(Guarded::new(
+            function,
+            inferred,
+            |function, order, needs| {
+                let insts = order.iter().flat_map(|&block| function.insts(block));
+                typing.gather(
+                    draft,
+                    function,
+                    insts,
+                    (&ledger.stated, Progress::default()),
+                    needs,
+                );
+            },
+        ))
     }
 }
 
 impl<D: Ladder> Typing<D> {
-    fn with_ledger<T>(&mut self, action: impl FnOnce(&mut Self, &mut Ledger<D::Level>) -> T) -> T {
+    fn take_ledger(&mut self) -> Box<Ledger<D::Level>> {
         let kept = self.ledger.take().and_then(|it| it.downcast().ok());
-        let mut ledger = kept.unwrap_or_else(|| {
+        kept.unwrap_or_else(|| {
             Box::new(Ledger {
                 stated: Vec::new(),
                 preview: Needs::new(),
                 previewed: Progress::default(),
             })
-        });
-        let result = action(self, &mut ledger);
-        self.ledger = Some(ledger as Box<dyn Any + Send + Sync>);
-        result
+        })
     }
 
     /// The values that constraints must pass through, whose phis must not be pruned.
@@ -151,25 +158,22 @@ impl<D: Ladder> Typing<D> {
             .collect()
     }
 
-    /// Adds to `needs` all that has been stated, built and folded `since` some point.
+    /// Adds to `needs` what `insts` need, and all that has been stated, written and folded `since`
+    /// some point.
     fn gather(
         &self,
         draft: &Draft<D>,
         function: &Function<D>,
-        stated: &[(Value, Constraint<D::Level>)],
-        since: Progress,
+        insts: impl Iterator<Item = Inst>,
+        (stated, since): (&[(Value, Constraint<D::Level>)], Progress),
         needs: &mut Needs<D::Level>,
     ) -> Progress {
         for &(value, constraint) in &stated[since.stated..] {
             needs.require(value, constraint);
         }
-        for inst in (since.insts..function.inst_bound()).map(|it| function.handle::<Inst>(it)) {
-            let must_wait =
-                || !draft.is_finished() && draft.any_provisional(function.operands(inst));
-            if !function.contains(inst) || must_wait() {
-                continue;
-            }
-            needs.require_valid(function, inst);
+        let scratch = &mut Vec::new();
+        for inst in insts {
+            needs.require_valid(function, inst, scratch);
             for &edge in function.edges_of(inst) {
                 let inputs = function
                     .args(edge)
@@ -181,7 +185,9 @@ impl<D: Ladder> Typing<D> {
                     }
                 }
             }
-            if let Kind::Call(_) = function.kind(inst) {
+            if let StoredKind::Call(_) = function.stored_kind(inst)
+                && (function.operands(inst).iter()).any(|&it| needs.is_loose(function, it))
+            {
                 for (&arg, &ty) in function
                     .operands(inst)
                     .iter()
@@ -195,7 +201,7 @@ impl<D: Ladder> Typing<D> {
             needs.require_type(function, write.value, write.ty);
         }
         for fold in &self.folds()[since.folds..] {
-            needs.require_op(function, &fold.op, &fold.operands, |_| true);
+            needs.require_op(function, (&fold.op, &fold.operands), scratch, |_| true);
             for &(value, ty) in &fold.reliances {
                 needs.require_type(function, value, ty);
             }

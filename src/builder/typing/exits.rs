@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use super::LARGEST_REUSED_TABLE;
 use crate::builder::{Builder, Var};
 use crate::draft::{Draft, Purpose};
 use crate::ir::error::Error;
@@ -30,14 +31,19 @@ impl ExitState {
     /// Adds what these variables hold at the exit.
     #[must_use]
     pub fn vars(mut self, vars: impl AsRef<[Var]>) -> Self {
-        self.0.extend(vars.as_ref().iter().map(|&it| Live::Var(it)));
+        vars.as_ref()
+            .iter()
+            .for_each(|&it| self.0.push(Live::Var(it)));
         self
     }
 
     /// Adds these values, such as those on an operand stack.
     #[must_use]
     pub fn values(mut self, values: impl AsRef<[Value]>) -> Self {
-        (self.0).extend(values.as_ref().iter().map(|&it| Live::Value(it)));
+        values
+            .as_ref()
+            .iter()
+            .for_each(|&it| self.0.push(Live::Value(it)));
         self
     }
 }
@@ -119,11 +125,11 @@ impl<D: Dialect> Builder<D> {
     }
 
     pub(super) fn check_state(&mut self, state: &ExitState) -> Result<(), Error> {
-        let draft = &mut self.body.draft;
+        let body = &mut self.body;
         state.0.iter().try_for_each(|&live| match live {
-            Live::Var(var) if draft.is_plain(var) => Ok(()),
-            Live::Var(var) => self.closures.check_var(draft, var),
-            Live::Value(value) => draft.check_use(value, Purpose::Operand).map(drop),
+            Live::Var(var) if body.draft.is_plain(var) => Ok(()),
+            Live::Var(var) => self.closures.check_read(body, var),
+            Live::Value(value) => body.draft.check_use(value, Purpose::Operand).map(drop),
         })
     }
 
@@ -133,9 +139,11 @@ impl<D: Dialect> Builder<D> {
         tested: Option<Value>,
         state: &ExitState,
     ) -> Result<SmallVec<[Value; 16]>, Error> {
-        let mut operands = SmallVec::from_iter(tested);
+        let mut operands = SmallVec::new();
+        tested.into_iter().for_each(|it| operands.push(it));
         for &live in &state.0 {
             operands.push(match live {
+                Live::Var(var) if self.body.draft.is_plain(var) => self.body.read(var),
                 Live::Var(var) => self.closures.read(&mut self.body, var)?,
                 Live::Value(value) => value,
             });
@@ -150,6 +158,11 @@ pub(super) struct Guards<Type>(HashMap<(Value, Option<Type>), Inst>);
 impl<Type: Copy + Eq + core::hash::Hash> Guards<Type> {
     pub(super) fn new() -> Self {
         Self(HashMap::new())
+    }
+
+    pub(super) fn reset(&mut self) {
+        self.0.clear();
+        self.0.shrink_to(LARGEST_REUSED_TABLE);
     }
 
     /// An equal guard that has been passed at this point, whatever edges follow.

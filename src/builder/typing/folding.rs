@@ -1,13 +1,13 @@
 //! Replacing an op by what the dialect folds it to, or by an equal op that is sure to dominate it.
 
 use alloc::vec::Vec;
-use core::hash::BuildHasher;
+use core::hash::{BuildHasher, Hash, Hasher};
 
-use hashbrown::{DefaultHashBuilder, HashMap};
+use hashbrown::{DefaultHashBuilder, HashTable};
 use smallvec::SmallVec;
 
-use super::Typing;
 use super::branches::FoldedBranches;
+use super::{LARGEST_REUSED_TABLE, Typing};
 use crate::builder::Builder;
 use crate::draft::Draft;
 use crate::ir::error::Error;
@@ -29,14 +29,31 @@ type FoldHook<D> = fn(
 
 pub(super) struct Folding<D: Dialect> {
     pub(super) is_on: bool,
-    /// The pure ops, by a hash of the op and its operands, the latest last.
-    shared: HashMap<u64, SmallVec<[Inst; CANDIDATES]>>,
+    /// The pure ops, by a hash of the op and its operands.
+    shared: HashTable<Candidates>,
     hasher: DefaultHashBuilder,
-    /// The hash of the op that is about to be appended, if it may be shared.
-    pending: Option<u64>,
     folds: Vec<FoldedOp<D>>,
     pub(super) branches: FoldedBranches,
     pub(super) hooks: Hooks<D>,
+}
+
+/// The indices of the instructions that have one hash, the latest last.
+struct Candidates {
+    hash: u64,
+    insts: [u32; CANDIDATES],
+    count: usize,
+}
+
+impl Candidates {
+    fn push(&mut self, inst: Inst) {
+        if self.count == CANDIDATES {
+            // The oldest is the likeliest to dominate, so it stays.
+            self.insts.copy_within(2.., 1);
+            self.count -= 1;
+        }
+        self.insts[self.count] = inst.index;
+        self.count += 1;
+    }
 }
 
 pub(super) struct Hooks<D: Dialect> {
@@ -63,9 +80,8 @@ impl<D: Dialect> Folding<D> {
     fn new(hooks: Hooks<D>) -> Self {
         Self {
             is_on: true,
-            shared: HashMap::new(),
+            shared: HashTable::new(),
             hasher: DefaultHashBuilder::default(),
-            pending: None,
             folds: Vec::new(),
             branches: FoldedBranches::default(),
             hooks,
@@ -78,27 +94,14 @@ impl<D: Dialect> Folding<D> {
     }
 
     pub(super) fn reset(&mut self) {
-        // Clearing a map costs as much as the largest function that it has seen.
-        self.shared = HashMap::new();
+        self.shared.clear();
+        self.shared.shrink_to(LARGEST_REUSED_TABLE, |it| it.hash);
         self.folds.clear();
         self.branches.reset();
     }
 
     pub(super) fn folds(&self) -> &[FoldedOp<D>] {
         &self.folds
-    }
-
-    /// Lets later ops share the last instruction, if it was looked for and not found.
-    pub(super) fn offer_for_sharing(&mut self, draft: &Draft<D>) {
-        if let Some(hash) = self.pending.take() {
-            let candidates = self.shared.entry(hash).or_default();
-            if candidates.len() == CANDIDATES {
-                // The oldest is the likeliest to dominate, so it stays.
-                candidates.remove(1);
-            }
-            let function = draft.function();
-            candidates.push(function.handle(function.inst_bound() - 1));
-        }
     }
 }
 
@@ -135,8 +138,9 @@ impl<D: Fold> Builder<D> {
             as_condition: D::as_condition,
             as_selector: D::as_selector,
         };
-        let folding = &mut self.body.typing().0.folding;
-        folding.get_or_insert_with(|| Folding::new(hooks)).is_on = on;
+        let (typing, draft) = self.body.typing();
+        (typing.folding.get_or_insert_with(|| Folding::new(hooks))).is_on = on;
+        typing.set_detours(draft);
     }
 
     /// Whether [folding](Self::set_folding) is on.
@@ -156,13 +160,21 @@ impl<D: Fold> Typing<D> {
         op: &D::Op,
         operands: &[Value],
     ) -> Result<Option<Values>, Error> {
-        let operands: Operands = operands.iter().map(|&it| draft.resolve(it)).collect();
-        if let (&[ty], [_, ..]) = (draft.result_types(), &operands[..])
-            && let Some(value) = self.ask_dialect(draft, op, &operands, ty)?
+        let resolved: Operands;
+        let mut operands = operands;
+        if operands
+            .iter()
+            .any(|&it| draft.resolve(it).index != it.index)
+        {
+            resolved = operands.iter().map(|&it| draft.resolve(it)).collect();
+            operands = &resolved;
+        }
+        if let (&[ty], [_, ..]) = (draft.result_types(), operands)
+            && let Some(value) = self.ask_dialect(draft, op, operands, ty)?
         {
             return Ok(Some(Values::new(value.index, 1, draft.function().owner())));
         }
-        Ok(self.folding_mut().find_equal(draft, op, &operands))
+        Ok(self.folding_mut().find_equal(draft, op, operands))
     }
 
     /// What the dialect puts in place of an op whose result has type `ty`.
@@ -170,15 +182,18 @@ impl<D: Fold> Typing<D> {
         &mut self,
         draft: &mut Draft<D>,
         op: &D::Op,
-        operands: &Operands,
+        operands: &[Value],
         ty: D::Type,
     ) -> Result<Option<Value>, Error> {
         let reliances = Reliances::default();
         let resolve = |value: Value| draft.peek_resolved(value);
         let view = |&value: &Value| Operand::new(draft.function(), value, &resolve, &reliances);
-        let views: SmallVec<[_; 2]> = operands.iter().map(view).collect();
-        let folded = draft.dialect().fold(op, &views);
-        drop(views);
+        let fold = |views: &[_]| draft.dialect().fold(op, views);
+        let folded = match operands {
+            [a] => fold(&[view(a)]),
+            [a, b] => fold(&[view(a), view(b)]),
+            _ => fold(&operands.iter().map(view).collect::<SmallVec<[_; 8]>>()),
+        };
         let value = match folded {
             None => return Ok(None),
             Some(Folded::Value(Operand { value, .. })) => self.refine(draft, value),
@@ -189,28 +204,28 @@ impl<D: Fold> Typing<D> {
             draft.set_result_types([ty]);
             return Ok(None);
         }
-        self.folding_mut().folds.push(FoldedOp {
-            op: op.clone(),
-            operands: operands.clone(),
-            reliances: reliances.into_inner(),
-        });
+        // Before inference begins, types are declared or follow from such, and no guard can widen them.
+        if self.inference.is_some() {
+            self.folding_mut().folds.push(FoldedOp {
+                op: op.clone(),
+                operands: operands.into(),
+                reliances: reliances.into_inner(),
+            });
+        }
         Ok(Some(value))
     }
 
     fn append_constant(&mut self, draft: &mut Draft<D>, constant: D::Op) -> Result<Value, Error> {
         let shared = self.check_and_fold(draft, &constant, &[], Some(1));
         let shared = shared.map_err(|error| error.note("the dialect's `fold` gave this op"))?;
-        let results = shared.unwrap_or_else(|| {
-            let results = draft.append(StoredKind::Op(constant), &[]);
-            self.note_op(draft, results.clone(), &[]);
-            results
-        });
+        let results = shared.unwrap_or_else(|| draft.append(StoredKind::Op(constant), &[]));
         Ok(results.first())
     }
 }
 
 impl<D: Fold> Folding<D> {
-    /// The results of an earlier copy of a pure op that has just been checked.
+    /// The results of an earlier copy of a pure op that has just been checked. If there is none, the
+    /// next instruction is offered to later ones.
     fn find_equal(
         &mut self,
         draft: &mut Draft<D>,
@@ -220,24 +235,46 @@ impl<D: Fold> Folding<D> {
         if !draft.dialect().is_pure(op) {
             return None;
         }
-        let hash = self.hasher.hash_one((op, operands));
-        let mut candidates = self.shared.get(&hash).into_iter().flatten().copied().rev();
-        let equal = candidates.find(|&inst| {
+        let mut hasher = self.hasher.build_hasher();
+        op.hash(&mut hasher);
+        operands.iter().for_each(|it| hasher.write_u32(it.index));
+        let hash = hasher.finish();
+        let (insts, count) = ([0; CANDIDATES], 0);
+        let entry = self.shared.entry(hash, |it| it.hash == hash, |it| it.hash);
+        let candidates = entry
+            .or_insert(Candidates { hash, insts, count })
+            .into_mut();
+        for &index in candidates.insts[..candidates.count].iter().rev() {
             let function = draft.function();
-            let resolved = function
-                .operands(inst)
-                .iter()
-                .map(|&it| draft.peek_resolved(it));
-            let types = function.normal_results(inst).map(|it| function.ty(it));
+            let inst = function.handle(index as usize);
+            if !is_equal(draft, inst, op, operands) {
+                continue;
+            }
             // An op with handlers has done its work only on the normal way on.
             let normal = function.edges_of(inst).first();
             let block = normal.map_or(function.inst_block(inst), |&it| function.target(it));
-            matches!(function.kind(inst), Kind::Op(other) if other == op)
-                && resolved.eq(operands.iter().copied())
-                && types.eq(draft.result_types().iter().copied())
-                && draft.surely_dominates(block)
-        });
-        self.pending = equal.is_none().then_some(hash);
-        equal.map(|inst| draft.function().normal_results(inst))
+            if draft.surely_dominates(block) {
+                return Some(draft.function().normal_results(inst));
+            }
+        }
+        candidates.push(draft.next_inst());
+        None
     }
+}
+
+/// Whether `inst` is the op that has just been checked. If the call that offered it was rejected, it
+/// may be anything or nothing.
+fn is_equal<D: Fold>(draft: &Draft<D>, inst: Inst, op: &D::Op, operands: &[Value]) -> bool {
+    let function = draft.function();
+    if !function.made(inst) {
+        return false;
+    }
+    let resolved = function
+        .operands(inst)
+        .iter()
+        .map(|&it| draft.peek_resolved(it));
+    let types = function.normal_results(inst).map(|it| function.ty(it));
+    matches!(function.kind(inst), Kind::Op(other) if other == op)
+        && resolved.eq(operands.iter().copied())
+        && types.eq(draft.result_types().iter().copied())
 }

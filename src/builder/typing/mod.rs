@@ -15,7 +15,7 @@ mod untyped;
 use alloc::boxed::Box;
 use core::any::Any;
 
-use crate::draft::{Draft, NewEdge};
+use crate::draft::{Detours, Draft, NewEdge};
 use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, StoredKind, Value, Values};
 
@@ -25,8 +25,14 @@ use exits::Guards;
 use folding::Folding;
 use untyped::Inference;
 
+/// A hash table keeps no more room than this between functions, since clearing it would
+/// cost each small function as much as the largest.
+const LARGEST_REUSED_TABLE: usize = 2048;
+
 pub(super) struct Typing<D: Dialect> {
-    inference: Option<Inference<D>>,
+    inference: Option<Box<Inference<D>>>,
+    /// The memory of an earlier function's inference, while this one has not asked for any.
+    spare_inference: Option<Box<Inference<D>>>,
     folding: Option<Folding<D>>,
     guards: Guards<D::Type>,
     /// The stated constraints, whose type only a `Ladder` can name.
@@ -37,29 +43,45 @@ impl<D: Dialect> Typing<D> {
     pub(super) fn new() -> Self {
         Self {
             inference: None,
+            spare_inference: None,
             folding: None,
             guards: Guards::new(),
             ledger: None,
         }
     }
 
-    /// Begins another function. Returns whether any feature carries over to it.
-    pub(super) fn reset(&mut self) -> bool {
-        let enabled = self.inference.as_ref().filter(|it| it.is_enabled);
-        (self.inference, self.ledger) = (enabled.map(Inference::fresh), None);
-        self.guards = Guards::new();
+    /// Begins the function that `draft` has just begun.
+    pub(super) fn reset(&mut self, draft: &mut Draft<D>) {
+        if let Some(inference) = &mut self.inference {
+            inference.reset();
+            if !inference.is_enabled {
+                self.spare_inference = self.inference.take();
+            }
+        }
         self.folding.take_if(|folding| !folding.is_on);
         self.folding.iter_mut().for_each(Folding::reset);
-        self.inference.is_some() || self.folding.is_some()
+        self.guards.reset();
+        self.ledger = None;
+        self.set_detours(draft);
+    }
+
+    /// Takes the calls that typing must see off the plain path.
+    pub(super) fn set_detours(&self, draft: &mut Draft<D>) {
+        draft.set_detour(Detours::WATCHED, self.inference.is_some());
+        draft.set_detour(Detours::FOLDING, self.active_folding().is_some());
+    }
+
+    #[inline]
+    pub(super) fn watches_ops(&self) -> bool {
+        self.inference.is_some() || self.active_folding().is_some()
     }
 
     /// The state for a nested function, which folds and infers types if this one does.
     pub(super) fn nested(&self) -> Self {
         Self {
-            inference: self.inference.as_ref().map(Inference::fresh),
+            inference: self.inference.as_ref().map(|it| it.fresh().into()),
             folding: self.active_folding().map(Folding::fresh),
-            guards: Guards::new(),
-            ledger: None,
+            ..Self::new()
         }
     }
 
@@ -72,6 +94,7 @@ impl<D: Dialect> Typing<D> {
     }
 
     /// Checks an op. Returns the values that stand for its results, if it need not be appended.
+    #[inline]
     pub(super) fn check_and_fold(
         &mut self,
         draft: &mut Draft<D>,
@@ -79,14 +102,16 @@ impl<D: Dialect> Typing<D> {
         operands: &[Value],
         result_count: Option<usize>,
     ) -> Result<Option<Values>, Error> {
-        draft.check_operands(operands)?;
-        let verdict = draft.check_op_types(op, operands);
-        let is_valid = verdict.is_ok();
+        let mut is_valid = true;
         match &self.inference {
-            Some(inference) if !is_valid && draft.any_provisional(operands) => {
-                inference.guess_results(draft, op);
+            Some(inference) if draft.any_provisional(operands) => {
+                draft.check_operands(operands)?;
+                is_valid = draft.try_op(op);
+                if !is_valid {
+                    inference.guess_results(draft, op);
+                }
             }
-            _ => verdict?,
+            _ => draft.check_op(op, operands)?,
         }
         draft.check_result_count(op, result_count)?;
 
@@ -103,10 +128,8 @@ impl<D: Dialect> Typing<D> {
     }
 
     /// Notes the op that has just been appended.
+    #[inline]
     pub(super) fn note_op(&mut self, draft: &mut Draft<D>, results: Values, operands: &[Value]) {
-        if let Some(folding) = &mut self.folding {
-            folding.offer_for_sharing(draft);
-        }
         if let Some(inference) = &mut self.inference {
             inference.mark_results(draft, results, operands);
         }
@@ -140,7 +163,7 @@ impl<D: Dialect> Typing<D> {
             folding.branches.restore_constructs(draft.placed_function());
         }
         self.inference
-            .as_ref()
+            .as_mut()
             .map_or(Ok(()), |it| it.finish(draft))
     }
 }

@@ -7,7 +7,7 @@ use crate::builder::{Body, Builder};
 use crate::draft::{Draft, Purpose};
 use crate::ir::{Definition, Kind, StoredKind, Value};
 use crate::types::Lattice;
-use crate::types::infer::contradiction;
+use crate::types::results::contradiction;
 
 impl<D: Lattice> Builder<D> {
     /// States that `value` has type `ty`, whatever the guards say. Returns it with the meet of both
@@ -119,7 +119,7 @@ fn narrow<D: Lattice>(
     let (typing, draft) = body.typing();
     draft.set_result_types([ty]);
     let results = draft.append(kind, operands);
-    (typing.infer_types(draft.dialect())).mark_results(draft, results.clone(), &operands[..1]);
+    (typing.infer_types(draft)).mark_results(draft, results.clone(), &operands[..1]);
     results.first()
 }
 
@@ -141,6 +141,9 @@ fn always_has_type<D: Lattice>(
     ty: D::Type,
 ) -> bool {
     let (function, dialect) = (draft.function(), draft.dialect());
+    if !dialect.is_subtype(function.ty(value), ty) {
+        return false;
+    }
     let widest = match function.definition(value) {
         Some(Definition::Result(inst, position)) => match function.kind(inst) {
             Kind::Op(op) => {

@@ -4,23 +4,24 @@
 //! read. Its type is then only an upper bound. A check that it fails is put off until `finish`,
 //! which infers the final types.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 use core::fmt;
 
 use cranelift_entity::EntitySet;
 
 use super::Typing;
 use crate::builder::{Builder, Var};
-use crate::draft::{Caller, Draft};
+use crate::draft::{Caller, Detours, Draft};
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Function, Kind, Span, Value, Values};
+use crate::ir::{Block, Dialect, Function, Inst, Kind, Span, Value, Values};
 use crate::types::Lattice;
-use crate::types::infer::{Start, infer, is_unwritten};
+use crate::types::infer::{Solver, Start};
+use crate::types::results::is_unwritten;
 use crate::verify::types;
 
 pub(super) struct Inference<D: Dialect> {
     untyped: EntitySet<Var>,
-    /// The values whose types are inferred and have been given, for now or for good.
+    /// The phis whose types are inferred and have been given, for now or for good.
     typed: EntitySet<Value>,
     /// The writes to variables with a declared type, which must hold for the final types too.
     writes: Vec<Write<D::Type>>,
@@ -30,12 +31,17 @@ pub(super) struct Inference<D: Dialect> {
     pub(super) is_enabled: bool,
     top: D::Type,
     hooks: Hooks<D>,
+
+    solver: Solver<D::Type>,
+    /// The phis that are being settled, and whether their inputs have been.
+    stack: Vec<(Value, bool)>,
+    values: Vec<Value>,
 }
 
 struct Hooks<D: Dialect> {
     result_count: fn(&D, &D::Op) -> usize,
     settle: fn(&mut Inference<D>, &mut Draft<D>, Value),
-    finish: fn(&Inference<D>, &mut Draft<D>) -> Result<(), Error>,
+    finish: fn(&mut Inference<D>, &mut Draft<D>) -> Result<(), Error>,
 }
 
 pub(super) struct Write<Type> {
@@ -65,7 +71,7 @@ impl<D: Lattice> Builder<D> {
     /// ```
     pub fn enable_inference(&mut self) {
         let (typing, draft) = self.body.typing();
-        typing.infer_types(draft.dialect()).is_enabled = true;
+        typing.infer_types(draft).is_enabled = true;
     }
 
     /// Declares a variable that takes values of any type. Its phis take the join of their inputs.
@@ -97,7 +103,7 @@ impl<D: Lattice> Builder<D> {
     pub fn untyped_var(&mut self, name: &str) -> Var {
         let var = self.attempt(|b| {
             let (typing, draft) = b.body.typing();
-            Ok(typing.infer_types(draft.dialect()).make_var(draft, name))
+            Ok(typing.infer_types(draft).make_var(draft, name))
         });
         var.unwrap_or(Var::PLACEHOLDER)
     }
@@ -105,14 +111,16 @@ impl<D: Lattice> Builder<D> {
 
 impl<D: Lattice> Typing<D> {
     /// Makes `finish` infer this function's types.
-    pub(super) fn infer_types(&mut self, dialect: &D) -> &mut Inference<D> {
+    pub(super) fn infer_types(&mut self, draft: &mut Draft<D>) -> &mut Inference<D> {
         self.inference.get_or_insert_with(|| {
+            draft.set_detour(Detours::WATCHED, true);
             let hooks = Hooks {
                 result_count: D::result_count,
                 settle: Inference::settle,
                 finish: Inference::infer_final_types,
             };
-            Inference::new(dialect.top(), hooks)
+            (self.spare_inference.take())
+                .unwrap_or_else(|| Inference::new(draft.dialect().top(), hooks).into())
         })
     }
 }
@@ -120,17 +128,21 @@ impl<D: Lattice> Typing<D> {
 /// What the ordinary calls ask.
 impl<D: Dialect> Typing<D> {
     /// Gives the result of a read the best type that is known.
+    #[inline]
     pub(in crate::builder) fn refine(&mut self, draft: &mut Draft<D>, value: Value) -> Value {
         let Some(inference) = &mut self.inference else {
             return value;
         };
         // A phi that has been removed is never typed, but what replaces it is.
         let value = draft.resolve(value);
-        (inference.hooks.settle)(inference, draft, value);
+        if draft.function().ty(value) == inference.top {
+            (inference.hooks.settle)(inference, draft, value);
+        }
         value
     }
 
     /// Notes that `value` has gone into `var`, which is declared to hold `ty`.
+    #[inline]
     pub(in crate::builder) fn note_write(
         &mut self,
         draft: &Draft<D>,
@@ -197,7 +209,17 @@ impl<D: Dialect> Inference<D> {
             is_enabled: false,
             top,
             hooks,
+            solver: Solver::new(),
+            stack: Vec::new(),
+            values: Vec::new(),
         }
+    }
+
+    pub(super) fn reset(&mut self) {
+        self.untyped.clear();
+        self.typed.clear();
+        self.writes.clear();
+        self.joins_returns = false;
     }
 
     /// The state in which another function begins.
@@ -215,19 +237,16 @@ impl<D: Dialect> Inference<D> {
     }
 
     /// Notes that `results` have types that follow from those of `operands`.
+    #[inline]
     pub(super) fn mark_results(
         &mut self,
         draft: &mut Draft<D>,
         results: Values,
         operands: &[Value],
     ) {
-        let is_provisional = draft.any_provisional(operands);
-        results.for_each(|result| self.mark(draft, result, is_provisional));
-    }
-
-    fn mark(&mut self, draft: &mut Draft<D>, value: Value, is_provisional: bool) {
-        self.typed.insert(value);
-        draft.set_provisional(value, is_provisional);
+        if draft.any_provisional(operands) {
+            results.for_each(|result| draft.set_provisional(result, true));
+        }
     }
 
     /// Makes upper bounds the result types, for an op that cannot be checked yet.
@@ -248,13 +267,13 @@ impl<D: Dialect> Inference<D> {
     }
 
     fn inferred_phis(&self, function: &Function<D>) -> EntitySet<Value> {
-        let phis = function.blocks().flat_map(|block| function.params(block));
+        let is_placed = |&phi: &Value| function.contains(phi);
         let mut inferred = EntitySet::new();
-        inferred.extend(phis.copied().filter(|&phi| self.typed.contains(phi)));
+        inferred.extend(self.typed.iter().filter(is_placed));
         inferred
     }
 
-    pub(super) fn finish(&self, draft: &mut Draft<D>) -> Result<(), Error> {
+    pub(super) fn finish(&mut self, draft: &mut Draft<D>) -> Result<(), Error> {
         (self.hooks.finish)(self, draft)
     }
 }
@@ -262,49 +281,78 @@ impl<D: Dialect> Inference<D> {
 impl<D: Lattice> Inference<D> {
     /// Types each new phi that `value` depends on, after its inputs. One on a cycle stays at the top.
     fn settle(&mut self, draft: &mut Draft<D>, value: Value) {
-        if self.typed.contains(value) {
-            return;
-        }
         if is_unwritten(draft.function(), value) {
             // Either this is dead code, or `finish` has something better to say about the read.
-            return self.mark(draft, value, true);
+            return draft.set_provisional(value, true);
         }
-        let mut stack = vec![(value, false)];
-        while let Some((phi, has_typed_inputs)) = stack.pop() {
+        self.stack.push((value, false));
+        while let Some((phi, has_typed_inputs)) = self.stack.pop() {
             if has_typed_inputs {
                 self.join_inputs(draft, phi);
-            } else if self.is_untyped_phi(draft, phi) && !self.typed.contains(phi) {
-                self.mark(draft, phi, true);
-                stack.push((phi, true));
-                draft.visit_operands(phi, |input| stack.push((input, false)));
+            } else if self.is_untyped_phi(draft, phi) && self.typed.insert(phi) {
+                draft.set_provisional(phi, true);
+                self.stack.push((phi, true));
+                draft.visit_operands(phi, |input| self.stack.push((input, false)));
             }
         }
     }
 
     fn join_inputs(&mut self, draft: &mut Draft<D>, phi: Value) {
-        let mut inputs = Vec::new();
-        draft.visit_operands(phi, |input| inputs.push(input));
-        inputs.retain(|&input| input != phi && !is_unwritten(draft.function(), input));
-        let types = inputs.iter().map(|&input| draft.function().ty(input));
+        let inputs = &mut self.values;
+        inputs.clear();
+        draft.visit_operands(phi, |input| inputs.extend((input != phi).then_some(input)));
+        let (function, count) = (draft.function(), inputs.len());
+        inputs.retain(|&input| !is_unwritten(function, input));
+        // If the other edges prove dead, the phi gives way to the undefined value, of the top type.
+        let mut sources = function
+            .home(phi)
+            .into_iter()
+            .flat_map(|it| function.predecessors(it));
+        if inputs.len() < count && sources.any(|it| !draft.is_reachable(it)) {
+            return;
+        }
+        let types = inputs.iter().map(|&input| function.ty(input));
         // An incomplete phi has no inputs.
         if let Some(ty) = types.reduce(|a, b| draft.dialect().join(a, b)) {
             draft.set_phi_type(phi, ty);
-            draft.set_provisional(phi, draft.any_provisional(&inputs));
+            draft.set_provisional(phi, draft.any_provisional(inputs));
         }
     }
 
-    fn infer_final_types(&self, draft: &mut Draft<D>) -> Result<(), Error> {
+    /// Retypes and checks again what the calls' own checks do not vouch for, which is often nothing.
+    fn infer_final_types(&mut self, draft: &mut Draft<D>) -> Result<(), Error> {
+        self.values.clear();
+        draft.list_retyped(&mut self.values);
         let function = draft.placed_function();
-        function.set_verified(false);
-        infer(function, &self.inferred_phis(function), Start::Empty)?;
-        if self.joins_returns {
-            join_returns(function);
+        let inferred = self.inferred_phis(function);
+        let has_changes = !self.values.is_empty() || !inferred.is_empty();
+        if has_changes {
+            let order = function.reverse_postorder();
+            (self.solver).infer(function, &order, (&inferred, Start::Empty), &self.values)?;
         }
+        let returns = match self.joins_returns {
+            true => join_returns(function),
+            false => Vec::new(),
+        };
+        if draft.settings().wants_checks && !draft.is_checking() {
+            self.check_writes(draft, |_| true)?;
+        } else if has_changes && draft.is_checking() {
+            self.check_writes(draft, |value| self.solver.has_changed(value))?;
+            draft.check_retyped(self.solver.unchecked())?;
+        }
+        draft.check_retyped(&returns)
+    }
+
+    fn check_writes(
+        &self,
+        draft: &Draft<D>,
+        is_suspect: impl Fn(Value) -> bool,
+    ) -> Result<(), Error> {
         let function = draft.function();
-        for write in self.writes.iter().filter(|_| draft.settings().wants_checks) {
+        for write in &self.writes {
             let value = function.resolve(write.value);
-            let is_live = function.contains(write.block) && function.contains(value);
-            if is_live && !is_unwritten(function, value) {
+            let is_live = || function.contains(write.block) && function.contains(value);
+            if is_suspect(value) && is_live() && !is_unwritten(function, value) {
                 let name = fmt::from_fn(|f| write!(f, "variable `{}`", draft.show_var(write.var)));
                 types::check_assignment(function, value, write.ty, name)
                     .map_err(|error| error.at(Some(write.at)).with_span(write.span))?;
@@ -314,8 +362,8 @@ impl<D: Lattice> Inference<D> {
     }
 }
 
-/// Makes each return type the join of what is returned there.
-fn join_returns<D: Lattice>(function: &mut Function<D>) {
+/// Makes each return type the join of what is returned there, and lists the returns.
+fn join_returns<D: Lattice>(function: &mut Function<D>) -> Vec<Inst> {
     let terminators = function
         .blocks()
         .filter_map(|block| function.terminator(block));
@@ -331,4 +379,5 @@ fn join_returns<D: Lattice>(function: &mut Function<D>) {
         *ty = joined.unwrap_or(*ty);
     }
     function.set_return_types(types);
+    returns
 }
