@@ -23,11 +23,6 @@ impl Suspects {
         self.reads.iter().map(|(_, read)| place(read))
     }
 
-    /// Whether `block` writes `var`, which must be the variable of one of the reads.
-    pub(crate) fn writes(&self, var: Var, block: Block) -> bool {
-        self.evidence.writes(var.into(), block.into())
-    }
-
     pub(crate) fn retain(&mut self, is_undefined: impl Fn((Var, Block)) -> bool) {
         self.reads.retain(|(_, read)| is_undefined(place(read)));
     }
@@ -47,6 +42,13 @@ impl<D: Dialect> Draft<D> {
         let variables = reads.iter().map(|(_, read)| read.variable);
         let evidence = (!reads.is_empty()).then(|| Evidence::new(&self.engine, variables))?;
         Some(Suspects { reads, evidence })
+    }
+
+    /// A dominator of a reachable block, from whose top no path to the end of `block` writes `var`.
+    /// There is none if every path has written it.
+    pub(crate) fn unwritten_since(&self, var: Var, block: Block) -> Option<Block> {
+        let since = self.engine.unwritten_since(block.into(), var.into());
+        since.map(|it| self.block(it))
     }
 
     /// Describes the reads. `explain` makes what searches for their paths later.

@@ -219,3 +219,65 @@ fn the_editor_keeps_a_result_available() {
     editor.verify().unwrap();
     assert_eq!(run(&*editor), [Int(1), Int(1)]);
 }
+
+/// `if c { try { return 1; label: } finally { } } else { goto label }  return 2`
+#[test]
+fn a_jump_enters_a_try_with_a_finally_that_has_ended() {
+    use basic::{Datum::Bool, Op};
+
+    let mut b = Builder::new(Basic, "f");
+    let (c, label) = (b.param("c", basic::Type::Bool), b.block("label"));
+    let [one, two] = [1, 2].map(|it| b.op(Op::Int(it), []));
+    let branch = b.begin_if(c);
+    let region = b.begin_try([Clause::Finally]);
+    b.ret([one]);
+    b.switch_to(label);
+    let inner = b.begin_try([Clause::Finally]);
+    b.begin_finally(&inner);
+    b.end_try(inner);
+    b.begin_finally(&region);
+    b.end_try(region);
+    b.begin_else(&branch);
+    b.jump(label);
+    b.end_if(branch);
+    b.ret([two]);
+    let function = b.finish().unwrap();
+    assert_eq!(basic::run(&function, &[Bool(true)]).unwrap(), [Int(1)]);
+    assert_eq!(basic::run(&function, &[Bool(false)]).unwrap(), [Int(2)]);
+}
+
+#[test]
+fn a_dead_loop_in_a_try_does_not_reach_the_code_after_its_finally() {
+    let mut b = Builder::new(LANG, "f");
+    let x = b.param("x", Type::Int);
+    let region = b.begin_try([Clause::Finally]);
+    b.ret([x]);
+    let dead = b.begin_loop();
+    b.break_unless(x, &dead);
+    b.end_loop(dead);
+    b.begin_finally(&region);
+    b.end_try(region);
+    assert_eq!(b.current_block(), None);
+    b.finish().unwrap();
+}
+
+/// `try { try { if c { x = c; return } } finally { } x = c } finally { print(x) }`
+#[test]
+fn only_the_exits_that_go_onward_reach_an_outer_finally() {
+    let mut b = Builder::new(LANG, "f");
+    let (c, x) = (b.param("c", Type::Int), b.var("x", Type::Int));
+    let [outer, inner] = [(); 2].map(|()| b.begin_try([Clause::Finally]));
+    let test = b.begin_if(c);
+    b.write(x, c);
+    b.ret([]);
+    b.end_if(test);
+    b.begin_finally(&inner);
+    b.end_try(inner);
+    b.write(x, c);
+    b.begin_finally(&outer);
+    let value = b.read(x);
+    b.emit(Op::Print, [value]);
+    b.end_try(outer);
+    b.ret([]);
+    b.finish().unwrap();
+}

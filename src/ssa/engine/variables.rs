@@ -160,6 +160,15 @@ impl Engine {
         self.snapshots.get(self.cfg[block].snapshots.end, variable)
     }
 
+    /// The block at whose top `variable` held what it holds at the end of `block`, unless that is
+    /// a written value.
+    pub(crate) fn unwritten_since(&self, block: Block, variable: Variable) -> Option<Block> {
+        match self.at_end(block, variable) {
+            Holding::Written(_) => None,
+            Holding::TopOf(above) => Some(above),
+        }
+    }
+
     /// What `variable` holds at the top of `block`, if the block's seal has shown that it needs no
     /// phi there.
     #[inline(always)]

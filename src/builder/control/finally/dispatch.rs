@@ -92,12 +92,14 @@ impl Control {
         }
         let depth = self.protecting.len();
         let gates = cleanup.gates.iter();
+        let mut gates: Vec<_> = gates
+            .map(|it| (it.block, it.entrance, it.last < depth))
+            .collect();
+        gates.sort_by_key(|gate| gate.1.exit());
         self.dispatches.push(Dispatch {
             start: cleanup.start,
             end: body.draft.current(),
-            gates: gates
-                .map(|it| (it.block, it.entrance, it.last < depth))
-                .collect(),
+            gates,
             ways: cleanup.ways.clone(),
         });
         Ok(targets)

@@ -6,13 +6,14 @@
 //! the selector to the next clause, so a deep nest with many exits stays linear in size.
 
 mod dispatch;
+mod levels;
 mod paths;
 mod stray;
 mod witness;
 
 use alloc::{format, vec::Vec};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use smallvec::smallvec;
 
 use super::Control;
@@ -208,7 +209,10 @@ impl Control {
             body.handlers.pop(draft);
         }
         // A way that is never taken would make the code after the try look reachable.
-        gates.retain(|gate| !is_reachable || draft.is_reachable(gate.block));
+        if is_reachable {
+            let awaited = awaiting_edges(draft, &gates);
+            gates.retain(|gate| draft.is_reachable(gate.block) || awaited.contains(&gate.block));
+        }
 
         let ways = ways_out(&gates, last_for, self.protecting.len());
         let start = draft.make_block("finally");
@@ -278,6 +282,34 @@ fn selector_op<D: Dialect>(dialect: &D, key: i64) -> Result<D::Op, Error> {
         let message = format!("the dialect has no constant for the switch key {key}");
         Error::new(ErrorKind::Misuse, message).note("`finally` needs `Dialect::selector`")
     })
+}
+
+/// The unreachable blocks on the way to `gates` that a later edge may yet make reachable, as a
+/// `goto` into the try does: those behind an unsealed block.
+fn awaiting_edges<D: Dialect>(draft: &Draft<D>, gates: &[Gate]) -> HashSet<Block> {
+    let function = draft.function();
+    let dead_gates = gates
+        .iter()
+        .map(|it| it.block)
+        .filter(|&it| !draft.is_reachable(it));
+    let mut to_visit: Vec<_> = dead_gates
+        .flat_map(|it| function.predecessors(it))
+        .collect();
+    let (mut behind, mut open) = (HashSet::new(), Vec::new());
+    while let Some(block) = to_visit.pop() {
+        match draft.is_sealed(block) {
+            _ if !behind.insert(block) => {}
+            true => to_visit.extend(function.predecessors(block)),
+            false => open.push(block),
+        }
+    }
+    let mut awaited = HashSet::new();
+    while let Some(block) = open.pop() {
+        if awaited.insert(block) && behind.contains(&block) {
+            open.extend(function.successors(block));
+        }
+    }
+    awaited
 }
 
 /// The ways out of the clause at `depth`: the way onward, if any exit takes it, and then each exit
