@@ -16,6 +16,8 @@ const SMALL_BYTES: usize = 16 << 10;
 
 /// Growing a vector as a [`Table`] grows.
 pub(crate) trait Gently<T> {
+    /// Whether this many more items fit without growing.
+    fn has_room_for(&self, additional: usize) -> bool;
     fn reserve_gently(&mut self, additional: usize);
     fn push_gently(&mut self, item: T);
     /// Makes the vector `len` copies of `item`.
@@ -28,8 +30,13 @@ pub(crate) trait Gently<T> {
 
 impl<T> Gently<T> for Vec<T> {
     #[inline(always)]
+    fn has_room_for(&self, additional: usize) -> bool {
+        self.capacity() - self.len() >= additional
+    }
+
+    #[inline(always)]
     fn reserve_gently(&mut self, additional: usize) {
-        if self.capacity() - self.len() < additional {
+        if !self.has_room_for(additional) {
             grow(self, additional);
         }
     }
@@ -70,7 +77,7 @@ fn grow<T>(items: &mut Vec<T>, additional: usize) {
     let item_bytes = size_of::<T>().max(1);
     let step = match items.len() * item_bytes < SMALL_BYTES {
         true => items.len().max(FIRST_BYTES / item_bytes),
-        false => items.len() / 8,
+        false => items.len() / 16,
     };
     items.reserve_exact(step.max(additional));
 }
@@ -105,6 +112,11 @@ impl<Id: EntityRef, Item> Table<Id, Item> {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.items.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_room_for(&self, additional: usize) -> bool {
+        self.items.has_room_for(additional)
     }
 
     /// The id that the next item will get.
@@ -149,6 +161,12 @@ impl<Id: EntityRef, Item> Table<Id, Item> {
     #[inline]
     pub(crate) fn clear(&mut self) {
         self.items.clear();
+    }
+
+    pub(crate) fn refill_with(&mut self, items: impl ExactSizeIterator<Item = Item>) {
+        self.items.clear();
+        self.items.reserve_gently(items.len());
+        self.items.extend(items);
     }
 
     pub(crate) fn truncate(&mut self, len: usize) {

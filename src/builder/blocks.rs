@@ -64,7 +64,7 @@ impl<D: Dialect> Builder<D> {
     /// This is optional, since [`finish`](Self::finish) seals what is left. Sealing a block as soon
     /// as its edges are known is fastest, and catches a stray edge into it. The entry is sealed from
     /// the start, and sealing it again does nothing.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn seal(&mut self, block: Block) {
         self.attempt(|b| {

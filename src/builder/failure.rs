@@ -3,7 +3,7 @@
 use core::panic::Location;
 
 use super::Builder;
-use crate::draft::{Detours, Draft};
+use crate::draft::Detours;
 use crate::ir::Dialect;
 use crate::ir::error::{Error, ErrorKind};
 
@@ -78,25 +78,6 @@ impl<D: Dialect> Builder<D> {
             return None;
         }
         call(self).map_err(|error| self.fail(error)).ok()
-    }
-
-    /// The draft, if a call that minds these `detours` can go straight to it.
-    #[inline(always)]
-    #[track_caller]
-    pub(super) fn plain(&mut self, detours: Detours) -> Option<&mut Draft<D>> {
-        let draft = &mut self.body.draft;
-        if draft.has_detour(detours) {
-            core::hint::cold_path();
-            return None;
-        }
-        draft.set_line(Location::caller());
-        Some(draft)
-    }
-
-    /// The result of a call on the [plain](Self::plain) path.
-    #[inline(always)]
-    pub(super) fn keep_error<T>(&mut self, result: Result<T, Error>) -> Option<T> {
-        result.map_err(|error| self.fail(error)).ok()
     }
 
     #[cold]

@@ -1,14 +1,25 @@
 //! Instructions that stay within their block: ops and calls.
 
+use core::panic::Location;
+
 use super::Builder;
-use crate::draft::Detours;
 use crate::ir::{Dialect, Signature, Value, Values};
 
 impl<D: Dialect> Builder<D> {
     /// Appends an op with one result, and returns that.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn op(&mut self, op: D::Op, operands: impl AsRef<[Value]>) -> Value {
+        match (self.body.draft).plain_op(op, operands.as_ref(), Location::caller()) {
+            Ok(result) => result,
+            Err(op) => self.op_in_general(op, operands),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn op_in_general(&mut self, op: D::Op, operands: impl AsRef<[Value]>) -> Value {
         let results = self.any_op(op, operands.as_ref(), Some(1));
         results.map_or(Value::PLACEHOLDER, Values::first)
     }
@@ -65,24 +76,9 @@ impl<D: Dialect> Builder<D> {
         core::array::from_fn(|_| results.next().unwrap_or(Value::PLACEHOLDER))
     }
 
-    #[inline(always)]
-    #[track_caller]
-    fn any_op(&mut self, op: D::Op, operands: &[Value], count: Option<usize>) -> Option<Values> {
-        let Some(draft) = self.plain(Detours::OF_OPS) else {
-            return self.op_with_detours(op, operands, count);
-        };
-        let results = draft.op(op, operands, count);
-        self.keep_error(results)
-    }
-
     #[inline(never)]
     #[track_caller]
-    fn op_with_detours(
-        &mut self,
-        op: D::Op,
-        operands: &[Value],
-        count: Option<usize>,
-    ) -> Option<Values> {
+    fn any_op(&mut self, op: D::Op, operands: &[Value], count: Option<usize>) -> Option<Values> {
         self.attempt(|b| b.body.op(op, operands, count))
     }
 

@@ -1,9 +1,8 @@
 //! Ending a block.
 
-use core::iter::once;
+use core::{iter::once, panic::Location};
 
 use super::Builder;
-use crate::draft::Detours;
 use crate::ir::{Dialect, Label, StoredKind, Target, Value};
 
 impl<D: Dialect> Builder<D> {
@@ -12,12 +11,17 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub fn jump<'a>(&mut self, target: impl Into<Target<'a>>) {
         let target = target.into();
-        let Some(draft) = self.plain(Detours::OF_CHANGES) else {
-            self.attempt(|b| b.body.jump(target));
-            return;
-        };
-        let result = draft.jump(target);
-        self.keep_error(result);
+        if !target.args.is_empty() || !self.body.draft.plain_jump(target.block, Location::caller())
+        {
+            core::hint::cold_path();
+            self.jump_in_general(target);
+        }
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn jump_in_general(&mut self, target: Target<'_>) {
+        self.attempt(|b| b.body.jump(target));
     }
 
     /// Ends the current block with a two-way branch. Call [`switch_to`](Self::switch_to) next.
@@ -29,13 +33,19 @@ impl<D: Dialect> Builder<D> {
         then: impl Into<Target<'a>>,
         otherwise: impl Into<Target<'a>>,
     ) {
-        let targets = [then.into(), otherwise.into()];
-        let Some(draft) = self.plain(Detours::OF_BRANCHES) else {
-            self.attempt(|b| b.body.branch(condition, targets));
-            return;
-        };
-        let result = draft.branch(condition, targets);
-        self.keep_error(result);
+        let [then, otherwise] = [then.into(), otherwise.into()];
+        let (blocks, line) = ([then.block, otherwise.block], Location::caller());
+        let has_args = !then.args.is_empty() || !otherwise.args.is_empty();
+        if has_args || !self.body.draft.plain_branch(condition, blocks, line) {
+            core::hint::cold_path();
+            self.branch_in_general(condition, [then, otherwise]);
+        }
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn branch_in_general(&mut self, condition: Value, targets: [Target<'_>; 2]) {
+        self.attempt(|b| b.body.branch(condition, targets));
     }
 
     /// Ends the current block with a switch over distinct keys. Call

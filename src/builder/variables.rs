@@ -1,7 +1,8 @@
 //! Mutable variables: declaring, writing and reading them.
 
+use core::panic::Location;
+
 use super::{Builder, Var};
-use crate::draft::Detours;
 use crate::ir::{Dialect, Value};
 
 /// What a read gives on a path with no write.
@@ -72,24 +73,18 @@ impl<D: Dialect> Builder<D> {
     }
 
     /// Sets `var`. This is a use of `value`, whose definition must dominate it.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn write(&mut self, var: Var, value: Value) {
-        let Some(draft) = self
-            .plain(Detours::OF_CHANGES)
-            .filter(|it| it.is_plain(var))
-        else {
-            return self.write_with_detours(var, value);
-        };
-        let result = draft
-            .check_write(var, value)
-            .map(|()| draft.write(var, value));
-        self.keep_error(result);
+        if !self.body.draft.plain_write(var, value, Location::caller()) {
+            self.write_in_general(var, value);
+        }
     }
 
+    #[cold]
     #[inline(never)]
     #[track_caller]
-    fn write_with_detours(&mut self, var: Var, value: Value) {
+    fn write_in_general(&mut self, var: Var, value: Value) {
         self.attempt(|b| b.closures.write(&mut b.body, var, value));
     }
 
@@ -97,18 +92,18 @@ impl<D: Dialect> Builder<D> {
     ///
     /// It stays valid here, and wherever this point dominates, whatever edges are added later. It
     /// may be a phi that folds afterwards; such a handle keeps working.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn read(&mut self, var: Var) -> Value {
-        match self.plain(Detours::OF_READS).filter(|it| it.is_plain(var)) {
-            Some(draft) => draft.read(var),
-            None => self.read_with_detours(var),
+        match self.body.draft.plain_read(var) {
+            Some(value) => value,
+            None => self.read_in_general(var),
         }
     }
 
     #[inline(never)]
     #[track_caller]
-    fn read_with_detours(&mut self, var: Var) -> Value {
+    fn read_in_general(&mut self, var: Var) -> Value {
         let value = self.attempt(|b| b.closures.read(&mut b.body, var));
         value.unwrap_or(Value::PLACEHOLDER)
     }

@@ -13,7 +13,6 @@ impl<D: Dialect> Draft<D> {
     #[inline(always)]
     pub(crate) fn make_block(&mut self, name: &str) -> Block {
         self.function.make_block(name);
-        self.block_lines.push(self.line);
         let block = self.engine.add_block();
         self.audit_at(block.0);
         self.block(block)
@@ -53,7 +52,7 @@ impl<D: Dialect> Draft<D> {
         let function = &mut self.function;
         let value = function.make_value(ty, name);
         function.insert_param(block, function.params(block).len(), value);
-        self.note_available(value, block.into());
+        function.set_seen_in(value, block);
         self.audit_at(value.index);
         value
     }
@@ -192,7 +191,7 @@ impl<D: Dialect> Draft<D> {
     #[inline(always)]
     fn note_seal(&mut self, block: Block, sealed: Result<(), Refusal>) -> Result<(), Error> {
         sealed.map_err(|refusal| self.refused(refusal))?;
-        self.block_lines[block] = self.line;
+        self.seal_lines.set_or_extend(block, self.line, self.line);
         Ok(())
     }
 
@@ -201,7 +200,7 @@ impl<D: Dialect> Draft<D> {
     pub(crate) fn seal_if_unsealed(&mut self, block: Block) {
         let ir = PhiMaker::new(&mut self.function, &self.variables);
         if self.engine.seal(ir, block.into()).is_ok() {
-            self.block_lines[block] = self.line;
+            self.seal_lines.set_or_extend(block, self.line, self.line);
         }
     }
 
@@ -242,7 +241,7 @@ impl<D: Dialect> Draft<D> {
     }
 
     fn where_sealed(&self, block: Block) -> String {
-        let place = show_location(self.block_lines[block]);
+        let place = show_location(self.seal_lines[block]);
         format!("it was sealed at {place}")
     }
 

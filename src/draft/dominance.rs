@@ -70,6 +70,12 @@ impl Dominance {
         self.is_general
     }
 
+    /// Whether nothing is kept yet, so that not even an edge into a begun block needs a look.
+    #[inline(always)]
+    pub(super) fn is_idle(&self) -> bool {
+        self.uses.is_empty() & self.tree.is_empty()
+    }
+
     /// Adds a use, if it is valid.
     pub(super) fn add_use(&mut self, cfg: &Cfg, usage: RemoteUse) -> bool {
         let is_valid =
@@ -192,9 +198,10 @@ impl General<'_> {
             ..
         } = self.0;
         let checker = checker.as_mut().expect("the checker has taken over");
-        for position in core::mem::replace(given, end)..end {
-            checker.assume_use(uses[position].home, uses[position].block, position as u32);
+        for (position, usage) in (*given as u32..).zip(&uses[*given..end]) {
+            checker.assume_use(usage.home, usage.block, position);
         }
+        *given = end;
         let mut moved = Vec::new();
         let added = checker.try_edges(source, targets, |&position| {
             let home = relocate(uses[position as usize].value)?;

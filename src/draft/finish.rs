@@ -136,7 +136,8 @@ impl<D: Dialect> Draft<D> {
             function.alias(value(phi), replacement);
         }
         if has_stale_uses {
-            function.resolve_uses();
+            let finals = outcome.final_values();
+            function.rename_uses(|index| finals.get(index as usize).map_or(index, |it| it.0));
         }
         // Assignability need not be transitive, so a replacement may not fit the phi's uses.
         function.set_verified(self.is_checking && !has_changed_types);

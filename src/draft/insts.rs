@@ -9,40 +9,13 @@ use crate::verify::counted;
 use crate::verify::types::{self, Receiver};
 
 impl<D: Dialect> Draft<D> {
-    /// Checks an op with `result_count` results, if that is given, and appends it to the open block.
-    #[inline(always)]
-    pub(crate) fn op(
-        &mut self,
-        op: D::Op,
-        operands: &[Value],
-        result_count: Option<usize>,
-    ) -> Result<Values, Error> {
-        self.check_op(&op, operands)?;
-        self.check_result_count(&op, result_count)?;
-        Ok(self.push_checked(StoredKind::Op(op), operands))
-    }
-
     /// Checks the operands and asks the dialect, whose answer becomes the
     /// [result types](Self::result_types).
-    #[inline(always)]
+    #[inline]
     pub(crate) fn check_op(&mut self, op: &D::Op, operands: &[Value]) -> Result<(), Error> {
-        let mut check = |value| self.check_use(value, Purpose::Operand);
-        // The types of a few operands can stay in registers.
-        let (types, many);
-        let types: &[D::Type] = match *operands {
-            [] => &[],
-            [a] => &[check(a)?],
-            [a, b] => {
-                types = [check(a)?, check(b)?];
-                &types
-            }
-            _ => {
-                self.check_operands(operands)?;
-                many = &self.operand_types;
-                many
-            }
-        };
-        ask_dialect(&self.function, op, operands, types, &mut self.result_types)
+        self.check_operands(operands)?;
+        let (types, results) = (&self.operand_types, &mut self.result_types);
+        ask_dialect(&self.function, op, operands, types, results)
     }
 
     /// Like [`check_op`](Self::check_op), for operands that have been checked.
@@ -162,37 +135,11 @@ impl<D: Dialect> Draft<D> {
         operands: &[Value],
     ) -> Values {
         self.open();
-        self.push_checked(kind, operands)
-    }
-
-    #[inline(always)]
-    fn push_checked(&mut self, kind: StoredKind<D::Op, D::Type>, operands: &[Value]) -> Values {
-        let (line, block) = (Some(self.line), self.engine.current_block());
-        let results = match self.result_types[..] {
-            // Apart from the rest, so that the compiler sees that there is no loop to run.
-            [ty] => Values::new(
-                self.function.push_inst(kind, operands, &[ty], line),
-                1,
-                self.function.owner(),
-            ),
-            _ => self.push_with_any_results(kind, operands),
-        };
-        results
-            .clone()
-            .for_each(|it| self.note_available(it, block));
-        self.audit_insts();
-        results
-    }
-
-    #[inline(never)]
-    fn push_with_any_results(
-        &mut self,
-        kind: StoredKind<D::Op, D::Type>,
-        operands: &[Value],
-    ) -> Values {
         let (function, types) = (&mut self.function, &self.result_types);
         let first = function.push_inst(kind, operands, types, Some(self.line));
-        Values::new(first, types.len() as u32, function.owner())
+        let results = Values::new(first, types.len() as u32, function.owner());
+        self.audit_insts();
+        results
     }
 
     /// The undefined value of this type, which is available everywhere.

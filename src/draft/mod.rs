@@ -20,6 +20,7 @@ mod handlers;
 mod insts;
 mod limit;
 mod names;
+mod plain;
 mod terminators;
 mod tree;
 mod types;
@@ -63,11 +64,8 @@ pub(crate) struct Draft<D: Dialect> {
     loop_header: Option<Block>,
     /// The latches that are [skipped](Self::skip_empty_latches) at the end.
     empty_latches: Vec<Block>,
-    /// For each value, a block in which it is available whatever edges follow: the one that defines
-    /// it, or the last that read it from a variable. A use there needs no further check.
-    available_in: Table<Value, ids::Block>,
-    /// For each block, the line that made it or, once it is sealed, the line that did that.
-    block_lines: Table<Block, Caller>,
+    /// For each sealed block, the line that sealed it. The other entries mean nothing.
+    seal_lines: Table<Block, Caller>,
     terminator_count: usize,
     /// The line and span of each read that the engine watches.
     read_sites: Vec<(Caller, Option<Span>)>,
@@ -171,8 +169,7 @@ impl<D: Dialect> Draft<D> {
             detours: Detours(0),
             loop_header: None,
             empty_latches: Vec::new(),
-            available_in: Table::default(),
-            block_lines: Table::default(),
+            seal_lines: Table::default(),
             terminator_count: 0,
             read_sites: Vec::new(),
             calls: Vec::new(),
@@ -203,9 +200,6 @@ impl<D: Dialect> Draft<D> {
         self.exceptions.reset();
         (self.detours, self.loop_header) = (Detours(0), None);
         self.empty_latches.clear();
-        self.available_in.clear();
-        self.block_lines.clear();
-        self.block_lines.push(self.line);
         self.read_sites.clear();
         self.calls.clear();
         self.param_types.clear();

@@ -22,8 +22,11 @@ type EngineBlocks = SmallVec<[ids::Block; 8]>;
 /// Jumps, branches and switches.
 impl<D: Dialect> Draft<D> {
     /// Ends the open block with a jump.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn jump(&mut self, target: Target<'_>) -> Result<(), Error> {
+        if target.args.is_empty() && self.plain_jump(target.block, self.line) {
+            return Ok(());
+        }
         self.end_open_block(StoredKind::Jump, &[], once((Label::Plain, target)))
     }
 
@@ -35,12 +38,16 @@ impl<D: Dialect> Draft<D> {
     }
 
     /// Ends the open block with a branch.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn branch(
         &mut self,
         condition: Value,
         targets: [Target<'_>; 2],
     ) -> Result<(), Error> {
+        let has_args = targets.iter().any(|it| !it.args.is_empty());
+        if !has_args && self.plain_branch(condition, targets.map(|it| it.block), self.line) {
+            return Ok(());
+        }
         self.check_condition(condition)?;
         let edges = targets.iter().map(|&target| (Label::Plain, target));
         self.end_open_block(StoredKind::Branch, &[condition], edges)
@@ -135,6 +142,7 @@ impl<D: Dialect> Draft<D> {
             self.tell_engine_of_edge(target.block);
         }
         self.note_terminator();
+        self.audit_insts();
         Ok(())
     }
 
@@ -148,7 +156,6 @@ impl<D: Dialect> Draft<D> {
     pub(super) fn note_terminator(&mut self) {
         self.terminator_count += 1;
         self.set_detour(Detours::TERMINATED, true);
-        self.audit_insts();
     }
 
     /// Checks that edges from here to `targets` would be accepted, without making them.
@@ -273,6 +280,7 @@ impl<D: Dialect> Draft<D> {
         self.function
             .push_inst(kind, operands, &[], Some(self.line));
         self.note_terminator();
+        self.audit_insts();
         self.leave();
     }
 }

@@ -34,6 +34,11 @@ impl BlockTree {
         self.open_ancestors.clear();
     }
 
+    #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
     pub(super) fn is_dominator_tree(&self) -> bool {
         !self.is_inexact
     }

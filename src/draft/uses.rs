@@ -15,7 +15,7 @@ use crate::verify::dominance::{BrokenUse, Role};
 use crate::verify::rules;
 use crate::verify::types::{self, Receiver};
 
-/// No value is available in this block.
+/// The home of a value that exists only on the edges of its instruction.
 const NOWHERE: ids::Block = ids::Block(u32::MAX);
 
 impl<D: Dialect> Draft<D> {
@@ -30,25 +30,20 @@ impl<D: Dialect> Draft<D> {
     /// No later edge may break the use, unless this call is [rejected](Self::forget_rejected_call).
     #[inline(always)]
     pub(crate) fn check_use(&mut self, value: Value, purpose: Purpose) -> Result<D::Type, Error> {
-        let ty = self.check_value(value)?;
-        if self.available_in.get(value) != Some(&self.engine.current_block()) {
-            self.check_remote_use(value, purpose)?;
+        match self.function.type_if_seen_in(value, self.current()) {
+            Some(ty) => Ok(ty),
+            None => self.check_remote_use(value, purpose),
         }
-        Ok(ty)
-    }
-
-    #[inline(always)]
-    pub(super) fn note_available(&mut self, value: Value, block: ids::Block) {
-        self.available_in.set_or_extend(value, block, NOWHERE);
     }
 
     #[inline(never)]
-    fn check_remote_use(&mut self, value: Value, purpose: Purpose) -> Result<(), Error> {
-        match self.has_left() {
-            // The use will be in a block that nothing can reach.
-            true => Ok(()),
-            false => self.check_use_in(self.current(), value, purpose),
+    fn check_remote_use(&mut self, value: Value, purpose: Purpose) -> Result<D::Type, Error> {
+        let ty = self.check_value(value)?;
+        // Once control has left, the use will be in a block that nothing can reach.
+        if !self.has_left() {
+            self.check_use_in(self.current(), value, purpose)?;
         }
+        Ok(ty)
     }
 
     /// Like [`check_use`](Self::check_use), at the end of any begun block, for a checked value.

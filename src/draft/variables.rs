@@ -229,7 +229,7 @@ impl<D: Dialect> Draft<D> {
     }
 
     /// Checks that `value` is available here, and fits `var`.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn check_write(&mut self, var: Var, value: Value) -> Result<(), Error> {
         if self.check_value(value)? != self.var_type(var) {
             self.check_assignable(var, value)?;
@@ -245,17 +245,21 @@ impl<D: Dialect> Draft<D> {
     }
 
     /// Makes a checked write in the open block.
-    #[inline(always)]
     pub(crate) fn write(&mut self, var: Var, value: Value) {
-        let variable = &mut self.variables.variables[var];
-        variable.first_write = variable.first_write.or(Some(self.line));
-        self.function.offer_name(value, variable.name);
         self.accept_uses();
+        self.store_in(var, value, self.line);
+    }
+
+    #[inline(always)]
+    pub(super) fn store_in(&mut self, var: Var, value: Value, line: Caller) {
+        let variable = &mut self.variables.variables[var];
+        variable.first_write = variable.first_write.or(Some(line));
+        self.function.offer_name(value, variable.name);
         self.engine.write(var.into(), value.into());
     }
 
     /// Reads in the current block, which control must not have left.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn read(&mut self, var: Var) -> Value {
         let ir = PhiMaker::new(&mut self.function, &self.variables);
         let read = self.engine.read(ir, var.into());
@@ -264,7 +268,7 @@ impl<D: Dialect> Draft<D> {
         }
         // It comes from valid writes through sealed blocks, so no later edge can break it.
         let value = self.value(read.value);
-        self.note_available(value, self.engine.current_block());
+        self.function.set_seen_in(value, self.current());
         value
     }
 

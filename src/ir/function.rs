@@ -3,7 +3,6 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 use core::{ops::Range, panic::Location};
 
-use cranelift_entity::EntityRef;
 use hashbrown::HashMap;
 
 use super::debug::DebugInfo;
@@ -116,17 +115,6 @@ impl<H> Ends<H> {
     };
 }
 
-impl<H: EntityRef> Ends<H> {
-    /// Makes `member` a list's last, and returns the one that was.
-    #[inline]
-    pub(super) fn extend_to(&mut self, member: H) -> Link<H> {
-        if !self.back.is_some() {
-            self.front = member.into();
-        }
-        core::mem::replace(&mut self.back, member.into())
-    }
-}
-
 #[derive(Clone)]
 pub(super) struct BlockData {
     pub(super) name: Symbol,
@@ -169,6 +157,9 @@ pub(super) struct ValueData<Type> {
     /// The block that must dominate the value's uses. A terminator's result has none.
     pub(super) block: Link<Block>,
     pub(super) name: Symbol,
+    /// While it is being built, a block in which it is available whatever edges follow: its own, or
+    /// the last that read it from a variable. It is here so that a use reads one record.
+    pub(super) seen_in: Link<Block>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -134,6 +134,24 @@ impl<D: Dialect> Function<D> {
         self.owner().admits(value.owner).then_some(data.ty)
     }
 
+    /// The type of `value`, if this function, which is no clone, made it and last saw it in `block`.
+    #[inline(always)]
+    pub(crate) fn type_if_seen_in(&self, value: Value, block: Block) -> Option<D::Type> {
+        let data = self.values.get(value)?;
+        (value.owner == self.owner() && data.seen_in == block.into()).then_some(data.ty)
+    }
+
+    /// Whether an instruction with these parts can be appended with no table growing or linking.
+    #[inline(always)]
+    pub(crate) fn has_room_for(&self, operands: usize, results: usize, edges: usize) -> bool {
+        self.links.is_none()
+            && self.insts.has_room_for(1)
+            && self.operands.has_room_for(operands)
+            && self.values.has_room_for(results)
+            && self.edges.has_room_for(edges)
+            && self.successors.has_room_for(edges)
+    }
+
     /// How many parameters `block` has, if this function, which is no clone, made it.
     #[inline(always)]
     pub(crate) fn param_count_if_made(&self, block: Block) -> Option<usize> {

@@ -92,16 +92,19 @@ impl Ownership {
         latest.map_or(self.original, |fork| fork.owner)
     }
 
-    /// Gives `values` their owners, which the keys of an entity map lack.
-    #[inline]
-    pub(super) fn adopt(
+    /// Gives `values` the original owner, which the keys of an entity map lack. In a clone they
+    /// must then be [corrected](Self::correct).
+    #[inline(always)]
+    pub(super) fn adopt<I: ExactSizeIterator<Item = Value>>(
         &self,
-        values: impl ExactSizeIterator<Item = Value>,
-    ) -> impl ExactSizeIterator<Item = Value> {
-        values.map(|value| Value::of(value.index, self.of::<Value>(value.index)))
+        values: I,
+    ) -> impl ExactSizeIterator<Item = Value> + use<I> {
+        let owner = self.original;
+        values.map(move |value| Value::of(value.index, owner))
     }
 
-    /// Gives `values` their owners again, after their indices have changed.
+    /// Gives `values` the owners that go with their indices.
+    #[inline(always)]
     pub(super) fn correct(&self, values: &mut [Value]) {
         if !self.forks.is_empty() {
             let correct = |it: &mut Value| it.owner = self.of::<Value>(it.index);

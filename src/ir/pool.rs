@@ -52,6 +52,11 @@ impl<T: EntityRef> Pool<T> {
         self.0.len() as u32
     }
 
+    #[inline(always)]
+    pub(super) fn has_room_for(&self, additional: usize) -> bool {
+        self.0.has_room_for(additional)
+    }
+
     /// Makes room for this many more slots at once.
     pub(super) fn reserve(&mut self, additional: usize) {
         self.0.reserve_gently(additional);
@@ -75,7 +80,7 @@ impl<T: EntityRef> Pool<T> {
     pub(super) fn add(&mut self, items: impl ExactSizeIterator<Item = T>) -> List {
         let start = self.len();
         // The loop lets the compiler drop the test that `extend` makes.
-        while self.0.capacity() - self.0.len() < items.len() {
+        while !self.has_room_for(items.len()) {
             self.0.reserve_gently(items.len());
         }
         self.0.extend(items);
@@ -102,7 +107,7 @@ impl<T: EntityRef> Pool<T> {
     }
 
     /// Moves the list to the end of the pool, with `items` after it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn append(&mut self, list: &mut List, items: impl ExactSizeIterator<Item = T>) {
         let start = self.len();
         if list.len > 0 {

@@ -245,18 +245,38 @@ impl Cfg {
     #[inline(always)]
     pub(super) fn add_edge(&mut self, source: Block, target: Block) -> bool {
         self[source].has_branched = true;
-        let (is_reachable, edge) = (self[source].is_reachable, self.edges.next_id());
-        let state = &mut self.blocks[target];
-        let older = core::mem::replace(&mut state.newest_edge, edge);
-        state.edges_left -= 1;
-        let (is_full, wakes) = (state.is_sealed(), is_reachable & !state.is_reachable);
-        state.is_reachable |= is_reachable;
-        self.reachable_count += usize::from(wakes);
-        if !is_reachable | wakes & state.has_branched {
+        let (is_reachable, state) = (self[source].is_reachable, self[target]);
+        if !is_reachable || !state.is_reachable && state.has_branched {
             self.update_dormant_edges(source, target);
         }
+        self.link(source, target, is_reachable)
+    }
+
+    /// Whether the block that is being filled can get `count` [plain edges](Self::add_plain_edges).
+    #[inline(always)]
+    pub(super) fn can_add_plain_edges(&self, source: Block, count: usize) -> bool {
+        self[source].is_reachable && self.edges.has_room_for(count)
+    }
+
+    /// Adds edges from a reachable block that seal no target, and wake no filled one.
+    #[inline(always)]
+    pub(super) fn add_plain_edges(&mut self, source: Block, targets: &[impl Into<Block> + Copy]) {
+        self[source].has_branched = true;
+        for &target in targets {
+            self.link(source, target.into(), true);
+        }
+    }
+
+    /// Returns whether `target` has become sealed.
+    #[inline(always)]
+    fn link(&mut self, source: Block, target: Block, is_reachable: bool) -> bool {
+        let (state, edge) = (&mut self.blocks[target], self.edges.next_id());
+        let older = core::mem::replace(&mut state.newest_edge, edge);
+        state.edges_left -= 1;
+        self.reachable_count += usize::from(is_reachable & !state.is_reachable);
+        state.is_reachable |= is_reachable;
         self.edges.push(EdgeState { source, older });
-        is_full
+        state.is_sealed()
     }
 
     /// Lists an edge from an unreachable block, or else follows those behind a newly reached one.
@@ -271,6 +291,7 @@ impl Cfg {
             return dormant.targets.push((target, older));
         }
         dormant.to_visit.push(target);
+        (self.blocks[target].is_reachable, self.reachable_count) = (true, self.reachable_count + 1);
         while let Some(block) = dormant.to_visit.pop() {
             let mut next = dormant.newest[block];
             while let Some(&(target, older)) = dormant.targets.get(next as usize) {

@@ -66,7 +66,9 @@ impl<D: Dialect> Function<D> {
     ) {
         let first = self.params(block).len();
         let values = self.ownership.adopt(values);
-        self.params.append(&mut self.blocks[block].params, values);
+        let list = &mut self.blocks[block].params;
+        self.params.append(list, values);
+        self.ownership.correct(self.params.get_mut(*list));
         let base = if first == 0 {
             0
         } else {

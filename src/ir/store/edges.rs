@@ -1,6 +1,7 @@
 //! Making edges, and changing their targets and arguments.
 
 use alloc::vec::Vec;
+use core::hint::select_unpredictable as select;
 
 use cranelift_entity::EntityRef;
 
@@ -38,17 +39,19 @@ impl<D: Dialect> Function<D> {
     /// Gives one more edge to the terminator that [`push_inst`](Self::push_inst) has just made.
     #[inline(always)]
     pub(crate) fn push_edge(&mut self, label: Label<D::Type>, target: Block, args: &[Value]) {
-        // Linking by hand writes the new entry once.
         let (edge, inst) = (self.edges.next_id(), Inst::new(self.insts.len() - 1));
-        let mut neighbours = Ends::NONE;
-        neighbours.front = self.blocks[target].incoming.extend_to(edge);
-        if let Some(previous) = self
-            .edges
-            .get_mut(Edge::new(neighbours.front.raw() as usize))
-        {
-            previous.neighbours.back = edge.into();
-        }
+        let incoming = &mut self.blocks[target].incoming;
+        let previous = core::mem::replace(&mut incoming.back, edge.into());
+        // Whether this is the first edge is hard to predict, so there is no branch on it. The
+        // first edge is its own previous one for a moment.
+        incoming.front = select(previous.is_some(), incoming.front, edge.into());
+        let neighbours = Ends {
+            front: previous,
+            back: Link::NONE,
+        };
         self.store_edge(inst.into(), neighbours, (label, target, args));
+        let before = Edge::new(previous.raw().min(edge.index) as usize);
+        self.edges[before].neighbours.back = select(previous.is_some(), edge.into(), Link::NONE);
         self.successors.push(Edge::of(edge.index, self.owner()));
         if let Some(links) = &mut self.links {
             core::hint::cold_path();
@@ -126,10 +129,12 @@ impl<D: Dialect> Function<D> {
     }
 
     /// Appends arguments, with no room to spare.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn append_args(&mut self, edge: Edge, args: impl ExactSizeIterator<Item = Value>) {
         let args = self.ownership.adopt(args);
-        self.args.append(&mut self.edges[edge].args, args);
+        let list = &mut self.edges[edge].args;
+        self.args.append(list, args);
+        self.ownership.correct(self.args.get_mut(*list));
     }
 
     /// Appends arguments to each edge into `block`, given its position among them.
@@ -172,7 +177,9 @@ impl<D: Dialect> Function<D> {
 
     #[inline(never)]
     fn add_args(&mut self, args: &[Value]) -> List {
-        self.args.add(self.ownership.adopt(args.iter().copied()))
+        let list = self.args.add(self.ownership.adopt(args.iter().copied()));
+        self.ownership.correct(self.args.get_mut(list));
+        list
     }
 
     #[inline]

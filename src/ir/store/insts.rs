@@ -1,5 +1,7 @@
 //! Making instructions, and changing their operands.
 
+use core::hint::select_unpredictable as select;
+
 use cranelift_entity::EntityRef;
 
 use crate::ir::function::{Ends, InstData, Source, ValueData};
@@ -50,8 +52,7 @@ impl<D: Dialect> Function<D> {
             first_operand: self.operands.len(),
             first_edge: self.successors.len(),
         };
-        self.operands
-            .add(self.ownership.adopt(operands.iter().copied()));
+        self.add_operands(operands);
         let home = block.filter(|_| !is_terminator).into();
         let inst = self.store_inst(data, results, home, is_terminator);
         self.handle(inst.index())
@@ -86,7 +87,7 @@ impl<D: Dialect> Function<D> {
         results: &[D::Type],
         origin: Origin,
     ) -> u32 {
-        let (owner, first_result) = (self.owner(), self.values.len() as u32);
+        let first_result = self.values.len() as u32;
         let is_terminator = kind.always_terminates();
         let data = InstData {
             kind,
@@ -97,7 +98,7 @@ impl<D: Dialect> Function<D> {
             first_edge: self.successors.len(),
         };
         self.operands
-            .add(operands.iter().map(|it| Value::of(it.index, owner)));
+            .add(self.ownership.adopt(operands.iter().copied()));
         self.store_inst(data, results, self.tail, is_terminator);
         first_result
     }
@@ -118,6 +119,7 @@ impl<D: Dialect> Function<D> {
                 source: Source::Result,
                 detail: inst.index,
                 block: home,
+                seen_in: home,
                 name: Symbol::NONE,
             });
         }
@@ -161,8 +163,15 @@ impl<D: Dialect> Function<D> {
     pub(crate) fn set_operands(&mut self, inst: Inst, operands: &[Value]) {
         let mut old = self.links_mut().insts[inst].operands;
         self.operands.free(&mut old);
-        let operands = self.ownership.adopt(operands.iter().copied());
-        self.links_mut().insts[inst].operands = self.operands.add(operands);
+        self.links_mut().insts[inst].operands = self.add_operands(operands);
+    }
+
+    fn add_operands(&mut self, operands: &[Value]) -> List {
+        let list = self
+            .operands
+            .add(self.ownership.adopt(operands.iter().copied()));
+        self.ownership.correct(self.operands.get_mut(list));
+        list
     }
 
     /// Puts `value` in one operand or argument, and returns what was there.
@@ -182,14 +191,20 @@ impl<D: Dialect> Function<D> {
 
     /// Replaces each folded phi among the operands and arguments.
     pub(crate) fn resolve_uses(&mut self) {
+        let values = core::mem::take(&mut self.values);
+        self.rename_uses(|index| match values.get(Value::new(index as usize)) {
+            Some(data) => select(data.source == Source::Alias, data.detail, index),
+            None => index,
+        });
+        self.values = values;
+    }
+
+    /// Gives each operand and argument the index that `rename` has for its own. It also sees slots
+    /// that hold no valid index, and must leave those alone.
+    #[inline(always)]
+    pub(crate) fn rename_uses(&mut self, rename: impl Fn(u32) -> u32) {
         for slots in [self.operands.slots_mut(), self.args.slots_mut()] {
-            for slot in slots.iter_mut() {
-                if let Some(data) = self.values.get(*slot) {
-                    let is_alias = data.source == Source::Alias;
-                    slot.index =
-                        core::hint::select_unpredictable(is_alias, data.detail, slot.index);
-                }
-            }
+            slots.iter_mut().for_each(|it| it.index = rename(it.index));
             self.ownership.correct(slots);
         }
     }

@@ -14,6 +14,7 @@ impl<D: Dialect> Function<D> {
             detail: 0,
             block: Link::NONE,
             name,
+            seen_in: Link::NONE,
         })
     }
 
@@ -27,6 +28,7 @@ impl<D: Dialect> Function<D> {
             detail: 0,
             block,
             name,
+            seen_in: Link::NONE,
         })
     }
 
@@ -49,6 +51,7 @@ impl<D: Dialect> Function<D> {
             detail: 0,
             block,
             name,
+            seen_in: Link::NONE,
         })
     }
 
@@ -69,6 +72,11 @@ impl<D: Dialect> Function<D> {
     pub(crate) fn detach_value(&mut self, value: Value) {
         let data = &mut self.values[value];
         (data.source, data.block) = (Source::Nowhere, Link::NONE);
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_seen_in(&mut self, value: Value, block: Block) {
+        self.values[value].seen_in = block.into();
     }
 
     pub(crate) fn set_type(&mut self, value: Value, ty: D::Type) {

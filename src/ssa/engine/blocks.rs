@@ -93,6 +93,32 @@ impl Engine {
         self.cfg.expect_another_edge(target);
     }
 
+    /// Whether the current block can get `count` [plain edges](Self::add_plain_edges).
+    #[inline(always)]
+    pub(crate) fn can_add_plain_edges(&self, count: usize) -> bool {
+        self.cfg.can_add_plain_edges(self.block, count)
+    }
+
+    /// Whether `count` edges into `target` would do nothing but join it: they neither seal it nor
+    /// bring filled code to life. It must not be begun, unless `may_be_begun`.
+    #[inline(always)]
+    pub(crate) fn takes_plain_edges(
+        &self,
+        target: Block,
+        count: usize,
+        may_be_begun: bool,
+    ) -> bool {
+        let state = &self.cfg[target];
+        state.has_room_for(count + 1) & (!state.is_begun() | may_be_begun & state.is_reachable())
+    }
+
+    /// Like [`add_edge`](Self::add_edge), for edges that are known to be plain.
+    #[inline(always)]
+    pub(crate) fn add_plain_edges(&mut self, targets: &[impl Into<Block> + Copy]) {
+        self.store_current();
+        self.cfg.add_plain_edges(self.block, targets);
+    }
+
     /// Counts an edge that is left out, for a block that was told how many to expect.
     pub(crate) fn skip_edge(&mut self, ir: impl Ir, target: Block) {
         if self.cfg.skip_edge(target) {

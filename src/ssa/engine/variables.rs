@@ -96,9 +96,9 @@ impl Engine {
     pub(crate) fn write(&mut self, variable: Variable, value: Value) {
         self.current = (self.snapshots).set(self.current, self.private, variable, value);
         self.writes.push_gently((variable, self.block));
-        if self.block == self.cfg.entry() && self.watches[variable] == Watch::Watched {
-            self.watches[variable] = Watch::WrittenInEntry;
-        }
+        let watch = &mut self.watches[variable];
+        let ends_watch = (self.block == self.cfg.entry()) & (*watch == Watch::Watched);
+        *watch = core::hint::select_unpredictable(ends_watch, Watch::WrittenInEntry, *watch);
     }
 
     /// Reads at the end of the current block, as far as that is filled.
@@ -126,6 +126,16 @@ impl Engine {
             });
         }
         Read { value, is_watched }
+    }
+
+    /// Like [`read`](Self::read), if that would change nothing.
+    #[inline(always)]
+    pub(crate) fn read_known(&self, variable: Variable) -> Option<Value> {
+        match self.snapshots.get(self.current, variable) {
+            Holding::Written(value) => Some(value),
+            Holding::TopOf(_) if self.watches[variable] == Watch::Watched => None,
+            Holding::TopOf(block) => self.recall(block, variable),
+        }
     }
 
     /// The value that stands for `variable` at the top of `block`, if one has been needed before.

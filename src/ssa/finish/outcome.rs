@@ -46,11 +46,9 @@ impl Finisher {
 
     fn find_final_values(&mut self, engine: &mut Engine, ir: &mut dyn Ir) {
         let phis = &mut engine.phis;
-        self.finals.refill(phis.fates.len(), GONE);
-        let finals = self.finals.items_mut();
-        for (index, slot) in finals[..self.ir_value_count].iter_mut().enumerate() {
-            *slot = Value(index as u32);
-        }
+        self.finals
+            .refill_with((0..self.ir_value_count as u32).map(Value));
+        self.finals.extend_to(phis.fates.len(), GONE);
         for (&value, &stand_in) in &self.unwritten {
             self.finals[stand_in] = value;
         }
@@ -82,6 +80,11 @@ impl<'a> Outcome<'a> {
         &self.engine.cfg
     }
 
+    /// What stands for the IR's value with each index. A phi that is gone has none that is valid.
+    pub(crate) fn final_values(&self) -> &'a [Value] {
+        self.finisher.finals.items()
+    }
+
     /// Whether an instruction uses `phi`, which the IR has made.
     pub(crate) fn is_used(&self, phi: Value) -> bool {
         self.finisher.is_used[phi]
@@ -89,8 +92,11 @@ impl<'a> Outcome<'a> {
 
     /// How many phis stay, and how many operands they have in all.
     pub(crate) fn counts(&self) -> (usize, usize) {
-        let operands = self.blocks().map(|it| it.phis.len() * it.edge_count());
-        (self.finisher.sorted.len(), operands.sum())
+        let Finisher {
+            sorted, end_ranges, ..
+        } = self.finisher;
+        let operands = |&phi: &PhiId| end_ranges[self.engine.phis.phis[phi].block].len();
+        (sorted.len(), sorted.iter().map(operands).sum())
     }
 
     /// Each block that keeps a phi, once.
@@ -112,12 +118,7 @@ impl BlockPhis<'_> {
         phis.map(|phi| (finisher.finals[phi.value], phi.variable))
     }
 
-    /// How many edges enter the block from reachable ones.
-    pub(crate) fn edge_count(&self) -> usize {
-        self.outcome.finisher.end_ranges[self.block].len()
-    }
-
-    /// Each phi's operand on one of those edges, which are numbered in the order of their making.
+    /// Each phi's operand on an edge. Those from reachable blocks are numbered, oldest first.
     #[inline(always)]
     pub(crate) fn operands(&self, edge: usize) -> impl ExactSizeIterator<Item = Value> {
         let finisher = self.outcome.finisher;

@@ -42,55 +42,67 @@ impl<'a> Meet<'a> {
     #[inline(always)]
     fn leaves(&mut self, so_far: u32, other: u32, first: u32) -> u32 {
         let (ours, theirs) = (self.snapshots.lanes(so_far), self.snapshots.lanes(other));
-        let agreed = core::array::from_fn(|i| {
-            let agrees = (ours[i] == theirs[i]) | (theirs[i] == self.tag);
-            select(agrees, ours[i], self.tag)
-        });
-        self.store(so_far, agreed, Place::new(first, 0))
+        let agreed = self.agreed(&ours, &theirs);
+        self.store(so_far, &ours, agreed, Place::new(first, 0))
     }
 
     /// The recursion is as deep as the trie, which is at most eight levels.
     fn branches(&mut self, so_far: u32, other: u32, first: u32, shift: u32) -> u32 {
-        let (mut ours, theirs) = (self.snapshots.lanes(so_far), self.snapshots.lanes(other));
-        let tag = self.tag;
-        let differs = |i: usize| (ours[i] != theirs[i]) & (theirs[i] != tag) & (ours[i] != tag);
-        let mut differing = (0..LANES).fold(0_u32, |mask, i| mask | u32::from(differs(i)) << i);
-        if differing == 0 {
-            return so_far;
+        let (ours, theirs) = (self.snapshots.lanes(so_far), self.snapshots.lanes(other));
+        let mut agreed = self.agreed(&ours, &theirs);
+        // Where two children differ, some of their lanes may still agree.
+        let mut to_compare = 0_u32;
+        for i in 0..LANES {
+            let is_worth_a_look = (agreed[i] != ours[i]) & (ours[i] & theirs[i] < TAG_BIT);
+            to_compare |= select(is_worth_a_look, 1 << i, 0);
         }
-        while differing != 0 {
-            let i = differing.trailing_zeros() as usize % LANES;
-            differing &= differing - 1;
-            let are_both_tags = ours[i] & theirs[i] >= TAG_BIT;
-            ours[i] = if are_both_tags || self.steps_left == 0 {
-                tag
-            } else {
-                self.steps_left -= 1;
-                let first = first | (i as u32) << shift;
-                match shift - LANE_BITS {
-                    0 => self.leaves(ours[i], theirs[i], first),
-                    below => self.branches(ours[i], theirs[i], first, below),
-                }
+        while to_compare != 0 && self.steps_left > 0 {
+            let i = to_compare.trailing_zeros() as usize % LANES;
+            to_compare &= to_compare - 1;
+            self.steps_left -= 1;
+            let first = first | (i as u32) << shift;
+            agreed[i] = match shift - LANE_BITS {
+                0 => self.leaves(ours[i], theirs[i], first),
+                below => self.branches(ours[i], theirs[i], first, below),
             };
         }
-        self.store(so_far, ours, Place::new(first, shift))
+        self.store(so_far, &ours, agreed, Place::new(first, shift))
     }
 
     #[inline(always)]
-    fn store(&mut self, old: u32, node: Node, place: Place) -> u32 {
+    fn agreed(&self, ours: &Node, theirs: &Node) -> Node {
+        let mut agreed = *ours;
+        for (lane, &theirs) in agreed.iter_mut().zip(theirs) {
+            *lane = select((*lane == theirs) | (theirs == self.tag), *lane, self.tag);
+        }
+        agreed
+    }
+
+    /// What takes the place of `entry`, whose lanes were `old`, to hold the lanes `new`.
+    #[inline(always)]
+    fn store(&mut self, entry: u32, old: &Node, new: Node, place: Place) -> u32 {
+        if are_alike(&new, old) {
+            return entry;
+        }
         // A node that is all one tag must become that tag. Otherwise each loop of a long chain of
         // irreducible ones would keep a whole tree of them.
-        if node
-            .iter()
-            .fold(0, |others, lane| others | (lane ^ self.tag))
-            == 0
-        {
+        if are_alike(&new, &[self.tag; LANES]) {
             return self.tag;
         }
-        if !self.private.precedes(old) {
-            return self.snapshots.push(node, place);
+        if !self.private.precedes(entry) {
+            return self.snapshots.push(new, place);
         }
-        self.snapshots.nodes[old as usize] = node;
-        old
+        self.snapshots.nodes[entry as usize] = new;
+        entry
     }
+}
+
+/// Unlike `==`, this is a few vector instructions and no call.
+#[inline(always)]
+fn are_alike(a: &Node, b: &Node) -> bool {
+    let mut differences = 0;
+    for i in 0..LANES {
+        differences |= a[i] ^ b[i];
+    }
+    differences == 0
 }

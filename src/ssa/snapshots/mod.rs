@@ -248,8 +248,9 @@ impl Snapshots {
                 true => top.0,
                 false => self.descend(top.0, place.first(), place.shift() + LANE_BITS),
             });
-            let node = &mut self.nodes[index];
-            *node = core::array::from_fn(|i| if node[i] == tag { known[i] } else { node[i] });
+            for (lane, known) in self.nodes[index].iter_mut().zip(known) {
+                *lane = core::hint::select_unpredictable(*lane == tag, known, *lane);
+            }
         }
     }
 }
