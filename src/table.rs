@@ -11,8 +11,10 @@ use cranelift_entity::EntityRef;
 
 /// The least that a table allocates: the most that allocators serve from their fastest lists.
 const FIRST_BYTES: usize = 1000;
-/// Below this size a table doubles, and is cheap to copy.
-const SMALL_BYTES: usize = 16 << 10;
+/// Below this size, spare room costs less than growing again would.
+const SMALL_BYTES: usize = 8 << 10;
+/// From this size on, allocators grow a block by mapping more pages, and copy nothing.
+const LARGE_BYTES: usize = 128 << 10;
 
 /// Growing a vector as a [`Table`] grows.
 pub(crate) trait Gently<T> {
@@ -61,7 +63,7 @@ impl<T> Gently<T> for Vec<T> {
     }
 
     fn take_exact(&mut self) -> Self {
-        if size_of_val(&self[..]) > 4 * SMALL_BYTES {
+        if size_of_val(&self[..]) >= LARGE_BYTES {
             self.shrink_to_fit();
             return core::mem::take(self);
         }
@@ -75,9 +77,10 @@ impl<T> Gently<T> for Vec<T> {
 #[inline(never)]
 fn grow<T>(items: &mut Vec<T>, additional: usize) {
     let item_bytes = size_of::<T>().max(1);
-    let step = match items.len() * item_bytes < SMALL_BYTES {
-        true => items.len().max(FIRST_BYTES / item_bytes),
-        false => items.len() / 16,
+    let step = match items.len() * item_bytes {
+        ..SMALL_BYTES => (3 * items.len()).max(FIRST_BYTES / item_bytes),
+        SMALL_BYTES..LARGE_BYTES => items.len() / 4,
+        LARGE_BYTES.. => items.len() / 12,
     };
     items.reserve_exact(step.max(additional));
 }

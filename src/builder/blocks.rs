@@ -6,7 +6,7 @@ use crate::ir::{Block, Dialect, Merge, Value};
 impl<D: Dialect> Builder<D> {
     /// Makes a block, to be filled after [`switch_to`](Self::switch_to). The name may be empty, and
     /// need not be unique.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn block(&mut self, name: &str) -> Block {
         let block = self.attempt(|b| Ok(b.body.draft.make_block(name)));

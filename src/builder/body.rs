@@ -74,7 +74,7 @@ impl<D: Dialect> Body<D> {
     pub(super) fn finish(&mut self) -> Result<Function<D>, Error> {
         match &mut self.typing {
             Some(typing) => typing.finish(&mut self.draft)?,
-            None => self.draft.place_phis(|_, _| {}),
+            None => self.draft.place_phis(None),
         }
         self.draft.take_function()
     }

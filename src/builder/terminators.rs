@@ -3,7 +3,7 @@
 use core::{iter::once, panic::Location};
 
 use super::Builder;
-use crate::ir::{Dialect, Label, StoredKind, Target, Value};
+use crate::ir::{Block, Dialect, Label, StoredKind, Target, Value};
 
 impl<D: Dialect> Builder<D> {
     /// Ends the current block with a jump. Call [`switch_to`](Self::switch_to) next.
@@ -34,11 +34,18 @@ impl<D: Dialect> Builder<D> {
         otherwise: impl Into<Target<'a>>,
     ) {
         let [then, otherwise] = [then.into(), otherwise.into()];
-        let (blocks, line) = ([then.block, otherwise.block], Location::caller());
-        let has_args = !then.args.is_empty() || !otherwise.args.is_empty();
-        if has_args || !self.body.draft.plain_branch(condition, blocks, line) {
+        match (then.args, otherwise.args) {
+            ([], []) => self.branch_without_args(condition, then.block, otherwise.block),
+            _ => self.branch_in_general(condition, [then, otherwise]),
+        }
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn branch_without_args(&mut self, condition: Value, then: Block, otherwise: Block) {
+        if !(self.body.draft).plain_branch(condition, [then, otherwise], Location::caller()) {
             core::hint::cold_path();
-            self.branch_in_general(condition, [then, otherwise]);
+            self.branch_in_general(condition, [then.into(), otherwise.into()]);
         }
     }
 

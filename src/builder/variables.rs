@@ -95,7 +95,7 @@ impl<D: Dialect> Builder<D> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn read(&mut self, var: Var) -> Value {
-        match self.body.draft.plain_read(var) {
+        match self.body.draft.plain_read(var, Location::caller()) {
             Some(value) => value,
             None => self.read_in_general(var),
         }

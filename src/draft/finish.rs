@@ -110,7 +110,7 @@ impl<D: Dialect> Draft<D> {
 
     /// Drops the unreachable blocks, and makes the phis that stay their blocks' parameters. Tells
     /// `placed` of each, with its variable.
-    pub(crate) fn place_phis(&mut self, mut placed: impl FnMut(Value, Var)) {
+    pub(crate) fn place_phis(&mut self, mut placed: Option<&mut dyn FnMut(Value, Var)>) {
         self.stage = Stage::Placed;
         let declared = self.declared_params();
         let (function, cfg) = (&mut self.function, self.engine.cfg());
@@ -146,8 +146,13 @@ impl<D: Dialect> Draft<D> {
         function.reserve_phis(phi_count, operand_count);
         for phis in outcome.blocks() {
             let block = Block::new(phis.block.index());
-            function.append_params(block, phis.values().map(|it| value(it.0)));
-            (phis.values()).for_each(|(phi, var)| placed(value(phi), Var::new(var.index())));
+            function.append_params(block, phis.values().map(value));
+            if let Some(placed) = &mut placed {
+                let variables = phis.variables().map(|it| Var::new(it.index()));
+                phis.values()
+                    .zip(variables)
+                    .for_each(|(phi, var)| placed(value(phi), var));
+            }
             function.append_args_to_each(block, |edge| phis.operands(edge).map(value));
         }
         if function.has_debug_info() {

@@ -261,10 +261,15 @@ impl<D: Dialect> Draft<D> {
     /// Reads in the current block, which control must not have left.
     #[inline]
     pub(crate) fn read(&mut self, var: Var) -> Value {
+        self.read_at(var, self.line)
+    }
+
+    #[inline(always)]
+    pub(super) fn read_at(&mut self, var: Var, line: Caller) -> Value {
         let ir = PhiMaker::new(&mut self.function, &self.variables);
         let read = self.engine.read(ir, var.into());
         if read.is_watched {
-            self.read_sites.push_gently((self.line, self.span()));
+            self.read_sites.push_gently((line, self.span()));
         }
         // It comes from valid writes through sealed blocks, so no later edge can break it.
         let value = self.value(read.value);

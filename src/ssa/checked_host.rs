@@ -132,7 +132,7 @@ impl<H: Host> CheckedHost<'_, H> {
         let cfg = outcome.cfg();
         for phis in outcome.blocks() {
             buffer.values.clear();
-            buffer.values.extend(phis.values().map(|(value, _)| value));
+            buffer.values.extend(phis.values());
             buffer.sources.clear();
             buffer.sources.extend(cfg.sources(phis.block));
             buffer.sources.reverse();
@@ -146,7 +146,7 @@ impl<H: Host> CheckedHost<'_, H> {
                     .flatten()
                 {
                     Some(edge) => buffer.inputs.extend(phis.operands(edge)),
-                    None => (buffer.inputs).extend(phis.values().map(|it| self.unwritten(it.1))),
+                    None => (buffer.inputs).extend(phis.variables().map(|it| self.unwritten(it))),
                 }
             }
             if self.ids.fault.is_some() {

@@ -158,7 +158,9 @@ impl<D: Dialect> Typing<D> {
     /// Places the phis, and gives the function its final shape and types.
     pub(super) fn finish(&mut self, draft: &mut Draft<D>) -> Result<(), Error> {
         let inference = &mut self.inference;
-        draft.place_phis(|phi, var| inference.iter_mut().for_each(|it| it.note_phi(phi, var)));
+        draft.place_phis(Some(&mut |phi, var| {
+            inference.iter_mut().for_each(|it| it.note_phi(phi, var))
+        }));
         if let Some(folding) = &self.folding {
             folding.branches.restore_constructs(draft.placed_function());
         }

@@ -106,10 +106,11 @@ impl Engine {
         &self,
         target: Block,
         count: usize,
-        may_be_begun: bool,
+        may_be_begun: impl Fn() -> bool,
     ) -> bool {
         let state = &self.cfg[target];
-        state.has_room_for(count + 1) & (!state.is_begun() | may_be_begun & state.is_reachable())
+        state.has_room_for(count + 1)
+            && (!state.is_begun() || state.is_reachable() && may_be_begun())
     }
 
     /// Like [`add_edge`](Self::add_edge), for edges that are known to be plain.

@@ -128,16 +128,6 @@ impl Engine {
         Read { value, is_watched }
     }
 
-    /// Like [`read`](Self::read), if that would change nothing.
-    #[inline(always)]
-    pub(crate) fn read_known(&self, variable: Variable) -> Option<Value> {
-        match self.snapshots.get(self.current, variable) {
-            Holding::Written(value) => Some(value),
-            Holding::TopOf(_) if self.watches[variable] == Watch::Watched => None,
-            Holding::TopOf(block) => self.recall(block, variable),
-        }
-    }
-
     /// The value that stands for `variable` at the top of `block`, if one has been needed before.
     #[inline(always)]
     pub(in crate::ssa) fn recall(&self, block: Block, variable: Variable) -> Option<Value> {

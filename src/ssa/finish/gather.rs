@@ -7,7 +7,7 @@ use super::{Finisher, TooLarge};
 use crate::ssa::engine::{Engine, Ir, Origin};
 use crate::ssa::ids::{Block, PhiId, Value, Variable};
 use crate::ssa::phis::{Fate, Phi};
-use crate::ssa::snapshots::{Holding, Snapshot};
+use crate::ssa::snapshots::Holding;
 use crate::table::Gently;
 
 /// The IR, or none if the operands are only being explored, and no value should be made for them.
@@ -101,7 +101,7 @@ impl Finisher {
         variable: Variable,
     ) -> Option<Holding> {
         self.steps += 1;
-        if self.steps > engine.gather_allowance() {
+        if self.steps > self.allowance {
             core::hint::cold_path();
             let regions = self
                 .regions
@@ -121,21 +121,10 @@ impl Finisher {
         let ends = self.ends_of(engine, block);
         self.first_operand[id] = self.operands.len() as u32;
         self.steps += ends.len();
-        let first = self.operands.len();
-        self.operands.reserve_gently(ends.len());
-        self.operands.resize(first + ends.len(), Value(0));
-        let mut done = 0;
-        loop {
-            let rest = &self.ends[ends.start as usize + done..ends.end as usize];
-            done += fill_known(engine, variable, rest, &mut self.operands[first + done..]);
-            if done == ends.len() {
-                return;
-            }
-            let holding = engine
-                .snapshots
-                .get(self.ends[ends.start as usize + done], variable);
-            self.operands[first + done] = self.need_holding(engine, ir, holding, variable);
-            done += 1;
+        for position in ends {
+            let holding = engine.snapshots.get(self.ends[position as usize], variable);
+            let operand = self.need_holding(engine, ir, holding, variable);
+            self.operands.push_gently(operand);
         }
     }
 
@@ -216,28 +205,6 @@ impl Finisher {
             *stand_in.or_insert_with(|| fates.push(Fate::STAYS))
         })
     }
-}
-
-/// Finds `variable` at each of `ends`, for as long as that meets no phi that is new to the search.
-/// Returns how many it has found. This is the innermost loop, and changes nothing else.
-#[inline(always)]
-fn fill_known(
-    engine: &Engine,
-    variable: Variable,
-    ends: &[Snapshot],
-    operands: &mut [Value],
-) -> usize {
-    for (count, (&end, operand)) in ends.iter().zip(operands).enumerate() {
-        let value = match engine.snapshots.get(end, variable) {
-            Holding::Written(value) => Some(value),
-            Holding::TopOf(block) => engine.recall(block, variable),
-        };
-        match value.filter(|&it| engine.phis.fates[it].is_known_and_present()) {
-            Some(value) => *operand = value,
-            None => return count,
-        }
-    }
-    ends.len()
 }
 
 /// What stands for a used phi of an unreachable block. Reachable code may use one that is known to

@@ -4,10 +4,12 @@
 //! not dominate it. The other is any phi judged by dominance before the end, since a later edge can
 //! undo that. So the only test here is which values flow where.
 
-use super::Finisher;
+use core::hint::select_unpredictable as select;
+
+use super::{Finisher, Needed};
 use crate::ssa::engine::Engine;
-use crate::ssa::ids::{PhiId, Value};
-use crate::ssa::phis::Fate;
+use crate::ssa::ids::{Block, PhiId, Value};
+use crate::ssa::phis::{Fate, Phi};
 use crate::table::Gently;
 
 impl Finisher {
@@ -31,8 +33,7 @@ impl Finisher {
             self.decide_cycles(engine, &undecided);
         }
         self.undecided = undecided;
-        let phis = &engine.phis;
-        (self.sorted).retain(|&phi| phis.fates[phis.phis[phi].value] == Fate::STAYS);
+        (self.sorted).retain(|phi| engine.phis.fates[phi.value] == Fate::STAYS);
     }
 
     /// Sorts the needed phis by the order in which their blocks were begun, and then by their own.
@@ -40,67 +41,96 @@ impl Finisher {
         let phis = &engine.phis;
         let needed = (0..).map(PhiId).zip(phis.phis.items());
         let needed = needed.filter(|(_, phi)| phis.fates[phi.value] == Fate::UNDECIDED);
-        let ranked = needed.map(|(id, phi)| (id, engine.cfg[phi.block].rank() as usize));
+        let rank = |block: Block| engine.cfg[block].rank() as usize;
 
         self.positions.refill(engine.cfg.begun().len() + 1, 0);
-        (ranked.clone()).for_each(|(_, rank)| self.positions[rank] += 1);
+        (needed.clone()).for_each(|(_, phi)| self.positions[rank(phi.block)] += 1);
         let mut total = 0;
         for position in &mut self.positions {
             total += core::mem::replace(position, total);
         }
-        self.sorted.refill(total as usize, PhiId::END);
-        for (phi, rank) in ranked {
-            self.sorted[self.positions[rank] as usize] = phi;
-            self.positions[rank] += 1;
+        self.sorted.refill(total as usize, Needed::BLANK);
+        for (id, &Phi { value, block, .. }) in needed {
+            let (position, first_operand) =
+                (&mut self.positions[rank(block)], self.first_operand[id]);
+            self.sorted[*position as usize] = Needed {
+                id,
+                value,
+                first_operand,
+                block,
+            };
+            *position += 1;
         }
     }
 
     /// Removes a trivial phi, and keeps one with two different operands that surely stay. Returns
     /// whether it was either.
     #[inline(always)]
-    fn decide_at_a_glance(&self, engine: &mut Engine, id: PhiId) -> bool {
-        let itself = engine.phis.phis[id].value;
-        let (mut only, mut is_trivial, mut sure) = (itself, true, itself);
-        for &operand in &self.operands[self.operand_range(engine, id)] {
-            let operand = engine.phis.resolve(operand);
-            if engine.phis.fates[operand] == Fate::STAYS {
-                if sure != itself && sure != operand {
-                    engine.phis.fates[itself] = Fate::STAYS;
-                    return true;
-                }
-                sure = operand;
+    fn decide_at_a_glance(&self, engine: &mut Engine, phi: Needed) -> bool {
+        let (itself, phis) = (phi.value, &mut engine.phis);
+        // Which operands differ is hard to predict, so this keeps ranges and does not branch.
+        let (mut others, mut sure) = (Spread::EMPTY, Spread::EMPTY);
+        for &operand in self.operands_of(phi) {
+            let operand = phis.resolve(operand);
+            others.include_if(operand != itself, operand);
+            sure.include_if(phis.fates[operand] == Fate::STAYS, operand);
+            if sure.has_several() {
+                phis.fates[itself] = Fate::STAYS;
+                return true;
             }
-            is_trivial &= (operand == only) | (operand == itself) | (only == itself);
-            only = core::hint::select_unpredictable(only == itself, operand, only);
         }
-        let is_trivial = is_trivial && only != itself;
-        if is_trivial {
-            engine.phis.fates[itself] = Fate::replaced_by(only);
-        }
-        is_trivial
+        let only = others.only();
+        only.inspect(|&it| phis.fates[itself] = Fate::replaced_by(it))
+            .is_some()
     }
 
     /// Phis that feed each other can be redundant together, though none is trivial alone.
     #[inline(never)]
-    fn decide_cycles(&mut self, engine: &mut Engine, undecided: &[PhiId]) {
+    fn decide_cycles(&mut self, engine: &mut Engine, undecided: &[Needed]) {
         self.flow.reset(engine.phis.fates.len());
-        for &id in undecided {
-            for position in self.operand_range(engine, id) {
-                let operand = engine.phis.resolve(self.operands[position]);
+        let mut flow = core::mem::take(&mut self.flow);
+        for &phi in undecided {
+            for &operand in self.operands_of(phi) {
+                let operand = engine.phis.resolve(operand);
                 if engine.phis.fates[operand] == Fate::STAYS {
-                    self.flow.add_source(operand.0);
+                    flow.add_source(operand.0);
                 }
-                self.flow.add_flow(operand.0, engine.phis.phis[id].value.0);
+                flow.add_flow(operand.0, phi.value.0);
             }
         }
+        self.flow = flow;
         // Only unchecked code can have phis that no value reaches. They stay as they are.
-        for &id in undecided {
-            engine.phis.fates[engine.phis.phis[id].value] = Fate::STAYS;
+        for phi in undecided {
+            engine.phis.fates[phi.value] = Fate::STAYS;
         }
         for (value, replacement) in self.flow.solve() {
             if let Some(replacement) = replacement {
                 engine.phis.fates[Value(value)] = Fate::replaced_by(Value(replacement));
             }
         }
+    }
+}
+
+/// The least and the greatest of some values.
+#[derive(Clone, Copy)]
+struct Spread(u32, u32);
+
+impl Spread {
+    const EMPTY: Self = Self(u32::MAX, 0);
+
+    #[inline(always)]
+    fn include_if(&mut self, counts: bool, value: Value) {
+        self.0 = self.0.min(select(counts, value.0, u32::MAX));
+        self.1 = self.1.max(select(counts, value.0, 0));
+    }
+
+    #[inline(always)]
+    fn has_several(self) -> bool {
+        self.0 < self.1
+    }
+
+    #[inline(always)]
+    fn only(self) -> Option<Value> {
+        (self.0 == self.1).then_some(Value(self.0))
     }
 }

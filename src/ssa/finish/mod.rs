@@ -37,6 +37,24 @@ use regions::Regions;
 /// The function would need more phis and operands than it may have.
 pub(crate) struct TooLarge;
 
+/// A phi that something needs, with its operands found.
+#[derive(Clone, Copy)]
+struct Needed {
+    id: PhiId,
+    value: Value,
+    first_operand: u32,
+    block: Block,
+}
+
+impl Needed {
+    const BLANK: Self = Self {
+        id: PhiId(0),
+        value: Value(0),
+        first_operand: 0,
+        block: Block(0),
+    };
+}
+
 /// The tables of the last steps, kept for reuse.
 #[derive(Clone, Default)]
 pub(crate) struct Finisher {
@@ -60,11 +78,12 @@ pub(crate) struct Finisher {
     /// Made only if looking at each predecessor proves too slow.
     regions: Option<Box<Regions>>,
     steps: usize,
+    allowance: usize,
 
     /// The needed phis by the order of their blocks, and after minimizing, those that stay.
-    sorted: Vec<PhiId>,
+    sorted: Vec<Needed>,
     positions: Vec<u32>,
-    undecided: Vec<PhiId>,
+    undecided: Vec<Needed>,
     flow: ValueFlow,
     /// The IR's value for each value or stand-in.
     finals: Table<Value, Value>,
@@ -109,7 +128,7 @@ impl Finisher {
     fn reset(&mut self, engine: &mut Engine, value_count: usize) {
         engine.store_current();
         (self.ir_value_count, self.ir_phi_count) = (value_count, engine.phis.phis.len());
-        (self.regions, self.steps) = (None, 0);
+        (self.regions, self.steps, self.allowance) = (None, 0, engine.gather_allowance());
         self.unwritten.clear();
         self.to_gather.clear();
         self.ends.clear();
@@ -146,8 +165,7 @@ impl Finisher {
     }
 
     #[inline(always)]
-    fn operand_range(&self, engine: &Engine, phi: PhiId) -> Range<usize> {
-        let first = self.first_operand[phi] as usize;
-        first..first + self.end_ranges[engine.phis.phis[phi].block].len()
+    fn operands_of(&self, phi: Needed) -> &[Value] {
+        &self.operands[phi.first_operand as usize..][..self.end_ranges[phi.block].len()]
     }
 }

@@ -1,9 +1,9 @@
 //! The result, in the IR's own values.
 
-use super::Finisher;
+use super::{Finisher, Needed};
 use crate::ssa::cfg::Cfg;
 use crate::ssa::engine::{Engine, Ir};
-use crate::ssa::ids::{Block, PhiId, Value, Variable};
+use crate::ssa::ids::{Block, Value, Variable};
 use crate::ssa::phis::Fate;
 
 /// The final value of a phi that nothing needs.
@@ -18,7 +18,7 @@ pub(crate) struct Outcome<'a> {
 /// The phis that stay in one block, in the order that they were made.
 pub(crate) struct BlockPhis<'a> {
     pub(crate) block: Block,
-    phis: &'a [PhiId],
+    phis: &'a [Needed],
     outcome: &'a Outcome<'a>,
 }
 
@@ -95,16 +95,15 @@ impl<'a> Outcome<'a> {
         let Finisher {
             sorted, end_ranges, ..
         } = self.finisher;
-        let operands = |&phi: &PhiId| end_ranges[self.engine.phis.phis[phi].block].len();
+        let operands = |phi: &Needed| end_ranges[phi.block].len();
         (sorted.len(), sorted.iter().map(operands).sum())
     }
 
     /// Each block that keeps a phi, once.
     pub(crate) fn blocks(&'a self) -> impl Iterator<Item = BlockPhis<'a>> {
-        let block = |phi: PhiId| self.engine.phis.phis[phi].block;
-        let groups = (self.finisher.sorted).chunk_by(move |&a, &b| block(a) == block(b));
-        groups.map(move |phis| BlockPhis {
-            block: block(phis[0]),
+        let groups = self.finisher.sorted.chunk_by(|a, b| a.block == b.block);
+        groups.map(|phis| BlockPhis {
+            block: phis[0].block,
             phis,
             outcome: self,
         })
@@ -112,21 +111,22 @@ impl<'a> Outcome<'a> {
 }
 
 impl BlockPhis<'_> {
-    pub(crate) fn values(&self) -> impl ExactSizeIterator<Item = (Value, Variable)> {
-        let Outcome { finisher, engine } = self.outcome;
-        let phis = self.phis.iter().map(|&phi| engine.phis.phis[phi]);
-        phis.map(|phi| (finisher.finals[phi.value], phi.variable))
+    #[inline(always)]
+    pub(crate) fn values(&self) -> impl ExactSizeIterator<Item = Value> {
+        let finals = &self.outcome.finisher.finals;
+        self.phis.iter().map(|phi| finals[phi.value])
+    }
+
+    pub(crate) fn variables(&self) -> impl Iterator<Item = Variable> {
+        let phis = &self.outcome.engine.phis.phis;
+        self.phis.iter().map(|phi| phis[phi.id].variable)
     }
 
     /// Each phi's operand on an edge. Those from reachable blocks are numbered, oldest first.
     #[inline(always)]
     pub(crate) fn operands(&self, edge: usize) -> impl ExactSizeIterator<Item = Value> {
         let finisher = self.outcome.finisher;
-        let (firsts, finals) = (finisher.first_operand.items(), finisher.finals.items());
-        let operands = &finisher.operands[edge..];
-        let operand = move |phi: &PhiId| operands[firsts[phi.0 as usize] as usize];
-        self.phis
-            .iter()
-            .map(move |phi| finals[operand(phi).0 as usize])
+        let (operands, finals) = (&finisher.operands[edge..], finisher.finals.items());
+        (self.phis.iter()).map(|phi| finals[operands[phi.first_operand as usize].0 as usize])
     }
 }
