@@ -58,9 +58,7 @@ impl<D: Dialect> RawFunction<D> {
     }
 
     pub fn add_param(&mut self, ty: D::Type) -> Value {
-        let (entry, param) = (self.0.entry(), self.0.make_value(ty, Symbol::NONE));
-        (self.0).insert_param(entry, self.0.params(entry).len(), param);
-        param
+        self.0.push_param(self.0.entry(), ty, Symbol::NONE)
     }
 
     #[inline(always)]

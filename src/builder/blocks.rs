@@ -6,10 +6,13 @@ use crate::ir::{Block, Dialect, Merge, Value};
 impl<D: Dialect> Builder<D> {
     /// Makes a block, to be filled after [`switch_to`](Self::switch_to). The name may be empty, and
     /// need not be unique.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline]
     #[track_caller]
     pub fn block(&mut self, name: &str) -> Block {
-        let block = self.attempt(|b| Ok(b.body.draft.make_block(name)));
+        let block = self.attempt(
+            #[inline(always)]
+            |b| Ok(b.body.draft.make_block(name)),
+        );
         block.unwrap_or(Block::PLACEHOLDER)
     }
 
@@ -52,11 +55,14 @@ impl<D: Dialect> Builder<D> {
     #[inline]
     #[track_caller]
     pub fn switch_to(&mut self, block: Block) {
-        self.attempt(|b| {
-            b.body.draft.check_block(block)?;
-            b.body.draft.switch_to(block);
-            Ok(())
-        });
+        self.attempt(
+            #[inline(always)]
+            |b| {
+                b.body.draft.check_block(block)?;
+                b.body.draft.switch_to(block);
+                Ok(())
+            },
+        );
     }
 
     /// Declares that no more edges will enter `block`.
@@ -67,10 +73,13 @@ impl<D: Dialect> Builder<D> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn seal(&mut self, block: Block) {
-        self.attempt(|b| {
-            b.body.draft.check_block(block)?;
-            b.body.draft.seal(block)
-        });
+        self.attempt(
+            #[inline(always)]
+            |b| {
+                b.body.draft.check_block(block)?;
+                b.body.draft.seal(block)
+            },
+        );
     }
 
     /// Seals `block` as soon as it has `edge_count` incoming edges in all, for a front-end that

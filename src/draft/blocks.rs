@@ -49,10 +49,8 @@ impl<D: Dialect> Draft<D> {
     }
 
     fn push_param(&mut self, block: Block, name: Symbol, ty: D::Type) -> Value {
-        let function = &mut self.function;
-        let value = function.make_value(ty, name);
-        function.insert_param(block, function.params(block).len(), value);
-        function.set_seen_in(value, block);
+        let value = self.function.push_param(block, ty, name);
+        self.function.set_seen_in(value, block);
         self.audit_at(value.index);
         value
     }

@@ -110,7 +110,7 @@ impl<D: Dialect> Draft<D> {
         self.tell_engine_of_edge(normal);
         self.end_with_handlers(exception, handlers);
         self.seal_and_enter(normal);
-        (results.clone()).for_each(|it| self.note_available(it, normal.into()));
+        (results.clone()).for_each(|it| self.function.set_seen_in(it, normal));
         results
     }
 
@@ -129,6 +129,7 @@ impl<D: Dialect> Draft<D> {
             self.tell_engine_of_edge(block);
         }
         self.note_terminator();
+        self.audit_insts();
     }
 }
 

@@ -106,6 +106,17 @@ impl<T: EntityRef> Pool<T> {
         &self.0
     }
 
+    /// Adds `item` to `list`, if that ends where the pool does. Returns whether it does.
+    #[inline]
+    pub(super) fn push_onto(&mut self, list: &mut List, item: T) -> bool {
+        let is_last = list.range().end == self.0.len();
+        if is_last {
+            self.push(item);
+            list.len += 1;
+        }
+        is_last
+    }
+
     /// Moves the list to the end of the pool, with `items` after it.
     #[inline(always)]
     pub(super) fn append(&mut self, list: &mut List, items: impl ExactSizeIterator<Item = T>) {

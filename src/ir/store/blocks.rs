@@ -58,6 +58,27 @@ impl<D: Dialect> Function<D> {
         }
     }
 
+    /// Makes a new value the last parameter of `block`.
+    #[inline]
+    pub(crate) fn push_param(&mut self, block: Block, ty: D::Type, name: Symbol) -> Value {
+        let (value, position) = (self.make_value(ty, name), self.blocks[block].params.len());
+        let params = &mut self.blocks[block].params;
+        if position == 0 {
+            *params = List::between(self.params.len(), self.params.len());
+        }
+        if !self.params.push_onto(params, value) {
+            self.insert_param(block, position, value);
+            return value;
+        }
+        let base = if position == 0 {
+            0
+        } else {
+            self.first_param_number(block)
+        };
+        self.number_params(block, position..position + 1, base);
+        value
+    }
+
     /// Makes `values` the last parameters of `block`, with no room to spare.
     pub(crate) fn append_params(
         &mut self,
@@ -96,7 +117,7 @@ impl<D: Dialect> Function<D> {
         let first = self.params.get(self.blocks[block].params).first();
         first.map_or(0, |&it| self.values[it].detail)
     }
-
+    #[inline(always)]
     fn number_params(&mut self, block: Block, positions: core::ops::Range<usize>, base: u32) {
         let params = self.params.get(self.blocks[block].params);
         for position in positions {

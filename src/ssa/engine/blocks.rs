@@ -2,11 +2,11 @@
 
 use core::hint::select_unpredictable as select;
 
-use super::{Engine, Ir};
+use super::{Engine, Ir, STEPS_OF_A_NEW_PHI};
 use crate::ssa::cfg::Refusal;
 use crate::ssa::ids::{Block, PhiId};
 use crate::ssa::phis::Fate;
-use crate::ssa::snapshots::{Mark, Meet, Snapshot};
+use crate::ssa::snapshots::{Holding, Mark, Meet, Snapshot};
 use crate::table::Gently;
 
 impl Engine {
@@ -204,6 +204,15 @@ impl Engine {
             let Some(holding) = self.known_at_top(block, phi.variable) else {
                 continue;
             };
+            // If blocks are sealed from the last to the first, each seal would hand all its phis on
+            // to the block before. Past an allowance they are left for the end.
+            if matches!(holding, Holding::TopOf(above) if self.recall(above, phi.variable).is_none())
+            {
+                self.spent.completing += STEPS_OF_A_NEW_PHI;
+                if self.spent.completing > self.gather_allowance() {
+                    continue;
+                }
+            }
             let same = self.value_of(ir, holding, phi.variable);
             // Unreachable blocks in a cycle can each lead to the other's phi.
             if self.phis.resolve(same) != phi.value {

@@ -47,7 +47,7 @@ pub struct Thresholds {
     pub patch_steps: usize,
     /// Late-sealed blocks that one look-up passes before it makes a phi.
     pub hops: usize,
-    /// Operands found for each edge before look-ups skip by regions...
+    /// Operands found for each edge, before look-ups skip by regions and seals make no more phis...
     pub gather_steps: usize,
     /// ...and in addition, whatever the function's size.
     pub free_gather_steps: usize,
@@ -60,16 +60,20 @@ impl Default for Thresholds {
             patch_steps: 8,
             hops: 8,
             gather_steps: 16,
-            free_gather_steps: 1 << 14,
+            free_gather_steps: 1 << 16,
         }
     }
 }
+
+/// A phi that no read has asked for costs as much as finding this many operands.
+pub(super) const STEPS_OF_A_NEW_PHI: usize = 16;
 
 /// The work that each short cut has done in this function.
 #[derive(Clone, Copy, Default)]
 struct Spent {
     meeting: usize,
     patching: usize,
+    completing: usize,
     previewing: usize,
 }
 

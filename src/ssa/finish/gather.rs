@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::regions::Regions;
 use super::{Finisher, TooLarge};
-use crate::ssa::engine::{Engine, Ir, Origin};
+use crate::ssa::engine::{Engine, Ir, Origin, STEPS_OF_A_NEW_PHI};
 use crate::ssa::ids::{Block, PhiId, Value, Variable};
 use crate::ssa::phis::{Fate, Phi};
 use crate::ssa::snapshots::Holding;
@@ -174,6 +174,7 @@ impl Finisher {
             if block == engine.cfg.entry() {
                 return self.unwritten(engine, ir, variable);
             }
+            self.steps += STEPS_OF_A_NEW_PHI;
             let value = engine.phis.fates.push(Fate::UNDECIDED);
             self.first_operand.push(0);
             self.to_gather.push_gently(engine.phis.phis.push(Phi {

@@ -102,6 +102,8 @@ impl Cleanup {
             ..
         }: &mut Draft,
     ) {
+        let operands = (self.live.iter()).map(|&phi| graph.predecessors(phis.block(phi)).len());
+        function.reserve_phis(self.live.len(), operands.sum());
         refill(&mut self.groups, graph.len(), 0..0);
         for &phi in &self.live {
             self.groups[phis.block(phi) as usize].end += 1;
