@@ -158,7 +158,9 @@ impl<D: Dialect> Draft<D> {
         if function.has_debug_info() {
             for phis in outcome.blocks() {
                 let block = Block::new(phis.block.index());
-                (phis.values()).for_each(|it| function.mark_top(block, it.1.index(), value(it.0)));
+                for (phi, var) in phis.values().zip(phis.variables()) {
+                    function.mark_top(block, var.index(), value(phi));
+                }
             }
             function.anchor_pending_marks();
         }
