@@ -87,7 +87,9 @@ impl<D: Dialect> Draft<D> {
             let back = function.outgoing(latch)[0];
             let (header, args) = (function.target(back), Vec::from(function.args(back)));
             let exit = function.merge(header).map(|it| it.block);
-            if (function.successors(function.source(edge))).any(|it| Some(it) == exit) {
+            let breaks = (function.successors(function.source(edge))).any(|it| Some(it) == exit);
+            // A mark of a variable's location has nowhere else to go.
+            if breaks && function.marks(function.edge_inst(back)).next().is_none() {
                 function.discard_block(latch);
                 function.set_target(edge, header);
                 function.set_args(edge, &args);

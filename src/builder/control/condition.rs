@@ -287,8 +287,8 @@ impl Control {
             return self.lead_outcomes(body, condition, targets);
         };
         body.draft.open();
-        let yes = targets[0].unwrap_or_else(|| body.draft.make_block(names[0]));
-        let no = targets[1].unwrap_or_else(|| body.draft.make_block(names[1]));
+        let yes = or_new_block(&mut body.draft, targets[0], names[0]);
+        let no = or_new_block(&mut body.draft, targets[1], names[1]);
         branch(body, value, condition.orient([yes, no]))?;
         Ok([yes, no])
     }
@@ -310,6 +310,15 @@ impl Control {
             }
         }
         Ok(outcomes)
+    }
+}
+
+/// Unlike a closure, this is sure to be inlined, which makes a constant name cheap.
+#[inline(always)]
+fn or_new_block<D: Dialect>(draft: &mut Draft<D>, block: Option<Block>, name: &str) -> Block {
+    match block {
+        Some(block) => block,
+        None => draft.make_block(name),
     }
 }
 
