@@ -2,7 +2,7 @@
 
 use oxc::ast::ast::*;
 use oxc::span::GetSpan;
-use sealant::Value;
+use sealant::{Value, control::Condition};
 
 use super::Lowering;
 use super::variable::Place;
@@ -21,6 +21,33 @@ impl<'a> Lowering<'a> {
         name: Option<Literal>,
     ) -> Value {
         self.spanned(expression.span(), |this| this.evaluate(expression, name))
+    }
+
+    /// Lowers an expression of which only the truth matters. Its operators become control flow.
+    pub(super) fn condition(&mut self, expression: &'a Expression<'a>) -> Condition {
+        self.spanned(expression.span(), |this| match expression {
+            Expression::UnaryExpression(it) if it.operator.is_not() => {
+                !this.condition(&it.argument)
+            }
+            Expression::LogicalExpression(it) => {
+                let left = this.condition(&it.left);
+                let test = match it.operator.is_and() {
+                    true => this.b.begin_and_test(left),
+                    false => this.b.begin_or_test(left),
+                };
+                let right = this.condition(&it.right);
+                this.b.end_test(test, right)
+            }
+            Expression::ConditionalExpression(it) => {
+                let condition = this.condition(&it.test);
+                let test = this.b.begin_conditional_test(condition);
+                let consequent = this.condition(&it.consequent);
+                this.b.begin_otherwise_test(&test, consequent);
+                let alternate = this.condition(&it.alternate);
+                this.b.end_test(test, alternate)
+            }
+            _ => this.evaluate(expression, None).into(),
+        })
     }
 
     fn evaluate(&mut self, expression: &'a Expression<'a>, name: Option<Literal>) -> Value {
@@ -57,7 +84,7 @@ impl<'a> Lowering<'a> {
                 self.b.end_short_circuit(rest, right)
             }
             ConditionalExpression(it) => {
-                let test = self.expression(&it.test);
+                let test = self.condition(&it.test);
                 let choice = self.b.begin_conditional(test, Type::Any);
                 let consequent = self.expression(&it.consequent);
                 self.b.begin_otherwise(&choice, consequent);

@@ -45,7 +45,7 @@ impl<'a> Lowering<'a> {
             }
             WhileStatement(it) => {
                 let the_loop = self.b.begin_loop();
-                let test = self.expression(&it.test);
+                let test = self.condition(&it.test);
                 self.b.break_unless(test, &the_loop);
                 self.loop_body(&it.body, &the_loop, labels);
                 self.b.end_loop(the_loop);
@@ -54,7 +54,7 @@ impl<'a> Lowering<'a> {
                 let the_loop = self.b.begin_loop();
                 self.loop_body(&it.body, &the_loop, labels);
                 self.b.begin_update(&the_loop);
-                let test = self.expression(&it.test);
+                let test = self.condition(&it.test);
                 self.b.end_do_while(the_loop, test);
             }
             ForStatement(it) => self.for_loop(it, labels),
@@ -91,7 +91,7 @@ impl<'a> Lowering<'a> {
                 self.b.throw(exception);
             }
             IfStatement(it) => {
-                let test = self.expression(&it.test);
+                let test = self.condition(&it.test);
                 let branch = self.b.begin_if(test);
                 self.arm(&it.consequent);
                 if let Some(alternate) = &it.alternate {
@@ -186,7 +186,7 @@ impl<'a> Lowering<'a> {
         self.begin_iteration(it.span);
         let the_loop = self.b.begin_loop();
         if let Some(test) = &it.test {
-            let test = self.expression(test);
+            let test = self.condition(test);
             self.b.break_unless(test, &the_loop);
         }
         self.loop_body(&it.body, &the_loop, labels);
