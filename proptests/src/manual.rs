@@ -1,5 +1,5 @@
-//! Compiles and runs the manual's Rust samples, each on its own. The README and the tutorial are
-//! whole programs, which tests/project runs.
+//! Compiles and runs the manual's Rust samples, each on its own. A few pages are whole
+//! programs, which tests/project runs.
 
 macro_rules! pages {
     ($($name:ident: $path:literal,)*) => {
