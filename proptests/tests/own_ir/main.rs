@@ -1,6 +1,7 @@
 //! The core on an IR that is not Sealant's.
 
 mod conversion;
+mod foreign_ids;
 mod host;
 mod misuse;
 mod properties;
