@@ -188,12 +188,12 @@ impl<D: Dialect> Body<D> {
     }
 
     /// Makes a variable for a helper's result. It is untyped if this function infers types.
-    pub(super) fn make_inferred_var(&mut self, otherwise: D::Type) -> Var {
+    pub(super) fn make_inferred_var(&mut self, name: &str, otherwise: D::Type) -> Var {
         let untyped = self
             .typing
             .as_mut()
-            .and_then(|it| it.make_untyped_var(&mut self.draft, ""));
-        untyped.unwrap_or_else(|| self.draft.make_var("", otherwise))
+            .and_then(|it| it.make_untyped_var(&mut self.draft, name));
+        untyped.unwrap_or_else(|| self.draft.make_var(name, otherwise))
     }
 
     /// Makes a variable for a result of type `ty`, which waits for a `finally`.

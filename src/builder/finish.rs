@@ -14,7 +14,7 @@ impl<D: Dialect> Builder<D> {
     /// builder can still be printed.
     #[track_caller]
     pub fn finish(&mut self) -> Result<Function<D>, Error> {
-        self.finish_keeping(&[])
+        self.finish_keeping(&[], |_| {})
     }
 
     /// The reads of [`Unwritten::Warn`](crate::Unwritten::Warn) variables that may precede every
@@ -51,9 +51,14 @@ impl<D: Dialect> Builder<D> {
         &self.warnings
     }
 
-    /// Like [`finish`](Self::finish), where the phis among `kept` count as used.
+    /// Like [`finish`](Self::finish), where the phis among `kept` count as used. It calls
+    /// `commit` once there is no way back.
     #[track_caller]
-    pub(super) fn finish_keeping(&mut self, kept: &[Value]) -> Result<Function<D>, Error> {
+    pub(super) fn finish_keeping(
+        &mut self,
+        kept: &[Value],
+        commit: fn(&mut Body<D>),
+    ) -> Result<Function<D>, Error> {
         let function = self.attempt(|b| {
             b.closures.check_outermost()?;
             let reads = solve(&mut b.body, &b.control, kept)?;
@@ -63,6 +68,7 @@ impl<D: Dialect> Builder<D> {
                 b.body.draft.abandon();
                 return Err(Error::from_undefined_reads(errors));
             }
+            commit(&mut b.body);
             let function = b.body.finish()?;
             b.warnings = warnings;
             Ok(function)

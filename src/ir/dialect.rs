@@ -101,7 +101,7 @@ pub trait Dialect: Clone {
     /// An op without operands, on whose result a switch takes the case for `key`.
     ///
     /// Only [`finally`](crate::Builder::begin_finally) needs it, for keys from 0 to a few more than
-    /// the function has blocks.
+    /// the function has blocks. Unless types are inferred, each must fit the type of the one for 0.
     fn selector(&self, _key: i64) -> Option<Self::Op> {
         None
     }

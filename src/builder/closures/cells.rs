@@ -18,8 +18,6 @@ use crate::verify::types;
 #[derive(Clone)]
 pub(super) struct Cell<Op, Type> {
     ty: Type,
-    /// Whether `ty` is only an upper bound, so that nothing can be checked before the end.
-    is_provisional: bool,
     pub(super) content: Type,
     ops: CellOps<Op>,
 }
@@ -61,10 +59,14 @@ impl<D: Dialect> Builder<D> {
             })?;
             body.draft
                 .check_stored(initial, ty, format_args!("variable `{name}`"))?;
+            // A type that is only an upper bound so far says nothing of the cell's.
+            let declared = match body.draft.any_provisional(&[initial]) {
+                true => check_op(body, &ops.new, &[Some(ty)], Some(1))?,
+                false => None,
+            };
             let made = body.value(ops.new.clone(), &[initial])?;
             let cell = Cell {
-                ty: body.draft.function().ty(made),
-                is_provisional: body.draft.any_provisional(&[made]),
+                ty: declared.unwrap_or(body.draft.function().ty(made)),
                 content: ty,
                 ops,
             };
@@ -122,7 +124,7 @@ impl<Op: Clone, Type: Copy> Cell<Op, Type> {
         &self,
         body: &mut Body<D>,
     ) -> Result<Option<Type>, Error> {
-        check_op(body, &self.ops.load, &[self.known_type()], Some(1))
+        check_op(body, &self.ops.load, &[Some(self.ty)], Some(1))
     }
 
     pub(super) fn check_store<D: Dialect<Op = Op, Type = Type>>(
@@ -132,7 +134,7 @@ impl<Op: Clone, Type: Copy> Cell<Op, Type> {
     ) -> Result<(), Error> {
         let draft = &body.draft;
         let stored = (!draft.any_provisional(&[value])).then(|| draft.function().ty(value));
-        check_op(body, &self.ops.store, &[self.known_type(), stored], None).map(drop)
+        check_op(body, &self.ops.store, &[Some(self.ty), stored], None).map(drop)
     }
 
     /// Checks that the content can move to a new cell of the same type.
@@ -170,10 +172,6 @@ impl<Op: Clone, Type: Copy> Cell<Op, Type> {
         body.op(self.ops.store, &[cell, value], None)?;
         body.note_stored(var, self.content, value);
         Ok(())
-    }
-
-    fn known_type(&self) -> Option<Type> {
-        (!self.is_provisional).then_some(self.ty)
     }
 }
 

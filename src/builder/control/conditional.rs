@@ -262,7 +262,7 @@ impl Control {
         body.draft.check_condition(left)?;
 
         body.draft.open_past_header();
-        let result = body.make_inferred_var(body.draft.function().ty(left));
+        let result = body.make_inferred_var("", body.draft.function().ty(left));
         body.write(result, left)?;
         let [right, exit] = ["right", "join"].map(|it| body.draft.make_block(it));
         let targets = if goes_on_if {
@@ -380,7 +380,7 @@ fn make_common_var<D: Dialect>(
     if !body.typing.as_ref().is_some_and(|it| it.infers_types()) {
         draft.check_stored(last, ty, "the conditional's other arm")?;
     }
-    Ok(body.make_inferred_var(ty))
+    Ok(body.make_inferred_var("", ty))
 }
 
 fn yield_value<D: Dialect>(

@@ -107,13 +107,15 @@ impl<D: Ladder> Builder<D> {
     pub fn finish_guarded(&mut self) -> Result<Guarded<D>, Error> {
         let prepared = self.attempt(|b| {
             let (typing, draft) = b.body.typing();
-            typing.infer_types(draft);
             let ledger = typing.take_ledger();
             let kept = typing.relied_on(draft, &ledger.stated);
             typing.ledger = Some(ledger);
             Ok(kept)
         });
-        let function = self.finish_keeping(&prepared.unwrap_or_default())?;
+        let function = self.finish_keeping(&prepared.unwrap_or_default(), |body| {
+            let (typing, draft) = body.typing();
+            typing.infer_types(draft);
+        })?;
         let (typing, draft) = self.body.typing();
         let (ledger, inferred) = (typing.take_ledger(), typing.inferred_phis(&function));
         Ok(Guarded::new(

@@ -96,8 +96,9 @@ impl Control {
         normal: Block,
         selector_type: D::Type,
     ) {
+        // Each key may have a type of its own.
+        let selector = body.make_inferred_var("way", selector_type);
         let draft = &mut body.draft;
-        let selector = draft.make_var("way", selector_type);
         let last = self.protecting.len();
         let mut gates = alloc::vec![Gate::new(normal, Exit::Normal, last)];
         let exception = draft.dialect().exception_type().map(|ty| {
