@@ -225,7 +225,10 @@ impl<D: Dialect> Body<D> {
         condition: Value,
         targets: [Target<'_>; 2],
     ) -> Result<(), Error> {
-        if !self.draft.has_detour(Detours::OF_BRANCHES) {
+        let (typing, draft) = (self.typing.as_ref(), &mut self.draft);
+        if !draft.has_detour(Detours::OF_CHANGES)
+            && !typing.is_some_and(|it| it.folds_branch(draft, condition))
+        {
             return self.draft.branch(condition, targets);
         }
         self.check_condition(condition)?;

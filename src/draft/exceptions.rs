@@ -26,6 +26,8 @@ pub(super) struct Declared {
     exceptions: Vec<Value>,
     /// The others, which stay as they are.
     fixed: EntitySet<Value>,
+    /// Whether phis may be redundant even if no exception is.
+    may_be_stale: bool,
 }
 
 impl Exceptions {
@@ -35,8 +37,8 @@ impl Exceptions {
 
     #[inline]
     pub(super) fn keep(&mut self, kept: &[Value]) {
-        if !self.handlers.is_empty() {
-            self.kept.clear();
+        self.kept.clear();
+        if !kept.is_empty() {
             self.kept.extend_from_slice(kept);
         }
     }
@@ -50,10 +52,16 @@ impl<D: Dialect> Draft<D> {
 
     #[inline]
     pub(super) fn declared_params(&self) -> Option<Declared> {
+        (!self.exceptions.handlers.is_empty()).then(|| self.params_but(&[]))
+    }
+
+    /// Removes those of the placed `phis` that the removal of instructions has made dead or redundant.
+    pub(crate) fn simplify_phis(&mut self, phis: &[Value]) {
+        self.simplify_exceptions(&self.params_but(phis));
+    }
+
+    fn params_but(&self, phis: &[Value]) -> Declared {
         let (function, handlers) = (&self.function, &self.exceptions.handlers);
-        if handlers.is_empty() {
-            return None;
-        }
         let mut fixed = EntitySet::with_capacity(function.value_bound());
         fixed.extend(
             function
@@ -61,11 +69,16 @@ impl<D: Dialect> Draft<D> {
                 .flat_map(|it| function.params(it))
                 .copied(),
         );
+        phis.iter().for_each(|&it| _ = fixed.remove(it));
         let firsts = handlers
             .iter()
             .filter_map(|&it| function.params(it).first());
         let exceptions = firsts.copied().filter(|&it| fixed.remove(it)).collect();
-        Some(Declared { exceptions, fixed })
+        Declared {
+            exceptions,
+            fixed,
+            may_be_stale: !phis.is_empty(),
+        }
     }
 
     #[inline(never)]
@@ -104,7 +117,7 @@ fn is_opaque<D: Dialect>(function: &Function<D>, edge: Edge, param: Value) -> bo
 
 /// Each redundant phi with its replacement, which comes earlier if it is redundant too.
 fn find_redundant<D: Dialect>(function: &Function<D>, declared: &Declared) -> Vec<(Value, Value)> {
-    let (mut opaque, mut has_candidate) = (declared.fixed.clone(), false);
+    let (mut opaque, mut has_candidate) = (declared.fixed.clone(), declared.may_be_stale);
     for &param in &declared.exceptions {
         if let Some(Definition::Param(block, _)) = function.definition(param) {
             match (function.incoming(block)).any(|it| is_opaque(function, it, param)) {

@@ -255,6 +255,7 @@ impl<D: Dialect> Function<D> {
     }
 
     /// Where the value is defined, or `None` if the function no longer has it.
+    #[inline]
     #[track_caller]
     pub fn definition(&self, value: Value) -> Option<Definition> {
         let value = self.resolve(value);

@@ -107,6 +107,7 @@ impl<'a, D: Dialect> Operand<'a, D> {
     }
 
     /// The op whose only result this is.
+    #[inline]
     pub fn op(self) -> Option<&'a D::Op> {
         definition(self.function, self.value).map(|(op, _)| op)
     }
@@ -129,6 +130,7 @@ impl<'a, D: Dialect> Operand<'a, D> {
 }
 
 /// The op whose only result is `value`, and its operands.
+#[inline]
 pub(crate) fn definition<D: Dialect>(
     function: &Function<D>,
     value: Value,

@@ -22,6 +22,7 @@ mod ladder;
 mod lattice;
 pub(crate) mod needs;
 mod relax;
+pub(crate) mod repeated;
 pub(crate) mod results;
 
 pub use fold::{Fold, Folded, Operand};

@@ -7,6 +7,7 @@ use cranelift_entity::EntitySet;
 use super::Ladder;
 use super::infer::{Solver, Start};
 use super::needs::Needs;
+use super::repeated::{ROUNDS, remove_repeated_guards};
 use crate::edit::Editor;
 use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Function, Inst, Kind, StoredKind, Value};
@@ -75,7 +76,7 @@ impl<D: Ladder> Guarded<D> {
     ///
     /// # Errors
     ///
-    /// The result is verified, and every constraint is checked against its new types. That fails
+    /// Every use and every constraint is checked against its new types. That fails
     /// only if the dialect breaks a law of [`Lattice`](super::Lattice) or [`Ladder`], or if
     /// [`widen`](super::Lattice::widen) overshoots a constraint.
     pub fn relax(&self) -> Result<Function<D>, Error> {
@@ -94,6 +95,14 @@ impl<D: Ladder> Guarded<D> {
             remove_redundant_phis(&mut editor)?;
         }
         drop(editor);
+        if has_removed || !weakened.is_empty() {
+            for _ in 0..ROUNDS {
+                if !remove_repeated_guards(&mut function) {
+                    break;
+                }
+                remove_redundant_phis(&mut Editor::new(&mut function).map_err(blame)?)?;
+            }
+        }
         function.part_from_twin();
         Ok(function)
     }

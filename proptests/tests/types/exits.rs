@@ -113,3 +113,22 @@ fn only_a_dominating_equal_guard_is_shared() {
     assert_eq!(guards(guarded.function()), [(0, INT), (1, INT), (4, STR)]);
     assert_eq!(guards(&guarded.relax().unwrap()), [(1, INT)]);
 }
+
+#[test]
+fn a_guard_in_a_loop_goes_at_the_end_with_the_phis_that_only_it_needed() {
+    let mut b = Builder::new(Dynamic, "f");
+    let (more, argument) = (b.param("more", INT), b.param("argument", TOP));
+    let (x, state) = (b.untyped_var("x"), b.untyped_var("state"));
+    b.write(x, argument);
+    b.write(state, argument);
+    let first = b.guard(argument, INT, 0, []);
+    let the_loop = b.begin_loop();
+    let value = b.read(x);
+    let second = b.guard(value, INT, 1, [state]);
+    b.write(state, second);
+    b.end_do_while(the_loop, more);
+    b.ret([second]);
+    let function = b.finish().unwrap();
+    assert_eq!(guards(&function), [(0, INT)]);
+    assert_eq!((function.resolve(second), function.phi_count()), (first, 0));
+}

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use proptest::prelude::*;
 use sealant::interpret::{Interpreter, Outcome};
 use sealant::types::{Constraint, Ladder, Lattice};
-use sealant::{Dialect, Function, Kind, Value};
+use sealant::{Dialect, Function, Kind, Value, edit::Editor, passes};
 
 use crate::bytecode::{EXACT_TYPES, Instr, Program, Registers, program, registers};
 use crate::dynamic::*;
@@ -122,6 +122,29 @@ proptest! {
         for (exit, ty) in guards(&relaxed) {
             prop_assert!(before[&exit].is(ty));
         }
+    }
+
+    #[test]
+    fn no_guard_is_dominated_by_an_equal_one(mut program in program()) {
+        let (guarded, _) = program.lower();
+        let function = guarded.function();
+        let mut tests = Vec::new();
+        for inst in function.blocks().flat_map(|it| function.insts(it)) {
+            match function.kind(inst) {
+                Kind::Guard { ty, .. } => tests.push((inst, Some(ty))),
+                Kind::ExitUnless { .. } => tests.push((inst, None)),
+                _ => {}
+            }
+        }
+        let dominators = function.dominators();
+        for (&(first, ty), &(second, other)) in tests.iter().flat_map(|a| tests.iter().map(move |b| (a, b))) {
+            let mut passed = function.results(first).chain([function.operands(first)[0]]);
+            let is_equal = ty == other && passed.any(|it| it == function.operands(second)[0]);
+            let dominates = dominators.dominates(function.inst_block(first), function.inst_block(second));
+            prop_assert!(first == second || !is_equal || !dominates, "{}", function);
+        }
+        let mut copy = function.clone();
+        prop_assert_eq!(passes::remove_redundant_phis(&mut Editor::new(&mut copy).unwrap()).unwrap(), 0);
     }
 
     #[test]

@@ -32,7 +32,7 @@ struct FoldedJump {
 }
 
 #[derive(Clone, Copy)]
-enum Constant {
+pub(super) enum Constant {
     Condition(bool),
     Selector(i64),
 }
@@ -186,7 +186,8 @@ impl<D: Dialect> Folding<D> {
         Ok(true)
     }
 
-    fn as_constant(
+    #[inline]
+    pub(super) fn as_constant(
         &self,
         draft: &mut Draft<D>,
         operand: Value,

@@ -90,7 +90,7 @@ impl<D: Ladder> Builder<D> {
 
     /// Like [`finish`](Self::finish), but keeps the constraints, so that the guards can be relaxed.
     ///
-    /// A phi that only a constraint or a fold has used is kept too.
+    /// A phi that only a constraint has used, or a fold since inference began, is kept too.
     ///
     /// ```
     #[doc = crate::types::example!()]

@@ -7,7 +7,8 @@ use super::LARGEST_REUSED_TABLE;
 use crate::builder::{Builder, Var};
 use crate::draft::{Draft, Purpose};
 use crate::ir::error::Error;
-use crate::ir::{Dialect, Inst, StoredKind, Value};
+use crate::ir::{Dialect, Function, Inst, StoredKind, Value};
+use crate::types::repeated::Test;
 
 /// What a side exit carries to the slow path: variables and values, in the order they are added.
 ///
@@ -152,17 +153,22 @@ impl<D: Dialect> Builder<D> {
     }
 }
 
-/// The latest guard of each value for each type. One on a condition has no type.
-pub(super) struct Guards<Type>(HashMap<(Value, Option<Type>), Inst>);
+/// The guards that have been made, for later ones to share.
+pub(super) struct Guards<Type> {
+    latest: HashMap<Test<Type>, Inst>,
+    count: usize,
+}
 
 impl<Type: Copy + Eq + core::hash::Hash> Guards<Type> {
     pub(super) fn new() -> Self {
-        Self(HashMap::new())
+        let latest = HashMap::new();
+        Self { latest, count: 0 }
     }
 
     pub(super) fn reset(&mut self) {
-        self.0.clear();
-        self.0.shrink_to(LARGEST_REUSED_TABLE);
+        self.latest.clear();
+        self.latest.shrink_to(LARGEST_REUSED_TABLE);
+        self.count = 0;
     }
 
     /// An equal guard that has been passed at this point, whatever edges follow.
@@ -172,7 +178,7 @@ impl<Type: Copy + Eq + core::hash::Hash> Guards<Type> {
         tested: Value,
         ty: Option<Type>,
     ) -> Option<Inst> {
-        let guard = *self.0.get(&(draft.resolve(tested), ty))?;
+        let guard = *self.latest.get(&(draft.resolve(tested), ty))?;
         let block = draft.function().inst_block(guard);
         draft.surely_dominates(block).then_some(guard)
     }
@@ -184,6 +190,14 @@ impl<Type: Copy + Eq + core::hash::Hash> Guards<Type> {
         tested: Value,
         ty: Option<Type>,
     ) {
-        (self.0).insert((draft.resolve(tested), ty), draft.next_inst());
+        (self.latest).insert((draft.resolve(tested), ty), draft.next_inst());
+        self.count += 1;
+    }
+
+    /// Whether a guard of the finished function may be dominated by an equal one: two were equal when
+    /// they were made, or one tests a phi that has folded since.
+    pub(super) fn may_repeat<D: Dialect>(&self, function: &Function<D>) -> bool {
+        let has_folded = |test: &Test<Type>| function.resolve(test.0) != test.0;
+        self.count > 1 && (self.count > self.latest.len() || self.latest.keys().any(has_folded))
     }
 }

@@ -41,17 +41,18 @@ pub(super) struct Folding<D: Dialect> {
 struct Candidates {
     hash: u64,
     insts: [u32; CANDIDATES],
-    count: usize,
+    count: u8,
 }
 
 impl Candidates {
+    #[inline]
     fn push(&mut self, inst: Inst) {
-        if self.count == CANDIDATES {
+        if usize::from(self.count) == CANDIDATES {
             // The oldest is the likeliest to dominate, so it stays.
             self.insts.copy_within(2.., 1);
             self.count -= 1;
         }
-        self.insts[self.count] = inst.index;
+        self.insts[usize::from(self.count)] = inst.index;
         self.count += 1;
     }
 }
@@ -150,6 +151,7 @@ impl<D: Fold> Builder<D> {
 }
 
 impl<D: Fold> Typing<D> {
+    #[inline]
     fn folding_mut(&mut self) -> &mut Folding<D> {
         self.folding.as_mut().expect("folding has been turned on")
     }
@@ -178,6 +180,7 @@ impl<D: Fold> Typing<D> {
     }
 
     /// What the dialect puts in place of an op whose result has type `ty`.
+    #[inline]
     fn ask_dialect(
         &mut self,
         draft: &mut Draft<D>,
@@ -215,6 +218,7 @@ impl<D: Fold> Typing<D> {
         Ok(Some(value))
     }
 
+    #[inline(never)]
     fn append_constant(&mut self, draft: &mut Draft<D>, constant: D::Op) -> Result<Value, Error> {
         let shared = self.check_and_fold(draft, &constant, &[], Some(1));
         let shared = shared.map_err(|error| error.note("the dialect's `fold` gave this op"))?;
@@ -226,6 +230,7 @@ impl<D: Fold> Typing<D> {
 impl<D: Fold> Folding<D> {
     /// The results of an earlier copy of a pure op that has just been checked. If there is none, the
     /// next instruction is offered to later ones.
+    #[inline]
     fn find_equal(
         &mut self,
         draft: &mut Draft<D>,
@@ -244,7 +249,7 @@ impl<D: Fold> Folding<D> {
         let candidates = entry
             .or_insert(Candidates { hash, insts, count })
             .into_mut();
-        for &index in candidates.insts[..candidates.count].iter().rev() {
+        for &index in candidates.insts[..candidates.count.into()].iter().rev() {
             let function = draft.function();
             let inst = function.handle(index as usize);
             if !is_equal(draft, inst, op, operands) {
@@ -264,6 +269,7 @@ impl<D: Fold> Folding<D> {
 
 /// Whether `inst` is the op that has just been checked. If the call that offered it was rejected, it
 /// may be anything or nothing.
+#[inline]
 fn is_equal<D: Fold>(draft: &Draft<D>, inst: Inst, op: &D::Op, operands: &[Value]) -> bool {
     let function = draft.function();
     if !function.made(inst) {

@@ -12,12 +12,13 @@ mod folding;
 mod narrowing;
 mod untyped;
 
-use alloc::boxed::Box;
+use alloc::{boxed::Box, vec::Vec};
 use core::any::Any;
 
 use crate::draft::{Detours, Draft, NewEdge};
 use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, StoredKind, Value, Values};
+use crate::types::repeated::{ROUNDS, remove_repeated_guards};
 
 pub use exits::ExitState;
 
@@ -27,7 +28,7 @@ use untyped::Inference;
 
 /// A hash table keeps no more room than this between functions, since clearing it would
 /// cost each small function as much as the largest.
-const LARGEST_REUSED_TABLE: usize = 2048;
+const LARGEST_REUSED_TABLE: usize = 448;
 
 pub(super) struct Typing<D: Dialect> {
     inference: Option<Box<Inference<D>>>,
@@ -35,6 +36,8 @@ pub(super) struct Typing<D: Dialect> {
     spare_inference: Option<Box<Inference<D>>>,
     folding: Option<Folding<D>>,
     guards: Guards<D::Type>,
+    /// The variables' phis, once they are placed.
+    phis: Vec<Value>,
     /// The stated constraints, whose type only a `Ladder` can name.
     ledger: Option<Box<dyn Any + Send + Sync>>,
 }
@@ -46,6 +49,7 @@ impl<D: Dialect> Typing<D> {
             spare_inference: None,
             folding: None,
             guards: Guards::new(),
+            phis: Vec::new(),
             ledger: None,
         }
     }
@@ -150,6 +154,17 @@ impl<D: Dialect> Typing<D> {
         }
     }
 
+    /// Whether a branch on `condition` would fold, if it is valid.
+    #[inline]
+    pub(super) fn folds_branch(&self, draft: &mut Draft<D>, condition: Value) -> bool {
+        self.active_folding().is_some_and(|folding| {
+            draft.function().made(condition)
+                && folding
+                    .as_constant(draft, condition, &StoredKind::Branch)
+                    .is_some()
+        })
+    }
+
     /// How many edges into `block` folding has left out.
     pub(super) fn edges_left_out(&self, block: Block) -> usize {
         (self.folding.as_ref()).map_or(0, |it| it.branches.edges_left_out(block))
@@ -157,10 +172,21 @@ impl<D: Dialect> Typing<D> {
 
     /// Places the phis, and gives the function its final shape and types.
     pub(super) fn finish(&mut self, draft: &mut Draft<D>) -> Result<(), Error> {
-        let inference = &mut self.inference;
+        self.phis.clear();
         draft.place_phis(Some(&mut |phi, var| {
-            inference.iter_mut().for_each(|it| it.note_phi(phi, var))
+            self.phis.push(phi);
+            self.inference
+                .iter_mut()
+                .for_each(|it| it.note_phi(phi, var));
         }));
+        if self.guards.may_repeat(draft.function()) {
+            for _ in 0..ROUNDS {
+                if !remove_repeated_guards(draft.placed_function()) {
+                    break;
+                }
+                draft.simplify_phis(&self.phis);
+            }
+        }
         if let Some(folding) = &self.folding {
             folding.branches.restore_constructs(draft.placed_function());
         }

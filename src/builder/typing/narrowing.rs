@@ -7,6 +7,7 @@ use crate::builder::{Body, Builder};
 use crate::draft::{Draft, Purpose};
 use crate::ir::{Definition, Kind, StoredKind, Value};
 use crate::types::Lattice;
+use crate::types::repeated::passed_guard;
 use crate::types::results::contradiction;
 
 impl<D: Lattice> Builder<D> {
@@ -100,12 +101,8 @@ impl<D: Lattice> Typing<D> {
     /// The result of a guard for `ty` that `value` has passed already.
     fn find_guarded(&self, draft: &mut Draft<D>, value: Value, ty: D::Type) -> Option<Value> {
         let (value, function) = (draft.resolve(value), draft.function());
-        if let Some(Definition::Result(inst, _)) = function.definition(value)
-            && matches!(function.kind(inst), Kind::Guard { ty: tested, .. } if tested == ty)
-        {
-            return Some(value);
-        }
-        let guard = self.guards.find(draft, value, Some(ty))?;
+        let guard = passed_guard(function, value, ty);
+        let guard = guard.or_else(|| self.guards.find(draft, value, Some(ty)))?;
         Some(draft.function().results(guard).first())
     }
 }
