@@ -2,7 +2,7 @@
 
 use sealant::basic::{self, Basic, Datum, Op, Type};
 use sealant::control::{Clause, Condition};
-use sealant::{Builder, ErrorKind, Value};
+use sealant::{Builder, Dialect, ErrorKind, Value};
 
 type B = Builder<Basic>;
 
@@ -18,7 +18,11 @@ fn both(b: &mut B, flag: Value) -> Condition {
 }
 
 #[track_caller]
-fn rejected<T>(b: &mut B, message: &str, call: impl FnOnce(&mut B) -> T) {
+fn rejected<D: Dialect, T>(
+    b: &mut Builder<D>,
+    message: &str,
+    call: impl FnOnce(&mut Builder<D>) -> T,
+) {
     let before = b.to_string();
     call(b);
     let error = b.take_error().expect("the call is rejected");
@@ -194,6 +198,32 @@ fn an_op_in_the_entry_takes_only_the_entrys_values() {
     b.ret([double]);
     let results = basic::run(&b.finish().unwrap(), &[Datum::Bool(false), Datum::Int(4)]);
     assert_eq!(results.unwrap(), [Datum::Int(8)]);
+}
+
+#[test]
+fn a_labelled_block_needs_a_selector_that_a_switch_takes() {
+    #[derive(Clone)]
+    struct Unselectable;
+
+    impl Dialect for Unselectable {
+        type Op = i64;
+        type Type = ();
+
+        fn check(&self, _: &i64, _: &[()], results: &mut Vec<()>) -> Result<(), String> {
+            results.push(());
+            Ok(())
+        }
+
+        fn selector(&self, key: i64) -> Option<i64> {
+            Some(key)
+        }
+
+        fn is_selector(&self, (): ()) -> bool {
+            false
+        }
+    }
+    let mut b = Builder::new(Unselectable, "f");
+    rejected(&mut b, "cannot select on", |b| b.begin_labelled());
 }
 
 #[test]

@@ -295,6 +295,18 @@ fn mixed_or(b: &mut Builder<Dynamic>) -> Option<Ty> {
 }
 
 #[test]
+fn a_conditional_without_a_type_joins_its_arms() {
+    let mut b = Builder::new(Dynamic, "f");
+    b.enable_inference();
+    let (int, string) = (b.param("", INT), b.param("", STR));
+    let choice = b.begin_conditional(int, None);
+    b.begin_otherwise(&choice, int);
+    let either = b.end_conditional(choice, string);
+    b.ret([either]);
+    assert_eq!(b.finish().unwrap().ty(either), INT | STR);
+}
+
+#[test]
 fn enabled_inference_lasts_through_restarts() {
     let mut b = Builder::new(Dynamic, "f");
     b.enable_inference();
