@@ -18,7 +18,7 @@ mod steps;
 
 use proptest::test_runner::{Config, RngSeed};
 
-pub use lowering::{assert_behaves, build, lower};
+pub use lowering::{assert_behaves, build, build_with, lower};
 pub use oracle::{minimal_phi_count, reachable, search, undefined_reads};
 pub use order::{NO_SHORT_CUTS, Order, Step, random_thresholds};
 pub use program::{BasicBlock, Exit, Program, Run, Statement, programs};

@@ -23,13 +23,25 @@ pub fn build(
     order: &Order,
     policy: impl Fn(i64) -> Unwritten<Op>,
 ) -> Vec<Block> {
+    build_with(b, program, order, |b, var, index| {
+        b.set_unwritten(var, policy(index))
+    })
+}
+
+/// Like [`build`], where `prepare` sees each variable and its index once it is declared.
+pub fn build_with(
+    b: &mut Builder<Basic>,
+    program: &Program,
+    order: &Order,
+    prepare: impl Fn(&mut Builder<Basic>, Var, i64),
+) -> Vec<Block> {
     b.set_thresholds(order.thresholds);
     b.returns([Type::Int]);
     let mut blocks = vec![b.current_block().unwrap()];
     blocks.extend((1..program.blocks.len()).map(|_| b.block("")));
     let declare = |index: usize| {
         let var = b.var(&format!("x{index}"), Type::Int);
-        b.set_unwritten(var, policy(index as i64));
+        prepare(b, var, index as i64);
         declare_unused(b, order.spacing);
         var
     };

@@ -139,10 +139,16 @@ impl Program {
 
     /// Runs at most `block_limit` blocks, on plain mutable variables.
     pub fn run(&self, block_limit: usize) -> Run {
+        self.trace(block_limit, |_, _, _| {})
+    }
+
+    /// Like [`run`](Self::run), and shows the variables at each block and position that it reaches.
+    pub fn trace(&self, block_limit: usize, mut show: impl FnMut(usize, usize, &[i64])) -> Run {
         let mut variables: Vec<i64> = (0..self.variable_count as i64).collect();
         let (mut output, mut block) = (String::new(), 0);
         for _ in 0..block_limit {
-            for &statement in &self.blocks[block].statements {
+            for (position, &statement) in self.blocks[block].statements.iter().enumerate() {
+                show(block, position, &variables);
                 match statement {
                     Statement::Set(a, constant) => variables[a] = constant,
                     Statement::Copy(a, b) => variables[a] = variables[b],
@@ -153,6 +159,7 @@ impl Program {
                     Statement::Touch(_) => {}
                 }
             }
+            show(block, self.blocks[block].statements.len(), &variables);
             block = match self.blocks[block].exit {
                 Exit::Jump(target) => target,
                 Exit::Branch(a, targets) => targets[usize::from(variables[a] % 5 >= 2)],

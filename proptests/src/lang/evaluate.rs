@@ -5,10 +5,20 @@ use sealant::control::Clause;
 use super::{Behaviour, Expr, FIRST_SHARED, Op, Stmt, VARIABLES, World, has_type};
 
 pub fn evaluate(program: &[Stmt], seed: i64) -> Behaviour {
+    let (result, world) = run(program, seed);
+    (result, world.printed)
+}
+
+/// The variables of the running call, at each print.
+pub fn variables_at_prints(program: &[Stmt], seed: i64) -> Vec<Variables> {
+    run(program, seed).1.seen
+}
+
+fn run(program: &[Stmt], seed: i64) -> (Result<i64, i64>, World) {
     let mut world = World::with_seed(seed);
     world.cells = (0..VARIABLES as i64).collect();
     let result = call(&mut world, program, std::array::from_fn(|n| n as i64));
-    (result, world.printed)
+    (result, world)
 }
 
 /// The value of each variable or, for a shared one, its cell.
@@ -60,7 +70,7 @@ impl<'a> Frame<'a, '_> {
             Stmt::Eval(value) => _ = self.expression(value)?,
             Stmt::Print(value) => {
                 let value = self.expression(value)?;
-                self.world.printed.push(value);
+                self.print(value);
             }
             Stmt::If(test, then, _) if self.is_true(test)? => self.block(then, depth)?,
             Stmt::If(_, _, otherwise) => self.block(otherwise.as_deref().unwrap_or(&[]), depth)?,
@@ -100,7 +110,7 @@ impl<'a> Frame<'a, '_> {
                         clause => clause == Clause::CatchAll,
                     })
                 {
-                    self.world.printed.push(exception);
+                    self.print(exception);
                     result = self.block(handler, depth);
                 }
                 if let Some((Clause::Finally, cleanup)) = clauses.last() {
@@ -121,6 +131,11 @@ impl<'a> Frame<'a, '_> {
             Stmt::FreshCell(_) => {}
         }
         Ok(())
+    }
+
+    fn print(&mut self, value: i64) {
+        self.world.printed.push(value);
+        self.world.seen.push(self.variables);
     }
 
     fn is_true(&mut self, test: &Expr) -> Result<bool, Abrupt> {

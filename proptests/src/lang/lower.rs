@@ -16,10 +16,30 @@ pub fn lower(
 
 /// Like [`lower`], on a new builder for `main` whose settings the caller has chosen.
 pub fn lower_with(
+    b: Builder<Lang>,
+    dialect: Lang,
+    program: &[Stmt],
+    unwritten: Option<usize>,
+) -> Result<Module<Lang>, Error> {
+    build(b, dialect, program, unwritten, false)
+}
+
+/// Like [`lower_with`], and tracks the variables that are not shared.
+pub fn lower_tracked(
+    b: Builder<Lang>,
+    dialect: Lang,
+    program: &[Stmt],
+    unwritten: Option<usize>,
+) -> Result<Module<Lang>, Error> {
+    build(b, dialect, program, unwritten, true)
+}
+
+fn build(
     mut b: Builder<Lang>,
     dialect: Lang,
     program: &[Stmt],
     unwritten: Option<usize>,
+    tracks: bool,
 ) -> Result<Module<Lang>, Error> {
     let vars = (0..VARIABLES).map(|n| {
         let (name, initial) = (format!("v{n}"), b.op(Op::Int(n as i64), []));
@@ -27,6 +47,9 @@ pub fn lower_with(
             return b.shared_var(&name, Type::Int, initial);
         }
         let var = b.var(&name, Type::Int);
+        if tracks {
+            b.track(var);
+        }
         if unwritten != Some(n) {
             b.write(var, initial);
         }

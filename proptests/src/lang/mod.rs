@@ -11,8 +11,8 @@ mod syntax;
 mod world;
 
 pub use dialect::{LANG, Lang, Op, Type, has_type};
-pub use evaluate::evaluate;
-pub use lower::{lower, lower_with};
+pub use evaluate::{evaluate, variables_at_prints};
+pub use lower::{lower, lower_tracked, lower_with};
 pub use random::{Features, random_program};
 pub use syntax::{Expr, FIRST_SHARED, Stmt, VARIABLES};
 pub use world::{Behaviour, World, run};

@@ -9,6 +9,8 @@ use super::{Lang, Op, Type, has_type};
 #[derive(Default)]
 pub struct World {
     pub printed: Vec<i64>,
+    /// What the variables held at each print, in a run from the syntax.
+    pub(super) seen: Vec<[i64; super::VARIABLES]>,
     pub cells: Vec<i64>,
     inputs: i64,
     fuel_used: i64,

@@ -1,0 +1,172 @@
+//! One case for each rule.
+
+use sealant::basic::{Basic, Op, Type};
+use sealant::edit::{At, Editor};
+use sealant::{Builder, ErrorKind, Function, text};
+
+use crate::{insts, parse};
+
+/// The located variables at each instruction, as in `x=%1 y=%n.0`.
+fn held(function: &Function<Basic>) -> Vec<String> {
+    let locations = function.locations();
+    let show = |(var, value)| {
+        let name = function.declaration(var).name;
+        format!("{name}={}", function.show_value(value))
+    };
+    let line = |inst| Vec::from_iter(locations.at(inst).map(show)).join(" ");
+    insts(function).into_iter().map(line).collect()
+}
+
+const STRAIGHT: &str = r#"function @f(%n.0: int) -> int {
+    #inlined "two words".0 #40..47
+    #inlined g.1 #in "two words".0
+    #variable x.0: int #4..5
+    #variable "".1: int #in g.1
+entry.0:
+    #set x.0 = %n.0
+    #set "".1 = none
+    %1: int = add %n.0, %n.0 #1..2 #in g.1
+    #set x.0 = %1
+    %2: int = mul %n.0, %n.0 #in "two words".0
+    return %2 #8..9
+}"#;
+
+#[test]
+fn text_keeps_everything_and_can_leave_it_out() {
+    let function = parse(&STRAIGHT.replace('\n', "\r\n"));
+    assert_eq!(function.to_string(), STRAIGHT);
+    assert_eq!(held(&function), ["x=%n.0", "x=%1", "x=%1"]);
+    assert!(!format!("{function:#}").contains('#'));
+}
+
+#[test]
+fn faults_in_text_have_a_place_and_a_cause() {
+    for (old, new, expected) in [
+        (
+            "#set x.0 = %1",
+            "#set y.0 = %1",
+            "10:10: no `#variable` line above",
+        ),
+        (
+            "#set x.0 = %1",
+            "#set x.2 = %1",
+            "10:10: no `#variable` line above",
+        ),
+        (
+            "#set x.0 = %1",
+            "#set x.0 = %9",
+            "10:16: no line defines value 9",
+        ),
+        (
+            "#set x.0 = %1",
+            "#get x.0",
+            "10:6: expected `inlined`, `variable` or `set`",
+        ),
+        (
+            "g.1 #in \"two words\".0",
+            "g.1 #in g.1",
+            "3:22: no `#inlined` line above",
+        ),
+        (
+            "#variable x.0",
+            "#variable x.7",
+            "4:15: these lines are numbered in order",
+        ),
+        (
+            "\n}",
+            "\n#set x.0 = none\n}",
+            "13:1: `#set` must stand in a block",
+        ),
+        (
+            "entry.0:",
+            "#set x.0 = none\nentry.0:",
+            "6:1: `#set` must stand in a block",
+        ),
+    ] {
+        let error = text::parse(Basic, &STRAIGHT.replace(old, new)).unwrap_err();
+        assert!(error.to_string().starts_with(expected), "{error}");
+    }
+}
+
+#[test]
+fn a_location_follows_replacement_and_keeps_nothing_alive() {
+    let mut function = parse(STRAIGHT);
+    let (add, n) = (insts(&function)[0], function.params(function.entry())[0]);
+    let mut editor = Editor::new(&mut function).unwrap();
+    let checkpoint = editor.checkpoint();
+    editor.delete(add).unwrap();
+    assert_eq!(held(&editor), ["", ""]);
+
+    editor.rollback(checkpoint).unwrap();
+    let sum = editor.results(add).next().unwrap();
+    assert_eq!(editor.uses_of(sum).len(), 0);
+    editor.replace_all_uses(sum, n).unwrap();
+    editor.delete(add).unwrap();
+    assert_eq!(held(&editor), ["x=%n.0", "x=%n.0"]);
+}
+
+#[test]
+fn a_value_that_sinks_below_its_write_holds_nothing() {
+    let mut function = parse(STRAIGHT);
+    let (add, entry) = (insts(&function)[0], function.entry());
+    let mut editor = Editor::new(&mut function).unwrap();
+    editor.move_to(add, At::End(entry)).unwrap();
+    assert_eq!(held(&editor), ["", "", ""]);
+}
+
+#[test]
+fn new_instructions_take_the_chain_of_calls_and_spans_can_change() {
+    let mut function = parse(STRAIGHT);
+    let add = insts(&function)[0];
+    let mut editor = Editor::new(&mut function).unwrap();
+    let checkpoint = editor.checkpoint();
+    let print = editor.insert(At::Before(add), Op::Print, []).unwrap();
+    editor.set_span(print, Some((5..6).into())).unwrap();
+    editor.set_span(add, None).unwrap();
+    assert!(
+        editor
+            .call_chain(print)
+            .map(|it| it.callee)
+            .eq(["g", "two words"])
+    );
+    let spans = [print, add].map(|it| editor.inst_span(it));
+    assert_eq!(spans, [Some((5..6).into()), None]);
+
+    editor.rollback(checkpoint).unwrap();
+    assert_eq!(editor.to_string(), STRAIGHT);
+    assert!(editor.set_span(print, None).is_err());
+}
+
+#[test]
+fn a_copy_of_a_phi_that_nothing_uses_is_in_no_value() {
+    let mut b = Builder::new(Basic, "f");
+    let (n, flag) = (b.param("n", Type::Int), b.param("flag", Type::Bool));
+    let (x, y) = (b.var("x", Type::Int), b.var("y", Type::Int));
+    b.track(y);
+    b.write(x, n);
+    b.write(y, n);
+    let (branch, one) = (b.begin_if(flag), b.op(Op::Int(1), []));
+    b.write(x, one);
+    b.end_if(branch);
+    let phi = b.read(x);
+    b.write(y, phi);
+    b.ret([]);
+    let function = b.finish().unwrap();
+    assert_eq!(function.phi_count(), 0);
+    assert_eq!(held(&function), [&["y=%n.0"; 4][..], &[""]].concat());
+}
+
+#[test]
+fn tracking_must_come_before_the_first_write() {
+    let mut b = Builder::new(Basic, "f");
+    let n = b.param("n", Type::Int);
+    let (early, late) = (b.var("early", Type::Int), b.var("late", Type::Int));
+    let tracked = b.track(early);
+    b.write(early, n);
+    assert_eq!(b.track(early), tracked);
+    b.write(late, n);
+    b.track(late);
+    let error = b.error().unwrap();
+    assert_eq!(error.kind(), ErrorKind::Misuse);
+    assert_eq!(error.message(), "`late` has a value already");
+}
