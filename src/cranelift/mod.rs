@@ -13,5 +13,5 @@ mod builder;
 /// The version of cranelift-codegen that this module writes for.
 pub use cranelift_codegen as codegen;
 
-pub use backend::{Backend, Site, signature, translate};
+pub use backend::{Backend, Site, signature, translate, value_label};
 pub use builder::{FunctionBuilder, FunctionBuilderContext, Inserter, Variable};

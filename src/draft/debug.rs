@@ -8,7 +8,7 @@ use cranelift_entity::EntityRef;
 
 use super::{Draft, Var};
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Declaration, Dialect, SourceVar, Value};
+use crate::ir::{Declaration, Dialect, InlinedCall, Inlining, Provenance, SourceVar, Value};
 
 impl<D: Dialect> Draft<D> {
     /// Checks that the marks of `var` would miss nothing.
@@ -49,6 +49,27 @@ impl<D: Dialect> Draft<D> {
         if let Some(source) = self.function.tracked(var.index()) {
             self.mark(source, Some(value));
         }
+    }
+
+    pub(crate) fn add_source_var(&mut self, declaration: Declaration<'_, D::Type>) -> SourceVar {
+        self.function.add_source_var(declaration)
+    }
+
+    pub(crate) fn add_inlined_call(&mut self, inlining: Inlining<'_>) -> InlinedCall {
+        self.function.add_inlined_call(inlining)
+    }
+
+    /// Where what is built next comes from.
+    pub(crate) fn provenance(&self) -> Provenance {
+        Provenance {
+            span: self.span(),
+            inlined_at: self.function.current_call(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn set_provenance(&mut self, provenance: Provenance) {
+        self.function.set_provenance(provenance);
     }
 
     /// Says that `var` is in `value` from here on. That is no use, and need not be available.

@@ -59,9 +59,9 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     /// Makes the marks that name `old` name `new`.
-    pub(super) fn move_marks(&mut self, old: Value, new: Value) {
+    pub(super) fn move_marks(&mut self, old: Value, new: Option<Value>) {
         for mark in self.marks_naming(old) {
-            self.change(Change::SetMarked(mark, Some(new)));
+            self.change(Change::SetMarked(mark, new));
         }
     }
 

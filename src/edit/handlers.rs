@@ -122,6 +122,7 @@ impl<D: Dialect> Editor<'_, D> {
                 let param = self.make_value_like(result);
                 self.push_param(home, param, alloc::vec![result]);
                 (uses.into_iter()).for_each(|place| self.change(Change::SetUse(place, param)));
+                self.move_marks(result, Some(param));
             }
         }
     }

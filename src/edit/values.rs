@@ -88,7 +88,7 @@ impl<D: Dialect> Editor<'_, D> {
             for place in self.uses_of(old).collect::<Vec<_>>() {
                 self.change(Change::SetUse(place, new));
             }
-            self.move_marks(old, new);
+            self.move_marks(old, Some(new));
         }
     }
 

@@ -6,8 +6,14 @@ use crate::{Builder, Dialect, Error, Function, Inst, Kind, Unwritten, Value};
 /// A dialect with stack slots, for [`promote_slots`].
 pub trait StackSlots: Dialect {
     /// What `op` does with a whole slot. Any other op that gets a slot's address keeps it in memory,
-    /// so answer `None` for a volatile access, or a slot that a debugger must find.
+    /// so answer `None` for a volatile access.
     fn slot_op(&self, op: &Self::Op) -> Option<SlotOp>;
+
+    /// Whether to [track](Builder::track) the variable that replaces the slot which `make` yields.
+    /// It is declared with the name of that address and the span of that op.
+    fn is_tracked(&self, _make: &Self::Op) -> bool {
+        false
+    }
 }
 
 /// What an op does with a stack slot. An op with other operands or results is not one of these.
@@ -69,6 +75,9 @@ pub fn promote_slots<D: StackSlots>(
         if let (SlotOp::Make, Slot::Holds(ty)) = (op, slots[slot]) {
             let var = b.var(original.value_name(slot).unwrap_or(""), ty);
             b.set_unwritten(var, Unwritten::Undefined);
+            if matches!(site.kind(), Kind::Op(make) if original.dialect().is_tracked(make)) {
+                b.track(var);
+            }
             // Inside a loop, a new slot does not hold what the last one did.
             let first = site.operands().first().copied();
             let first = first.unwrap_or_else(|| b.undefined(ty));

@@ -11,6 +11,8 @@ pub struct Options {
     pub count_instrs: bool,
     /// Fold constants and share pure ops while building.
     pub fold: bool,
+    /// Keep the locations of the program's variables, the parameters first.
+    pub track_variables: bool,
 }
 
 /// Checks a program, and gives its SSA form. An `id`, `set` or `get` makes no instruction.
@@ -71,6 +73,9 @@ pub(crate) fn build(
     for variable in &body.variables {
         let var = b.var(&variable.name, variable.ty);
         b.set_unwritten(var, unwritten.clone());
+        if options.track_variables && variable.is_in_source {
+            b.track(var);
+        }
         vars.push(var);
     }
     for (position, &ty) in body.signature.params.iter().enumerate() {

@@ -58,6 +58,7 @@ fn main() -> ExitCode {
             let options = Options {
                 count_instrs: profile,
                 fold,
+                ..Options::default()
             };
             Source::with(&file, |source| run(source, &args, options))
         }

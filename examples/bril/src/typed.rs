@@ -24,9 +24,9 @@ pub fn bodies(program: Program) -> Result<Vec<Body>, Fault> {
 }
 
 /// The SSA form of [`bodies`].
-pub fn lower(bodies: &[Body]) -> Result<Module<Bril>, Fault> {
+pub fn lower(bodies: &[Body], options: Options) -> Result<Module<Bril>, Fault> {
     let signatures: Vec<_> = bodies.iter().map(|body| body.signature.clone()).collect();
-    let (mut module, options) = (Module::new(Bril), Options::default());
+    let mut module = Module::new(Bril);
     for body in bodies {
         module.add(build(body, &signatures, Unwritten::Undefined, options)?)?;
     }

@@ -164,8 +164,7 @@ fn gdb_stops_at_a_line() {
     let commands = ["break sum.bril:2", "run 2", "backtrace", "delete"];
     let commands = [&commands[..], &["break sum.bril:10", "continue", "next"]].concat();
     let session = Compiled::from_text("sum.bril", SUM).under_gdb(&commands);
-    let mut rest = &*session;
-    for expected in [
+    let expected = [
         "Breakpoint 1, add (",
         "2\t  sum: int = add a b;",
         " in main (",
@@ -173,12 +172,62 @@ fn gdb_stops_at_a_line() {
         "Breakpoint 2, main (",
         "10\t  n: int = sub n one;",
         "11\t  more: bool = ge n one;",
-    ] {
+    ];
+    assert_in_order(&session, &expected);
+}
+
+#[track_caller]
+fn assert_in_order(session: &str, parts: &[&str]) {
+    let mut rest = session;
+    for expected in parts {
         let found = rest.split_once(expected);
         rest = found
             .unwrap_or_else(|| panic!("no {expected:?} in\n{session}"))
             .1;
     }
+}
+
+#[test]
+#[ignore = "needs clang-19 and gdb"]
+fn gdb_prints_variables() {
+    let show = "printf \"n=%ld total=%ld one=%ld\\n\", n, total, one";
+    let first = [
+        "break sum.bril:2",
+        "break sum.bril:10",
+        "run 3",
+        "continue",
+        show,
+    ];
+    let second = [
+        "continue",
+        "next",
+        "print sum",
+        "continue",
+        show,
+        "next",
+        "print n",
+    ];
+    let last = [
+        "next",
+        "print more",
+        "delete",
+        "break sum.bril:14",
+        "continue",
+        "print total",
+    ];
+    let commands = [&first[..], &second, &last].concat();
+    let session = Compiled::from_text("sum.bril", SUM).under_gdb(&commands);
+    let expected = [
+        "add (a=0, b=3)",
+        "n=3 total=3 one=1\n",
+        "add (a=3, b=2)",
+        "$1 = 5\n",
+        "n=2 total=5 one=1\n",
+        "$2 = 1\n",
+        "$3 = true\n",
+        "$4 = 6\n",
+    ];
+    assert_in_order(&session, &expected);
 }
 
 #[test]

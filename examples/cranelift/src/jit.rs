@@ -9,7 +9,7 @@ use cranelift_module::{Module, default_libcall_names};
 use sealant::Signature;
 use sealant::cranelift::{FunctionBuilder, FunctionBuilderContext, translate};
 use sealant_bril::flow::{Action, Block, Body, Statement, Variable};
-use sealant_bril::{Op, Source, runtime::main_args, typed};
+use sealant_bril::{Op, Options, Source, runtime::main_args, typed};
 
 use crate::{direct, runtime::Runtime, unit::Unit};
 
@@ -50,7 +50,7 @@ fn compile(bodies: &[Body], route: Route, stack_limit: usize) -> anyhow::Result<
     builder.symbol("serve", Runtime::serve as *const u8);
     let mut unit = Unit::new(JITModule::new(builder), bodies, stack_limit)?;
     let lowered = match route {
-        Route::Backend => Some(typed::lower(bodies)?),
+        Route::Backend => Some(typed::lower(bodies, Options::default())?),
         Route::Direct => None,
     };
     let (mut context, mut variables) = (unit.module.make_context(), FunctionBuilderContext::new());
@@ -94,6 +94,7 @@ fn caller_of_main(bodies: &[Body], words: &[String]) -> anyhow::Result<Body> {
     let variables = args.iter().map(|arg| Variable {
         name: String::new(),
         ty: arg.ty(),
+        is_in_source: false,
     });
     // A name that is longer than all others is not taken.
     let longest = bodies.iter().map(|body| body.signature.name.len()).max();

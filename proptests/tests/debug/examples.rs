@@ -2,7 +2,7 @@
 
 use sealant::basic::{Basic, Op, Type};
 use sealant::edit::{At, Editor};
-use sealant::{Builder, ErrorKind, Function, text};
+use sealant::{Builder, ErrorKind, Function, Module, text, transform};
 
 use crate::{insts, parse};
 
@@ -154,6 +154,48 @@ fn a_copy_of_a_phi_that_nothing_uses_is_in_no_value() {
     let function = b.finish().unwrap();
     assert_eq!(function.phi_count(), 0);
     assert_eq!(held(&function), [&["y=%n.0"; 4][..], &[""]].concat());
+}
+
+#[test]
+fn inlined_code_keeps_its_spans_its_chain_of_calls_and_its_variables() {
+    let source = "
+        function @square(%n.0: int) -> int {
+            #variable n.0: int #1..2
+        entry.0:
+            #set n.0 = %n.0
+            %1: int = mul %n.0, %n.0 #3..4
+            %2: int = add %1, %1
+            return %2 #5..6
+        }
+        function @twice(%n.0: int) -> int {
+        entry.0:
+            %1: int = call @square(%n.0) #10..11
+            %2: int = call @square(%1) #12..13
+            return %2 #14..15
+        }
+        function @main(%a.0: int) -> int {
+        entry.0:
+            %1: int = call @twice(%a.0) #20..21
+            return %1 #22..23
+        }";
+    let mut module: Module<Basic> = text::parse(Basic, source).unwrap();
+    transform::inline(&mut Builder::new(Basic, ""), &mut module, 100, |_| true).unwrap();
+    let expected = "function @main(%a.0: int) -> int {
+    #inlined twice.0 #20..21
+    #inlined square.1 #10..11 #in twice.0
+    #inlined square.2 #12..13 #in twice.0
+    #variable n.0: int #1..2 #in square.1
+    #variable n.1: int #1..2 #in square.2
+entry.0:
+    #set n.0 = %a.0
+    %1: int = mul %a.0, %a.0 #3..4 #in square.1
+    %n.2: int = add %1, %1 #10..11 #in twice.0
+    #set n.1 = %n.2
+    %3: int = mul %n.2, %n.2 #3..4 #in square.2
+    %4: int = add %3, %3 #12..13 #in twice.0
+    return %4 #22..23
+}";
+    assert_eq!(module.function("main").unwrap().to_string(), expected);
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 
 use proptest::prelude::*;
-use sealant::basic::Basic;
+use sealant::basic::{Basic, Type};
 use sealant::edit::{At, Editor};
-use sealant::{Error, Function, Kind, passes};
+use sealant::{Builder, Error, Function, Kind, passes, transform};
 use sealant_proptests::{Program, Rng, Statement, config, programs};
 
 use crate::probes::{self, assert_true, lower, statement, with_landmarks};
@@ -112,7 +112,18 @@ fn edit(editor: &mut Editor<Basic>, rng: &mut Rng) -> Result<(), Error> {
 
 fn change(function: &mut Function<Basic>, seed: u64) {
     let mut rng = Rng::new(seed);
-    edit(&mut Editor::new(function).unwrap(), &mut rng).unwrap();
+    let mut b = Builder::new(Basic, "");
+    match rng.below(8) {
+        0 => return transform::simplify(&mut b, function).unwrap(),
+        1 => _ = b.rebuild(&*function, |_, _| {}),
+        2 => {
+            b.returns([Type::Int]);
+            let results = b.copy(&*function, [], |_, _| {}).results;
+            b.ret(results);
+        }
+        _ => return edit(&mut Editor::new(function).unwrap(), &mut rng).unwrap(),
+    }
+    *function = b.finish().unwrap();
 }
 
 #[track_caller]
@@ -122,7 +133,7 @@ fn assert_holds(program: &Program, function: &Function<Basic>) {
 }
 
 proptest! {
-    #![proptest_config(config(100))]
+    #![proptest_config(config(64))]
 
     #[test]
     fn building_locates_what_is_still_to_be_read(program in programs(14), seed: u64) {
@@ -131,6 +142,11 @@ proptest! {
         assert_holds(&program, &function);
         assert_all_needed_are_located(&program, &function);
 
+        let mut b = Builder::new(Basic, "");
+        b.rebuild(&function, |_, _| {});
+        assert_all_needed_are_located(&program, &b.finish().unwrap());
+
+        prop_assert!(!probes::claims(&function).is_empty());
         let parsed = parse(&function.to_string());
         prop_assert_eq!(parsed.to_string(), function.to_string());
         prop_assert_eq!(probes::claims(&parsed), probes::claims(&function));

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use sealant::edit::{At, Editor};
-use sealant::{Builder, Function, Kind, Module, passes};
+use sealant::{Builder, Function, Kind, Module, passes, transform};
 use sealant_proptests::lang::{self, Features, LANG, Lang, Op, Stmt};
 use sealant_proptests::{Rng, config};
 
@@ -65,7 +65,17 @@ fn assert_true(program: &[Stmt], module: &Module<Lang>, seed: i64) -> usize {
 }
 
 fn change(module: &mut Module<Lang>, seed: u64) {
-    let pass = Rng::new(seed).pick(&[
+    let (mut rng, b) = (Rng::new(seed), &mut Builder::new(LANG, ""));
+    match rng.below(4) {
+        0 => {
+            return transform::inline(b, module, 500, |_| true)
+                .map(drop)
+                .unwrap();
+        }
+        1 => return for_each_function(module, |it| transform::simplify(b, it).unwrap()),
+        _ => {}
+    }
+    let pass = rng.pick(&[
         passes::remove_dead_instructions,
         passes::remove_redundant_phis,
         passes::remove_unreachable_blocks,

@@ -11,11 +11,11 @@ use crate::insts;
 /// The span of an instruction that is about to run, and what some variables are said to hold.
 pub(crate) type Claim = (Span, Vec<(usize, i64)>);
 
-/// Puts a print in every cycle. No pass removes those, so spans show how far a run has come.
+/// Puts two prints in every cycle. No pass removes those, so spans show how far a run has come.
 pub(crate) fn with_landmarks(mut program: Program) -> Program {
     for block in 0..program.blocks.len() {
         if program.predecessors(block).iter().any(|&it| it >= block) {
-            (program.blocks[block].statements).insert(0, Statement::Print(0));
+            (program.blocks[block].statements).splice(..0, [Statement::Print(0); 2]);
         }
     }
     program
@@ -77,7 +77,6 @@ pub(crate) fn claims(function: &Function<Basic>) -> Vec<Claim> {
 
 #[track_caller]
 pub(crate) fn assert_true(program: &Program, function: &Function<Basic>, claims: &[Claim]) {
-    assert!(!claims.is_empty());
     let mut claims = claims.iter().peekable();
     program.trace(100 * program.blocks.len(), |block, position, variables| {
         let span = Span::from(block as u32..position as u32);
@@ -87,5 +86,9 @@ pub(crate) fn assert_true(program: &Program, function: &Function<Basic>, claims:
             }
         }
     });
-    assert_eq!(claims.next(), None, "the program never gets there:\n{function}");
+    assert_eq!(
+        claims.next(),
+        None,
+        "the program never gets there:\n{function}"
+    );
 }

@@ -7,12 +7,15 @@ use alloc::{borrow::ToOwned, vec, vec::Vec};
 use core::cell::OnceCell;
 
 use super::blocks::{BlockState, Phi};
+use super::debug::Renumbering;
 use super::site::Twins;
 use super::{Copied, Site, Source};
 use crate::analysis::Dominators;
 use crate::builder::{Builder, Var};
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Function, Inst, Kind, Owner, Signature, Span, Symbol, Value};
+use crate::ir::{
+    Block, Dialect, Function, Inst, Kind, Owner, Provenance, Signature, Symbol, Value,
+};
 
 pub(super) type Hook<'a, S, D> = &'a mut dyn FnMut(&mut Builder<D>, &mut Site<'_, S>);
 
@@ -23,8 +26,9 @@ pub(super) struct Copier<'a, 'f, S: Dialect, D: Dialect> {
     pub(super) function: &'f Function<S>,
     /// That of the function which is being built.
     pub(super) owner: Owner,
-    /// The span that was current when the copy began.
-    pub(super) outer_span: Option<Span>,
+    /// What was current when the copy began.
+    pub(super) outer: Provenance,
+    pub(super) renumbering: Renumbering,
     pub(super) returns: Returns,
 
     pub(super) values: Twins<Value>,
@@ -60,7 +64,8 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
     ) -> Self {
         let (function, owner) = (source.function, b.body.draft.function().owner());
         Self {
-            outer_span: b.body.draft.span(),
+            outer: b.body.draft.provenance(),
+            renumbering: Renumbering::default(),
             b,
             hook,
             source,
@@ -88,6 +93,7 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
             values: self.values,
             insts: self.insts,
             blocks: self.blocks,
+            renumbering: self.renumbering,
         }
     }
 
@@ -102,9 +108,10 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
         }
         let types = function.return_types().iter();
         self.b.returns(types.map(|&ty| self.source.ty(ty)));
+        self.copy_declarations();
         let order = self.survey();
         let copied = self.copy_blocks(&order);
-        self.b.body.draft.set_span(self.outer_span);
+        self.b.body.draft.set_provenance(self.outer);
         copied
     }
 
@@ -124,6 +131,8 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
             Ok(())
         })?;
         self.pass_args(params, args)?;
+        self.declare_call();
+        self.copy_declarations();
         let order = self.survey();
         self.returns = self.plan_returns(&order);
 
@@ -138,7 +147,7 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
         if has_handlers {
             body.handlers.pop(&mut body.draft);
         }
-        body.draft.set_span(self.outer_span);
+        body.draft.set_provenance(self.outer);
         copied?;
         self.collect_results()
     }

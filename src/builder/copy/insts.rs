@@ -16,7 +16,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
     pub(super) fn copy_insts(&mut self, block: Block) -> Option<()> {
         let function = self.function;
         for inst in function.insts(block) {
-            self.carry_span(inst);
+            self.carry_debug_info(inst);
             self.operands.clear();
             for &operand in function.operands(inst) {
                 let value = self.value(operand);
@@ -31,13 +31,6 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
             }
         }
         Some(())
-    }
-
-    /// Gives what is built next the span of `inst`.
-    #[inline]
-    fn carry_span(&mut self, inst: Inst) {
-        let span = self.function.inst_span(inst).or(self.outer_span);
-        self.b.body.draft.set_span(span);
     }
 
     /// Copies `inst`, whose operands have been mapped, with the handlers that are active.

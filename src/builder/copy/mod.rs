@@ -6,6 +6,7 @@
 
 mod blocks;
 mod copier;
+mod debug;
 mod handlers;
 mod insts;
 mod order;
@@ -27,7 +28,8 @@ impl<D: Dialect> Builder<D> {
     ///
     /// `hook` sees each op and call, and may [replace](Site::replace) it. What the copy throws and
     /// does not catch goes to the handlers around this point. Its side exits leave this function.
-    /// Names and spans carry over, and code without a span gets the current one.
+    /// Names, spans and [variable locations](crate::Function::locations) carry over, and code without
+    /// a span gets the current one. The rest is [inlined at](crate::Function::inlined_at) that span.
     ///
     /// Arguments and phis keep the types that `source` declares, since an op need not accept all that
     /// is assignable to those. Only a builder that [infers types](Self::enable_inference) lets

@@ -5,8 +5,9 @@ use core::panic::Location;
 
 use cranelift_entity::EntityRef;
 
+use super::debug::Renumbering;
 use crate::draft::Caller;
-use crate::ir::{Block, Dialect, Function, Handle, Inst, Kind, Link, Owner, Value};
+use crate::ir::{Block, Dialect, Function, Handle, Inst, Kind, Link, Owner, SourceVar, Value};
 
 /// An op or call that is about to be copied. It is kept, after whatever the hook has built, unless
 /// the hook [replaces](Self::replace) it.
@@ -62,6 +63,7 @@ pub struct Copied<'f, S: Dialect> {
     pub(super) values: Twins<Value>,
     pub(super) insts: Twins<Inst>,
     pub(super) blocks: Twins<Block>,
+    pub(super) renumbering: Renumbering,
 }
 
 impl<S: Dialect> Copied<'_, S> {
@@ -75,6 +77,13 @@ impl<S: Dialect> Copied<'_, S> {
     #[track_caller]
     pub fn inst(&self, original: Inst) -> Option<Inst> {
         self.insts.get(self.function.own(original))
+    }
+
+    /// The copy of a source variable. After [`rebuild`](crate::Builder::rebuild), it is the same.
+    #[track_caller]
+    pub fn source_var(&self, original: SourceVar) -> SourceVar {
+        self.function.declaration(original);
+        self.renumbering.var(original)
     }
 
     /// The block in which the copy of `original` begins.

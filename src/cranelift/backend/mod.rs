@@ -3,6 +3,7 @@
 mod exceptions;
 mod hooks;
 mod insts;
+mod labels;
 mod site;
 mod values;
 
@@ -13,9 +14,11 @@ use cranelift_codegen::isa::CallConv;
 use cranelift_entity::SecondaryMap;
 
 use super::{FunctionBuilder, FunctionBuilderContext};
+use crate::analysis::Locations;
 use crate::{Block, Dialect, Edge, Error, ErrorKind, Function, Inst, Signature, Value};
 
 pub use hooks::Backend;
+pub use labels::value_label;
 pub use site::Site;
 
 /// The Cranelift signature that passes the [parts](Backend::parts) of each parameter and result.
@@ -41,7 +44,8 @@ pub fn signature<D: Dialect>(
 /// Writes `function` into `target`, which has its [`signature`] and no blocks yet.
 ///
 /// Unreachable blocks are left out, an undefined value is zero, and the start of each span becomes
-/// a source location. A function that was parsed or built without checks is verified first. See [`Backend`] for an example.
+/// a source location. The values that hold source variables get [labels](value_label). A function
+/// that was parsed or built without checks is verified first. See [`Backend`] for an example.
 #[track_caller]
 pub fn translate<D: Dialect>(
     function: &Function<D>,
@@ -70,11 +74,12 @@ pub fn translate<D: Dialect>(
     for &block in &order[1..] {
         translator.declare(block);
     }
+    let locations = function.has_debug_info().then(|| function.locations());
     for block in order {
         let begun = translator.block(block);
         translator.site.switch_to_block(begun);
         for inst in function.insts(block) {
-            if let Err(error) = translator.checked_inst(inst) {
+            if let Err(error) = translator.checked_inst(inst, locations.as_ref()) {
                 let error = error.with_span(function.inst_span(inst)).on_inst(inst);
                 return Err(error.in_block(block).at_caller().note(format!(
                     "in {} of `{}`",
@@ -132,10 +137,13 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
         self.blocks[block].expect("every reachable block is declared")
     }
 
-    fn checked_inst(&mut self, inst: Inst) -> Result<(), Error> {
+    fn checked_inst(&mut self, inst: Inst, locations: Option<&Locations<D>>) -> Result<(), Error> {
         let span = self.function.inst_span(inst);
         let srcloc = span.map_or(SourceLoc::default(), |span| SourceLoc::new(span.start));
         self.site.set_srcloc(srcloc);
+        if let Some(locations) = locations {
+            self.label_values(locations, inst);
+        }
         self.site.begin(inst);
         let done = self.inst(inst);
         match self.site.error() {

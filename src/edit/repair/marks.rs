@@ -15,6 +15,16 @@ use crate::ir::{Block, Definition, Dialect, Function, SourceVar, Value};
 const MOST_STEPS: usize = 4096;
 
 impl<D: Dialect> Editor<'_, D> {
+    /// Repairs the marks of a value and its copy, whose uses need no repair.
+    pub(super) fn repair_only_marks(&mut self, pair: [Value; 2]) {
+        let writes = self.writes_of(&pair);
+        if writes.len() == pair.iter().filter(|&&it| self.contains(it)).count() {
+            return self.repair_marks(&pair, &writes, &[]);
+        }
+        // A terminator's result has no block to be written in, and giving it one would change code.
+        pair.into_iter().for_each(|it| self.move_marks(it, None));
+    }
+
     /// Treats the marks that name the `repaired` values as uses, where `phis` are all that there are.
     /// Then marks each of those phis for the variables that arrive in its arguments.
     pub(super) fn repair_marks(

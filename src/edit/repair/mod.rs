@@ -73,8 +73,7 @@ impl<D: Dialect> Editor<'_, D> {
                     .all(|&it| editor.made(it) && editor.is_local(it))
                 {
                     if editor.has_debug_info() {
-                        let writes = editor.writes_of(&pair);
-                        editor.repair_marks(&pair, &writes, &[]);
+                        editor.repair_only_marks(pair);
                     }
                     continue;
                 }

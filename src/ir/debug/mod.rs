@@ -1,4 +1,4 @@
-//! Debug information beyond spans: inlined calls, source variables, and their [marks](marks).
+//! Debug information beyond spans: inlined calls, source variables, and their [`marks`].
 //!
 //! It all lives in one box, which a function has only once something is put in it. No other part of
 //! a function refers to it, so it cannot change the code.
@@ -156,6 +156,11 @@ impl<D: Dialect> Function<D> {
     #[inline(always)]
     pub(crate) fn has_debug_info(&self) -> bool {
         self.debug.is_some()
+    }
+
+    /// Whether any instruction has had a span.
+    pub(crate) fn has_spans(&self) -> bool {
+        self.current_span.is_some() || self.spans.items().iter().any(Option::is_some)
     }
 
     fn debug_mut(&mut self) -> &mut DebugInfo<D::Type> {

@@ -22,6 +22,7 @@ pub(crate) fn replace_checks(body: &mut Body) {
     body.variables.resize_with(yes + 1, || Variable {
         name: "is_set".into(),
         ty: Type::BOOL,
+        is_in_source: false,
     });
 
     let constant = |flag| Action::Op(Op::Const(Literal::Bool(flag)));

@@ -25,6 +25,8 @@ pub struct Body {
 pub struct Variable {
     pub name: String,
     pub ty: Type,
+    /// Whether the program declares it, as it does no shadow and no flag.
+    pub is_in_source: bool,
 }
 
 #[derive(Default)]

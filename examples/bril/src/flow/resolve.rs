@@ -115,6 +115,7 @@ impl<'a> Resolver<'a> {
             self.variables.push(Variable {
                 name: name.into(),
                 ty,
+                is_in_source: scope == Scope::Ordinary,
             });
             self.variables.len() - 1
         })

@@ -3,6 +3,7 @@
 use std::{env, fmt};
 
 use anyhow::Context;
+use sealant::Declaration;
 
 use super::quoted;
 use crate::Type;
@@ -48,6 +49,21 @@ impl DebugInfo {
         let column = u16::try_from(column).unwrap_or(0);
         self.add(format!(
             "!DILocation(line: {line}, column: {column}, scope: {scope})"
+        ))
+    }
+
+    /// A parameter has a position, from 1.
+    pub(super) fn variable(
+        &mut self,
+        scope: Node,
+        declaration: Declaration<Type>,
+        position: Option<usize>,
+    ) -> Node {
+        let (name, ty) = (quoted(declaration.name), ty(declaration.ty));
+        // LLVM has 16 bits for a position too, and takes 0 for none.
+        let position = position.and_then(|it| u16::try_from(it).ok()).unwrap_or(0);
+        self.add(format!(
+            "!DILocalVariable(name: {name}, arg: {position}, scope: {scope}, file: !0, type: {ty})"
         ))
     }
 

@@ -2,26 +2,36 @@
 //!
 //! No op adds a block, so a phi's predecessors are just those that [`PhiNodes`] names.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
+use sealant::analysis::Locations;
 use sealant::emit::{Node, PhiNodes};
 use sealant::entity::EntityRef;
-use sealant::{Block, Definition, Function, Inst, Kind, Value};
+use sealant::{Block, Definition, Function, Inst, Kind, SourceVar, Value};
 
 use super::{Unit, debug, native, returned};
-use crate::{Bril, runtime::NO_RESULT};
+use crate::{Bril, Type, runtime::NO_RESULT};
 
 pub(super) fn write(unit: &mut Unit, function: &Function<Bril>) -> anyhow::Result<()> {
     let insts = function.blocks().flat_map(|block| function.insts(block));
     let first = insts.filter_map(|inst| offset(function, inst)).min();
     let line = unit.lines.locate(first.unwrap_or(0)).0;
+    let scope = unit.debug.function(&function.signature(), line);
+    let describe = |var: SourceVar| {
+        let is_param = var.index() < function.params(function.entry()).len();
+        let position = is_param.then_some(var.index() + 1);
+        (unit.debug).variable(scope, function.declaration(var), position)
+    };
     let mut writer = Writer {
-        scope: unit.debug.function(&function.signature(), line),
+        scope,
+        variables: function.source_vars().map(describe).collect(),
+        locations: function.locations(),
         unit,
         function,
         phis: PhiNodes::new(function)?,
     };
-    let (result, scope) = (returned(function.return_types()), writer.scope);
+    let result = returned(function.return_types());
     let params = writer.list(function.params(function.entry()));
     let symbol = &writer.unit.symbols[function.name()];
     let header = format!("define internal {result} {symbol}({params}) uwtable !dbg {scope}");
@@ -57,6 +67,9 @@ pub(super) struct Writer<'a, 's> {
     pub(super) function: &'a Function<Bril>,
     phis: PhiNodes<'a, Bril>,
     scope: debug::Node,
+    /// For each source variable.
+    variables: Vec<debug::Node>,
+    locations: Locations<'a, Bril>,
 }
 
 impl Writer<'_, '_> {
@@ -69,9 +82,14 @@ impl Writer<'_, '_> {
             let (name, ty) = (self.name(phi), native(function.ty(phi)));
             writeln!(self.unit.code, "  {name} = phi {ty} {}", inputs.join(", "))?;
         }
+        let sources = function.predecessors(block);
+        let mut before: Vec<_> = sources.map(|it| function.terminator(it)).collect();
+        before.extend(is_entry.then_some(None));
         for inst in function.insts(block) {
             let place = offset(function, inst).map_or((0, 0), |at| self.unit.lines.locate(at));
             let location = self.unit.debug.location(self.scope, place);
+            self.describe_variables(&before, inst, location)?;
+            before = vec![Some(inst)];
             let mut lines = self.inst(inst);
             if let Some((result, last)) = function.results(inst).next().zip(lines.last_mut()) {
                 last.insert_str(0, &format!("{} = ", self.name(result)));
@@ -79,6 +97,33 @@ impl Writer<'_, '_> {
             for line in lines {
                 writeln!(self.unit.code, "  {line}, !dbg {location}")?;
             }
+        }
+        Ok(())
+    }
+
+    /// Says where each variable is that is elsewhere at one of the instructions `before` this one.
+    fn describe_variables(
+        &mut self,
+        before: &[Option<Inst>],
+        inst: Inst,
+        location: debug::Node,
+    ) -> fmt::Result {
+        let changes = before
+            .iter()
+            .flat_map(|&it| self.locations.changes(it, inst));
+        for (var, value) in BTreeMap::from_iter(changes) {
+            let (ty, node) = (
+                self.function.declaration(var).ty,
+                self.variables[var.index()],
+            );
+            let value = value.map_or(format!("{} poison", native(ty)), |it| self.list(&[it]));
+            // Only the lowest bit of an `i1` is defined.
+            let steps = match ty {
+                Type::BOOL => "DW_OP_constu, 1, DW_OP_and, DW_OP_stack_value",
+                _ => "",
+            };
+            let record = format!("{value}, {node}, !DIExpression({steps}), {location}");
+            writeln!(self.unit.code, "    #dbg_value({record})")?;
         }
         Ok(())
     }

@@ -1,8 +1,11 @@
 //! `translate`: spans, and what it says of a back-end that is wrong or lacks a hook.
 
+use cranelift_codegen::Context;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder, Value};
 use cranelift_codegen::isa::CallConv;
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::{Module, default_libcall_names};
 use sealant::basic::{Basic, Op, Type};
 use sealant::cranelift::{self, Backend, Site};
 use sealant::{Builder, Error, Function, Signature};
@@ -56,6 +59,42 @@ fn translate(function: &Function<Basic>) -> Result<ir::Function, Error> {
     let mut func = ir::Function::new();
     func.signature = cranelift::signature(&Careless, &function.signature(), CallConv::SystemV);
     cranelift::translate(function, &mut Careless, &mut func, I64).map(|()| func)
+}
+
+#[test]
+fn variable_locations_become_value_labels() {
+    let mut tracked = Vec::new();
+    let function = function(|b, n| {
+        let (first, sum) = (b.var("first", Type::Int), b.var("sum", Type::Int));
+        tracked.extend([b.track(first), b.track(sum)]);
+        b.write(first, n);
+        let twice = b.op(Op::Add, [n, n]);
+        b.write(sum, twice);
+        let thrice = b.op(Op::Add, [twice, n]);
+        b.write(sum, thrice);
+        b.ret([thrice]);
+    });
+    let [first, sum] = [0, 1].map(|it| cranelift::value_label(&function, tracked[it], 0));
+    let func = translate(&function).unwrap();
+    let labels = func
+        .dfg
+        .values_labels
+        .iter()
+        .flatten()
+        .map(|(value, labels)| match labels {
+            ir::ValueLabelAssignments::Starts(starts) if starts.len() == 1 => {
+                (value.as_u32(), starts[0].label)
+            }
+            other => panic!("{value} has {other:?}"),
+        });
+    assert_eq!(Vec::from_iter(labels), [(0, first), (1, sum), (2, sum)]);
+
+    let mut jit = JITModule::new(JITBuilder::new(default_libcall_names()).unwrap());
+    let mut context = Context::for_function(func);
+    let id = jit.declare_anonymous_function(&context.func.signature);
+    jit.define_function(id.unwrap(), &mut context).unwrap();
+    let ranges = &context.compiled_code().unwrap().value_labels_ranges;
+    assert!(!ranges[&first].is_empty() && !ranges[&sum].is_empty());
 }
 
 #[test]
