@@ -15,6 +15,7 @@ pages! {
     bytecode: "docs/bytecode.md",
     control_flow: "docs/control-flow.md",
     cranelift: "docs/cranelift.md",
+    debug_information: "docs/debug-information.md",
     dialects: "docs/dialects.md",
     editing: "docs/editing.md",
     errors: "docs/errors.md",

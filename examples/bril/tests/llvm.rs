@@ -231,11 +231,31 @@ fn gdb_prints_variables() {
 }
 
 #[test]
+#[ignore = "needs clang-19 and gdb"]
+fn gdb_sees_copies_and_every_type() {
+    let text = "@main(a: int, b: int, x: float, c: char) {
+        again: bool = const true;
+      .loop:
+        t: int = id a; a: int = id b; b: int = id t;
+        x: float = fadd x x;
+        print a b x c again;
+        was: bool = id again; again: bool = const false;
+        br was .loop .end;
+      .end:
+      }";
+    let show = "printf \"%ld %ld %ld %g %u %d\\n\", a, b, t, x, c, again";
+    let commands = ["break a.bril:6", "run 1 2 0.25 A", show, "continue", show];
+    let session = Compiled::from_text("a.bril", text).under_gdb(&commands);
+    assert_in_order(&session, &["2 1 1 0.5 65 1\n", "1 2 2 1 65 0\n"]);
+}
+
+#[test]
 fn variables_become_phis() {
     let module = invoke_on_text(&["llvm"], SUM, &[]).stdout;
     let program = &module[..module.find("define i32 @main").unwrap()];
     assert_eq!(program.matches(" = phi i64 ").count(), 2);
-    assert!(!program.contains("alloca"));
+    // Only the debugger reads the stack.
+    assert!(!program.contains("load"));
 }
 
 #[test]

@@ -3,10 +3,11 @@
 use std::{env, fmt};
 
 use anyhow::Context;
-use sealant::Declaration;
+use sealant::entity::EntityRef;
+use sealant::{Declaration, Function, SourceVar};
 
 use super::quoted;
-use crate::Type;
+use crate::{Bril, Type};
 
 /// Numbered nodes. The file is `!0`, and the compile unit is `!1`.
 pub(super) struct DebugInfo {
@@ -30,18 +31,41 @@ impl DebugInfo {
         Ok(Self { nodes })
     }
 
-    pub(super) fn function(&mut self, signature: &sealant::Signature<Type>, line: usize) -> Node {
+    /// The function's own node, and those of its source variables.
+    pub(super) fn function(&mut self, function: &Function<Bril>, line: usize) -> (Node, Vec<Node>) {
+        let signature = function.signature();
+        let scope = Node(self.nodes.len() + function.source_vars().len());
+        let describe = |var: SourceVar| {
+            let Declaration { name, ty: of, .. } = function.declaration(var);
+            // The parameters come first. LLVM has 16 bits for a position, and takes 0 for none.
+            let position = Some(var.index() + 1).filter(|&it| it <= signature.params.len());
+            let position = position.and_then(|it| u16::try_from(it).ok()).unwrap_or(0);
+            let (name, ty) = (quoted(name), ty(of));
+            self.add(format!(
+                "!DILocalVariable(name: {name}, arg: {position}, scope: {scope}, file: !0, type: {ty})"
+            ))
+        };
+        let variables: Vec<_> = function.source_vars().map(describe).collect();
+        // These are described even if they never have a location.
+        let retained: Vec<_> = variables.iter().map(Node::to_string).collect();
+
         let result = signature
             .returns
             .first()
             .map_or("null".into(), |&it| ty(it));
         let params = signature.params.iter().map(|&it| ty(it));
         let types: Vec<_> = [result].into_iter().chain(params).collect();
-        let (name, types) = (quoted(&signature.name), types.join(", "));
+        let (name, types, retained) = (
+            quoted(&signature.name),
+            types.join(", "),
+            retained.join(", "),
+        );
         self.add(format!(
             "distinct !DISubprogram(name: {name}, file: !0, line: {line}, scopeLine: {line}, \
-             type: !DISubroutineType(types: !{{{types}}}), spFlags: DISPFlagDefinition, unit: !1)"
-        ))
+             type: !DISubroutineType(types: !{{{types}}}), spFlags: DISPFlagDefinition, unit: !1, \
+             retainedNodes: !{{{retained}}})"
+        ));
+        (scope, variables)
     }
 
     pub(super) fn location(&mut self, scope: Node, (line, column): (usize, usize)) -> Node {
@@ -49,21 +73,6 @@ impl DebugInfo {
         let column = u16::try_from(column).unwrap_or(0);
         self.add(format!(
             "!DILocation(line: {line}, column: {column}, scope: {scope})"
-        ))
-    }
-
-    /// A parameter has a position, from 1.
-    pub(super) fn variable(
-        &mut self,
-        scope: Node,
-        declaration: Declaration<Type>,
-        position: Option<usize>,
-    ) -> Node {
-        let (name, ty) = (quoted(declaration.name), ty(declaration.ty));
-        // LLVM has 16 bits for a position too, and takes 0 for none.
-        let position = position.and_then(|it| u16::try_from(it).ok()).unwrap_or(0);
-        self.add(format!(
-            "!DILocalVariable(name: {name}, arg: {position}, scope: {scope}, file: !0, type: {ty})"
         ))
     }
 

@@ -8,24 +8,19 @@ use std::fmt::{self, Write};
 use sealant::analysis::Locations;
 use sealant::emit::{Node, PhiNodes};
 use sealant::entity::EntityRef;
-use sealant::{Block, Definition, Function, Inst, Kind, SourceVar, Value};
+use sealant::{Block, Definition, Function, Inst, Kind, Value};
 
 use super::{Unit, debug, native, returned};
-use crate::{Bril, Type, runtime::NO_RESULT};
+use crate::{Bril, runtime::NO_RESULT};
 
 pub(super) fn write(unit: &mut Unit, function: &Function<Bril>) -> anyhow::Result<()> {
     let insts = function.blocks().flat_map(|block| function.insts(block));
     let first = insts.filter_map(|inst| offset(function, inst)).min();
     let line = unit.lines.locate(first.unwrap_or(0)).0;
-    let scope = unit.debug.function(&function.signature(), line);
-    let describe = |var: SourceVar| {
-        let is_param = var.index() < function.params(function.entry()).len();
-        let position = is_param.then_some(var.index() + 1);
-        (unit.debug).variable(scope, function.declaration(var), position)
-    };
+    let (scope, variables) = unit.debug.function(function, line);
     let mut writer = Writer {
         scope,
-        variables: function.source_vars().map(describe).collect(),
+        variables,
         locations: function.locations(),
         unit,
         function,
@@ -82,6 +77,10 @@ impl Writer<'_, '_> {
             let (name, ty) = (self.name(phi), native(function.ty(phi)));
             writeln!(self.unit.code, "  {name} = phi {ty} {}", inputs.join(", "))?;
         }
+        for var in function.source_vars().filter(|_| is_entry) {
+            let ty = native(function.declaration(var).ty);
+            writeln!(self.unit.code, "  %{var} = alloca {ty}")?;
+        }
         let sources = function.predecessors(block);
         let mut before: Vec<_> = sources.map(|it| function.terminator(it)).collect();
         before.extend(is_entry.then_some(None));
@@ -102,6 +101,9 @@ impl Writer<'_, '_> {
     }
 
     /// Says where each variable is that is elsewhere at one of the instructions `before` this one.
+    ///
+    /// The debugger gets a copy on the stack, which the program never reads. If a record names the
+    /// value itself, LLVM without optimisation loses some, and then shows the variable's last value.
     fn describe_variables(
         &mut self,
         before: &[Option<Inst>],
@@ -112,17 +114,13 @@ impl Writer<'_, '_> {
             .iter()
             .flat_map(|&it| self.locations.changes(it, inst));
         for (var, value) in BTreeMap::from_iter(changes) {
-            let (ty, node) = (
-                self.function.declaration(var).ty,
-                self.variables[var.index()],
-            );
-            let value = value.map_or(format!("{} poison", native(ty)), |it| self.list(&[it]));
-            // Only the lowest bit of an `i1` is defined.
-            let steps = match ty {
-                Type::BOOL => "DW_OP_constu, 1, DW_OP_and, DW_OP_stack_value",
-                _ => "",
-            };
-            let record = format!("{value}, {node}, !DIExpression({steps}), {location}");
+            let (node, mut copy) = (self.variables[var.index()], "poison".into());
+            if let Some(value) = value {
+                copy = format!("%{var}");
+                let value = self.list(&[value]);
+                writeln!(self.unit.code, "  store {value}, ptr {copy}")?;
+            }
+            let record = format!("ptr {copy}, {node}, !DIExpression(DW_OP_deref), {location}");
             writeln!(self.unit.code, "    #dbg_value({record})")?;
         }
         Ok(())
