@@ -90,6 +90,20 @@ fn captures_count_towards_the_limit() {
 }
 
 #[test]
+fn closures_count_while_they_are_open() {
+    let (mut b, mut module) = (Builder::new(Basic, "nest"), Module::new(Basic));
+    b.set_size_limit(10_000);
+    for count in 0..100 {
+        let nested = b.begin_closure(&format!("f{count}"));
+        b.ret([]);
+        b.end_closure(nested, &mut module);
+    }
+    assert!(b.error().is_none());
+    (0..100).for_each(|_| _ = b.begin_closure("inner"));
+    assert_eq!(b.error().unwrap().kind(), ErrorKind::Limit);
+}
+
+#[test]
 fn a_large_function_shows_paths_only_for_its_first_rejections() {
     let mut b = Builder::new(Basic, "f");
     let flag = b.param("flag", Type::Bool);

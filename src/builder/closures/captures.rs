@@ -8,15 +8,12 @@ use hashbrown::HashSet;
 
 use super::cells::Cell;
 use super::indirect::Indirect;
+use super::limit::CAPTURE_SIZE;
 use super::{Closures, Enclosing, Scope};
 use crate::builder::{Body, Var};
 use crate::draft::{Caller, Draft};
 use crate::ir::error::{Error, UndefinedRead};
 use crate::ir::{Definition, Dialect, Function, Span, Value};
-
-/// What a capture counts for in the size limit, apart from its name: it takes as much memory as so
-/// many values or operands.
-const CAPTURE_SIZE: usize = 16;
 
 /// A variable of an enclosing function, and its first use in a closure.
 struct OuterVariable<D: Dialect> {
@@ -215,18 +212,5 @@ impl<D: Dialect> Closures<D> {
             between.scope.make_twin(&mut between.body.draft, &outer);
         }
         Ok(self.scope.make_twin(draft, &outer))
-    }
-
-    /// Counts captures of this `size` towards the limit of the outermost function. A nest of depth
-    /// n that uses n variables has n² of them, though none of its functions is large.
-    fn charge(&mut self, draft: &Draft<D>, size: usize) -> Result<(), Error> {
-        let (outermost, limit) = (self.at(0, draft).1, draft.settings().size_limit);
-        let total = self.capture_size.saturating_add(size);
-        if total > limit.saturating_sub(outermost.size()) {
-            let error = outermost.larger_than(limit);
-            return Err(error.note("the captures of its closures take it past the limit"));
-        }
-        self.capture_size = total;
-        Ok(())
     }
 }

@@ -5,6 +5,7 @@
 mod captures;
 mod cells;
 mod indirect;
+mod limit;
 
 use alloc::{format, vec::Vec};
 use core::mem::{replace, take};
@@ -33,8 +34,8 @@ pub(super) struct Closures<D: Dialect> {
     enclosing: Vec<Enclosing<D>>,
     /// The position of each among them.
     depths: HashMap<Owner, usize>,
-    /// What all captures so far count for in the size limit.
-    capture_size: usize,
+    /// What they and all captures so far count for in the [size limit](limit).
+    size: usize,
     scope: Scope<D>,
     /// The undefined reads of nested functions, which are reported with the outermost one's.
     undefined_reads: Vec<UndefinedRead>,
@@ -77,7 +78,7 @@ impl<D: Dialect> Closures<D> {
         Self {
             enclosing: Vec::new(),
             depths: HashMap::new(),
-            capture_size: 0,
+            size: 0,
             scope: Scope::new(),
             undefined_reads: Vec::new(),
         }
@@ -86,7 +87,7 @@ impl<D: Dialect> Closures<D> {
     pub(super) fn reset(&mut self) {
         self.enclosing.clear();
         self.depths.clear();
-        self.capture_size = 0;
+        self.size = 0;
         self.scope.twins.clear();
         self.scope.captures.clear();
         self.scope.indirect.clear();
@@ -162,6 +163,7 @@ impl<D: Dialect> Builder<D> {
     pub fn begin_closure(&mut self, name: &str) -> Nested {
         let token = self.attempt(|b| {
             b.body.draft.check_open()?;
+            b.closures.charge(&b.body.draft, limit::WAITING_SIZE)?;
             b.body.draft.open();
             let inner = b.body.nested(name);
             let (outer, depth) = (b.body.draft.function().owner(), b.closures.enclosing.len());
@@ -204,6 +206,7 @@ impl<D: Dialect> Builder<D> {
                 .expect("the token is a closure's");
             let (line, limit) = (b.body.draft.line(), b.body.draft.settings().size_limit);
             (b.body, b.control) = (outer.body, outer.control);
+            b.closures.size -= limit::WAITING_SIZE;
             b.closures.depths.remove(&b.body.draft.function().owner());
             b.body.draft.set_line(line);
             b.body.draft.set_size_limit(limit);
