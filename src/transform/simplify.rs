@@ -3,7 +3,7 @@
 use crate::edit::Editor;
 use crate::entity::EntitySet;
 use crate::types::Fold;
-use crate::{Builder, Dialect, Error, Function, Kind, passes};
+use crate::{Builder, Dialect, Edge, Error, Function, Kind, passes};
 
 /// [Folds](Fold) ops, shares equal pure ones, and decides branches on constants. Then removes dead
 /// code and needless phis, and merges each block into a jump that is its only way in.
@@ -62,10 +62,17 @@ fn merge_chains<D: Dialect>(editor: &mut Editor<'_, D>) -> Result<(), Error> {
             && let tail = editor.target(edge)
             && editor.incoming(tail).nth(1).is_none()
             && !declared.contains(tail)
+            && keeps_types(editor, edge)
             && (editor.merge(tail)).is_none_or(|it| it.continue_target.is_none())
         {
             editor.merge_blocks(edge)?;
         }
     }
     Ok(())
+}
+
+/// An op that takes a parameter's type need not take every type that is assignable to that.
+fn keeps_types<D: Dialect>(function: &Function<D>, edge: Edge) -> bool {
+    let mut pairs = (function.args(edge).iter()).zip(function.params(function.target(edge)));
+    pairs.all(|(&arg, &param)| function.ty(arg) == function.ty(param))
 }

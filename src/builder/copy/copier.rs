@@ -166,7 +166,9 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
             self.values.set(param, twin);
         }
         self.b.jump(start.with(args));
-        self.b.attempt(|b| Ok(b.body.draft.seal_and_enter(start)))
+        self.check()?;
+        self.b.body.draft.seal_and_enter(start);
+        Some(())
     }
 
     fn plan_returns(&mut self, order: &[Block]) -> Returns {
