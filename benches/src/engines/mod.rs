@@ -2,6 +2,7 @@
 
 mod ast;
 mod baselines;
+mod copying;
 mod cranelift;
 mod every_call;
 mod native;
@@ -19,6 +20,7 @@ use cpu_time::ThreadTime;
 
 use crate::trace::Trace;
 use baselines::{Baseline, Braun, Cytron, Floor, PhiEverywhere};
+use copying::{Copying, Pass};
 use cranelift::Cranelift;
 use every_call::VerifyEveryCall;
 use native::{Compiled, Translated, Variables};
@@ -74,6 +76,9 @@ impl Contender<Trace> for EngineName {
             (Name::PhiEverywhere, Usage::Reused) => Box::<Baseline<PhiEverywhere>>::default(),
             (Name::Cytron, Usage::Reused) => Box::<Baseline<Cytron>>::default(),
             (Name::Floor, Usage::Reused) => Box::<Baseline<Floor>>::default(),
+            (Name::SealantSimplify, Usage::Reused) => Box::new(Copying::new(Pass::Simplify)?),
+            (Name::SealantInline, Usage::Reused) => Box::new(Copying::new(Pass::Inline)?),
+            (Name::SealantPromote, Usage::Reused) => Box::new(Copying::new(Pass::Promote)?),
             (Name::SealantClif, Usage::Reused) => Box::<Translated>::default(),
             (Name::Variables, Usage::Reused) => Box::<Variables>::default(),
             (Name::SealantCompile, Usage::Reused) => {
@@ -142,6 +147,15 @@ pub enum EngineName {
     /// Sealant, then its editor with the four passes
     #[value(name = "sealant+edit")]
     SealantEdit,
+    /// Sealant, then simplifying
+    #[value(name = "sealant+simplify")]
+    SealantSimplify,
+    /// Sealant with a call for each constant, then inlining them all
+    #[value(name = "sealant+inline")]
+    SealantInline,
+    /// Sealant with a stack slot for each variable, then promoting them all
+    #[value(name = "sealant+promote")]
+    SealantPromote,
     /// Sealant, then its back-end to Cranelift's IR
     #[value(name = "sealant+clif")]
     SealantClif,

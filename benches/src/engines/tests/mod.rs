@@ -93,6 +93,27 @@ fn engines_agree_on_every_shape() {
 }
 
 #[test]
+fn passes_that_copy_end_with_no_more_phis_than_a_plain_build() {
+    for (shape, trace) in SHAPES.iter().map(|shape| (shape.name, shape.trace(7))) {
+        let [simplified, inlined, promoted] = [
+            Name::SealantSimplify,
+            Name::SealantInline,
+            Name::SealantPromote,
+        ]
+        .map(|name| {
+            let mut engine = name.start();
+            engine.build(&trace).unwrap();
+            engine.phi_count()
+        });
+        if trace.unwritten != UnwrittenReads::Reported {
+            let phis = lower(&trace).unwrap().phi_count();
+            assert_eq!([inlined, promoted], [phis; 2], "{shape}");
+            assert!(simplified <= phis, "{shape}");
+        }
+    }
+}
+
+#[test]
 fn the_floor_stores_every_instruction_and_no_phi() {
     let (trace, mut floor) = (random::structured(1, 300), Baseline::<Floor>::default());
     floor.build(&trace).unwrap();
