@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::{fmt::Display, path::PathBuf, process::ExitCode};
 
-use clap::Parser;
+use clap::{Args, Parser};
 use sealant::{Function, Module, dot::Dot};
 use sealant_bril::{Bril, Fault, Options, Source, ast::Program, to_llvm, to_plain, to_ssa};
 
@@ -15,9 +15,8 @@ enum Command {
         /// Print the number of Bril instructions executed to stderr
         #[arg(short, long)]
         profile: bool,
-        /// Fold constants and share pure ops while building
-        #[arg(long)]
-        fold: bool,
+        #[command(flatten)]
+        passes: Passes,
         file: PathBuf,
         /// The arguments of @main
         #[arg(allow_hyphen_values = true)]
@@ -25,16 +24,14 @@ enum Command {
     },
     /// Print the SSA form
     Ir {
-        /// Fold constants and share pure ops while building
-        #[arg(long)]
-        fold: bool,
+        #[command(flatten)]
+        passes: Passes,
         file: PathBuf,
     },
     /// Count functions, blocks, instructions and phis
     Stats {
-        /// Fold constants and share pure ops while building
-        #[arg(long)]
-        fold: bool,
+        #[command(flatten)]
+        passes: Passes,
         file: PathBuf,
     },
     /// Print the control-flow graphs for Graphviz
@@ -42,58 +39,77 @@ enum Command {
     /// Print the program in Bril's SSA form, with `set` and `get`
     Ssa { file: PathBuf },
     /// Print plain Bril made from the SSA form
-    Unssa { file: PathBuf },
+    Unssa {
+        /// Inline small functions, and simplify
+        #[arg(long)]
+        optimize: bool,
+        file: PathBuf,
+    },
     /// Print an LLVM module with debug information
     Llvm { file: PathBuf },
+}
+
+#[derive(Args, Clone, Copy, Default)]
+struct Passes {
+    /// Fold constants and share pure ops while building
+    #[arg(long)]
+    fold: bool,
+    /// Inline small functions, and simplify
+    #[arg(long)]
+    optimize: bool,
 }
 
 fn main() -> ExitCode {
     ExitCode::from(match Command::parse() {
         Command::Run {
             profile,
-            fold,
+            passes,
             file,
             args,
-        } => {
-            let options = Options {
-                count_instrs: profile,
-                fold,
-                ..Options::default()
-            };
-            Source::with(&file, |source| run(source, &args, options))
+        } => Source::with(&file, |source| run(source, &args, passes, profile)),
+        Command::Ir { passes, file } => {
+            Source::with(&file, |source| print(lower(source, passes, false)?))
         }
-        Command::Ir { fold, file } => Source::with(&file, |source| print(lower(source, fold)?)),
-        Command::Stats { fold, file } => {
-            Source::with(&file, |source| print(stats(&lower(source, fold)?)))
+        Command::Stats { passes, file } => {
+            Source::with(&file, |source| print(stats(&lower(source, passes, false)?)))
         }
-        Command::Dot { file } => {
-            Source::with(&file, |source| print(Dot::module(&lower(source, false)?)))
-        }
+        Command::Dot { file } => Source::with(&file, |source| {
+            print(Dot::module(&lower(source, Passes::default(), false)?))
+        }),
         Command::Ssa { file } => Source::with(&file, |source| rewrite(source, to_ssa)),
-        Command::Unssa { file } => Source::with(&file, |source| rewrite(source, to_plain)),
+        Command::Unssa { optimize, file } => {
+            Source::with(&file, |source| rewrite(source, |it| to_plain(it, optimize)))
+        }
         Command::Llvm { file } => Source::with(&file, |source| print(to_llvm(source)?.trim_end())),
     })
 }
 
-fn lower(source: &Source, fold: bool) -> anyhow::Result<Module<Bril>> {
-    let program = sealant_bril::parse(source.text())?;
+fn lower(source: &Source, passes: Passes, count_instrs: bool) -> anyhow::Result<Module<Bril>> {
     let options = Options {
-        fold,
+        count_instrs,
+        fold: passes.fold,
         ..Options::default()
     };
-    Ok(sealant_bril::lower(program, options)?)
+    let mut module = sealant_bril::lower(sealant_bril::parse(source.text())?, options)?;
+    if passes.optimize {
+        sealant_bril::optimize(&mut module)?;
+    }
+    Ok(module)
 }
 
-fn run(source: &Source, args: &[String], options: Options) -> anyhow::Result<()> {
-    let module = sealant_bril::lower(sealant_bril::parse(source.text())?, options)?;
+fn run(source: &Source, args: &[String], passes: Passes, profile: bool) -> anyhow::Result<()> {
+    let module = lower(source, passes, profile)?;
     let executed = sealant_bril::run(&module, args, io::stdout().lock())?;
-    if options.count_instrs {
+    if profile {
         writeln!(io::stderr(), "total_dyn_inst: {executed}")?;
     }
     Ok(())
 }
 
-fn rewrite(source: &Source, form: fn(Program) -> Result<Program, Fault>) -> anyhow::Result<()> {
+fn rewrite(
+    source: &Source,
+    form: impl Fn(Program) -> Result<Program, Fault>,
+) -> anyhow::Result<()> {
     let program = form(sealant_bril::parse(source.text())?)?;
     print(program.to_string().trim_end())
 }

@@ -8,6 +8,7 @@ use common::{Output, beside, invoke, invoke_on_text};
 use sealant_bril::{Opcode, ast::Item};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_sealant-bril");
+const OPTIMIZED: &[&str] = &["unssa", "--optimize"];
 
 /// Checks the form's own rule, and gives the text.
 fn checked(form: &str, output: Output) -> String {
@@ -26,10 +27,10 @@ fn checked(form: &str, output: Output) -> String {
 }
 
 /// Checks that the written program prints the `.out`, and gives its count of executed instructions.
-fn read_back(form: &str, program: &Path) -> u64 {
+fn read_back(command: &[&str], program: &Path) -> u64 {
     let folder = tempfile::tempdir().unwrap();
     let written = folder.path().join(program.file_name().unwrap());
-    let text = checked(form, invoke(&[form], program, &[""; 0]));
+    let text = checked(command[0], invoke(command, program, &[""; 0]));
     let args = common::directive(program, "ARGS:").join(" ");
     fs::write(&written, format!("# ARGS: {args}\n{text}")).unwrap();
     fs::write(written.with_extension("out"), beside(program, "out")).unwrap();
@@ -41,10 +42,11 @@ fn count(profile: &str) -> u64 {
     count.unwrap().parse().unwrap()
 }
 
-/// Checks that both forms print `stdout` and exit with `status`, as `text` itself does.
+/// Checks that all forms print `stdout` and exit with `status`, as `text` itself does.
 fn assert_same(text: &str, args: &[&str], stdout: &str, status: i32) {
-    let written = ["ssa", "unssa"].map(|form| checked(form, invoke_on_text(&[form], text, &[])));
-    for text in [text, &written[0], &written[1]] {
+    let written = [&["ssa"][..], &["unssa"], OPTIMIZED]
+        .map(|it| checked(it[0], invoke_on_text(it, text, &[])));
+    for text in [text, &written[0], &written[1], &written[2]] {
         let output = invoke_on_text(&["run"], text, args);
         let actual = (&*output.stdout, output.status);
         assert_eq!(actual, (stdout, Some(status)), "{text}{}", output.stderr);
@@ -54,8 +56,9 @@ fn assert_same(text: &str, args: &[&str], stdout: &str, status: i32) {
 #[test]
 fn cases_print_their_output() {
     for case in common::cases() {
-        read_back("ssa", &case);
-        read_back("unssa", &case);
+        read_back(&["ssa"], &case);
+        read_back(&["unssa"], &case);
+        read_back(OPTIMIZED, &case);
     }
 }
 
@@ -63,7 +66,7 @@ fn cases_print_their_output() {
 #[ignore = "needs the Bril benchmarks in BRIL_DIR"]
 fn benchmarks_print_their_output_in_ssa_form() {
     for program in common::benchmarks() {
-        read_back("ssa", &program);
+        read_back(&["ssa"], &program);
     }
 }
 
@@ -72,9 +75,32 @@ fn benchmarks_print_their_output_in_ssa_form() {
 fn benchmarks_execute_no_more_out_of_ssa() {
     let programs = common::benchmarks();
     let before: u64 = programs.iter().map(|it| count(&beside(it, "prof"))).sum();
-    let after: u64 = programs.iter().map(|it| read_back("unssa", it)).sum();
+    let after: u64 = programs.iter().map(|it| read_back(&["unssa"], it)).sum();
     println!("{after} instructions executed, against {before}");
     assert!(after <= before);
+}
+
+#[test]
+#[ignore = "needs the Bril benchmarks in BRIL_DIR"]
+fn optimized_benchmarks_execute_less() {
+    let programs = common::benchmarks();
+    let mean = |executed: &dyn Fn(&Path) -> u64| {
+        let logarithms = programs.iter().map(|it| (executed(it) as f64).ln());
+        (logarithms.sum::<f64>() / programs.len() as f64).exp()
+    };
+    let source = mean(&|it| count(&beside(it, "prof")));
+    let plain = mean(&|it| read_back(&["unssa"], it));
+    let optimized = mean(&|it| read_back(OPTIMIZED, it));
+    println!("geometric means: {source:.0} as written, {plain:.0} plain, {optimized:.0} optimized");
+    assert!(optimized < plain);
+}
+
+#[test]
+fn an_inlined_function_that_runs_off_its_end_still_fails() {
+    let text = "@f(c: bool): bool { br c .yes .no; .yes: ret c; .no: }
+        @main(c: bool) { r: bool = call @f c; print r; }";
+    assert_same(text, &["true"], "true\n", 0);
+    assert_same(text, &["false"], "", 2);
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::{direct, runtime::Runtime, unit::Unit};
 #[derive(Clone, Copy)]
 pub(crate) enum Route {
     /// Through Sealant's IR and its back-end.
-    Backend,
+    Backend { optimize: bool },
     /// With Sealant's variables on Cranelift's IR.
     Direct,
 }
@@ -50,7 +50,13 @@ fn compile(bodies: &[Body], route: Route, stack_limit: usize) -> anyhow::Result<
     builder.symbol("serve", Runtime::serve as *const u8);
     let mut unit = Unit::new(JITModule::new(builder), bodies, stack_limit)?;
     let lowered = match route {
-        Route::Backend => Some(typed::lower(bodies, Options::default())?),
+        Route::Backend { optimize } => {
+            let mut module = typed::lower(bodies, Options::default())?;
+            if optimize {
+                sealant_bril::optimize(&mut module)?;
+            }
+            Some(module)
+        }
         Route::Direct => None,
     };
     let (mut context, mut variables) = (unit.module.make_context(), FunctionBuilderContext::new());

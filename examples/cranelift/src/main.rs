@@ -25,6 +25,9 @@ enum Command {
         /// Build Cranelift's IR at once, with Sealant's variables alone
         #[arg(long)]
         direct: bool,
+        /// Inline small functions, and simplify, before Cranelift sees the code
+        #[arg(long, conflicts_with = "direct")]
+        optimize: bool,
         file: PathBuf,
         /// The arguments of @main
         #[arg(allow_hyphen_values = true)]
@@ -33,10 +36,15 @@ enum Command {
 }
 
 fn main() -> anyhow::Result<ExitCode> {
-    let Command::Run { direct, file, args } = Command::parse();
+    let Command::Run {
+        direct,
+        optimize,
+        file,
+        args,
+    } = Command::parse();
     let route = match direct {
         true => Route::Direct,
-        false => Route::Backend,
+        false => Route::Backend { optimize },
     };
     let run = move || Source::with(&file, |it| jit::run(it, route, &args, STACK_MIB << 20));
     // The stack is tested before each call, so the rest is for one frame and the runtime.

@@ -14,6 +14,7 @@
 
 mod dialect;
 mod encode;
+mod inline;
 mod lower;
 mod module;
 mod rewrite;

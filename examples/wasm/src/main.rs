@@ -21,6 +21,9 @@ enum Command {
         /// Where to write the new module.
         #[arg(short, long)]
         output: PathBuf,
+        /// Inline small functions into their callers.
+        #[arg(long)]
+        inline: bool,
     },
 }
 
@@ -41,14 +44,21 @@ fn run(command: Command) -> Result<()> {
             let report = with_module(&file, stats)?;
             Ok(io::stdout().write_all(report.as_bytes())?)
         }
-        Command::Rewrite { input, output } => {
-            let bytes = with_module(&input, |module| module.rewrite())?;
+        Command::Rewrite {
+            input,
+            output,
+            inline,
+        } => {
+            let bytes = with_module(&input, |module| match inline {
+                true => module.rewrite_inlined(),
+                false => module.rewrite(),
+            })?;
             save(&output, &bytes).with_context(|| format!("cannot write {}", output.display()))
         }
     }
 }
 
-fn with_module<T>(path: &Path, action: fn(&Module<'_>) -> Result<T>) -> Result<T> {
+fn with_module<T>(path: &Path, action: impl Fn(&Module<'_>) -> Result<T>) -> Result<T> {
     let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     Module::parse(&bytes)
         .and_then(|module| action(&module))

@@ -10,10 +10,21 @@ use crate::module::Module;
 impl Module<'_> {
     /// An equivalent module, in which every function body is regenerated from SSA.
     pub fn rewrite(&self) -> Result<Vec<u8>> {
+        let code = self.new_code(self.functions().map(|it| encode(&it?)))?;
+        Ok(self.with_code(&code))
+    }
+
+    /// Like [`rewrite`](Self::rewrite), with small functions inlined into their callers.
+    pub fn rewrite_inlined(&self) -> Result<Vec<u8>> {
+        let code = self.new_code(self.inlined()?.functions().iter().map(encode))?;
+        Ok(self.with_code(&code))
+    }
+
+    fn with_code(&self, code: &CodeSection) -> Vec<u8> {
         let mut output = wasm_encoder::Module::new();
         for section in &self.sections {
             match section {
-                Payload::CodeSectionStart { .. } => _ = output.section(&self.new_code()?),
+                Payload::CodeSectionStart { .. } => _ = output.section(code),
                 Payload::CustomSection(custom) => {
                     if let Some(kept) = keep_custom(custom) {
                         output.section(&kept);
@@ -27,13 +38,13 @@ impl Module<'_> {
                 }
             }
         }
-        Ok(output.finish())
+        output.finish()
     }
 
-    fn new_code(&self) -> Result<CodeSection> {
+    fn new_code(&self, codes: impl Iterator<Item = Result<Vec<u8>>>) -> Result<CodeSection> {
         let mut section = CodeSection::new();
-        for (body, function) in self.bodies.iter().zip(self.functions()) {
-            let code = encode(&function?)?;
+        for (body, code) in self.bodies.iter().zip(codes) {
+            let code = code?;
             // The validator also enforces the engines' limits, such as 50,000 locals.
             body.validator()
                 .validate(&FunctionBody::new(BinaryReader::new(&code, 0)))

@@ -5,7 +5,7 @@ mod names;
 mod plain;
 mod ssa;
 
-use sealant::{Function, Unwritten};
+use sealant::{Function, Module, Unwritten};
 
 use crate::ast::{self, Program};
 use crate::lower::{Options, build, checked_bodies, lower};
@@ -20,17 +20,18 @@ pub fn to_ssa(program: Program) -> Result<Program, Fault> {
 }
 
 /// The program after a trip through SSA, with no `set`, `get` or `undef`.
-pub fn to_plain(program: Program) -> Result<Program, Fault> {
+pub fn to_plain(program: Program, optimizes: bool) -> Result<Program, Fault> {
     let bodies = checked_bodies(program)?;
     let signatures: Vec<_> = bodies.iter().map(|body| body.signature.clone()).collect();
-    let functions = bodies.into_iter().map(|mut body| {
+    let (mut module, options) = (Module::new(Bril), Options::default());
+    for mut body in bodies {
         crate::flow::replace_checks(&mut body);
-        build(&body, &signatures, Unwritten::Undefined, Options::default())
-    });
-    Ok(write(
-        &functions.collect::<Result<Vec<_>, _>>()?,
-        plain::write,
-    ))
+        module.add(build(&body, &signatures, Unwritten::Undefined, options)?)?;
+    }
+    if optimizes {
+        crate::optimize(&mut module)?;
+    }
+    Ok(write(module.functions(), plain::write))
 }
 
 fn write(functions: &[Function<Bril>], form: fn(Listing<'_>) -> ast::Function) -> Program {

@@ -97,6 +97,10 @@ impl Writer<'_> {
             (Kind::Op(Op::Check(check)), _) => self.check(operands[0], &check.variable),
             (Kind::Jump, _) => self.take(function.outgoing(block)[0]),
             (Kind::Branch, _) => self.branch(args, function.outgoing(block)),
+            // An inlined function has run off its end, which this one may do without an error.
+            (Kind::Unreachable, _) if function.return_types().is_empty() => {
+                self.read_unset("result");
+            }
             (_, dest) => self.out.inst(inst, dest, args, Vec::new()),
         }
     }
@@ -114,9 +118,14 @@ impl Writer<'_> {
         self.out
             .go(Opcode::Br, args, vec![set.clone(), unset.clone()]);
         self.out.label(unset);
-        let never_set = self.names.fresh(variable);
-        self.out.push(Opcode::Print, None, vec![never_set]);
+        self.read_unset(variable);
         self.out.label(set);
+    }
+
+    /// Makes the program fail.
+    fn read_unset(&mut self, wish: &str) {
+        let never_set = self.names.fresh(wish);
+        self.out.push(Opcode::Print, None, vec![never_set]);
     }
 
     /// An edge with copies gets a label of its own.

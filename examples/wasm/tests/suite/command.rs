@@ -52,6 +52,26 @@ fn rewrite_may_replace_its_input() {
 }
 
 #[test]
+fn inlining_gives_a_callee_fresh_locals_at_each_call() {
+    let input = binary(
+        r#"(func $next (result i32) (local i32) (local.tee 0 (i32.add (local.get 0) (i32.const 1))))
+        (func (export "sum") (result i32) (local i32)
+            (loop (br_if 0 (i32.ne (i32.const 5) (local.tee 0 (i32.add (local.get 0) (call $next))))))
+            (i32.add (local.get 0) (call $next)))"#,
+    );
+    let folder = tempfile::tempdir().unwrap();
+    run(folder.path(), &format!("{REWRITE} --inline"), &input);
+    let output = fs::read(folder.path().join("out.wasm")).unwrap();
+    assert_eq!(run_exports(&output), "sum=6\n");
+    let module = sealant_wasm::Module::parse(&output).unwrap();
+    assert!(
+        module
+            .functions()
+            .all(|it| !it.unwrap().to_string().contains("call"))
+    );
+}
+
+#[test]
 #[cfg(unix)]
 fn a_failed_write_keeps_the_old_output() {
     let folder = tempfile::tempdir().unwrap();

@@ -19,6 +19,10 @@ fn rewrite(bytes: &[u8]) -> Vec<u8> {
     module.rewrite().unwrap()
 }
 
+fn rewrite_inlined(bytes: &[u8]) -> Vec<u8> {
+    Module::parse(bytes).unwrap().rewrite_inlined().unwrap()
+}
+
 /// Calls each exported function in order, and lists `name=value` or `name=trap`.
 fn run_exports(bytes: &[u8]) -> String {
     let mut store = Store::new(&Engine::default(), ());

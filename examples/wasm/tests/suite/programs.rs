@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use wasmparser::{Parser, Payload};
 
-use crate::rewrite;
+use crate::{rewrite, rewrite_inlined};
 
 #[test]
 #[ignore = "needs node and PROGRAMS_DIR"]
@@ -38,18 +38,21 @@ fn check(name: &str, sign: &str) {
     let original = programs.join(name).with_extension("wasm");
     let before = fs::read(&original)
         .expect("run examples/fetch-programs.sh, and give an absolute PROGRAMS_DIR");
-    let after = rewrite(&before);
-
-    let growth = code_size(&after) / code_size(&before);
-    println!("{name}: the code section is {growth:.3} times the original");
-    assert!(growth <= 1.2);
+    let expected = run(&programs, name, &original);
+    assert!(expected.contains(sign), "{expected}");
 
     let scratch = tempfile::tempdir().unwrap();
     let rewritten = scratch.path().join("rewritten.wasm");
-    fs::write(&rewritten, after).unwrap();
-    let expected = run(&programs, name, &original);
-    assert!(expected.contains(sign), "{expected}");
-    assert_eq!(run(&programs, name, &rewritten), expected);
+    for (how, after, most) in [
+        ("rewritten", rewrite(&before), 1.2),
+        ("inlined", rewrite_inlined(&before), 1.5),
+    ] {
+        let growth = code_size(&after) / code_size(&before);
+        println!("{name}, {how}: the code section is {growth:.3} times the original");
+        assert!(growth <= most);
+        fs::write(&rewritten, after).unwrap();
+        assert_eq!(run(&programs, name, &rewritten), expected);
+    }
 }
 
 fn code_size(module: &[u8]) -> f64 {

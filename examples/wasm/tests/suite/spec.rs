@@ -9,7 +9,9 @@ use wast::core::{AbstractHeapType, HeapType, NanPattern, V128Pattern, WastArgCor
 use wast::token::{F32, F64, Id};
 use wast::{WastArg, WastDirective, WastExecute, WastInvoke, WastRet};
 
-use crate::rewrite;
+use crate::{rewrite, rewrite_inlined};
+
+type Rewriter = fn(&[u8]) -> Vec<u8>;
 
 /// What the suite's modules import from their host.
 const HOST: &str = r#"(module
@@ -29,19 +31,28 @@ const HOST: &str = r#"(module
 
 #[test]
 fn core() {
-    check(spec(SpecVersion::V2));
+    check(spec(SpecVersion::V2), rewrite);
 }
 
 #[test]
 fn simd() {
-    // That one file needs multiple memories, which came after 2.0.
-    check(proposal(Proposal::Simd).filter(|file| file.name() != "simd_memory-multi.wast"));
+    check(simd_files(), rewrite);
 }
 
-fn check(files: impl Iterator<Item = TestFile<'static>>) {
+#[test]
+fn both_with_inlining() {
+    check(spec(SpecVersion::V2).chain(simd_files()), rewrite_inlined);
+}
+
+fn simd_files() -> impl Iterator<Item = TestFile<'static>> {
+    // That one file needs multiple memories, which came after 2.0.
+    proposal(Proposal::Simd).filter(|file| file.name() != "simd_memory-multi.wast")
+}
+
+fn check(files: impl Iterator<Item = TestFile<'static>>, rewrite: Rewriter) {
     let (mut directives, mut failures) = (0, Vec::new());
     for file in files {
-        let mut script = Script::new();
+        let mut script = Script::new(rewrite);
         for directive in file.wast().unwrap().directives().unwrap() {
             let span = directive.span();
             directives += 1;
@@ -61,6 +72,7 @@ fn check(files: impl Iterator<Item = TestFile<'static>>) {
 
 /// The state of one `.wast` file.
 struct Script {
+    rewrite: Rewriter,
     store: Store<()>,
     linker: Linker<()>,
     /// Instances by name. The latest is also under `None`.
@@ -68,9 +80,10 @@ struct Script {
 }
 
 impl Script {
-    fn new() -> Self {
+    fn new(rewrite: Rewriter) -> Self {
         let engine = Engine::default();
         let mut script = Self {
+            rewrite,
             store: Store::new(&engine, ()),
             linker: Linker::new(&engine),
             instances: HashMap::new(),
@@ -138,7 +151,7 @@ impl Script {
     }
 
     fn instantiate(&mut self, bytes: &[u8]) -> Result<Instance> {
-        let module = wasmi::Module::new(self.store.engine(), rewrite(bytes)).unwrap();
+        let module = wasmi::Module::new(self.store.engine(), (self.rewrite)(bytes)).unwrap();
         Ok(self
             .linker
             .instantiate_and_start(&mut self.store, &module)?)
