@@ -14,7 +14,7 @@ use crate::ir::{Block, Dialect, Edge, Function, Inst, Value};
 /// A block can be visited once for each loop around it. Past this many visits for each block on
 /// average, and [`FREE_VISITS`], a loop that changes any holder is taken to change them all.
 const VISITS_PER_BLOCK: usize = 32;
-const FREE_VISITS: usize = 1 << 18;
+const FREE_VISITS: usize = 1 << 16;
 
 /// A moment at which holders can be assigned.
 #[derive(Clone, Copy)]

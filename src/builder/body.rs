@@ -76,6 +76,9 @@ impl<D: Dialect> Body<D> {
             Some(typing) => typing.finish(&mut self.draft)?,
             None => self.draft.place_phis(None),
         }
+        if self.draft.function().has_debug_info() {
+            self.restate_latch_marks();
+        }
         self.draft.take_function()
     }
 

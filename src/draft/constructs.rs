@@ -76,6 +76,11 @@ impl<D: Dialect> Draft<D> {
         self.empty_latches.push(latch);
     }
 
+    /// The latches that may be left out of the finished function.
+    pub(crate) fn empty_latches(&self) -> &[Block] {
+        &self.empty_latches
+    }
+
     /// Only its latch may leave a loop's update, so the break before an empty one takes its place.
     pub(super) fn skip_empty_latches(&mut self) {
         let function = &mut self.function;
@@ -87,9 +92,7 @@ impl<D: Dialect> Draft<D> {
             let back = function.outgoing(latch)[0];
             let (header, args) = (function.target(back), Vec::from(function.args(back)));
             let exit = function.merge(header).map(|it| it.block);
-            let breaks = (function.successors(function.source(edge))).any(|it| Some(it) == exit);
-            // A mark of a variable's location has nowhere else to go.
-            if breaks && function.marks(function.edge_inst(back)).next().is_none() {
+            if (function.successors(function.source(edge))).any(|it| Some(it) == exit) {
                 function.discard_block(latch);
                 function.set_target(edge, header);
                 function.set_args(edge, &args);

@@ -96,6 +96,7 @@ fn replace<D: Dialect>(function: &mut Function<D>, guard: Inst, earlier: Inst) -
         function.set_verified(function.is_verified() && function.ty(new) == function.ty(old));
         function.alias(old, new);
     }
+    function.pass_marks_on(guard);
     function.unplace_inst(guard);
     true
 }

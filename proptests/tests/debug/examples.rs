@@ -199,6 +199,31 @@ entry.0:
 }
 
 #[test]
+fn a_latch_that_only_copies_is_left_out_all_the_same() {
+    let build = |tracks: bool| {
+        let mut b = Builder::new(Basic, "f");
+        let (n, flag) = (b.param("n", Type::Int), b.param("flag", Type::Bool));
+        let (x, y) = (b.var("x", Type::Int), b.var("y", Type::Int));
+        for var in [x, y] {
+            tracks.then(|| b.track(var));
+            b.write(var, n);
+        }
+        let (the_loop, one) = (b.begin_loop(), b.op(Op::Int(1), []));
+        b.write(x, one);
+        b.begin_update(&the_loop);
+        b.break_unless(flag, &the_loop);
+        b.write(x, n);
+        b.write(y, one);
+        b.end_loop(the_loop);
+        b.ret([]);
+        b.finish().unwrap()
+    };
+    let function = build(true);
+    assert_eq!(format!("{function:#}"), build(false).to_string());
+    assert_eq!(held(&function)[..2], ["x=%n.0 y=%n.0", "x=%n.0"]);
+}
+
+#[test]
 fn tracking_must_come_before_the_first_write() {
     let mut b = Builder::new(Basic, "f");
     let n = b.param("n", Type::Int);

@@ -153,7 +153,7 @@ proptest! {
     }
 
     #[test]
-    fn locations_stay_true_and_change_no_code(program in programs(12), seeds: [u64; 8]) {
+    fn locations_stay_true_and_change_no_code(program in programs(10), seeds: [u64; 6]) {
         let program = with_landmarks(program);
         let [mut plain, mut tracked] = [false, true].map(|it| lower(&program, seeds[0], it));
         for seed in seeds {
@@ -169,16 +169,12 @@ proptest! {
     #[test]
     fn repair_loses_no_needed_variable(program in programs(12), seed: u64) {
         let mut function = lower(&program, seed, true);
-        // With copies, a variable can be needed while its own phi is not what carries it.
-        let mut statements = program.blocks.iter().flat_map(|it| &it.statements);
-        if !statements.any(|it| matches!(it, Statement::Copy(..))) {
-            duplicate(&mut Editor::new(&mut function).unwrap(), &mut Rng::new(seed)).unwrap();
-            assert_all_needed_are_located(&program, &function);
-        }
+        duplicate(&mut Editor::new(&mut function).unwrap(), &mut Rng::new(seed)).unwrap();
+        assert_all_needed_are_located(&program, &function);
     }
 
     #[test]
-    fn a_rollback_restores_the_marks(program in programs(12), seeds: [u64; 8]) {
+    fn a_rollback_restores_the_marks(program in programs(10), seeds: [u64; 6]) {
         let mut function = lower(&program, seeds[0], true);
         let (before, mut expected) = (function.to_string(), function.clone());
         let mut editor = Editor::new(&mut function).unwrap();

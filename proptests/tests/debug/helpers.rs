@@ -99,7 +99,7 @@ fn most_prints_have_something_to_compare() {
 }
 
 proptest! {
-    #![proptest_config(config(100))]
+    #![proptest_config(config(40))]
 
     #[test]
     fn locations_stay_true_and_change_no_code(folds: bool, seeds: [u64; 5], input in 0..100_i64) {

@@ -4,6 +4,7 @@ mod examples;
 mod graphs;
 mod helpers;
 mod probes;
+mod promoting;
 mod scale;
 mod slots;
 

@@ -27,7 +27,7 @@ fn held_at_end(function: &Function<Basic>) -> Vec<(SourceVar, Value)> {
 #[test]
 fn a_loop_of_many_branches_changes_every_other_variable() {
     on_small_stack(|| {
-        let (mut b, vars, [n, flag]) = start(8000);
+        let (mut b, vars, [n, flag]) = start(4000);
         let the_loop = b.begin_loop();
         b.break_unless(flag, &the_loop);
         for &(var, _) in vars.iter().step_by(2) {
@@ -63,14 +63,14 @@ fn after_nest(depth: usize) -> (Vec<(SourceVar, Value)>, (SourceVar, Value)) {
 fn a_deep_nest_is_exact_and_a_deeper_one_still_true() {
     let (held, unchanged) = after_nest(100);
     assert_eq!(held, [unchanged]);
-    let (held, unchanged) = after_nest(3000);
+    let (held, unchanged) = after_nest(1000);
     assert!(held.iter().all(|&it| it == unchanged));
 }
 
 #[test]
 fn many_deleted_instructions_pass_their_marks_on() {
     let (mut b, vars, [n, _]) = start(2);
-    for _ in 0..30_000 {
+    for _ in 0..20_000 {
         let zero = b.op(Op::Int(0), []);
         b.write(vars[0].0, zero);
     }

@@ -5,6 +5,7 @@ mod dynamic;
 mod exits;
 mod folding;
 mod guards;
+mod locations;
 mod promises;
 mod properties;
 mod scale;
