@@ -211,7 +211,8 @@ impl<D: Dialect> Draft<D> {
 
     /// Takes back the memory of `function`, if this draft has handed over its own.
     pub(crate) fn recycle(&mut self, function: Function<D>) {
-        if self.stage == Stage::Taken {
+        // A clone, such as a relaxed function, has no spare room, so its tables would only grow again.
+        if self.stage == Stage::Taken && !function.ownership().is_of_clone() {
             self.function.adopt_memory(function);
             self.is_recycling = true;
         }

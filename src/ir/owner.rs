@@ -71,6 +71,11 @@ impl Ownership {
         }
     }
 
+    #[inline]
+    pub(crate) fn is_of_clone(&self) -> bool {
+        !self.forks.is_empty()
+    }
+
     /// The owner of the entry, and of every handle unless the function is a clone.
     #[inline]
     pub(super) fn original(&self) -> Owner {

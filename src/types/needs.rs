@@ -83,6 +83,14 @@ impl<Level: Copy + Ord> Needs<Level> {
         }
     }
 
+    pub(super) fn with_room_for(value_count: usize) -> Self {
+        Self {
+            at: SecondaryMap::with_capacity(value_count),
+            work: Vec::with_capacity(value_count),
+            loose_results: EntitySet::with_capacity(value_count),
+        }
+    }
+
     /// The type that the guard which defines `result` must test, in place of `stated`.
     pub(super) fn relaxed<D: Ladder<Level = Level>>(
         &self,
