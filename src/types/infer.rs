@@ -216,10 +216,9 @@ impl<Type: Copy + Eq> Solver<Type> {
         let has_changed = |&value: &Value| self.has_changed(value);
         let mut is_unchecked = function.operands(inst).iter().any(has_changed);
         match function.stored_kind(inst) {
-            StoredKind::Op(_) | StoredKind::Assert(_) => {
-                if replace(&mut is_unchecked, false) {
-                    self.pass_results(function, inst);
-                }
+            StoredKind::Op(_) | StoredKind::Assert(_) if is_unchecked => {
+                is_unchecked = false;
+                self.pass_results(function, inst);
             }
             StoredKind::Guard { .. } => {
                 is_unchecked = false;

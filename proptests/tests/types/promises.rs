@@ -68,9 +68,12 @@ fn a_rejected_exit_has_read_nothing() {
 
 const TYPES: [Ty; 4] = [INT, DBL, STR, NULL];
 
+/// Its steps, how far ahead its two targets lie, and whether it is sealed early.
+type Plan = (Vec<(u8, usize, usize)>, [usize; 2], bool);
+
 /// Builds any graph over variables that start unwritten, and relies on the type of each read. Some
 /// blocks are never reached, and some guards never pass.
-fn build(blocks: &[(Vec<(u8, usize, usize)>, [usize; 2], bool)]) -> Result<(), TestCaseError> {
+fn build(blocks: &[Plan]) -> Result<(), TestCaseError> {
     let mut b = Builder::new(Dynamic, "f");
     let flag = b.param("", INT);
     let vars = [(); 2].map(|()| b.untyped_var(""));

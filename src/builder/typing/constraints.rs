@@ -15,8 +15,10 @@ use crate::types::needs::{Flow, Needs};
 use crate::types::{Constraint, Guarded, Ladder};
 use crate::verify::types::is_caught_as;
 
+type Stated<Level> = (Value, Constraint<Level>);
+
 struct Ledger<Level: Clone> {
-    stated: Vec<(Value, Constraint<Level>)>,
+    stated: Vec<Stated<Level>>,
     /// How far the constraints get in the unfinished function. Only `would_tighten` looks.
     preview: Needs<Level>,
     previewed: Progress,
@@ -148,7 +150,7 @@ impl<D: Ladder> Typing<D> {
     }
 
     /// The values that constraints must pass through, whose phis must not be pruned.
-    fn relied_on(&self, draft: &Draft<D>, stated: &[(Value, Constraint<D::Level>)]) -> Vec<Value> {
+    fn relied_on(&self, draft: &Draft<D>, stated: &[Stated<D::Level>]) -> Vec<Value> {
         let folded = self.folds().iter().flat_map(|fold| fold.values());
         let is_live =
             |&it: &Value| (draft.function().home(it)).is_some_and(|it| draft.is_reachable(it));
@@ -167,7 +169,7 @@ impl<D: Ladder> Typing<D> {
         draft: &Draft<D>,
         function: &Function<D>,
         insts: impl Iterator<Item = Inst>,
-        (stated, since): (&[(Value, Constraint<D::Level>)], Progress),
+        (stated, since): (&[Stated<D::Level>], Progress),
         needs: &mut Needs<D::Level>,
     ) -> Progress {
         for &(value, constraint) in &stated[since.stated..] {
