@@ -45,6 +45,7 @@ impl<D: Dialect> Editor<'_, D> {
             Ok(editor.harmlessly(|editor| {
                 let tail = editor.move_to_new_block(first);
                 editor.terminate_with_jump(head, tail, Vec::new(), editor.provenance(first));
+                editor.put_behind_marks(at, editor.terminator_of(head), first);
                 tail
             }))
         })

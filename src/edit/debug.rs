@@ -7,8 +7,8 @@ use alloc::{vec, vec::Vec};
 
 use hashbrown::HashMap;
 
-use super::Editor;
 use super::change::Change;
+use super::{At, Editor};
 use crate::ir::error::Error;
 use crate::ir::{Anchor, Block, Dialect, Inst, Mark, MarkList, SourceVar, Span, Value};
 
@@ -51,10 +51,17 @@ impl<D: Dialect> Editor<'_, D> {
             Change::Join { head, tail } => (Anchor::End(head), self.top_of(tail)),
             _ => return,
         };
-        let moved = self.mark_list(from);
-        if !moved.is_empty() {
-            self.change(Change::AnchorMarks(from, MarkList::default()));
-            self.prepend_marks(to, moved);
+        self.pass_marks(from, to);
+    }
+
+    /// Minds that `new` has been put at `at`, where it takes the span of `next`.
+    ///
+    /// What precedes `next` in the source precedes `new` too. But one that is put right behind a
+    /// definition stays ahead of its marks, so that it can replace the value that they name.
+    #[inline]
+    pub(super) fn put_behind_marks(&mut self, at: At, new: Inst, next: Inst) {
+        if self.has_debug_info() && matches!(at, At::Before(_) | At::End(_)) {
+            self.pass_marks(Anchor::Inst(next), Anchor::Inst(new));
         }
     }
 
@@ -143,6 +150,14 @@ impl<D: Dialect> Editor<'_, D> {
 
     pub(super) fn top_of(&self, block: Block) -> Anchor {
         (self.insts(block).next()).map_or(Anchor::End(block), Anchor::Inst)
+    }
+
+    fn pass_marks(&mut self, from: Anchor, to: Anchor) {
+        let moved = self.mark_list(from);
+        if !moved.is_empty() {
+            self.change(Change::AnchorMarks(from, MarkList::default()));
+            self.prepend_marks(to, moved);
+        }
     }
 
     fn prepend_marks(&mut self, anchor: Anchor, front: MarkList) {

@@ -217,6 +217,7 @@ impl<D: Dialect> Editor<'_, D> {
         let before = self.inst_at(at)?;
         let inst = self.make_inst(kind, operands, results, self.provenance(before));
         self.place_before(inst, before);
+        self.put_behind_marks(at, inst, before);
         Ok(inst)
     }
 

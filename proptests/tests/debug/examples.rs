@@ -115,6 +115,52 @@ fn a_value_that_sinks_below_its_write_holds_nothing() {
 }
 
 #[test]
+fn an_insertion_stands_on_the_side_of_a_write_that_it_names() {
+    let mut function = parse(STRAIGHT);
+    let [add, multiply, _] = insts(&function)[..] else {
+        unreachable!()
+    };
+    let mut editor = Editor::new(&mut function).unwrap();
+    editor.insert(At::After(add), Op::Print, []).unwrap();
+    editor.split_block(At::Before(multiply)).unwrap();
+    assert_eq!(held(&editor), ["x=%n.0", "x=%n.0", "x=%1", "x=%1", "x=%1"]);
+}
+
+#[test]
+fn repair_minds_no_unreachable_way_into_its_phi() {
+    let mut function = parse(
+        "function @f(%n.0: int, %flag.1: bool) -> int {
+            #variable x.0: int
+        entry.0:
+            branch %flag.1, write.1, write.1
+        write.1:
+            %2: int = add %n.0, %n.0
+            #set x.0 = %2
+            jump join.3
+        dead.2:
+            #set x.0 = none
+            jump join.3
+        join.3:
+            return %2
+        }",
+    );
+    let edge = function.outgoing(function.entry())[0];
+    let (write, mut editor) = (function.target(edge), Editor::new(&mut function).unwrap());
+    let duplicate = |editor: &mut Editor<Basic>| {
+        let copies = editor.clone_blocks([write])?;
+        editor.redirect_edge(edge, copies.block(write))?;
+        editor.repair_copies(&copies)
+    };
+    editor.transaction(duplicate).unwrap();
+    let phi = editor.operands(*insts(&editor).last().unwrap())[0];
+    assert_eq!(editor.phi_count(), 1);
+    assert_eq!(
+        held(&editor).pop(),
+        Some(format!("x={}", editor.show_value(phi)))
+    );
+}
+
+#[test]
 fn new_instructions_take_the_chain_of_calls_and_spans_can_change() {
     let mut function = parse(STRAIGHT);
     let add = insts(&function)[0];

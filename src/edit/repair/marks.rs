@@ -8,6 +8,7 @@ use hashbrown::{HashMap, HashSet};
 use super::Write;
 use crate::edit::Editor;
 use crate::edit::change::Change;
+use crate::edit::tree::Tree;
 use crate::ir::{Block, Definition, Dialect, Function, SourceVar, Value};
 
 /// The instructions, marks and edges that may be looked at to show that a new phi holds a variable.
@@ -66,9 +67,10 @@ impl<D: Dialect> Editor<'_, D> {
         vars.sort_unstable();
         vars.dedup();
         for &(block, phi) in phis {
+            let (tree, view) = self.tree();
             let held = vars
                 .iter()
-                .filter(|&&var| arrives_in(self, var, block, phi));
+                .filter(|&&var| arrives_in(view.function, tree, var, block, phi));
             let held: Vec<_> = held.map(|&var| (var, Some(phi))).collect();
             self.add_marks(self.top_of(block), held);
         }
@@ -78,6 +80,7 @@ impl<D: Dialect> Editor<'_, D> {
 /// Whether the last mark of `var` on every path to `block` names what that path passes to `phi`.
 fn arrives_in<D: Dialect>(
     function: &Function<D>,
+    tree: &Tree,
     var: SourceVar,
     block: Block,
     phi: Value,
@@ -94,6 +97,9 @@ fn arrives_in<D: Dialect>(
                 _ => value,
             };
             let (source, mut last) = (function.source(edge), None);
+            if !tree.contains(source) {
+                continue;
+            }
             for inst in function.insts(source).rev() {
                 steps += 1 + function.mark_ids(inst).count();
                 if steps > MOST_STEPS || function.results(inst).any(|it| it == passed) {
