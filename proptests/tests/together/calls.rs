@@ -80,12 +80,12 @@ fn recent_or_invalid<T: EntityRef>(rng: &mut Rng, items: &[T]) -> T {
     item.unwrap_or(T::new(1 << 20))
 }
 
-/// A function to copy. It throws nothing, since a copy that fails half way is said to stay so.
-fn mixer(dialect: Sets) -> Function<Sets> {
-    let mut b = Builder::new(dialect, "mixer");
+/// A function to copy. No op in it can be refused, since a copy that fails half way stays so.
+fn callee(dialect: Sets) -> Function<Sets> {
+    let mut b = Builder::new(dialect, "callee");
     let param = b.param("n", INT);
-    let result = b.op(Op::Mix, [param, param]);
-    b.ret([result]);
+    let input = b.op(Op::Input, []);
+    b.ret([param, input]);
     b.finish().unwrap()
 }
 
@@ -273,7 +273,7 @@ impl Session {
             11 => values.extend(b.emit_array::<1>(op, operands)),
             12 => values.push(b.entry_op(op, operands)),
             13 => values.push(b.undefined(ty)),
-            14 => values.extend(b.copy(&mixer(*b.dialect()), operands, |_, _| {}).results),
+            14 => values.extend(b.copy(&callee(*b.dialect()), operands, |_, _| {}).results),
             _ => values.extend(b.call(&Signature::new("g", [ty], [INT]), operands)),
         }
     }
