@@ -1,6 +1,6 @@
 //! Outer, shared and external variables at the edges of what is allowed.
 
-use sealant::{Builder, CellOps, Dialect, ErrorKind, Module, Unwritten};
+use sealant::{Builder, CellOps, Dialect, ErrorKind, Label, Module, Unwritten};
 use sealant_proptests::lang::{LANG, Lang, Op, Type, run};
 
 #[track_caller]
@@ -85,6 +85,51 @@ fn nor_does_one_that_the_dialect_refuses() {
     assert_traceless(&mut b, ErrorKind::InvalidOp, |b| _ = b.read(shared));
     assert_traceless(&mut b, ErrorKind::InvalidOp, |b| b.write(shared, value));
     assert_traceless(&mut b, ErrorKind::InvalidOp, |b| b.fresh_cell(shared));
+}
+
+/// Every op has one result, and a load may throw.
+#[derive(Clone)]
+struct RiskyCells;
+
+impl Dialect for RiskyCells {
+    type Op = &'static str;
+    type Type = ();
+
+    fn check(&self, _: &&str, _: &[()], results: &mut Vec<()>) -> Result<(), String> {
+        results.push(());
+        Ok(())
+    }
+
+    fn cell_ops(&self, (): ()) -> Option<CellOps<&'static str>> {
+        SealedCells.cell_ops(())
+    }
+
+    fn exception_type(&self) -> Option<()> {
+        Some(())
+    }
+
+    fn may_throw(&self, op: &&str) -> bool {
+        *op == "load"
+    }
+}
+
+#[test]
+fn nor_does_one_whose_edge_to_a_handler_would_break_a_use() {
+    let mut b = Builder::new(RiskyCells, "main");
+    let initial = b.param("p", ());
+    let shared = b.shared_var("s", (), initial);
+    let _inner = b.begin_closure("inner");
+    let flag = b.param("flag", ());
+    let [arm, other, handler] = ["arm", "other", "handler"].map(|it| b.block(it));
+    b.branch(flag, arm, other);
+    b.switch_to(arm);
+    let local = b.op("make", []);
+    b.jump(handler);
+    b.switch_to(handler);
+    b.ret([local]);
+    b.switch_to(other);
+    b.set_handlers([(Label::CatchAll, handler)]);
+    assert_traceless(&mut b, ErrorKind::Dominance, |b| _ = b.read(shared));
 }
 
 #[test]

@@ -93,7 +93,8 @@ fn a_builder_tells_its_functions_apart() {
         assert_differ(a.1, b.1);
         assert_differ(a.2, b.2);
     }
-    let calls: [&dyn Fn(&mut Builder<Basic>); 5] = [
+    type Call<'a> = &'a dyn Fn(&mut Builder<Basic>);
+    let calls: [Call; 5] = [
         &|b| b.write(first.0, inner.1),
         &|b| b.write(inner.0, first.1),
         &|b| b.write(inner.0, outer.1),

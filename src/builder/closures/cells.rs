@@ -186,7 +186,7 @@ pub(super) fn check_op<D: Dialect>(
     let draft = &mut body.draft;
     draft.check_open()?;
     if body.handlers.are_active() && draft.dialect().may_throw(op) {
-        body.handlers.check(draft)?;
+        body.handlers.check_later_throw(draft)?;
     }
     let Some(types) = operands
         .iter()
