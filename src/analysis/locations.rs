@@ -27,8 +27,9 @@ impl<D: Dialect> Function<D> {
     ///
     /// let locations = function.locations();
     /// let ends = function.blocks().flat_map(|block| function.terminator(block));
-    /// // Nothing reads `x` after the join, so no phi holds it there.
-    /// assert!(ends.map(|inst| locations.value(x, inst)).eq([Some(n), Some(one), None]));
+    /// let held: Vec<_> = ends.map(|inst| locations.value(x, inst)).collect();
+    /// // The entry, both arms and the join. Nothing reads `x` there, so no phi holds it.
+    /// assert_eq!(held, [Some(n), Some(one), Some(n), None]);
     /// # Ok::<(), sealant::Error>(())
     /// ```
     pub fn locations(&self) -> Locations<'_, D> {
