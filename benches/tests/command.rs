@@ -249,10 +249,10 @@ fn growth_is_judged_in_time_and_in_heap() {
     let mut table = Vec::new();
     report::write_growth(&[10, 100], &[EngineName::Sealant], &shapes, &mut table).unwrap();
     let expected = [
-        "fine 19.0× 14.0× met",
-        "slow 21.0× 10.0× MISSED",
-        "large 10.0× 16.0× MISSED",
-        "stuck - MISSED",
+        "fine 19.0× 14.0×",
+        "slow 21.0× 10.0× steeper",
+        "large 10.0× 16.0× steeper",
+        "stuck - steeper",
     ];
     assert_eq!(squeezed_lines(table)[2..], expected);
 }

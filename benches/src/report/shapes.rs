@@ -61,7 +61,7 @@ pub fn write_growth(
     let show = |[time, heap]: [f64; 2]| format!("{time:.1}× {heap:4.1}×");
     writeln!(
         out,
-        "Growth in time and heap from {small} to {large}, at most {}",
+        "Growth in time and heap from {small} to {large}; near linear is at most {}",
         show(limits)
     )?;
 
@@ -69,7 +69,7 @@ pub fn write_growth(
     rows[0].extend(engines.iter().map(ToString::to_string));
     for (name, by_size) in shapes {
         let growths: Vec<_> = engines.iter().map(|&&it| growth(by_size, it)).collect();
-        let is_met = engines
+        let is_near_linear = engines
             .iter()
             .zip(&growths)
             .all(|(&&engine, growth)| match growth {
@@ -79,14 +79,10 @@ pub fn write_growth(
             });
         let mut row = cells([name]);
         row.extend(growths.iter().map(|it| it.map_or("-".into(), show)));
-        row.extend((!by_size[0].is_empty()).then(|| verdict(is_met)));
+        row.extend((!is_near_linear).then(|| "steeper".into()));
         rows.push(row);
     }
     write_table(&rows, out)
-}
-
-fn verdict(is_met: bool) -> String {
-    if is_met { "met" } else { "MISSED" }.into()
 }
 
 fn growth(by_size: &[Vec<Record>], engine: EngineName) -> Option<[f64; 2]> {
