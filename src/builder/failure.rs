@@ -102,6 +102,7 @@ impl<D: Dialect> Builder<D> {
     #[inline(never)]
     fn fail(&mut self, error: Error) {
         let draft = &mut self.body.draft;
+        let error = self.control.explain(error);
         let mut error = self.closures.advise(error).at(Some(draft.line()));
         if !draft.is_finished() {
             error = error.with_span(draft.span()).in_block(draft.current());

@@ -78,7 +78,7 @@ impl<D: Dialect> Draft<D> {
         let results = counted(self.result_types.len(), "result");
         let message = format!("`{op}` has {results}, not {expected}");
         let error = Error::new(ErrorKind::CountMismatch, message);
-        error.note("`emit` appends an op with any number of results")
+        error.note("`emit` takes an op with any number of results, for the current block")
     }
 
     /// Checks a call's arguments. The callee's results become the [result types](Self::result_types).

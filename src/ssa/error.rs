@@ -106,7 +106,10 @@ impl<Block: EntityRef, Variable: EntityRef> fmt::Display for Error<Block, Variab
                 write!(f, "`new_phi` has returned id {index} for a second time")
             }
             ErrorKind::Limit(limit) => {
-                write!(f, "the function is larger than the size limit of {limit}")
+                write!(
+                    f,
+                    "the function, or one of its ids, is larger than the size limit of {limit}"
+                )
             }
         }?;
         write!(

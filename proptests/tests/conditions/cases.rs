@@ -74,7 +74,9 @@ fn a_condition_is_used_once_and_at_once() {
     let (mut b, flag, n) = begin();
     let the_loop = b.begin_loop();
     let condition = both(&mut b, flag);
-    rejected(&mut b, "has ended", |b| b.op(Op::Int(0), []));
+    rejected(&mut b, "the condition must be used first", |b| {
+        b.op(Op::Int(0), [])
+    });
     rejected(&mut b, "the condition must be used first", |b| {
         b.end_loop(the_loop.clone())
     });
@@ -243,5 +245,23 @@ fn deep_tests_and_many_entered_loops_are_built() {
     }
     b.end_switch(switch);
     b.end_if(branch);
+    assert_finishes(b);
+}
+
+#[test]
+fn a_case_cannot_enter_a_finally() {
+    let (mut b, _, n) = begin();
+    let outer = b.begin_open_switch(n);
+    b.begin_case(&outer, 0);
+    let region = b.begin_try([Clause::Finally]);
+    b.begin_finally(&region);
+    rejected(&mut b, "inside a `finally`", |b| b.begin_case(&outer, 1));
+    rejected(&mut b, "inside a `finally`", |b| b.begin_default(&outer));
+    let inner = b.begin_open_switch(n);
+    b.begin_case(&inner, 1);
+    b.end_switch(inner);
+    b.end_try(region);
+    b.begin_case(&outer, 1);
+    b.end_switch(outer);
     assert_finishes(b);
 }

@@ -179,6 +179,7 @@ impl Control {
         run_on_to(body, exit)?;
         let cleanup = Box::new(self.begin_cleanup(body)?);
         state!(self.innermost(token)?, Try).finally = FinallyState::Begun(cleanup);
+        self.in_cleanup.push(token.depth);
         Ok(())
     }
 
@@ -197,6 +198,7 @@ impl Control {
         match core::mem::replace(&mut state.finally, FinallyState::Absent) {
             FinallyState::Begun(cleanup) => {
                 self.frames.pop();
+                self.in_cleanup.pop();
                 self.end_cleanup(body, *cleanup)
             }
             _ => self.pop_frame(body),

@@ -34,6 +34,8 @@ pub(super) struct Control {
     dispatches: Vec<finally::Dispatch>,
     /// Where each ended try with a `finally` lies, inner ones first.
     extents: Vec<finally::Extent>,
+    /// The depths of the tries whose `finally` is being built, the innermost last.
+    in_cleanup: Vec<u32>,
 }
 
 struct Frame {
@@ -137,6 +139,21 @@ impl Control {
         self.protecting.clear();
         self.dispatches.clear();
         self.extents.clear();
+        self.in_cleanup.clear();
+    }
+
+    /// After `end_test` the block has ended, but the fault is that the condition is still waiting.
+    pub(super) fn explain(&self, error: Error) -> Error {
+        match (self.frames.last(), error.kind()) {
+            (Some(frame), ErrorKind::AfterTerminator)
+                if matches!(frame.state, State::Outcomes(_)) =>
+            {
+                let advice =
+                    "hand it to `begin_if`, `break_unless` or the like, right after `end_test`";
+                frame.misuse("must be used first").note(advice)
+            }
+            _ => error,
+        }
     }
 
     #[inline]

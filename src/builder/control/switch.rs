@@ -182,9 +182,14 @@ impl Control {
     /// The frame of a switch, if one of its cases may begin here.
     #[inline]
     fn switch_frame(&mut self, token: Token) -> Result<&mut Frame, Error> {
-        match state!(self.frame(token)?, Switch).open_header {
-            Some(_) => self.frame(token),
-            None => self.innermost(token),
+        if state!(self.frame(token)?, Switch).open_header.is_none() {
+            return self.innermost(token);
+        }
+        match self.in_cleanup.last() {
+            Some(&depth) if depth > token.depth => Err(self
+                .frame(token)?
+                .misuse("cannot have a case inside a `finally`")),
+            _ => self.frame(token),
         }
     }
 
