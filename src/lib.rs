@@ -45,8 +45,8 @@
 //! | compile it with Cranelift | `cranelift`, with the feature of that name |
 //! | use the algorithms on an IR of your own | [`ssa`], [`dominators`] |
 //!
-//! The repository's `docs` folder has a tutorial and a page on each topic. The crate needs `alloc`,
-//! but not `std`.
+//! The [manual] has a [tutorial](manual::tutorial) and a page on each topic. The crate needs `alloc`
+//! and atomics, but not `std`.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -65,6 +65,8 @@ pub mod emit;
 #[doc(hidden)]
 pub mod internals;
 pub mod interpret;
+#[cfg(all(doc, not(doctest)))]
+pub mod manual;
 pub mod passes;
 pub mod ssa;
 pub mod text;

@@ -66,7 +66,7 @@ fn leads(table: &Table, from: &String, to: &String) -> bool {
 fn the_table_lists_what_each_folder_uses() {
     let (mut table, mut uses) = (table(), uses("default", &library(), &[]));
     let lib = read("src/lib.rs");
-    for after in lib.split("#[cfg(feature = ").skip(1) {
+    for after in lib.split("#[cfg(").skip(1) {
         let item = after.split(';').next().unwrap();
         if let Some((_, folder)) = item.rsplit_once("mod ")
             && table.remove(folder).is_some()

@@ -3,6 +3,7 @@
 mod compiler;
 mod imports;
 mod manual;
+mod rustdoc;
 mod uses;
 
 use std::fs;

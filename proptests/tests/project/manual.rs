@@ -14,7 +14,7 @@ const WALKTHROUGHS: [(&str, &str); 3] = [
     ("docs/tutorial.md", "tutorial"),
 ];
 
-fn events(page: &str) -> impl Iterator<Item = Event<'_>> {
+pub(crate) fn events(page: &str) -> impl Iterator<Item = Event<'_>> {
     TextMergeStream::new(Parser::new_ext(page, Options::ENABLE_TABLES))
 }
 
