@@ -256,6 +256,11 @@ impl<D: Dialect> Draft<D> {
         self.line = line;
     }
 
+    /// Lets later errors name `line` as the one that made `inst`.
+    pub(crate) fn credit(&mut self, inst: Inst, line: Caller) {
+        self.function.set_origin(inst, Some(line));
+    }
+
     #[inline(always)]
     pub(crate) fn span(&self) -> Option<Span> {
         self.function.current_span()

@@ -326,7 +326,11 @@ impl<'p, S: Semantics> Execution<'_, '_, 'p, S> {
         let calls = once((function, inst)).chain(callers);
         for (depth, (function, inst)) in calls.take(CALLS_SHOWN).enumerate() {
             let block = function.show_block(function.inst_block(inst));
-            let relation = if depth == 0 { "in" } else { "called from" };
+            let mut relation = if depth == 0 { "in" } else { "called from" };
+            for call in function.call_chain(inst).take(CALLS_SHOWN) {
+                error = error.note(format!("{relation} `{}`", call.callee));
+                relation = "inlined in";
+            }
             error = error.note(format!("{relation} {block} of `{}`", function.name()));
         }
         match (self.callers.len() + 1).saturating_sub(CALLS_SHOWN) {

@@ -105,6 +105,10 @@ impl<D: Dialect> Function<D> {
         self.insts[inst].origin
     }
 
+    pub(crate) fn set_origin(&mut self, inst: Inst, origin: Origin) {
+        self.insts[inst].origin = origin;
+    }
+
     /// The block that must dominate the uses of `value`: the entry for an undefined one, and none
     /// for a deleted one. A folded phi keeps its own block. A terminator's result has the target of
     /// its normal edge, unless it is the exception or another edge enters that block.

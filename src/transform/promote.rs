@@ -10,7 +10,8 @@ pub trait StackSlots: Dialect {
     fn slot_op(&self, op: &Self::Op) -> Option<SlotOp>;
 
     /// Whether to [track](Builder::track) the variable that replaces the slot which `make` yields.
-    /// It is declared with the name of that address and the span of that op.
+    /// It is declared with the name of that address and the span of that op. To name an address,
+    /// write it to a variable of that name, which nothing need read.
     fn is_tracked(&self, _make: &Self::Op) -> bool {
         false
     }

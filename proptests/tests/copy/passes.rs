@@ -117,3 +117,20 @@ fn simplifying_follows_constants_through_phis_and_shares_ops() {
     assert_eq!(basic::run(&f, &[Int(3)]).unwrap(), [Int(18)]);
     assert!(!b.is_folding());
 }
+
+#[test]
+fn an_error_in_inlined_code_names_the_callee_and_the_line_that_built_it() {
+    let mut b = Builder::new(Basic, "callee");
+    b.set_span(1..2);
+    let line = line!() + 1;
+    b.unreachable();
+    let callee = b.finish().unwrap();
+
+    b.restart("caller");
+    b.copy(&callee, [], |_, _| {});
+    b.ret([]);
+    let error = basic::run(&b.finish().unwrap(), &[]).unwrap_err();
+    assert_eq!(error.location().unwrap().line(), line);
+    let message = error.to_string();
+    assert!(message.contains("in `callee`\n  inlined in "), "{message}");
+}

@@ -84,7 +84,11 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         }
         let target = self.b.body.draft.function();
         if target.inst_bound() > inst_count {
-            self.insts.set(inst, target.handle(target.inst_bound() - 1));
+            let twin = target.handle(target.inst_bound() - 1);
+            self.insts.set(inst, twin);
+            if let Some(line) = function.origin(inst) {
+                self.b.body.draft.credit(twin, line);
+            }
         }
         Some(())
     }

@@ -42,7 +42,7 @@ impl<'a, S: Dialect> Site<'a, S> {
     /// Leaves the instruction out, and lets `results` stand for its own.
     ///
     /// They must be as many, have fitting types, and be available where the hook ends. Otherwise the
-    /// builder fails with an error at this line.
+    /// builder fails with an error at this line. If it is called again, the last call counts.
     #[track_caller]
     pub fn replace(&mut self, results: impl IntoIterator<Item = Value>) {
         self.replacements.clear();

@@ -131,7 +131,7 @@ pub trait Backend<D: Dialect> {
     }
 
     /// Leaves by the side exit `exit`, with values of these `types`: by a return, a tail call, or a
-    /// call that does not return.
+    /// call that does not return. A trap follows whatever does not end the block.
     fn exit(
         &mut self,
         at: &mut Site<'_, D>,

@@ -69,8 +69,9 @@ pub fn translate<D: Dialect>(
         spare: Vec::new(),
     };
     let order = function.reverse_postorder();
-    let entered = translator.enter();
-    entered.map_err(|reason| Error::new(ErrorKind::TypeMismatch, reason).at_caller())?;
+    if let Err(reason) = translator.enter() {
+        return Err(Error::new(ErrorKind::TypeMismatch, reason).at_caller());
+    }
     for &block in &order[1..] {
         translator.declare(block);
     }
