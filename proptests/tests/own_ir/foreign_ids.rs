@@ -20,11 +20,13 @@ fn id<Id: EntityRef>(index: Index) -> Id {
     Id::new(index.0 as usize)
 }
 
+type Inputs = Vec<(Block, Value)>;
+
 #[derive(Default)]
 struct Ir {
     values: PrimaryMap<Value, &'static str>,
     uses: Vec<Value>,
-    phis: Vec<(Block, Value, Vec<(Block, Value)>)>,
+    phis: Vec<(Block, Value, Inputs)>,
 }
 
 impl Host for Ir {
