@@ -2,7 +2,7 @@
 
 use sealant::basic::{self, Basic, Datum::Bool, Datum::Int, Op, Type};
 use sealant::control::Clause;
-use sealant::{Block, Builder, Merge, Value};
+use sealant::{Block, Builder, ErrorKind, Kind, Merge, Value};
 
 #[test]
 fn an_arm_may_end_in_a_goto() {
@@ -145,4 +145,64 @@ fn a_goto_may_enter_a_try_move_within_it_or_leave_its_finally() {
     place(&mut b, after);
     b.ret([]);
     b.finish().unwrap().verify().unwrap();
+}
+
+/// Asserts that `call` is rejected for a broken use, and leaves no trace.
+#[track_caller]
+fn assert_breaks_a_use(b: &mut Builder<Basic>, call: impl FnOnce(&mut Builder<Basic>)) {
+    let before = b.to_string();
+    call(b);
+    assert_eq!(b.take_error().unwrap().kind(), ErrorKind::Dominance);
+    assert_eq!(b.to_string(), before);
+}
+
+#[test]
+fn a_back_edge_that_a_goto_makes_invalid_is_refused_before_the_update_is_joined() {
+    // if c goto label; one = 1; loop { print one; two = 2; if c continue; label: }
+    let (mut b, c, label) = begin();
+    goto_if(&mut b, c, label);
+    let one = b.op(Op::Int(1), []);
+    let the_loop = b.begin_loop();
+    b.emit(Op::Print, [one]);
+    let two = b.op(Op::Int(2), []);
+    let branch = b.begin_if(c);
+    b.continue_loop(&the_loop);
+    b.end_if(branch);
+    place(&mut b, label);
+    assert_breaks_a_use(&mut b, |b| b.end_loop(the_loop.clone()));
+
+    // The goto now leads to a return, so `two` dominates the update.
+    b.ret([]);
+    b.begin_update(&the_loop);
+    b.emit(Op::Print, [two]);
+    b.end_loop(the_loop);
+    b.finish().unwrap().verify().unwrap();
+}
+
+#[test]
+fn a_condition_that_a_continue_skips_is_refused_before_the_update_is_joined() {
+    let (mut b, c, _) = begin();
+    let the_loop = b.begin_loop();
+    let branch = b.begin_if(c);
+    b.continue_loop(&the_loop);
+    b.end_if(branch);
+    let skipped = b.op(Op::Bool(true), []);
+    assert_breaks_a_use(&mut b, |b| b.end_do_while(the_loop, skipped));
+}
+
+#[test]
+fn a_switch_by_hand_may_begin_a_loop_or_follow_a_return() {
+    let (mut b, _, label) = begin();
+    let n = b.param("n", Type::Int);
+    let the_loop = b.begin_loop();
+    let header = b.current_block().unwrap();
+    b.switch(n, label, [(0, label)]);
+    b.switch_to(label);
+    b.end_loop(the_loop);
+    b.ret([]);
+    let never = b.block("never");
+    b.switch(n, never, [(0, never)]);
+    let f = b.finish().unwrap();
+    f.verify().unwrap();
+    assert!(matches!(f.kind(f.terminator(header).unwrap()), Kind::Jump));
 }

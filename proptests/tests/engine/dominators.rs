@@ -77,6 +77,8 @@ proptest! {
                 let (a, b): (usize, usize) = violation.usage;
                 prop_assert!(!table[a][b] && !violation.path.contains(&node(a)));
                 prop_assert_eq!(violation.path.last(), Some(&node(b)));
+                let message = format!("reaches {:?} without its definition in Node({a})", (a, b));
+                prop_assert!(violation.to_string().ends_with(&message));
                 graph[from].pop();
                 continue;
             }

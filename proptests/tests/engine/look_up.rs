@@ -138,3 +138,50 @@ fn an_undefined_reads_path_avoids_a_write_that_came_long_after_its_block_was_beg
         [entry, far, farther, join]
     );
 }
+
+#[test]
+fn a_new_variable_is_unwritten_however_many_came_before() {
+    let mut b = Builder::new(Basic, "f");
+    let (n, undefined) = (b.param("n", Type::Int), b.undefined(Type::Int));
+    for _ in 0..300 {
+        let x = b.var("", Type::Int);
+        assert_eq!(b.read(x), undefined);
+        b.write(x, n);
+    }
+}
+
+#[test]
+fn each_of_many_variables_keeps_its_value_through_loops_that_write_others() {
+    let mut b = Builder::new(Basic, "f");
+    let flag = b.param("flag", Type::Bool);
+    let vars: Vec<Var> = (0..600).map(|_| b.var("", Type::Int)).collect();
+    let values: Vec<Value> = (0..600).map(|it| b.op(Op::Int(it), [])).collect();
+    (vars.iter().zip(&values)).for_each(|(&var, &value)| b.write(var, value));
+
+    let (in_then, in_else) = ([40, 300, 599], [41, 310]);
+    let (outer, inner) = (b.begin_loop(), b.begin_loop());
+    let branch = b.begin_if(flag);
+    in_then.iter().for_each(|&it| b.write(vars[it], values[0]));
+    b.begin_else(&branch);
+    in_else.iter().for_each(|&it| b.write(vars[it], values[0]));
+    b.end_if(branch);
+    for the_loop in [inner, outer] {
+        b.break_unless(flag, &the_loop);
+        b.end_loop(the_loop);
+    }
+    for (index, (&var, &value)) in vars.iter().zip(&values).enumerate() {
+        let read = b.read(var);
+        let is_written = in_then.contains(&index) || in_else.contains(&index);
+        assert_eq!(values.contains(&read), !is_written, "variable {index}");
+        assert_eq!(read == value, !is_written, "variable {index}");
+    }
+}
+
+#[test]
+fn a_label_is_dead_once_it_is_sealed_without_an_edge() {
+    let mut b = Builder::new(Basic, "f");
+    let label = b.block("label");
+    assert!(!b.is_dead(label));
+    b.seal(label);
+    assert!(b.is_dead(label));
+}

@@ -4,6 +4,7 @@ mod construction;
 mod dominators;
 mod look_up;
 mod misuse;
+mod old_reads;
 mod random_calls;
 mod scale;
 mod shortcuts;

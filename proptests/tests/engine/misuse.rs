@@ -97,7 +97,7 @@ fn a_placeholder_is_rejected_after_the_error_is_taken() {
 
 #[test]
 fn a_finished_builder_needs_a_restart() {
-    assert_rejects(ErrorKind::Misuse, "restart", |b| {
+    assert_rejects(ErrorKind::Misuse, "is finished; call `restart`", |b| {
         b.ret([]);
         b.finish().unwrap();
         b.ret([]);
@@ -245,4 +245,75 @@ fn a_return_that_disagrees_names_the_one_that_settled_the_types() {
         let error = b.finish().unwrap_err().to_string();
         assert_eq!(error.contains(&note), !is_declared, "{error}");
     }
+}
+
+#[test]
+fn a_branch_may_not_pass_arguments_to_blocks_without_parameters() {
+    for has_args in [[true, false], [false, true], [true, true]] {
+        assert_rejects(ErrorKind::CountMismatch, "argument", |b| {
+            let (flag, start, block) = (b.param("flag", Type::Bool), b.block(""), b.block(""));
+            b.branch(flag, start, start);
+            b.switch_to(start);
+            let args = [b.op(Op::Bool(true), [])];
+            let [then, otherwise] = has_args.map(|it| block.with(&args[..usize::from(it)]));
+            b.branch(args[0], then, otherwise);
+        });
+    }
+}
+
+#[test]
+fn a_block_declares_only_one_merge() {
+    assert_rejects(ErrorKind::DuplicateDefinition, "a merge already", |b| {
+        for block in [b.block(""), b.block("")] {
+            b.declare_merge(Merge {
+                block,
+                continue_target: None,
+            });
+        }
+    });
+}
+
+#[test]
+fn a_variable_of_an_earlier_function_takes_no_policy() {
+    assert_rejects(ErrorKind::ForeignHandle, "another function", |b| {
+        let old = b.var("old", Type::Int);
+        b.restart("g");
+        b.var("new", Type::Int);
+        b.set_unwritten(old, Unwritten::Undefined);
+    });
+}
+
+#[test]
+fn an_empty_block_is_told_from_one_that_was_never_begun() {
+    for (is_begun, text) in [(true, "is empty"), (false, "never filled")] {
+        assert_rejects(ErrorKind::Unterminated, text, |b| {
+            let block = b.block("");
+            b.jump(block);
+            if is_begun {
+                b.switch_to(block);
+            }
+        });
+    }
+}
+
+#[test]
+fn checks_come_back_at_once_only_if_they_have_missed_nothing() {
+    let is_checked_at_once = |calls: fn(&mut Builder<Basic>)| {
+        let mut b = Builder::new(Basic, "f");
+        calls(&mut b);
+        b.set_checks(true);
+        let (n, block) = (b.param("n", Type::Int), b.block(""));
+        b.branch(n, block, block);
+        let is_rejected = b.error().is_some();
+        b.switch_to(block);
+        b.ret([]);
+        assert_eq!(b.finish().unwrap_err().kind(), ErrorKind::TypeMismatch);
+        is_rejected
+    };
+    assert!(is_checked_at_once(|b| _ = b.op(Op::Int(1), [])));
+    assert!(is_checked_at_once(|b| b.set_checks(false)));
+    assert!(!is_checked_at_once(|b| {
+        b.set_checks(false);
+        b.op(Op::Int(1), []);
+    }));
 }

@@ -35,8 +35,9 @@ struct Session {
 }
 
 impl Session {
-    fn new(size: usize, seed: u64) -> Self {
-        let (mut b, mut rng) = (Builder::new(Basic, "f"), Rng::new(seed));
+    fn new(mut b: Builder<Basic>, size: usize, seed: u64) -> Self {
+        let mut rng = Rng::new(seed);
+        b.restart("f");
         let mut blocks = vec![b.current_block().unwrap()];
         blocks.extend((1..size).map(|_| b.block("")));
         let has_param: Vec<bool> = (0..size).map(|index| index == 0 || rng.one_in(5)).collect();
@@ -118,16 +119,20 @@ impl Session {
                 proposed.is_sealed[block] = true;
                 self.b.seal(self.blocks[block]);
             }
-            _ => expected = self.switch(&mut proposed, expected),
+            _ => expected = self.end_block(&mut proposed, expected),
         }
         self.compare(proposed, expected, result, before)
     }
 
-    fn switch(&mut self, proposed: &mut Model, expected: Option<ErrorKind>) -> Option<ErrorKind> {
+    fn end_block(
+        &mut self,
+        proposed: &mut Model,
+        expected: Option<ErrorKind>,
+    ) -> Option<ErrorKind> {
         let targets: Vec<usize> = (0..self.rng.pick(&[1, 1, 2, 2, 3]))
             .map(|_| self.some_block())
             .collect();
-        let selector = self.some_value(proposed);
+        let selector = (targets.len() > 1).then(|| self.some_value(proposed));
         let args: Vec<Vec<Value>> = (targets.iter())
             .map(|&it| {
                 self.has_param[it]
@@ -140,8 +145,11 @@ impl Session {
             .iter()
             .zip(&args)
             .map(|(&it, args)| self.blocks[it].with(args));
-        self.b
-            .switch(selector, edges.next().unwrap(), (0..).zip(edges));
+        let first = edges.next().unwrap();
+        match selector {
+            Some(selector) => self.b.switch(selector, first, (0..).zip(edges)),
+            None => self.b.jump(first),
+        }
         proposed.successors[self.current].extend(&targets);
         expected.or(targets
             .iter()
@@ -189,20 +197,30 @@ impl Session {
     }
 }
 
-proptest! {
-    #![proptest_config(config(1200))]
-
-    #[test]
-    fn the_builder_accepts_exactly_what_a_path_search_accepts(size in 2..20_usize, seed: u64) {
-        let mut session = Session::new(size, seed);
-        for _ in 0..size * 8 {
-            session.step()?;
-        }
-        let Session { mut b, model, blocks, .. } = session;
-        for (&block, _) in blocks.iter().zip(&model.successors).filter(|(_, it)| it.is_empty()) {
+/// Builds one function, and gives the builder back.
+fn play(b: Builder<Basic>, size: usize, seed: u64) -> Result<Builder<Basic>, TestCaseError> {
+    let mut session = Session::new(b, size, seed);
+    for _ in 0..size * 8 {
+        session.step()?;
+    }
+    let mut b = session.b;
+    for (&block, successors) in session.blocks.iter().zip(&session.model.successors) {
+        if successors.is_empty() {
             b.switch_to(block);
             b.ret([]);
         }
-        b.finish()?.verify()?;
+    }
+    b.finish()?.verify()?;
+    Ok(b)
+}
+
+proptest! {
+    #![proptest_config(config(600))]
+
+    /// The second function shows that nothing is left of the first.
+    #[test]
+    fn the_builder_accepts_exactly_what_a_path_search_accepts(sizes in [2..20_usize, 2..20], seeds: [u64; 2]) {
+        let b = play(Builder::new(Basic, ""), sizes[0], seeds[0])?;
+        play(b, sizes[1], seeds[1])?;
     }
 }

@@ -2,7 +2,7 @@
 
 use sealant::basic::{Basic, Op, Type};
 use sealant::internals::Thresholds;
-use sealant::{Block, Builder, Unwritten, Value};
+use sealant::{Block, Builder, ErrorKind, Unwritten, Value};
 use sealant_proptests::NO_SHORT_CUTS;
 
 #[derive(Clone, Copy)]
@@ -220,4 +220,92 @@ fn a_use_moves_to_the_replacement_of_its_phi_in_the_general_check() {
     b.switch_to(stray);
     b.jump(below);
     assert_eq!(b.error().unwrap().path()[1..], [stray, below]);
+}
+
+/// Stops in `below`, where a value of `top` is available until `stray` jumps there too.
+fn below_a_definition() -> (Builder<Basic>, Value, [Block; 2]) {
+    let mut b = Builder::new(Basic, "f");
+    let flag = b.param("flag", Type::Bool);
+    let [top, stray, below] = ["top", "stray", "below"].map(|it| b.block(it));
+    b.branch(flag, top, stray);
+    b.switch_to(top);
+    let one = b.op(Op::Int(1), []);
+    b.jump(below);
+    b.switch_to(below);
+    (b, one, [stray, below])
+}
+
+#[test]
+fn a_rejected_call_drops_its_own_uses_and_no_others() {
+    for is_written in [false, true] {
+        let (mut b, one, [stray, below]) = below_a_definition();
+        if is_written {
+            let x = b.var("x", Type::Int);
+            b.write(x, one);
+        }
+        b.op(Op::Add, [one]);
+        assert_eq!(b.take_error().unwrap().kind(), ErrorKind::InvalidOp);
+        b.switch_to(stray);
+        b.jump(below);
+        assert_eq!(b.error().is_some(), is_written);
+    }
+}
+
+#[test]
+fn a_late_edge_counts_even_if_the_only_use_before_it_was_rejected() {
+    let (mut b, one, [stray, below]) = below_a_definition();
+    b.switch_to(stray);
+    b.emit(Op::Print, [one]);
+    assert!(b.take_error().is_some());
+    b.jump(below);
+    b.switch_to(below);
+    b.emit(Op::Print, [one]);
+    assert_eq!(b.error().unwrap().path()[1..], [stray, below]);
+}
+
+/// Gives `x` a phi in a new block, although both edges into that bring `value`.
+fn redundant_phi(b: &mut Builder<Basic>, flag: Value, value: Value) -> Value {
+    // With this many variables, a meet without an allowance gives up.
+    let x = [(); 20].map(|()| b.var("x", Type::Int))[0];
+    b.set_thresholds(NO_SHORT_CUTS);
+    let branch = b.begin_if(flag);
+    b.write(x, value);
+    b.begin_else(&branch);
+    b.write(x, value);
+    b.end_if(branch);
+    let phi = b.read(x);
+    assert_ne!(phi, value);
+    phi
+}
+
+#[test]
+fn a_broken_use_of_a_redundant_phi_is_blamed_on_its_definition() {
+    let (mut b, one, [stray, _]) = below_a_definition();
+    let flag = b.op(Op::Bool(true), []);
+    let phi = redundant_phi(&mut b, flag, one);
+    b.switch_to(stray);
+    let [direct, indirect] = [one, phi].map(|value| {
+        b.emit(Op::Print, [value]);
+        b.take_error().unwrap().message().to_owned()
+    });
+    assert_eq!(direct, indirect);
+}
+
+#[test]
+fn a_redundant_phi_of_unreachable_code_stands_for_a_reachable_one() {
+    let mut b = Builder::new(Basic, "f");
+    let (flag, n) = (b.param("flag", Type::Bool), b.param("n", Type::Int));
+    let y = b.var("y", Type::Int);
+    b.write(y, n);
+    let branch = b.begin_if(flag);
+    let one = b.op(Op::Int(1), []);
+    b.write(y, one);
+    b.end_if(branch);
+    let (join, merged, orphan) = (b.current_block().unwrap(), b.read(y), b.block(""));
+    b.switch_to(orphan);
+    let phi = redundant_phi(&mut b, flag, merged);
+    b.switch_to(join);
+    b.ret([phi]);
+    let f = b.finish().unwrap();
+    assert_eq!(f.operands(f.terminator(join).unwrap()), [merged]);
 }

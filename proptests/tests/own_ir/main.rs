@@ -3,5 +3,6 @@
 mod conversion;
 mod foreign_ids;
 mod host;
+mod lifetime;
 mod misuse;
 mod properties;

@@ -120,3 +120,28 @@ fn a_large_function_shows_paths_only_for_its_first_rejections() {
         assert_eq!(error.path().is_empty(), count >= 20);
     }
 }
+
+#[test]
+fn each_kind_of_call_is_refused_soon_after_the_limit() {
+    const LIMIT: usize = 1000;
+    let calls: [fn(&mut Builder<Basic>); 4] = [
+        |b| _ = b.block(""),
+        |b| _ = b.var("", Type::Int),
+        |b| _ = b.param("", Type::Int),
+        |b| _ = b.emit(Op::Print, []),
+    ];
+    for (position, call) in calls.into_iter().enumerate() {
+        let mut b = Builder::new(Basic, "f");
+        b.set_size_limit(LIMIT);
+        let is_refused = |_: &usize| {
+            call(&mut b);
+            b.error().is_some()
+        };
+        let accepted = (0..2 * LIMIT).find(is_refused).unwrap();
+        assert!(
+            accepted.abs_diff(LIMIT) < 100,
+            "call {position}: {accepted}"
+        );
+        assert_eq!(b.error().unwrap().kind(), ErrorKind::Limit);
+    }
+}
