@@ -2,7 +2,7 @@
 
 use sealant::basic::{self, Basic, Datum::Bool, Datum::Int, Op, Type};
 use sealant::control::Clause;
-use sealant::{Block, Builder, ErrorKind, Kind, Merge, Value};
+use sealant::{Block, Builder, ErrorKind, Kind, Label, Merge, Value};
 
 #[test]
 fn an_arm_may_end_in_a_goto() {
@@ -205,4 +205,61 @@ fn a_switch_by_hand_may_begin_a_loop_or_follow_a_return() {
     let f = b.finish().unwrap();
     f.verify().unwrap();
     assert!(matches!(f.kind(f.terminator(header).unwrap()), Kind::Jump));
+}
+
+#[test]
+fn a_switch_that_begins_a_loop_keeps_what_an_earlier_back_edge_changed() {
+    let (mut b, c, label) = begin();
+    let (n, next) = (b.param("n", Type::Int), b.block("next"));
+    b.jump(next);
+    b.switch_to(next);
+    let zero = b.op(Op::Int(0), []);
+    goto_if(&mut b, c, label);
+    b.emit(Op::Print, [zero]);
+    let one = b.op(Op::Int(1), []);
+    let entered = b.begin_loop();
+    b.break_unless(c, &entered);
+    place(&mut b, label);
+    b.end_loop(entered);
+
+    let _open = b.begin_loop();
+    let (header, out) = (b.current_block().unwrap(), b.block("out"));
+    b.switch(n, out, [(0, header)]);
+    b.switch_to(out);
+    assert!(b.error().is_none(), "{:?}", b.error());
+    assert_breaks_a_use(&mut b, |b| _ = b.emit(Op::Print, [one]));
+}
+
+#[test]
+fn a_switch_into_filled_code_breaks_a_use_only_if_it_is_reachable() {
+    let (mut b, c, label) = begin();
+    let (n, stray) = (b.param("n", Type::Int), b.block("stray"));
+    goto_if(&mut b, c, stray);
+    let one = b.op(Op::Int(1), []);
+    place(&mut b, label);
+    b.ret([one]);
+
+    b.switch_to(stray);
+    let _open = b.begin_loop();
+    assert_breaks_a_use(&mut b, |b| b.switch(n, label, [(0, label)]));
+    b.ret([n]);
+    b.switch(n, label, [(0, label)]);
+    assert!(b.error().is_none(), "{:?}", b.error());
+}
+
+#[test]
+fn a_handler_of_an_earlier_function_is_forgotten() {
+    let mut b = Builder::new(Basic, "f");
+    let handler = b.block("handler");
+    b.block_param(handler, "exception", Type::Int);
+    b.set_handlers([(Label::CatchAll, handler)]);
+    assert!(b.error().is_none(), "{:?}", b.error());
+
+    b.restart("g");
+    let (n, plain) = (b.param("n", Type::Int), b.block("plain"));
+    let unused = b.block_param(plain, "unused", Type::Int);
+    b.jump(plain.with(&[n]));
+    b.switch_to(plain);
+    b.ret([]);
+    assert_eq!(b.finish().unwrap().params(plain), [unused]);
 }

@@ -185,3 +185,17 @@ fn a_label_is_dead_once_it_is_sealed_without_an_edge() {
     b.seal(label);
     assert!(b.is_dead(label));
 }
+
+#[test]
+fn the_last_expected_edge_folds_a_trivial_phi_at_once() {
+    let mut b = Builder::new(Basic, "f");
+    let (n, x) = (b.param("n", Type::Int), b.var("x", Type::Int));
+    let header = b.block("header");
+    b.seal_after(header, 2);
+    b.write(x, n);
+    b.jump(header);
+    b.switch_to(header);
+    let phi = b.read(x);
+    b.jump(header);
+    assert_eq!(b.resolve(phi), n);
+}

@@ -1,6 +1,7 @@
 //! The builder's rules of use.
 
 use sealant::basic::{self, Basic, Datum, Op, Type};
+use sealant::control::Clause;
 use sealant::{Builder, Dialect, ErrorKind, Merge, Signature, Unwritten};
 
 #[track_caller]
@@ -205,6 +206,10 @@ impl Dialect for Steps {
     fn assignable(&self, from: u8, to: u8) -> bool {
         from + 1 == to
     }
+
+    fn exception_type(&self) -> Option<u8> {
+        Some(1)
+    }
 }
 
 #[test]
@@ -217,6 +222,20 @@ fn types_are_checked_again_after_a_phi_folds() {
     b.switch_to(next);
     let phi = b.read(x);
     b.ret([phi]);
+    assert!(b.error().is_none());
+    assert_eq!(b.finish().unwrap_err().kind(), ErrorKind::TypeMismatch);
+}
+
+#[test]
+fn types_are_checked_again_after_an_exception_folds() {
+    let mut b = Builder::new(Steps, "f");
+    b.returns([2]);
+    let narrow = b.param("narrow", 0);
+    let region = b.begin_try([Clause::CatchAll]);
+    b.throw(narrow);
+    let exception = b.begin_catch(&region);
+    b.ret([exception]);
+    b.end_try(region);
     assert!(b.error().is_none());
     assert_eq!(b.finish().unwrap_err().kind(), ErrorKind::TypeMismatch);
 }

@@ -122,3 +122,14 @@ fn a_used_phi_resolves_to_its_replacement_after_the_end() -> Outcome {
     assert_eq!([phi, param].map(|it| ssa.resolve(it)), [param; 2]);
     Ok(())
 }
+
+#[test]
+fn earlier_functions_do_not_count_towards_the_limit() -> Outcome {
+    let mut ssa = Ssa::new(ENTRY);
+    ssa.set_size_limit(50);
+    for _ in 0..100 {
+        ssa.restart(ENTRY);
+        ssa.write(ENTRY, X, Id(0))?;
+    }
+    Ok(())
+}

@@ -45,11 +45,13 @@ fn twenty_five_million_phis_are_refused() {
 #[test]
 fn a_refused_function_finishes_under_a_higher_limit() {
     let mut b = Builder::new(Basic, "nest");
-    b.set_size_limit(20_000);
     nest_loops(&mut b, 100);
     let before = b.to_string();
-    assert_eq!(b.finish().unwrap_err().kind(), ErrorKind::Limit);
-    b.take_error();
+    for limit in 20_000..20_003 {
+        b.set_size_limit(limit);
+        assert_eq!(b.finish().unwrap_err().kind(), ErrorKind::Limit);
+        b.take_error();
+    }
     assert_eq!(b.to_string(), before);
     b.set_size_limit(200_000);
     let function = b.finish().unwrap();

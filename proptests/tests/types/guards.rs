@@ -414,3 +414,49 @@ fn a_restart_forgets_constraints_and_the_builder_can_change_threads() {
         );
     }
 }
+
+#[test]
+fn a_constraint_on_an_unused_phi_holds_beside_a_handler() {
+    let relaxed = relax(|b, argument| {
+        let (x, other) = (b.untyped_var("x"), b.param("other", TOP));
+        let int = b.guard(argument, INT, 0, []);
+        b.write(x, int);
+        let region = b.begin_try([Clause::CatchAll]);
+        b.op(Op::Risk, [other]);
+        b.begin_catch(&region);
+        let double = b.guard(other, DBL, 1, []);
+        b.write(x, double);
+        b.end_try(region);
+        let phi = b.read(x);
+        b.constrain(phi, Countness);
+    });
+    assert_eq!(guard_types(&relaxed), [UNCOUNTED; 2]);
+}
+
+#[test]
+fn a_phi_goes_with_the_repeated_guard_that_it_merged() {
+    let mut b = Builder::new(Dynamic, "f");
+    let (argument, flag, x) = (b.param("", TOP), b.param("", INT), b.var("x", INT));
+    let [arm, join] = ["arm", "join"].map(|name| b.block(name));
+    let (top, first) = (b.block("top"), b.block("first"));
+    // The blocks are unsealed, so only the end shows that one guard dominates the other.
+    b.jump(top);
+    b.switch_to(top);
+    let int = b.guard(argument, INT, 0, []);
+    b.write(x, int);
+    b.jump(first);
+    b.switch_to(first);
+    b.branch(flag, arm, join);
+    b.switch_to(arm);
+    let again = b.guard(argument, INT, 1, []);
+    b.write(x, again);
+    b.jump(join);
+    b.switch_to(join);
+    let phi = b.read(x);
+    b.ret([phi]);
+    let function = b.finish().unwrap();
+    assert_eq!(
+        (guard_types(&function), function.phi_count()),
+        (vec![INT], 0)
+    );
+}

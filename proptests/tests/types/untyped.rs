@@ -343,3 +343,28 @@ fn undeclared_return_types_are_joined() {
         assert_eq!(function.return_types(), [INT | STR, INT]);
     }
 }
+
+#[test]
+fn a_result_narrows_when_a_typed_phi_folds() {
+    let mut b = Builder::new(Dynamic, "f");
+    b.enable_inference();
+    let (int, x, next) = (b.param("", INT), b.var("x", TOP), b.block(""));
+    b.write(x, int);
+    b.jump(next);
+    b.switch_to(next);
+    let phi = b.read(x);
+    let copy = b.op(Op::Copy, [phi]);
+    b.ret([copy]);
+    assert_eq!(b.ty(copy), Some(TOP));
+    assert_eq!(b.finish().unwrap().ty(copy), INT);
+}
+
+#[test]
+fn writes_are_not_checked_at_the_end_while_checks_are_off() {
+    let function = in_loop([INT, STR], |b, x| {
+        b.set_checks(false);
+        let narrow = b.var("narrow", INT);
+        b.write(narrow, x);
+    });
+    function.unwrap();
+}
