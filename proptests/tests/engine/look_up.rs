@@ -199,3 +199,18 @@ fn the_last_expected_edge_folds_a_trivial_phi_at_once() {
     b.jump(header);
     assert_eq!(b.resolve(phi), n);
 }
+
+#[test]
+fn a_whole_group_of_variables_may_differ_at_a_join() {
+    let mut b = Builder::new(Basic, "f");
+    let [first, second] = [(); 2].map(|()| b.param("", Type::Bool));
+    let vars = [(); 32].map(|()| b.var("", Type::Bool));
+    for values in [[first, second], [second, first]] {
+        let branch = b.begin_if(first);
+        vars.iter().for_each(|&var| b.write(var, values[0]));
+        b.begin_else(&branch);
+        vars.iter().for_each(|&var| b.write(var, values[1]));
+        b.end_if(branch);
+        assert!(vars.iter().all(|&var| !values.contains(&b.read(var))));
+    }
+}

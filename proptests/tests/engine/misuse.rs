@@ -159,6 +159,17 @@ fn code_after_a_return_is_dropped() {
 }
 
 #[test]
+fn dead_code_is_dropped_however_many_edges_the_rest_has() {
+    let mut b = Builder::new(Basic, "f");
+    let (n, next) = (b.param("n", Type::Int), b.block("next"));
+    b.switch(n, next, (0..10).map(|key| (key, next)));
+    b.switch_to(next);
+    b.ret([n]);
+    b.ret([n]);
+    assert_eq!(b.finish().unwrap().blocks().count(), 2);
+}
+
+#[test]
 fn values_keep_their_variables_name_and_span() {
     let mut b = Builder::new(Basic, "f");
     let (flag, arm, join) = (b.param("flag", Type::Bool), b.block(""), b.block(""));
