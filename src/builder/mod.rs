@@ -175,11 +175,9 @@ impl<D: Dialect> Builder<D> {
         self.body.draft.set_span(Some(span.into()));
     }
 
-    /// Changes how much work the optional short cuts may do, so that tests reach every path.
     #[cfg(feature = "internals")]
-    #[doc(hidden)]
-    pub fn set_thresholds(&mut self, thresholds: crate::ssa::Thresholds) {
-        self.body.draft.set_thresholds(thresholds);
+    pub(crate) fn draft_mut(&mut self) -> &mut Draft<D> {
+        &mut self.body.draft
     }
 
     /// The function so far with its phis, unless `finish` has returned it.
