@@ -67,20 +67,17 @@ impl<D: Dialect> Draft<D> {
         self.exceptions.keep(kept);
         let (function, count) = (&self.function, self.function.value_bound());
         let kept = kept.iter().copied();
-        if self
-            .dead_blocks()
-            .any(|it| function.insts(it).next().is_some())
-        {
-            let live = function.blocks().filter(|&it| self.is_reachable(it));
-            let used = live
-                .flat_map(|block| function.uses_in(block))
-                .map(|it| it.1);
-            let used: alloc::vec::Vec<_> = used.chain(kept).map(Into::into).collect();
-            self.finisher
-                .start(&mut self.engine, count, used.into_iter());
+        self.finisher.start(&mut self.engine, count);
+        if (self.dead_blocks()).any(|it| function.insts(it).next().is_some()) {
+            let cfg = self.engine.cfg();
+            let live = function
+                .blocks()
+                .filter(|&it| cfg[it.into()].is_reachable());
+            let used = live.flat_map(|it| function.uses_in(it)).map(|it| it.1);
+            self.finisher.note_uses(used.chain(kept).map(Into::into));
         } else {
-            let used = function.use_slots().chain(kept).map(Into::into);
-            self.finisher.start(&mut self.engine, count, used);
+            let used = function.use_slots().chain(kept);
+            self.finisher.note_uses(used.map(Into::into));
         }
         let ir = &mut PhiMaker::new(&mut self.function, &self.variables);
         let solved = self.finisher.solve(&mut self.engine, ir, room);

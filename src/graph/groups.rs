@@ -1,7 +1,7 @@
 //! Many lists in one allocation.
 
-use alloc::{vec, vec::Vec};
-use core::ops::Index;
+use alloc::vec::Vec;
+use core::{mem::replace, ops::Index};
 
 /// A list of items for each key from 0 up.
 #[derive(Clone)]
@@ -11,22 +11,53 @@ pub(crate) struct Groups<T> {
     items: Vec<T>,
 }
 
+impl<T> Default for Groups<T> {
+    fn default() -> Self {
+        let (starts, items) = (Vec::new(), Vec::new());
+        Self { starts, items }
+    }
+}
+
 impl<T: Copy> Groups<T> {
     /// Sorts `pairs` by their keys, which are below `key_count`. Equal keys keep their order.
     pub(crate) fn new(key_count: usize, pairs: &[(u32, T)]) -> Self {
-        let mut starts = vec![0; key_count + 1];
-        for &(key, _) in pairs {
-            starts[key as usize] += 1;
+        let mut groups = Self::default();
+        groups.refill(key_count, pairs.iter().copied());
+        groups
+    }
+
+    /// Like [`new`](Self::new), in the same memory.
+    pub(crate) fn refill(
+        &mut self,
+        key_count: usize,
+        pairs: impl Iterator<Item = (u32, T)> + Clone,
+    ) {
+        let Self { starts, items } = self;
+        starts.clear();
+        starts.resize(key_count + 1, 0);
+        pairs
+            .clone()
+            .for_each(|(key, _)| starts[key as usize + 1] += 1);
+        // Each key's start stands one place late, and becomes its end as the items go in.
+        let mut total = 0;
+        for start in &mut starts[1..] {
+            total += replace(start, total);
         }
-        for key in 0..key_count {
-            starts[key + 1] += starts[key];
+        items.clear();
+        if let Some((_, any)) = pairs.clone().next() {
+            items.resize(total as usize, any);
         }
-        let mut items: Vec<T> = pairs.iter().map(|&(_, item)| item).collect();
-        for &(key, item) in pairs.iter().rev() {
-            starts[key as usize] -= 1;
-            items[starts[key as usize] as usize] = item;
+        pairs.for_each(|(key, item)| {
+            let next = &mut starts[key as usize + 1];
+            items[*next as usize] = item;
+            *next += 1;
+        });
+    }
+
+    pub(crate) fn for_each_group(&mut self, change: impl Fn(&mut [T])) {
+        for bounds in self.starts.windows(2) {
+            change(&mut self.items[bounds[0] as usize..bounds[1] as usize]);
         }
-        Self { starts, items }
     }
 
     pub(crate) fn items(&self) -> &[T] {

@@ -220,7 +220,8 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
             }
             checked => checked.ok(),
         });
-        finisher.start(engine, value_count, used);
+        finisher.start(engine, value_count);
+        finisher.note_uses(used);
         (self.is_finished, self.calls_until_audit) = (true, 0);
 
         let mut host = CheckedHost { host, ids };

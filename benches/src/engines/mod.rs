@@ -70,29 +70,34 @@ pub trait Contender<I>: Copy + fmt::Display {
 
 impl Contender<Trace> for EngineName {
     fn engine(self, usage: Usage) -> Result<Box<dyn Engine>> {
-        Ok(match (self, usage) {
-            (Name::VerifyEveryCall, Usage::Reused) => Box::new(VerifyEveryCall::new()),
-            (Name::TextbookBraun, Usage::Reused) => Box::<Baseline<Braun>>::default(),
-            (Name::PhiEverywhere, Usage::Reused) => Box::<Baseline<PhiEverywhere>>::default(),
-            (Name::Cytron, Usage::Reused) => Box::<Baseline<Cytron>>::default(),
-            (Name::Floor, Usage::Reused) => Box::<Baseline<Floor>>::default(),
-            (Name::SealantSimplify, Usage::Reused) => Box::new(Copying::new(Pass::Simplify)?),
-            (Name::SealantInline, Usage::Reused) => Box::new(Copying::new(Pass::Inline)?),
-            (Name::SealantPromote, Usage::Reused) => Box::new(Copying::new(Pass::Promote)?),
-            (Name::SealantClif, Usage::Reused) => Box::<Translated>::default(),
-            (Name::Variables, Usage::Reused) => Box::<Variables>::default(),
-            (Name::SealantCompile, Usage::Reused) => {
-                Box::new(Compiled::new(Translated::default())?)
+        match (self, usage) {
+            (Name::VerifyEveryCall, Usage::Reused) => boxed(|| Ok(VerifyEveryCall::new())),
+            (Name::TextbookBraun, Usage::Reused) => boxed(|| Ok(Baseline::<Braun>::default())),
+            (Name::PhiEverywhere, Usage::Reused) => {
+                boxed(|| Ok(Baseline::<PhiEverywhere>::default()))
             }
+            (Name::Cytron, Usage::Reused) => boxed(|| Ok(Baseline::<Cytron>::default())),
+            (Name::Floor, Usage::Reused) => boxed(|| Ok(Baseline::<Floor>::default())),
+            (Name::SealantSimplify, Usage::Reused) => boxed(|| Copying::new(Pass::Simplify)),
+            (Name::SealantInline, Usage::Reused) => boxed(|| Copying::new(Pass::Inline)),
+            (Name::SealantPromote, Usage::Reused) => boxed(|| Copying::new(Pass::Promote)),
+            (Name::SealantClif, Usage::Reused) => boxed(|| Ok(Translated::default())),
+            (Name::Variables, Usage::Reused) => boxed(|| Ok(Variables::default())),
+            (Name::SealantCompile, Usage::Reused) => boxed(|| Compiled::new(Translated::default())),
             (Name::VariablesCompile, Usage::Reused) => {
-                Box::new(Compiled::new(Variables::default())?)
+                boxed(|| Compiled::new(Variables::default()))
             }
             (Name::CraneliftFrontendCompile, Usage::Reused) => {
-                Box::new(Compiled::new(<Cranelift>::new(false, usage))?)
+                boxed(|| Compiled::new(<Cranelift>::new(false, usage)))
             }
-            _ => library::<_, ours::Replay, cranelift::Replay>(self, usage)?,
-        })
+            _ => library::<_, ours::Replay, cranelift::Replay>(self, usage),
+        }
     }
+}
+
+/// Makes each engine in a stack frame of its own. One frame for all takes 127 KB in a debug build.
+fn boxed<E: Engine + 'static>(make: impl FnOnce() -> Result<E>) -> Result<Box<dyn Engine>> {
+    Ok(Box::new(make()?))
 }
 
 /// Sealant or cranelift-frontend, each behind its own front-end for the input.

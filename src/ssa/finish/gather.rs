@@ -2,7 +2,6 @@
 
 use core::ops::Range;
 
-use super::regions::Regions;
 use super::{Finisher, TooLarge};
 use crate::ssa::engine::{Engine, Ir, Origin, STEPS_OF_A_NEW_PHI};
 use crate::ssa::ids::{Block, PhiId, Value, Variable};
@@ -103,9 +102,10 @@ impl Finisher {
         self.steps += 1;
         if self.steps > self.allowance {
             core::hint::cold_path();
-            let regions = self
-                .regions
-                .get_or_insert_with(|| Regions::of(engine).into());
+            let regions = self.regions.get_or_insert_default();
+            if !core::mem::replace(&mut self.has_regions, true) {
+                regions.find(engine);
+            }
             if let Some(holding) = regions.skip(engine, block, variable) {
                 return Some(holding);
             }

@@ -75,8 +75,9 @@ pub(crate) struct Finisher {
     /// Each phi's operands begin here in `operands`, one for each of its block's `ends`.
     first_operand: Table<PhiId, u32>,
     operands: Vec<Value>,
-    /// Made only if looking at each predecessor proves too slow.
+    /// Found only if looking at each predecessor proves too slow.
     regions: Option<Box<Regions>>,
+    has_regions: bool,
     steps: usize,
     allowance: usize,
 
@@ -90,8 +91,9 @@ pub(crate) struct Finisher {
 }
 
 impl Finisher {
-    /// Decides which phis stay, after [`start`](Self::start). There is `room` for so many phis and
-    /// operands. After this the engine is good only for the methods here, unless it is [put back](Self::undo).
+    /// Decides which phis stay, after [`start`](Self::start) and [`note_uses`](Self::note_uses).
+    /// There is `room` for so many phis and operands. After this the engine is good only for the
+    /// methods here, unless it is [put back](Self::undo).
     pub(crate) fn solve(
         &mut self,
         engine: &mut Engine,
@@ -104,19 +106,12 @@ impl Finisher {
         self.gather_watched(engine)
     }
 
-    /// Begins, with the values that instructions use. Those past `value_count` are ignored.
+    /// Notes the values that instructions use. Those past the IR's count are ignored.
     #[inline]
-    pub(crate) fn start(
-        &mut self,
-        engine: &mut Engine,
-        value_count: usize,
-        used: impl Iterator<Item = Value>,
-    ) {
-        self.reset(engine, value_count);
+    pub(crate) fn note_uses(&mut self, used: impl Iterator<Item = Value>) {
         if self.ir_phi_count == 0 {
             return;
         }
-        self.is_used.refill(value_count, false);
         let is_used = self.is_used.items_mut();
         used.for_each(|value| {
             if let Some(is_used) = is_used.get_mut(value.0 as usize) {
@@ -125,10 +120,11 @@ impl Finisher {
         });
     }
 
-    fn reset(&mut self, engine: &mut Engine, value_count: usize) {
+    /// Begins on a function with this many values.
+    pub(crate) fn start(&mut self, engine: &mut Engine, value_count: usize) {
         engine.store_current();
         (self.ir_value_count, self.ir_phi_count) = (value_count, engine.phis.phis.len());
-        (self.regions, self.steps, self.allowance) = (None, 0, engine.gather_allowance());
+        (self.has_regions, self.steps, self.allowance) = (false, 0, engine.gather_allowance());
         self.unwritten.clear();
         self.to_gather.clear();
         self.ends.clear();
@@ -138,6 +134,7 @@ impl Finisher {
         if self.ir_phi_count > 0 {
             engine.phis.fates.truncate(value_count);
             engine.phis.fates.extend_to(value_count, Fate::STAYS);
+            self.is_used.refill(value_count, false);
             self.end_ranges.refill(engine.cfg.block_count(), 0..0);
             self.first_operand.refill(self.ir_phi_count, 0);
         }

@@ -5,19 +5,20 @@
 //! from the joins, and takes a block only when a region needs it. Early returns, for one, then come
 //! after the loops that they leave.
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 use crate::graph::Groups;
 use crate::graph::dominators::{JumpTree, SemiNca};
 use crate::ssa::cfg::Cfg;
 use crate::ssa::ids::Block;
+use crate::table::Gently;
 
 /// The entry. Each reachable block is a *node*, and comes after its dominators.
 pub(super) const ROOT: u32 = 0;
 const NONE: u32 = u32::MAX;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Numbering {
     pub(super) dominators: JumpTree,
     node_of: Vec<u32>,
@@ -34,37 +35,17 @@ struct Numbered {
 }
 
 impl Numbering {
-    pub(super) fn of(cfg: &Cfg) -> Self {
-        let blocks = cfg.begun().iter().copied();
-        let edges = blocks.flat_map(|to| cfg.sources(to).map(move |from| (from.0, to.0)));
-        let edges: Vec<_> = edges.collect();
-        let mut numbering = Self::unnumbered(cfg, &edges);
-
-        let node = |block: u32| numbering.node(Block(block));
-        let backwards = edges.iter().rev();
-        let backwards = backwards.filter_map(|&(from, to)| node(to).zip(node(from)));
-        let predecessors = Groups::new(numbering.nodes.len(), &backwards.collect::<Vec<_>>());
-        Walk::new(&mut numbering, &predecessors).number_all();
-        numbering
-    }
-
-    fn unnumbered(cfg: &Cfg, edges: &[(u32, u32)]) -> Self {
-        let successors = Groups::new(cfg.block_count(), edges);
-        let mut semi_nca = SemiNca::default();
+    /// Lists the reachable blocks in their dominator tree, without numbers so far.
+    fn find_nodes(&mut self, cfg: &Cfg, successors: &Groups<u32>, semi_nca: &mut SemiNca) {
         semi_nca.run(cfg.entry().0, |it| successors[it as usize].iter().copied());
-
-        let mut numbering = Self {
-            dominators: JumpTree::default(),
-            node_of: vec![NONE; cfg.block_count()],
-            nodes: Vec::new(),
-        };
-        numbering.dominators.reset();
-        numbering.add_node(cfg.entry());
+        self.node_of.refill(cfg.block_count(), NONE);
+        self.nodes.clear();
+        self.dominators.reset();
+        self.add_node(cfg.entry());
         for (block, dominator) in semi_nca.parents() {
-            (numbering.dominators).push(numbering.node_of[dominator as usize]);
-            numbering.add_node(Block(block));
+            self.dominators.push(self.node_of[dominator as usize]);
+            self.add_node(Block(block));
         }
-        numbering
     }
 
     fn add_node(&mut self, block: Block) {
@@ -100,9 +81,14 @@ impl Numbering {
     }
 }
 
-struct Walk<'a> {
-    numbering: &'a mut Numbering,
-    predecessors: &'a Groups<u32>,
+/// Makes a [`Numbering`], and keeps its tables for the next.
+#[derive(Clone, Default)]
+pub(super) struct Walk {
+    pub(super) numbering: Numbering,
+    successors: Groups<u32>,
+    semi_nca: SemiNca,
+    predecessors: Groups<u32>,
+    joins: Vec<u32>,
     count: u32,
     tasks: Vec<Task>,
     /// The nodes whose regions have been begun, and may still grow.
@@ -120,26 +106,35 @@ enum Task {
     Resume(u32, usize),
 }
 
-impl<'a> Walk<'a> {
-    fn new(numbering: &'a mut Numbering, predecessors: &'a Groups<u32>) -> Self {
-        Self {
-            low: vec![NONE; numbering.nodes.len()],
-            numbering,
-            predecessors,
-            count: 0,
-            tasks: Vec::new(),
-            open: Vec::new(),
-        }
+impl Walk {
+    pub(super) fn number(&mut self, cfg: &Cfg) {
+        let edges = |to: Block| cfg.sources(to).map(move |from| (from, to));
+        let edges = cfg.begun().iter().copied().flat_map(edges);
+        let forwards = edges.clone().map(|(from, to)| (from.0, to.0));
+        self.successors.refill(cfg.block_count(), forwards);
+        (self.numbering).find_nodes(cfg, &self.successors, &mut self.semi_nca);
+
+        let (node, count) = (|it| self.numbering.node(it), self.numbering.nodes.len());
+        let backwards = edges.filter_map(|(from, to)| node(to).zip(node(from)));
+        self.predecessors.refill(count, backwards);
+        // The oldest edge goes first.
+        self.predecessors.for_each_group(<[_]>::reverse);
+        self.low.refill(count, NONE);
+        self.count = 0;
+        self.number_all();
     }
 
-    fn number_all(mut self) {
+    fn number_all(&mut self) {
         self.give_number(ROOT);
         // A join that is not skipped costs a step for each edge, so outer and wide ones go first.
         let nodes = ROOT + 1..self.numbering.node_count();
         let width = |node: u32| self.predecessors[node as usize].len();
-        let mut joins: Vec<u32> = nodes.clone().filter(|&node| width(node) > 1).collect();
-        joins.sort_by_key(|&join| (self.numbering.dominators.parent(join), Reverse(width(join))));
-        joins.into_iter().chain(nodes).for_each(|it| self.reach(it));
+        let parent = |node: u32| self.numbering.dominators.parent(node);
+        self.joins.clear();
+        self.joins.extend(nodes.clone().filter(|&it| width(it) > 1));
+        (self.joins).sort_unstable_by_key(|&join| (parent(join), Reverse(width(join)), join));
+        (0..self.joins.len()).for_each(|position| self.reach(self.joins[position]));
+        nodes.for_each(|it| self.reach(it));
     }
 
     fn reach(&mut self, node: u32) {

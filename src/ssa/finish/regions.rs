@@ -9,18 +9,16 @@
 //! that gives each region a range, that is a comparison with the variable's nearest writes, and jump
 //! pointers pass any number of regions in logarithmic time.
 
-use alloc::vec::Vec;
-
-use super::numbering::{Numbering, ROOT};
+use super::numbering::{ROOT, Walk};
 use crate::graph::Groups;
 use crate::graph::dominators::JumpTree;
 use crate::ssa::engine::Engine;
 use crate::ssa::ids::{Block, Variable};
 use crate::ssa::snapshots::Holding;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Regions {
-    numbering: Numbering,
+    walk: Walk,
     /// Leads from each node to its nearest dominator whose region ends later.
     enclosing: JumpTree,
     /// For each variable, the sorted numbers of the reachable blocks that write it.
@@ -28,17 +26,27 @@ pub(super) struct Regions {
 }
 
 impl Regions {
-    pub(super) fn of(engine: &Engine) -> Self {
-        let numbering = Numbering::of(&engine.cfg);
+    pub(super) fn find(&mut self, engine: &Engine) {
+        self.walk.number(&engine.cfg);
+        let numbering = &self.walk.numbering;
         let writes = engine.writes.iter().filter_map(|&(variable, block)| {
             Some((variable.0, numbering.number(numbering.node(block)?)))
         });
-        let mut writes: Vec<_> = writes.collect();
-        writes.sort_unstable_by_key(|&(_, number)| number);
-        Self {
-            enclosing: enclosing_tree(&numbering),
-            writes: Groups::new(engine.variable_count(), &writes),
-            numbering,
+        self.writes.refill(engine.variable_count(), writes);
+        self.writes.for_each_group(<[_]>::sort_unstable);
+        self.find_enclosing();
+    }
+
+    fn find_enclosing(&mut self) {
+        let (numbering, tree) = (&self.walk.numbering, &mut self.enclosing);
+        tree.reset();
+        for node in ROOT + 1..numbering.node_count() {
+            let ends_no_later = |above: u32| numbering.last(above) <= numbering.last(node);
+            let dominator = numbering.dominators.parent(node);
+            tree.push(match ends_no_later(dominator) {
+                true => tree.first_failing(dominator, ends_no_later),
+                false => dominator,
+            });
         }
     }
 
@@ -49,7 +57,7 @@ impl Regions {
         block: Block,
         variable: Variable,
     ) -> Option<Holding> {
-        let (numbering, writes) = (&self.numbering, &self.writes[variable.0 as usize]);
+        let (numbering, writes) = (&self.walk.numbering, &self.writes[variable.0 as usize]);
         let start = numbering.node(block)?;
         let later = writes.partition_point(|&write| write < numbering.number(start));
         let previous_write = writes[..later].last().copied().unwrap_or(0);
@@ -72,18 +80,4 @@ impl Regions {
         }
         (highest != start).then(|| Holding::TopOf(numbering.block(highest)))
     }
-}
-
-fn enclosing_tree(numbering: &Numbering) -> JumpTree {
-    let mut tree = JumpTree::default();
-    tree.reset();
-    for node in ROOT + 1..numbering.node_count() {
-        let ends_no_later = |above: u32| numbering.last(above) <= numbering.last(node);
-        let dominator = numbering.dominators.parent(node);
-        tree.push(match ends_no_later(dominator) {
-            true => tree.first_failing(dominator, ends_no_later),
-            false => dominator,
-        });
-    }
-    tree
 }
