@@ -131,6 +131,12 @@ impl<D: Dialect> Function<D> {
         !matches!(data.source, Source::Result | Source::Undefined) && data.block.raw() != 0
     }
 
+    /// Like [`ty`](Self::ty), for a value that the function itself has given.
+    #[inline(always)]
+    pub(crate) fn type_of(&self, value: Value) -> D::Type {
+        self.values[value].ty
+    }
+
     /// The type of `value`, if this function, which is no clone, made it.
     #[inline(always)]
     pub(crate) fn type_if_made(&self, value: Value) -> Option<D::Type> {

@@ -85,6 +85,10 @@ pub struct Insts<'f, D: Dialect> {
 }
 
 impl<D: Dialect> Insts<'_, D> {
+    pub(crate) fn is_done(&self) -> bool {
+        !self.front.is_some()
+    }
+
     fn end_if_last(&mut self) -> bool {
         let is_last = self.front == self.back;
         if is_last {

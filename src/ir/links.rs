@@ -9,9 +9,9 @@ use alloc::boxed::Box;
 
 use cranelift_entity::EntityRef;
 
-use super::function::{Ends, Source};
+use super::function::{Ends, Source, ValueData};
 use super::pool::List;
-use super::{Block, Dialect, Function, Inst, Link, Permutation};
+use super::{Block, Dialect, Function, Inst, Link, Permutation, Value, Values};
 use crate::table::Table;
 
 #[derive(Clone)]
@@ -102,7 +102,7 @@ impl<D: Dialect> Function<D> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn operand_list(&self, inst: Inst) -> List {
         if let Some(links) = &self.links {
             return links.insts[inst].operands;
@@ -113,25 +113,34 @@ impl<D: Dialect> Function<D> {
     }
 
     /// None unless `inst` is a terminator.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn edge_list(&self, inst: Inst) -> Option<List> {
         if let Some(links) = &self.links {
             return links.insts[inst].edges;
         }
         let (data, next) = (&self.insts[inst], self.insts.items().get(inst.index() + 1));
         let end = next.map_or(self.successors.len(), |it| it.first_edge);
-        let is_terminator = data.first_edge != end || data.kind.always_terminates();
+        let is_terminator = (data.first_edge != end) | data.kind.always_terminates();
         is_terminator.then(|| List::between(data.first_edge, end))
     }
 
-    #[inline]
-    pub(super) fn result_count(&self, inst: Inst) -> u32 {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn results_of(&self, inst: Inst) -> Values {
+        let first = self.insts[inst].first_result;
+        let owner = self.ownership.of::<Value>(first);
+        Values::new(first, self.result_count(inst), owner)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn result_count(&self, inst: Inst) -> u32 {
         if let Some(links) = &self.links {
             return links.insts[inst].result_count;
         }
-        let later_values = self.values.items()[self.insts[inst].first_result as usize..].iter();
-        let results =
-            later_values.take_while(|it| it.detail == inst.index && it.source == Source::Result);
-        results.count() as u32
+        let is_own = |it: &ValueData<_>| (it.detail == inst.index) & (it.source == Source::Result);
+        match &self.values.items()[self.insts[inst].first_result as usize..] {
+            // Whether there is a result is hard to predict, and that there is no second is easy.
+            [first, second, ..] if !is_own(second) => is_own(first).into(),
+            later => later.iter().take_while(|it| is_own(it)).count() as u32,
+        }
     }
 }

@@ -29,6 +29,7 @@ mod stubs;
 mod target;
 mod throwing;
 mod uses;
+mod view;
 
 pub use debug::{Declaration, InlinedCall, Inlining, SourceVar};
 pub use dialect::{CellOps, Dialect};
@@ -48,3 +49,4 @@ pub use kind::StoredKind;
 pub(crate) use names::{Numbering, Symbol, write_quoted};
 pub(crate) use owner::{Owner, Ownership};
 pub(crate) use permutation::Permutation;
+pub(crate) use view::View;

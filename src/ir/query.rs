@@ -205,9 +205,7 @@ impl<D: Dialect> Function<D> {
     #[inline]
     #[track_caller]
     pub fn results(&self, inst: Inst) -> Values {
-        let first = self.insts[self.own(inst)].first_result;
-        let owner = self.ownership.of::<Value>(first);
-        Values::new(first, self.result_count(inst), owner)
+        self.results_of(self.own(inst))
     }
 
     /// Whether the instruction ends its block, as an op or call does if it has handlers.

@@ -1,29 +1,19 @@
 //! Where the values of an instruction with handlers exist, and what its edges say about them.
 
 use super::function::Source;
-use super::{Block, Definition, Dialect, Edge, Function, Inst, Label, StoredKind, Value, Values};
+use super::{Block, Definition, Dialect, Edge, Function, Inst, Label, Value, Values};
 
 impl<D: Dialect> Function<D> {
     /// The results that an instruction yields if it does not throw.
     #[inline]
     pub(crate) fn normal_results(&self, inst: Inst) -> Values {
-        let mut results = self.results(inst);
-        if self.is_terminator(inst) {
-            results.next_back();
-        }
-        results
+        self.view(inst).normal_results()
     }
 
     /// The exception that `inst` offers to handlers, if it has any edges.
     #[inline]
     pub(crate) fn exception(&self, inst: Inst) -> Option<Value> {
-        if self.edges_of(inst).is_empty() {
-            return None;
-        }
-        match self.stored_kind(inst) {
-            StoredKind::Throw => self.operands(inst).first().copied(),
-            _ => self.results(inst).next_back(),
-        }
+        self.view(inst).exception()
     }
 
     /// The type that `value` is sure to have on `edge`, if that leads it to a handler.

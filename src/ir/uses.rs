@@ -23,13 +23,6 @@ impl<D: Dialect> Function<D> {
         self.insts(block).flat_map(|inst| self.uses_by(inst))
     }
 
-    /// Whether each value of [`uses_by`](Self::uses_by) passes `test`, at the cost of plain loops.
-    #[inline(always)]
-    pub(crate) fn all_uses(&self, inst: Inst, test: impl Fn(Value) -> bool) -> bool {
-        let all = |values: &[Value]| values.iter().all(|&it| test(it));
-        all(self.operands(inst)) && self.edges_of(inst).iter().all(|&it| all(self.args(it)))
-    }
-
     /// The operands of `inst`, and then the arguments of its edges.
     #[inline]
     pub(crate) fn uses_by(&self, inst: Inst) -> impl Iterator<Item = (Use, Value)> + '_ {

@@ -7,14 +7,14 @@ use super::report::locate;
 use super::types::{self, Receiver};
 use super::{rules, shape};
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Definition, Dialect, Edge, Function, Inst, Kind, Signature, Value};
+use crate::ir::{Block, Definition, Dialect, Edge, Function, Inst, Kind, Signature, StoredKind, Value, View};
 
 /// The first fault in the structure or types of a placed instruction. Callees are not known here.
 pub(crate) fn check<D: Dialect>(function: &Function<D>, inst: Inst) -> Result<(), Error> {
     let mut checker = InstChecker::new(function);
     checker.check_structure(inst);
     if checker.errors.is_empty() {
-        checker.check_types(inst);
+        checker.check_types(&function.view(inst));
     }
     checker.first_error(inst)
 }
@@ -22,7 +22,7 @@ pub(crate) fn check<D: Dialect>(function: &Function<D>, inst: Inst) -> Result<()
 /// The first fault in the types of an instruction whose structure is sound, with its place.
 pub(crate) fn check_types<D: Dialect>(function: &Function<D>, inst: Inst) -> Result<(), Error> {
     let mut checker = InstChecker::new(function);
-    checker.check_types(inst);
+    checker.check_types(&function.view(inst));
     let first = checker.errors.into_iter().next();
     first.map_or(Ok(()), |error| Err(locate(function, inst, error)))
 }
@@ -80,34 +80,40 @@ impl<'a, D: Dialect> InstChecker<'a, D> {
 /// Structure.
 impl<D: Dialect> InstChecker<'_, D> {
     pub(super) fn check_structure(&mut self, inst: Inst) {
-        shape::check(self.function, inst, &mut self.errors);
-        for &operand in self.function.operands(inst) {
+        let view = self.function.view(inst);
+        shape::check(self.function, &view, &mut self.errors);
+        for &operand in view.operands {
             self.check_exists(operand, None);
         }
-        for &edge in self.function.edges_of(inst) {
+        for &edge in view.edges {
             self.check_edge_structure(edge);
         }
     }
 
     /// All of [`check_structure`](Self::check_structure) but that the values exist.
     #[inline(always)]
-    pub(super) fn check_shape_and_targets(&mut self, inst: Inst) {
-        shape::check(self.function, inst, &mut self.errors);
-        for &edge in self.function.edges_of(inst) {
+    pub(super) fn check_shape_and_targets(&mut self, view: &View<'_, D>) {
+        shape::check(self.function, view, &mut self.errors);
+        for &edge in view.edges {
             self.check_target(edge);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_is_placed(&mut self, block: Block) {
         if !self.function.contains(block) {
-            let block = self.function.show_block(block);
-            let message = format!("{block} is not a block of `{}`", self.function.name());
-            self.report(ErrorKind::ForeignHandle, message);
+            self.report_unplaced(block);
         }
     }
 
-    #[inline]
+    #[cold]
+    fn report_unplaced(&mut self, block: Block) {
+        let block = self.function.show_block(block);
+        let message = format!("{block} is not a block of `{}`", self.function.name());
+        self.report(ErrorKind::ForeignHandle, message);
+    }
+
+    #[inline(always)]
     fn check_target(&mut self, edge: Edge) {
         let target = self.function.target(edge);
         self.check_is_placed(target);
@@ -154,14 +160,29 @@ impl<D: Dialect> InstChecker<'_, D> {
 
 /// Types. These checks need a sound structure.
 impl<D: Dialect> InstChecker<'_, D> {
-    #[inline]
-    pub(super) fn check_types(&mut self, inst: Inst) {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn check_types(&mut self, view: &View<'_, D>) {
+        match view.kind {
+            StoredKind::Op(op) => self.check_op(view, op),
+            StoredKind::Branch | StoredKind::ExitUnless { .. } => {
+                self.keep(types::check_condition(self.function, view.operands[0]))
+            }
+            // Only the module knows a callee.
+            StoredKind::Call(_) | StoredKind::Jump => {}
+            _ => self.check_rarer_kind(view.inst),
+        }
+        if view.is_terminator {
+            if let Some(exception) = view.results.clone().next_back() {
+                self.check_exception(exception);
+            }
+            view.edges.iter().for_each(|&it| self.check_edge_types(it));
+        }
+    }
+
+    #[inline(never)]
+    fn check_rarer_kind(&mut self, inst: Inst) {
         let (function, operands) = (self.function, self.function.operands(inst));
         match function.kind(inst) {
-            Kind::Op(op) => self.check_op(inst, op),
-            Kind::Branch | Kind::ExitUnless { .. } => {
-                self.keep(types::check_condition(function, operands[0]))
-            }
             Kind::Switch => self.keep(types::check_selector(function, operands[0])),
             Kind::Return => {
                 let expected = function.return_types().iter().copied();
@@ -181,23 +202,14 @@ impl<D: Dialect> InstChecker<'_, D> {
                 let result = function.results(inst).first();
                 self.keep(types::check_narrowing(function, operands[0], ty, result));
             }
-            // Only the module knows a callee.
-            Kind::Call(_) => {}
-            Kind::Exit { .. } | Kind::Jump | Kind::Unreachable => {}
-        }
-        if function.is_terminator(inst) {
-            self.check_exit_types(inst);
+            _ => {}
         }
     }
 
-    fn check_exit_types(&mut self, inst: Inst) {
-        if let Some(exception) = self.exception(inst)
-            && let Some(ty) = self.exception_type()
-        {
+    #[inline(never)]
+    fn check_exception(&mut self, exception: Value) {
+        if let Some(ty) = self.exception_type() {
             self.check_result(exception, ty, &"an exception has type");
-        }
-        for &edge in self.function.edges_of(inst) {
-            self.check_edge_types(edge);
         }
     }
 
@@ -207,40 +219,60 @@ impl<D: Dialect> InstChecker<'_, D> {
         self.check_results(inst, &callee.returns, &callee.name);
     }
 
-    #[inline]
-    fn check_op(&mut self, inst: Inst, op: &D::Op) {
-        let (function, operands) = (self.function, self.function.operands(inst));
-        self.operand_types.clear();
-        for &operand in operands {
-            self.operand_types.push(function.ty(operand));
-        }
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn check_op(&mut self, view: &View<'_, D>, op: &D::Op) {
+        let function = self.function;
+        let ty = |value| function.type_of(value);
+        let types: &[D::Type] = match *view.operands {
+            [] => &[],
+            [a] => &[ty(a)],
+            [a, b] => &[ty(a), ty(b)],
+            _ => {
+                self.operand_types.clear();
+                (self.operand_types).extend(view.operands.iter().copied().map(ty));
+                &self.operand_types
+            }
+        };
         self.result_types.clear();
-        let dialect = function.dialect();
-        if let Err(reason) = dialect.check(op, &self.operand_types, &mut self.result_types) {
-            let error = types::invalid_op(function, op, operands, &reason);
+        if let Err(reason) = function.dialect().check(op, types, &mut self.result_types) {
+            let error = types::invalid_op(function, op, view.operands, &reason);
             return self.errors.push(error);
         }
-        let declared = function.results(inst).map(|it| function.ty(it));
-        if function.is_terminator(inst) || !declared.eq(self.result_types.iter().copied()) {
-            let yielded = core::mem::take(&mut self.result_types);
-            self.check_results(inst, &yielded, &function.show_op(op));
-            self.result_types = yielded;
+        match (&self.result_types[..], view.results.len()) {
+            (&[yielded], 1) if !view.is_terminator && yielded == ty(view.results.clone().first()) => {}
+            ([], 0) => {}
+            _ => self.check_op_results(view.inst, op),
         }
     }
 
+    #[inline(never)]
+    fn check_op_results(&mut self, inst: Inst, op: &D::Op) {
+        let yielded = core::mem::take(&mut self.result_types);
+        self.check_results(inst, &yielded, &self.function.show_op(op));
+        self.result_types = yielded;
+    }
+
+    #[inline(always)]
     fn check_edge_types(&mut self, edge: Edge) {
+        let function = self.function;
+        let (args, params) = (function.args(edge), function.params(function.target(edge)));
+        let is_alike = |(&arg, &param)| function.type_of(arg) == function.type_of(param);
+        if args.len() != params.len() || !args.iter().zip(params).all(is_alike) {
+            self.check_unlike_args(edge);
+        }
+    }
+
+    #[inline(never)]
+    fn check_unlike_args(&mut self, edge: Edge) {
         let (function, target) = (self.function, self.function.target(edge));
         let (args, params) = (function.args(edge), function.params(target));
         let type_of = |&value: &Value| function.ty(value);
-        if !args.iter().map(type_of).eq(params.iter().map(type_of)) {
-            // An exception that fits for being caught is asked for no more than its own type.
-            let expected = params.iter().enumerate().map(|(position, param)| {
-                let is_caught =
-                    |&&arg: &&_| types::is_caught_as(function, edge, arg, type_of(param));
-                type_of(args.get(position).filter(is_caught).unwrap_or(param))
-            });
-            self.check_list(Receiver::Block(target), args, expected);
-        }
+        // An exception that fits for being caught is asked for no more than its own type.
+        let expected = params.iter().enumerate().map(|(position, param)| {
+            let is_caught = |&&arg: &&_| types::is_caught_as(function, edge, arg, type_of(param));
+            type_of(args.get(position).filter(is_caught).unwrap_or(param))
+        });
+        self.check_list(Receiver::Block(target), args, expected);
     }
 
     fn check_list(

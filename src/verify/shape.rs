@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::rules;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Dialect, Function, Inst, Kind, Label};
+use crate::ir::{Dialect, Function, Inst, Label, StoredKind as Kind, View};
 
 #[derive(Clone, Copy)]
 enum Count {
@@ -34,7 +34,7 @@ struct Shape {
 impl Shape {
     /// An op or a call has a shape only if it has handlers.
     #[inline]
-    fn of<D: Dialect>(kind: Kind<'_, D>) -> Self {
+    fn of<Op, Type>(kind: &Kind<Op, Type>) -> Self {
         use Count::{AtLeast, Exactly};
         use Selector::{Case, Catch, Position};
         let (none, one, any, some) = (Exactly(0), Exactly(1), AtLeast(0), AtLeast(1));
@@ -104,25 +104,25 @@ fn miscount(noun: &str, expected: Count, found: usize, part: &str) -> Error {
 }
 
 #[inline(always)]
-pub(super) fn check<D: Dialect>(function: &Function<D>, inst: Inst, errors: &mut Vec<Error>) {
-    match function.kind(inst) {
+pub(super) fn check<D: Dialect>(function: &Function<D>, view: &View<'_, D>, errors: &mut Vec<Error>) {
+    let counts = [view.operands.len(), view.results.len()];
+    let is_plain = |edge| matches!(function.label(edge), Label::Plain);
+    match (view.kind, counts, view.edges) {
         // Only the dialect or the callee limits these.
-        Kind::Op(_) | Kind::Call(_) if !function.is_terminator(inst) => {}
-        _ => check_own_kind(function, inst, errors),
+        (Kind::Op(_) | Kind::Call(_), ..) if !view.is_terminator => {}
+        // The commonest terminators need no look at the table.
+        (Kind::Jump, [0, 0], &[edge]) if is_plain(edge) => {}
+        (Kind::Branch, [1, 0], &[then, otherwise]) if is_plain(then) && is_plain(otherwise) => {}
+        _ => check_by_table(function, view.inst, errors),
     }
 }
 
 #[inline(never)]
-fn check_own_kind<D: Dialect>(function: &Function<D>, inst: Inst, errors: &mut Vec<Error>) {
-    let shape = Shape::of(function.kind(inst));
-    let (operands, edges) = (function.operands(inst), function.edges_of(inst));
+fn check_by_table<D: Dialect>(function: &Function<D>, inst: Inst, errors: &mut Vec<Error>) {
+    let View { kind, operands, results, edges, .. } = function.view(inst);
+    let shape = Shape::of(kind);
     shape.check_count(shape.operands, operands.len(), "operand", errors);
-    shape.check_count(
-        shape.results,
-        function.results(inst).len(),
-        "result",
-        errors,
-    );
+    shape.check_count(shape.results, results.len(), "result", errors);
     shape.check_count(shape.edges, edges.len(), "edge", errors);
 
     let mut keys = SmallVec::<[i64; 16]>::new();

@@ -12,20 +12,24 @@ use super::inst::InstChecker;
 use super::report::ERRORS_WITH_PATHS;
 use crate::graph::dominators::DominatorTree;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Definition, Dialect, Function, Inst, Use, Value};
+use crate::ir::{Block, Definition, Dialect, Function, Inst, Use, Value, View};
+
+const NOT_PASSED: u32 = u32::MAX;
+/// The home of a value that has been passed, but whose uses need a closer look.
+const UNUSUAL: u32 = u32::MAX - 1;
 
 /// The faults of structure and dominance, in the order of the function's text.
 ///
 /// Until the first, `on_sound` gets each instruction, so that other checks need no walk of their own.
 pub(super) fn walk<D: Dialect>(
     function: &Function<D>,
-    mut on_sound: impl FnMut(Inst),
+    mut on_sound: impl FnMut(&View<'_, D>),
 ) -> Vec<Error> {
     let mut walk = Walk {
         function,
         tree: OnceCell::new(),
         checker: InstChecker::new(function),
-        is_passed: vec![false; function.value_bound()],
+        homes: vec![NOT_PASSED; function.value_bound()],
         numbers: function.is_parsed().then(|| Numbers::for_all_of(function)),
         paths_left: ERRORS_WITH_PATHS,
     };
@@ -38,11 +42,16 @@ pub(super) fn walk<D: Dialect>(
         if !walk.checker.errors.is_empty() {
             errors.extend(walk.checker.errors.drain(..).map(|it| it.in_block(block)));
         }
-        for inst in function.insts(block) {
-            walk.check_inst(block, inst);
+        let mut insts = function.insts(block);
+        while let Some(inst) = insts.next() {
+            let view = function.view(inst);
+            if view.is_terminator && !insts.is_done() {
+                walk.report_early_end(block);
+            }
+            walk.check_inst(block, &view);
             walk.checker.move_errors(inst, &mut errors);
             if errors.is_empty() {
-                on_sound(inst);
+                on_sound(&view);
             }
         }
     }
@@ -54,8 +63,8 @@ struct Walk<'a, D: Dialect> {
     /// Many small functions never need it.
     tree: OnceCell<DominatorTree<Block>>,
     checker: InstChecker<'a, D>,
-    /// Whether the walk has passed each value's definition.
-    is_passed: Vec<bool>,
+    /// For each value, the index of its home if the walk has passed its definition.
+    homes: Vec<u32>,
     /// Only parsed text can give one number to two blocks or values.
     numbers: Option<Numbers>,
     paths_left: usize,
@@ -83,7 +92,7 @@ impl<D: Dialect> Walk<'_, D> {
         (0..function.value_bound())
             .map(|index| function.handle(index))
             .filter(|&value| is_undefined(function, value) && function.contains(value))
-            .for_each(|value| self.define(value));
+            .for_each(|value| self.define(value, function.entry().index));
     }
 
     fn check_block(&mut self, block: Block) {
@@ -94,7 +103,7 @@ impl<D: Dialect> Walk<'_, D> {
             self.report_duplicate(&function.show_block(block));
         }
         for &param in function.params(block) {
-            self.define(param);
+            self.define(param, block.index);
         }
         if let Some(merge) = function.merge(block) {
             for declared in [merge.block].into_iter().chain(merge.continue_target) {
@@ -108,21 +117,28 @@ impl<D: Dialect> Walk<'_, D> {
         }
     }
 
+    #[cold]
+    fn report_early_end(&mut self, block: Block) {
+        let block = self.function.show_block(block);
+        let message = format!("{block} goes on after this terminator");
+        self.checker.report(ErrorKind::AfterTerminator, message);
+    }
+
     #[inline(always)]
-    fn check_inst(&mut self, block: Block, inst: Inst) {
+    fn check_inst(&mut self, block: Block, view: &View<'_, D>) {
         let function = self.function;
-        if function.is_terminator(inst) && function.next_inst(inst).is_some() {
-            let block = function.show_block(block);
-            let message = format!("{block} goes on after this terminator");
-            self.checker.report(ErrorKind::AfterTerminator, message);
-        }
-        if function.all_uses(inst, |value| self.is_defined_above(value, block)) {
-            self.checker.check_shape_and_targets(inst);
+        let are_defined = |values: &[Value]| values.iter().all(|&it| self.is_defined_above(it, block));
+        if are_defined(view.operands) && view.edges.iter().all(|&it| are_defined(function.args(it))) {
+            self.checker.check_shape_and_targets(view);
         } else {
-            self.check_with_each_use(block, inst);
+            self.check_with_each_use(block, view.inst);
         }
-        for result in function.results(inst) {
-            self.define(result);
+        for result in view.results.clone() {
+            let home = match view.is_terminator {
+                true => function.home(result).map_or(UNUSUAL, |it| it.index),
+                false => block.index,
+            };
+            self.define(result, home);
         }
     }
 
@@ -130,17 +146,19 @@ impl<D: Dialect> Walk<'_, D> {
     /// nearly all uses.
     #[inline(always)]
     fn is_defined_above(&self, value: Value, block: Block) -> bool {
-        self.is_passed.get(value.index()) == Some(&true)
-            && (self.function.home(value)).is_some_and(|home| self.dominates(home, block))
+        let home = self.homes.get(value.index()).copied().unwrap_or(NOT_PASSED);
+        home < UNUSUAL && self.dominates(Block::new(home as usize), block)
     }
 
-    #[inline]
+    #[inline(always)]
     fn dominates(&self, above: Block, below: Block) -> bool {
-        above == below || above == self.function.entry() || self.tree().dominates(above, below)
+        (above.index == below.index) | (above.index == 0) || self.tree().dominates(above, below)
     }
 
+    #[inline(always)]
     fn tree(&self) -> &DominatorTree<Block> {
-        self.tree.get_or_init(|| DominatorTree::new(self.function))
+        let function = self.function;
+(self.tree).get_or_init(|| DominatorTree::of_indices(function, function.block_bound()))
     }
 
     #[inline(never)]
@@ -163,7 +181,7 @@ impl<D: Dialect> Walk<'_, D> {
             None => true,
             Some(home) if home != block => self.dominates(home, block),
             Some(_) => {
-                self.is_passed[value.index()]
+                self.homes[value.index()] != NOT_PASSED
                     || is_undefined(function, value)
                     || function.normal_edge(value).is_some()
                     || !self.tree().is_reachable(block)
@@ -172,8 +190,8 @@ impl<D: Dialect> Walk<'_, D> {
     }
 
     #[inline(always)]
-    fn define(&mut self, value: Value) {
-        let mut is_new = !core::mem::replace(&mut self.is_passed[value.index()], true);
+    fn define(&mut self, value: Value, home: u32) {
+        let mut is_new = core::mem::replace(&mut self.homes[value.index()], home) == NOT_PASSED;
         if let Some(numbers) = &mut self.numbers {
             is_new &= numbers.values.insert(self.function.value_number(value));
         }

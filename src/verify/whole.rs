@@ -8,7 +8,7 @@ use super::inst::InstChecker;
 use super::report::Report;
 use super::walk::walk;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Dialect, Function, Inst, Kind, Module, Signature};
+use crate::ir::{Dialect, Function, Inst, Module, Signature, StoredKind};
 
 impl<D: Dialect> Function<D> {
     /// Finds every fault of structure or dominance or, if there is none, every fault of types.
@@ -95,12 +95,13 @@ fn all_errors<D: Dialect>(
     check_call: impl Fn(&mut InstChecker<'_, D>, Inst, &str),
 ) -> Vec<Error> {
     let (mut checker, mut type_errors) = (InstChecker::new(function), Vec::new());
-    let errors = walk(function, |inst| {
-        if let Kind::Call(name) = function.kind(inst) {
-            check_call(&mut checker, inst, name);
+    let errors = walk(function, |view| {
+        if let StoredKind::Call(callee) = *view.kind {
+            let name = function.symbol_name(callee).unwrap_or("");
+            check_call(&mut checker, view.inst, name);
         }
-        checker.check_types(inst);
-        checker.move_errors(inst, &mut type_errors);
+        checker.check_types(view);
+        checker.move_errors(view.inst, &mut type_errors);
     });
     if errors.is_empty() {
         type_errors

@@ -1,6 +1,6 @@
 //! Immediate dominators of a whole graph, by Georgiadis's Semi-NCA.
 
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 
 use super::NONE;
 
@@ -45,6 +45,15 @@ struct Place {
 }
 
 impl SemiNca {
+    pub(crate) fn with_capacity(node_count: usize) -> Self {
+        Self {
+            numbers: vec![NONE; node_count],
+            visits: Vec::with_capacity(node_count),
+            pending: Vec::with_capacity(node_count),
+            ..Self::default()
+        }
+    }
+
     /// Finds the dominators of all that `entry` reaches.
     pub(crate) fn run<I: Iterator<Item = u32>>(
         &mut self,

@@ -47,8 +47,20 @@ struct Entry<Node> {
 impl<Node: EntityRef> DominatorTree<Node> {
     /// Finds the dominators of every node that the entry reaches.
     pub fn new(graph: &impl Graph<Node = Node>) -> Self {
+        let mut tree = Self::of_indices(graph, 0);
+        // Ids from the graph itself may carry more than an index.
+        for position in 0..tree.preorder.len() {
+            for next in graph.successors(tree.preorder[position].node) {
+                tree.preorder[tree.positions[next.index()] as usize].node = next;
+            }
+        }
+        tree
+    }
+
+    /// Like [`new`](Self::new) for about this many nodes, but it gives them back as bare indices.
+    pub(crate) fn of_indices(graph: &impl Graph<Node = Node>, node_count: usize) -> Self {
         let entry = graph.entry();
-        let mut semi_nca = SemiNca::default();
+        let mut semi_nca = SemiNca::with_capacity(node_count);
         semi_nca.run(entry.index() as u32, |node| {
             graph
                 .successors(Node::new(node as usize))
@@ -89,12 +101,6 @@ impl<Node: EntityRef> DominatorTree<Node> {
                 end,
             };
         }
-        // Ids from the graph itself may carry more than an index.
-        for position in 0..tree.preorder.len() {
-            for next in graph.successors(tree.preorder[position].node) {
-                tree.preorder[tree.positions[next.index()] as usize].node = next;
-            }
-        }
         tree
     }
 
@@ -106,6 +112,7 @@ impl<Node: EntityRef> DominatorTree<Node> {
     /// Whether every path from the entry to `b` includes `a`.
     ///
     /// A node dominates itself, and every node dominates an unreachable one.
+    #[inline]
     pub fn dominates(&self, a: Node, b: Node) -> bool {
         self.position(b).is_none_or(|b| {
             self.position(a)

@@ -1,0 +1,54 @@
+//! An instruction's parts, looked up together.
+//!
+//! Each public query checks its handle and finds the instruction anew. A walk over a whole function
+//! asks several of them about every instruction, so it takes views instead.
+
+use super::{Dialect, Edge, Function, Inst, StoredKind, Value, Values};
+
+pub(crate) struct View<'f, D: Dialect> {
+    pub(crate) inst: Inst,
+    pub(crate) kind: &'f StoredKind<D::Op, D::Type>,
+    pub(crate) operands: &'f [Value],
+    /// With handlers, the exception comes last.
+    pub(crate) results: Values,
+    pub(crate) edges: &'f [Edge],
+    pub(crate) is_terminator: bool,
+}
+
+impl<D: Dialect> View<'_, D> {
+    /// The results that the instruction yields if it does not throw.
+    #[inline]
+    pub(crate) fn normal_results(&self) -> Values {
+        let mut results = self.results.clone();
+        if self.is_terminator {
+            results.next_back();
+        }
+        results
+    }
+
+    /// The exception that the instruction offers to handlers, if it has any edges.
+    #[inline]
+    pub(crate) fn exception(&self) -> Option<Value> {
+        match self.kind {
+            _ if self.edges.is_empty() => None,
+            StoredKind::Throw => self.operands.first().copied(),
+            _ => self.results.clone().next_back(),
+        }
+    }
+}
+
+impl<D: Dialect> Function<D> {
+    /// `inst` must be this function's.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn view(&self, inst: Inst) -> View<'_, D> {
+        let edges = self.edge_list(inst);
+        View {
+            inst,
+            kind: &self.insts[inst].kind,
+            operands: self.operands.get(self.operand_list(inst)),
+            results: self.results_of(inst),
+            edges: edges.map_or(&[], |edges| self.successors.get(edges)),
+            is_terminator: edges.is_some(),
+        }
+    }
+}
