@@ -5,7 +5,7 @@
 //! return stands beside its test, even inside a loop, and the bulk of the code stays unnested.
 
 use alloc::{collections::BinaryHeap, vec, vec::Vec};
-use core::{cmp::Reverse, ops::Range};
+use core::ops::Range;
 
 use smallvec::SmallVec;
 
@@ -43,8 +43,21 @@ struct Progress {
 struct Open {
     header: Option<usize>,
     start: u32,
-    /// Nodes that may come next, by weight, and then the one that has waited least.
-    ready: BinaryHeap<(Reverse<u32>, u32, Reverse<u32>)>,
+    ready: BinaryHeap<Ready>,
+}
+
+/// A node that may come next. The greatest is the lightest, and then the one that has waited least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Ready(u128);
+
+impl Ready {
+    fn new(node: usize, weight: u32, since: u32) -> Self {
+        Self(u128::from(!weight) << 64 | u128::from(since) << 32 | u128::from(!(node as u32)))
+    }
+
+    fn node(self) -> usize {
+        !(self.0 as u32) as usize
+    }
 }
 
 impl Order {
@@ -77,8 +90,9 @@ impl Order {
                 if it.awaited == 0 {
                     // It may stand in any loop that holds all its predecessors.
                     let level = open_loops.partition_point(|of| of.start <= it.first_source) - 1;
-                    let key = (Reverse(it.weight), position, Reverse(next as u32));
-                    open_loops[level].ready.push(key);
+                    open_loops[level]
+                        .ready
+                        .push(Ready::new(next, it.weight, position));
                 }
             }
             while let Some(header) = open.last().and_then(|top| top.header)
@@ -86,15 +100,13 @@ impl Order {
                 && let Some(done) = open.pop()
             {
                 order.loops.push(done.start as usize..order.nodes.len());
-                for key @ (_, _, Reverse(left)) in done.ready {
-                    let level = nest
-                        .parent(left as usize)
-                        .map_or(0, |it| progress[it].level);
-                    open[level as usize].ready.push(key);
+                for left in done.ready {
+                    let level = nest.parent(left.node()).map_or(0, |it| progress[it].level);
+                    open[level as usize].ready.push(left);
                 }
             }
             let best = open.last_mut().and_then(|top| top.ready.pop());
-            chosen = best.map(|(_, _, Reverse(node))| node as usize);
+            chosen = best.map(Ready::node);
         }
         order
     }

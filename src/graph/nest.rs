@@ -1,8 +1,8 @@
 //! The loops of any graph, and the loop that each edge enters.
 //!
 //! A loop's header is the first of its nodes that a depth-first search meets, taking each node's
-//! last edge first (Havlak). An edge is set aside until the search finishes the nearest ancestor
-//! of both its ends, so that it is followed once however many loops it enters (Ramalingam).
+//! last edge first (Havlak). An edge that enters loops from the side comes when the search has left
+//! them. It is listed at the outermost one, so it is followed once however many it enters.
 
 use alloc::{vec, vec::Vec};
 use core::{mem::replace, ops::Range};
@@ -27,8 +27,7 @@ impl Nest {
     pub(crate) fn new(graph: &Adjacency) -> Self {
         let (nodes, edges) = (graph.node_count(), graph.targets.len());
         let unmet = Visit {
-            number: NONE,
-            set_aside: NONE,
+            stage: Stage::Unmet,
             incoming: NONE,
         };
         let mut search = Search {
@@ -142,15 +141,20 @@ struct Search<'a> {
 
 #[derive(Clone, Copy)]
 struct Visit {
-    /// The node's number in preorder.
-    number: u32,
-    /// The first of the edges that wait for the node to be finished.
-    set_aside: u32,
-    /// The first of the edges known to enter the node, or the loop that it heads.
+    stage: Stage,
+    /// The first of the edges known to enter the node, or the loop that it heads. While the node is
+    /// on the path, these are the edges that go back to it.
     incoming: u32,
 }
 
-/// An edge in either kind of list.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Unmet,
+    OnPath,
+    Left,
+}
+
+/// An edge in such a list.
 #[derive(Clone, Copy)]
 struct Listed {
     source: u32,
@@ -159,65 +163,72 @@ struct Listed {
 
 impl Search<'_> {
     fn run(&mut self) {
-        let mut path = Vec::with_capacity(self.graph.node_count().min(32));
-        path.push((0, self.graph.edges(0)));
-        let mut count = 0;
-        self.nodes[0].number = 0;
-        while let Some((node, edges)) = path.last_mut() {
-            let node = *node;
+        let mut path = Vec::with_capacity(self.graph.node_count());
+        let (mut node, mut edges) = (0, self.graph.edges(0));
+        self.nodes[0].stage = Stage::OnPath;
+        loop {
             let Some(edge) = edges.next_back() else {
-                path.pop();
-                self.finish(node);
+                self.leave(node);
+                let Some(above) = path.pop() else { return };
+                let child = node;
+                (node, edges) = above;
+                self.enter(edges.end, node, child);
                 continue;
             };
             let target = self.graph.targets[edge];
-            let mut ancestor = node;
-            let number = self.nodes[target].number;
-            if number == NONE {
-                count += 1;
-                self.nodes[target].number = count;
-                path.push((target, self.graph.edges(target)));
-            } else {
-                let above = path.partition_point(|(on, _)| self.nodes[*on].number <= number);
-                ancestor = path[above - 1].0;
+            match self.nodes[target].stage {
+                Stage::Unmet => {
+                    path.push((node, edges));
+                    (node, edges) = (target, self.graph.edges(target));
+                    self.nodes[node].stage = Stage::OnPath;
+                }
+                Stage::OnPath => self.list(edge, node, target),
+                Stage::Left => {
+                    let entry = self.find(target);
+                    self.enter(edge, node, entry);
+                }
             }
-            self.edges[edge] = Listed {
-                source: node as u32,
-                next: replace(&mut self.nodes[ancestor].set_aside, edge as u32),
-            };
         }
     }
 
-    fn finish(&mut self, node: usize) {
+    fn enter(&mut self, edge: usize, source: usize, entry: usize) {
+        self.nest.entries[edge] = entry as u32;
+        self.list(edge, source, entry);
+    }
+
+    fn list(&mut self, edge: usize, source: usize, target: usize) {
+        self.edges[edge] = Listed {
+            source: source as u32,
+            next: replace(&mut self.nodes[target].incoming, edge as u32),
+        };
+    }
+
+    fn leave(&mut self, node: usize) {
         self.nest.postorder.push(node);
-        let mut next = self.nodes[node].set_aside;
-        while let Some(edge) = index(next) {
-            let entry = self.find(self.graph.targets[edge]);
-            next = self.edges[edge].next;
-            if entry == node {
-                self.nest.is_header[node] = true;
-                self.members.push(self.edges[edge].source);
-            } else {
-                self.nest.entries[edge] = entry as u32;
-                self.edges[edge].next = replace(&mut self.nodes[entry].incoming, edge as u32);
-            }
+        self.nodes[node].stage = Stage::Left;
+        if self.nodes[node].incoming != NONE {
+            self.gather_loop(node);
         }
-        self.gather_loop(node);
     }
 
     /// Walks backwards from the sources of the edges that go back to `header`.
     fn gather_loop(&mut self, header: usize) {
+        self.nest.is_header[header] = true;
+        self.take_sources(header);
         while let Some(member) = self.members.pop() {
             let member = self.find(member as usize);
-            if member == header {
-                continue;
+            if member != header {
+                (self.outermost[member], self.nest.parents[member]) = (header, header as u32);
+                self.take_sources(member);
             }
-            (self.outermost[member], self.nest.parents[member]) = (header, header as u32);
-            let mut next = self.nodes[member].incoming;
-            while let Some(edge) = index(next) {
-                self.members.push(self.edges[edge].source);
-                next = self.edges[edge].next;
-            }
+        }
+    }
+
+    fn take_sources(&mut self, node: usize) {
+        let mut next = replace(&mut self.nodes[node].incoming, NONE);
+        while let Some(edge) = index(next) {
+            self.members.push(self.edges[edge].source);
+            next = self.edges[edge].next;
         }
     }
 

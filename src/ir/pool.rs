@@ -24,6 +24,11 @@ impl List {
     }
 
     #[inline]
+    pub(super) fn up_to_end_of(self, later: Self) -> Self {
+        Self::between(self.start, later.start + later.len)
+    }
+
+    #[inline]
     pub(super) fn len(self) -> usize {
         self.len as usize
     }

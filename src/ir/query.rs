@@ -97,7 +97,7 @@ impl<D: Dialect> Function<D> {
     }
 
     /// The edges that leave the block, in its terminator's order.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn outgoing(&self, block: Block) -> &[Edge] {
         self.inst_ends(self.own(block))

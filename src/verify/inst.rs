@@ -7,7 +7,9 @@ use super::report::locate;
 use super::types::{self, Receiver};
 use super::{rules, shape};
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Definition, Dialect, Edge, Function, Inst, Kind, Signature, StoredKind, Value, View};
+use crate::ir::{
+    Block, Definition, Dialect, Edge, Function, Inst, Kind, Signature, StoredKind, Value, View,
+};
 
 /// The first fault in the structure or types of a placed instruction. Callees are not known here.
 pub(crate) fn check<D: Dialect>(function: &Function<D>, inst: Inst) -> Result<(), Error> {
@@ -239,7 +241,8 @@ impl<D: Dialect> InstChecker<'_, D> {
             return self.errors.push(error);
         }
         match (&self.result_types[..], view.results.len()) {
-            (&[yielded], 1) if !view.is_terminator && yielded == ty(view.results.clone().first()) => {}
+            (&[yielded], 1)
+                if !view.is_terminator && yielded == ty(view.results.clone().first()) => {}
             ([], 0) => {}
             _ => self.check_op_results(view.inst, op),
         }

@@ -104,7 +104,11 @@ fn miscount(noun: &str, expected: Count, found: usize, part: &str) -> Error {
 }
 
 #[inline(always)]
-pub(super) fn check<D: Dialect>(function: &Function<D>, view: &View<'_, D>, errors: &mut Vec<Error>) {
+pub(super) fn check<D: Dialect>(
+    function: &Function<D>,
+    view: &View<'_, D>,
+    errors: &mut Vec<Error>,
+) {
     let counts = [view.operands.len(), view.results.len()];
     let is_plain = |edge| matches!(function.label(edge), Label::Plain);
     match (view.kind, counts, view.edges) {
@@ -119,7 +123,13 @@ pub(super) fn check<D: Dialect>(function: &Function<D>, view: &View<'_, D>, erro
 
 #[inline(never)]
 fn check_by_table<D: Dialect>(function: &Function<D>, inst: Inst, errors: &mut Vec<Error>) {
-    let View { kind, operands, results, edges, .. } = function.view(inst);
+    let View {
+        kind,
+        operands,
+        results,
+        edges,
+        ..
+    } = function.view(inst);
     let shape = Shape::of(kind);
     shape.check_count(shape.operands, operands.len(), "operand", errors);
     shape.check_count(shape.results, results.len(), "result", errors);

@@ -127,8 +127,10 @@ impl<D: Dialect> Walk<'_, D> {
     #[inline(always)]
     fn check_inst(&mut self, block: Block, view: &View<'_, D>) {
         let function = self.function;
-        let are_defined = |values: &[Value]| values.iter().all(|&it| self.is_defined_above(it, block));
-        if are_defined(view.operands) && view.edges.iter().all(|&it| are_defined(function.args(it))) {
+        let are_defined =
+            |values: &[Value]| values.iter().all(|&it| self.is_defined_above(it, block));
+        if are_defined(view.operands) && view.edges.iter().all(|&it| are_defined(function.args(it)))
+        {
             self.checker.check_shape_and_targets(view);
         } else {
             self.check_with_each_use(block, view.inst);
@@ -158,7 +160,7 @@ impl<D: Dialect> Walk<'_, D> {
     #[inline(always)]
     fn tree(&self) -> &DominatorTree<Block> {
         let function = self.function;
-(self.tree).get_or_init(|| DominatorTree::of_indices(function, function.block_bound()))
+        (self.tree).get_or_init(|| DominatorTree::of_indices(function, function.block_bound()))
     }
 
     #[inline(never)]

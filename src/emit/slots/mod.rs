@@ -16,6 +16,7 @@ mod renumber;
 mod scan;
 mod sites;
 mod variables;
+mod walk;
 
 use alloc::vec::Vec;
 
@@ -111,7 +112,7 @@ impl<'a, D: Dialect> Slots<'a, D> {
     /// and its first fault is the error.
     #[track_caller]
     pub fn new(function: &'a Function<D>) -> Result<Self, Error> {
-        Self::with_inline(function, |_| false)
+        Self::assign(function, None)
     }
 
     /// Like [`new`](Self::new), but the values that `wants_inline` picks get no slot: the
@@ -125,7 +126,15 @@ impl<'a, D: Dialect> Slots<'a, D> {
     #[track_caller]
     pub fn with_inline(
         function: &'a Function<D>,
-        wants_inline: impl FnMut(Value) -> bool,
+        mut wants_inline: impl FnMut(Value) -> bool,
+    ) -> Result<Self, Error> {
+        Self::assign(function, Some(&mut wants_inline))
+    }
+
+    #[track_caller]
+    fn assign(
+        function: &'a Function<D>,
+        wants_inline: Option<&mut dyn FnMut(Value) -> bool>,
     ) -> Result<Self, Error> {
         if let Err(error) = function.require_valid() {
             return Err(error.note("only a function that verifies can leave SSA"));
@@ -173,7 +182,7 @@ impl<'a, D: Dialect> Slots<'a, D> {
     #[inline]
     #[track_caller]
     pub fn is_inline(&self, inst: Inst) -> bool {
-        places::is_inline(self.function, &self.places, inst)
+        places::is_inline(&self.places, self.function.results(inst))
     }
 
     /// The copies to make, one after another, when this edge is taken and only then.

@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::{Line, Place, Slot};
-use crate::ir::{Definition, Dialect, Function, Inst, Value};
+use crate::ir::{Definition, Dialect, Function, Inst, Value, Values};
 
 /// The place of a value whose slot is yet to be chosen.
 const SOME_SLOT: Place = Place::Slot(Slot(0));
@@ -25,7 +25,7 @@ enum Need {
 /// name it.
 pub(super) fn choose<D: Dialect>(
     line: &Line<'_, D>,
-    mut wants_inline: impl FnMut(Value) -> bool,
+    mut wants_inline: Option<&mut dyn FnMut(Value) -> bool>,
 ) -> (Vec<Place>, Vec<u32>) {
     let function = line.function;
     let (mut needs, mentions) = needs_of_instructions(line);
@@ -37,7 +37,8 @@ pub(super) fn choose<D: Dialect>(
             Place::Undefined
         } else if need == Need::None {
             Place::Unused
-        } else if let Some(Definition::Result(inst, _)) = function.definition(value)
+        } else if let Some(wants_inline) = &mut wants_inline
+            && let Some(Definition::Result(inst, _)) = function.definition(value)
             && may_inline(function, inst, need)
             && wants_inline(value)
         {
@@ -59,24 +60,17 @@ fn may_inline<D: Dialect>(function: &Function<D>, inst: Inst, need: Need) -> boo
 fn needs_of_instructions<D: Dialect>(line: &Line<'_, D>) -> (Vec<Need>, Vec<u32>) {
     let function = line.function;
     let mut needs = vec![Need::None; function.value_bound()];
-    let mut mentions = vec![0; function.value_bound()];
+    let mut mentions: Vec<u32> = function.are_results().map(u32::from).collect();
     for &param in function.params(function.entry()) {
         needs[param.index()] = Need::Slot;
     }
     for &block in &line.blocks {
-        for inst in function.insts(block) {
-            for operand in function.operands(inst) {
-                needs[operand.index()] = needs[operand.index()].max(Need::Operand);
-                mentions[operand.index()] += 1;
-            }
-            for result in function.results(inst) {
-                mentions[result.index()] += 1;
-            }
-        }
-        if let Some(exception) = function
-            .terminator(block)
-            .and_then(|it| function.exception(it))
-        {
+        function.for_each_operand(block, |operand| {
+            needs[operand.index()] = needs[operand.index()].max(Need::Operand);
+            mentions[operand.index()] += 1;
+        });
+        let terminator = function.terminator(block);
+        if let Some(exception) = terminator.and_then(|it| function.exception(it)) {
             needs[exception.index()] = Need::Slot;
         }
     }
@@ -106,9 +100,8 @@ fn add_needs_of_phis<D: Dialect>(line: &Line<'_, D>, needs: &mut [Need]) {
 }
 
 #[inline]
-#[track_caller]
-pub(super) fn is_inline<D: Dialect>(function: &Function<D>, places: &[Place], inst: Inst) -> bool {
-    let result = function.results(inst).next();
+pub(super) fn is_inline(places: &[Place], mut results: Values) -> bool {
+    let result = results.next();
     result.is_some_and(|result| matches!(places[result.index()], Place::Inline(_)))
 }
 

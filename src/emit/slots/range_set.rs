@@ -46,11 +46,13 @@ impl RangeSet {
 
     pub(super) fn extend(&mut self, ranges: impl Iterator<Item = Range>) {
         for range in ranges {
-            if self.few.len() < FEW {
+            if self.few.len() == FEW {
+                self.many.insert(range.start, range.end);
+            } else if self.few.last().is_none_or(|it| it.start < range.start) {
+                self.few.push(range);
+            } else {
                 let position = self.few.partition_point(|it| it.start < range.start);
                 self.few.insert(position, range);
-            } else {
-                self.many.insert(range.start, range.end);
             }
         }
     }

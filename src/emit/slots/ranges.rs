@@ -4,15 +4,16 @@
 //! range starts at the point that writes the value, and ends just before the last that reads it.
 //!
 //! Most values never leave their block, and one pass along the line finds their one range. The
-//! others get theirs by walking back from the uses. With many values live through many blocks
+//! others get theirs by [walking](super::walk) back from the uses. With many values live through many blocks
 //! that is quadratic, so the walks share a budget. A value that finds it spent gets one range
 //! without gaps, which may cost a copy or a slot but is always safe.
 
 use alloc::{vec, vec::Vec};
-use core::{cmp::Reverse, slice};
+use core::{array, cmp::Reverse, mem::take, slice};
 
 use super::range_set::Range;
-use super::sites::{Site, Sites};
+use super::sites::{FarUse, FarValue, Sites};
+use super::walk::{BATCH, Walker};
 use super::{Line, Place};
 use crate::graph::Groups;
 use crate::ir::Dialect;
@@ -69,109 +70,56 @@ impl Ranges {
 pub(super) fn find<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Ranges {
     let mut sites = Sites::new(line, places);
     let mut ranges = Ranges {
-        hulls: sites.local_ranges,
+        hulls: take(&mut sites.local_ranges),
         lists: vec![[0; 2]; places.len()],
         pieces: Vec::with_capacity(2 * sites.far_uses.len()),
         block_starts: Vec::new(),
     };
     if !sites.far_uses.is_empty() {
-        let count = line.blocks.len();
-        let mut walker = Walker {
-            starts: &sites.starts,
-            predecessors: &Groups::new(count, &sites.edges),
-            budget: SHARED_STEPS * (sites.starts[count] as usize + sites.use_count),
-            ends: vec![0; count],
-            live: Vec::with_capacity(count),
-        };
-        let mut cycles = None;
-        sites
-            .far_uses
-            .sort_unstable_by_key(|it| Reverse(u64::from(it.home) << 32 | u64::from(it.value)));
-        for uses in sites.far_uses.chunk_by(|a, b| a.value == b.value) {
-            let (home, value) = (uses[0].home, uses[0].value as usize);
-            let (local, uses) = (ranges.hulls[value], uses.iter().map(|it| it.site));
-            if walker.walk(home, local.end, uses.clone()) {
-                ranges.set(value, walker.ranges(local.start));
-            } else {
-                let last = uses.fold(0, |last, site| site.block.max(last));
-                let cycles = cycles.get_or_insert_with(|| Cycles::new(&sites.edges));
-                let last = cycles.last_live_block(home, last);
-                ranges.hulls[value].end = sites.starts[last as usize + 1];
-            }
-            walker.clear();
-        }
+        let given_up = walk_far_values(&sites, &mut ranges);
+        give_ranges_without_gaps(&sites, given_up, &mut ranges);
     }
     ranges.block_starts = sites.starts;
     ranges
 }
 
-/// Finds the blocks where one value is live.
-struct Walker<'a> {
-    starts: &'a [u32],
-    predecessors: &'a Groups<u32>,
-    budget: usize,
-    /// Where the value stops being live in each block, or 0 if it is not live there.
-    ends: Vec<u32>,
-    live: Vec<u32>,
+/// Returns the values that the budget did not suffice for.
+fn walk_far_values(sites: &Sites, ranges: &mut Ranges) -> Vec<FarValue> {
+    let point_count = sites.starts[sites.starts.len() - 1] as usize;
+    let mut walker = Walker::new(sites, SHARED_STEPS * (point_count + sites.use_count));
+    let (batches, mut uses) = (sites.far_values.chunks(BATCH), Groups::default());
+    let by_batch = |it: &FarUse| (it.number / BATCH as u32, *it);
+    uses.refill(batches.len(), sites.far_uses.iter().map(by_batch));
+
+    let (mut found, mut by_value) = (Vec::with_capacity(4 * BATCH), Groups::default());
+    let mut given_up = Vec::new();
+    for (batch, values) in batches.enumerate() {
+        let shared = walker.budget;
+        walker.budget += STEPS_PER_USE * uses[batch].len();
+        if walker.walk(values, &uses[batch]) {
+            let value = |bit: usize| values[bit.min(values.len() - 1)].value as usize;
+            found.clear();
+            let local = array::from_fn(|bit| ranges.hulls[value(bit)]);
+            walker.list_ranges(local, &uses[batch], &mut found);
+            by_value.refill(values.len(), found.iter().copied());
+            (0..values.len()).for_each(|bit| ranges.set(value(bit), by_value[bit].iter().copied()));
+        } else {
+            given_up.extend(values);
+        }
+        walker.budget = walker.budget.min(shared);
+    }
+    given_up
 }
 
-impl Walker<'_> {
-    /// Walks for a value that lives until `end` in its block `home`. Returns whether the budget
-    /// sufficed.
-    fn walk(&mut self, home: u32, end: u32, uses: impl ExactSizeIterator<Item = Site>) -> bool {
-        let mut steps = self.budget + STEPS_PER_USE * uses.len();
-        self.reach(home, end);
-        for site in uses {
-            self.reach(site.block, site.point);
-        }
-        // The walk stops at the defining block, which is the first.
-        let mut next = 1;
-        while let Some(&block) = self.live.get(next) {
-            let sources = &self.predecessors[block as usize];
-            if sources.len() > steps {
-                break;
-            }
-            for &source in sources {
-                self.reach(source, self.starts[source as usize + 1]);
-            }
-            (steps, next) = (steps - sources.len(), next + 1);
-        }
-        self.budget = self.budget.min(steps);
-        next == self.live.len()
+fn give_ranges_without_gaps(sites: &Sites, mut values: Vec<FarValue>, ranges: &mut Ranges) {
+    if values.is_empty() {
+        return;
     }
-
-    #[inline]
-    fn reach(&mut self, block: u32, point: u32) {
-        let end = &mut self.ends[block as usize];
-        if *end == 0 {
-            self.live.push(block);
-        }
-        *end = point.max(*end);
-    }
-
-    /// A range for each block that the walk has reached, for a value that is written at `start`.
-    fn ranges(&mut self, start: u32) -> impl Iterator<Item = Range> {
-        let (first, count) = (self.live[0], self.live.len());
-        let last = self.live.iter().fold(first, |last, &it| it.max(last));
-        // Picking out the blocks is cheaper than sorting them, unless they are far apart.
-        if (last - first) as usize <= 8 * count {
-            self.live.clear();
-            self.live
-                .extend((first..=last).filter(|&it| self.ends[it as usize] > 0));
-        } else {
-            self.live.sort_unstable();
-        }
-        let (starts, ends) = (self.starts, &self.ends);
-        self.live.iter().map(move |&block| Range {
-            start: starts[block as usize].max(start),
-            end: ends[block as usize],
-        })
-    }
-
-    fn clear(&mut self) {
-        for block in self.live.drain(..) {
-            self.ends[block as usize] = 0;
-        }
+    let mut cycles = Cycles::new(&sites.edges);
+    values.sort_unstable_by_key(|it| Reverse(it.home));
+    for far in values {
+        let last = cycles.last_live_block(far.home, far.last_use);
+        ranges.hulls[far.value as usize].end = sites.starts[last as usize + 1];
     }
 }
 

@@ -6,8 +6,10 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::places::{has_slot, is_inline};
 use super::range_set::Range;
+use super::walk::BATCH;
 use super::{Line, Place};
-use crate::ir::{Block, Dialect, Inst, Value};
+use crate::graph::NONE;
+use crate::ir::{Block, Dialect, Value, View};
 
 /// A point, with the position of its block.
 #[derive(Clone, Copy)]
@@ -16,13 +18,28 @@ pub(super) struct Site {
     pub(super) point: u32,
 }
 
-/// A use outside the block that defines the value.
+/// A value that is used outside the block that defines it. Blocks go by their positions.
+#[derive(Clone, Copy)]
+pub(super) struct FarValue {
+    pub(super) value: u32,
+    pub(super) home: u32,
+    pub(super) last_use: u32,
+}
+
+/// Such a use.
 #[derive(Clone, Copy)]
 pub(super) struct FarUse {
-    pub(super) value: u32,
-    /// The position of the defining block.
-    pub(super) home: u32,
+    /// The value's position among the far ones.
+    pub(super) number: u32,
     pub(super) site: Site,
+}
+
+impl FarUse {
+    /// The value's position in its batch.
+    #[inline]
+    pub(super) fn bit(self) -> usize {
+        self.number as usize % BATCH
+    }
 }
 
 /// What the pass finds about the values that have slots.
@@ -31,6 +48,7 @@ pub(super) struct Sites {
     pub(super) starts: Vec<u32>,
     /// From each value's definition to its last use in the same block.
     pub(super) local_ranges: Vec<Range>,
+    pub(super) far_values: Vec<FarValue>,
     pub(super) far_uses: Vec<FarUse>,
     pub(super) use_count: usize,
     /// The positions of each edge's target and source.
@@ -45,12 +63,21 @@ impl Sites {
             sites: Self {
                 starts: Vec::with_capacity(line.blocks.len() + 1),
                 local_ranges: vec![Range { start: 0, end: 0 }; places.len()],
+                far_values: Vec::with_capacity(line.blocks.len() - 1),
                 far_uses: Vec::with_capacity(2 * (line.blocks.len() - 1)),
                 use_count: 0,
                 edges: Vec::with_capacity(line.function.edge_bound()),
             },
             site: Site { block: 0, point: 0 },
             block_start: 0,
+            numbers: vec![
+                NONE;
+                if line.blocks.len() > 1 {
+                    places.len()
+                } else {
+                    0
+                }
+            ],
             expanded: SecondaryMap::new(),
             pending: Vec::new(),
         };
@@ -68,6 +95,8 @@ struct Pass<'a, D: Dialect> {
     sites: Sites,
     site: Site,
     block_start: u32,
+    /// Each value's position among the far ones, if it is one.
+    numbers: Vec<u32>,
     /// The point that last read each inline value, which may be shared within one expression.
     expanded: SecondaryMap<Value, u32>,
     pending: Vec<Value>,
@@ -83,17 +112,24 @@ impl<D: Dialect> Pass<'_, D> {
         }
         self.site.point += 1;
         for inst in function.insts(block) {
-            if !is_inline(function, self.places, inst) {
-                self.inst(inst);
+            let view = function.view(inst);
+            if !is_inline(self.places, view.results.clone()) {
+                self.inst(&view);
+            }
+            if view.is_terminator {
+                self.edges(&view);
             }
         }
-        if let Some(exception) = function
-            .terminator(block)
-            .and_then(|it| function.exception(it))
-        {
+        self.site.block += 1;
+    }
+
+    #[inline]
+    fn edges(&mut self, terminator: &View<'_, D>) {
+        let function = self.line.function;
+        if let Some(exception) = terminator.exception() {
             self.read(exception);
         }
-        for &edge in function.outgoing(block) {
+        for &edge in terminator.edges {
             let target = function.target(edge);
             let position = self.line.position(target) as u32;
             self.sites.edges.push((position, self.site.block));
@@ -103,19 +139,17 @@ impl<D: Dialect> Pass<'_, D> {
                 }
             }
         }
-        self.site.block += 1;
     }
 
     #[inline]
-    fn inst(&mut self, inst: Inst) {
-        let function = self.line.function;
-        for &operand in function.operands(inst) {
+    fn inst(&mut self, view: &View<'_, D>) {
+        for &operand in view.operands {
             match self.places[operand.index()] {
                 Place::Inline(_) => self.expand(operand),
                 _ => self.read(operand),
             }
         }
-        for result in function.results(inst) {
+        for result in view.results.clone() {
             self.write(result);
         }
         self.site.point += 1;
@@ -152,12 +186,26 @@ impl<D: Dialect> Pass<'_, D> {
         let range = &mut self.sites.local_ranges[value.index()];
         if range.start >= self.block_start {
             range.end = self.site.point;
-        } else if let Some(home) = self.line.function.defining_block(value) {
-            self.sites.far_uses.push(FarUse {
+        } else {
+            self.read_far(value);
+        }
+    }
+
+    #[inline]
+    fn read_far(&mut self, value: Value) {
+        let (number, site) = (&mut self.numbers[value.index()], self.site);
+        let values = &mut self.sites.far_values;
+        if *number == NONE {
+            let home = self.line.function.defining_block(value);
+            *number = values.len() as u32;
+            values.push(FarValue {
                 value: value.index() as u32,
-                home: self.line.position(home) as u32,
-                site: self.site,
+                home: self.line.position(home.expect("it has a slot")) as u32,
+                last_use: 0,
             });
         }
+        let number = *number;
+        values[number as usize].last_use = site.block;
+        self.sites.far_uses.push(FarUse { number, site });
     }
 }
