@@ -40,8 +40,11 @@ impl<D: Dialect> Builder<D> {
     #[inline]
     #[track_caller]
     pub fn emit(&mut self, op: D::Op, operands: impl AsRef<[Value]>) -> Values {
-        let results = self.any_op(op, operands.as_ref(), None);
-        results.unwrap_or_else(|| Values::placeholders(0))
+        let operands = operands.as_ref();
+        match (self.body.draft).plain_emit(op, operands, Location::caller()) {
+            Ok(results) => results,
+            Err(op) => (self.any_op(op, operands, None)).unwrap_or(Values::placeholders(0)),
+        }
     }
 
     /// Appends an op with exactly `N` results, and returns them. Any other number is an error.

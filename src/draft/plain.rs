@@ -10,7 +10,7 @@
 use core::hint::cold_path;
 
 use super::{Caller, Detours, Draft, Var};
-use crate::ir::{Block, Dialect, Label, StoredKind, Value};
+use crate::ir::{Block, Dialect, Label, StoredKind, Value, Values};
 use crate::table::Gently;
 
 impl<D: Dialect> Draft<D> {
@@ -28,7 +28,7 @@ impl<D: Dialect> Draft<D> {
         operands: &[Value],
         line: Caller,
     ) -> Result<Value, D::Op> {
-        let Some(ty) = self.plain_result_type(&op, operands) else {
+        let Some(&[ty]) = self.plain_result_types(&op, operands) else {
             return Err(op);
         };
         if !self.function.has_room_for(operands.len(), 1, 0) {
@@ -39,8 +39,28 @@ impl<D: Dialect> Draft<D> {
         Ok(Value::of(result, self.function.owner()))
     }
 
+    /// Like [`plain_op`](Self::plain_op), for an op with one result or none.
+    #[inline]
+    pub(crate) fn plain_emit(
+        &mut self,
+        op: D::Op,
+        operands: &[Value],
+        line: Caller,
+    ) -> Result<Values, D::Op> {
+        let count = match self.plain_result_types(&op, operands) {
+            Some(types @ ([] | [_])) => types.len(),
+            _ => return Err(op),
+        };
+        if !self.function.has_room_for(operands.len(), count, 0) {
+            return Err(op);
+        }
+        let (kind, types) = (StoredKind::Op(op), &self.result_types[..count]);
+        let first = self.function.push_inst(kind, operands, types, Some(line));
+        Ok(Values::new(first, count as u32, self.function.owner()))
+    }
+
     #[inline(always)]
-    fn plain_result_type(&mut self, op: &D::Op, operands: &[Value]) -> Option<D::Type> {
+    fn plain_result_types(&mut self, op: &D::Op, operands: &[Value]) -> Option<&[D::Type]> {
         self.result_types.clear();
         if self.has_detour(Detours::OF_OPS) || !self.result_types.has_room_for(1) {
             return None;
@@ -57,10 +77,7 @@ impl<D: Dialect> Draft<D> {
             _ => return None,
         };
         let verdict = (self.function.dialect()).check(op, types, &mut self.result_types);
-        match (verdict, &self.result_types[..]) {
-            (Ok(()), &[ty]) => Some(ty),
-            _ => None,
-        }
+        verdict.is_ok().then_some(&self.result_types)
     }
 
     #[inline(always)]

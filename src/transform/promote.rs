@@ -1,7 +1,9 @@
 //! Turning stack slots into variables: a store becomes a write, and a load a read.
 
+use alloc::vec::Vec;
+
 use crate::entity::SecondaryMap;
-use crate::{Builder, Dialect, Error, Function, Inst, Kind, Unwritten, Value};
+use crate::{Builder, Dialect, Error, Function, Inst, Kind, Unwritten, Value, Var};
 
 /// A dialect with stack slots, for [`promote_slots`].
 pub trait StackSlots: Dialect {
@@ -62,18 +64,16 @@ pub fn promote_slots<D: StackSlots>(
     function: &mut Function<D>,
 ) -> Result<usize, Error> {
     let original = &*function;
-    let slots = find_slots(original);
-    let is_promoted = |slot| matches!(slots[slot], Slot::Unused | Slot::Holds(_));
-    let count = slots.keys().filter(|&slot| is_promoted(slot)).count();
+    let (mut addresses, count) = find_slots(original);
     if count == 0 {
         return Ok(0);
     }
-    let mut vars = SecondaryMap::new();
     b.rebuild(original, |b, site| {
-        let Some((op, slot)) = access(original, site.inst()).filter(|it| is_promoted(it.1)) else {
+        let access = access(original, site.inst());
+        let Some((op, slot)) = access.filter(|it| addresses[it.1].is_promoted()) else {
             return;
         };
-        if let (SlotOp::Make, Slot::Holds(ty)) = (op, slots[slot]) {
+        if let (SlotOp::Make, Some(ty)) = (op, addresses[slot].holds) {
             let var = b.var(original.value_name(slot).unwrap_or(""), ty);
             b.set_unwritten(var, Unwritten::Undefined);
             if matches!(site.kind(), Kind::Op(make) if original.dialect().is_tracked(make)) {
@@ -83,9 +83,9 @@ pub fn promote_slots<D: StackSlots>(
             let first = site.operands().first().copied();
             let first = first.unwrap_or_else(|| b.undefined(ty));
             b.write(var, first);
-            vars[slot] = Some(var);
+            addresses[slot].var = Some(var);
         }
-        match (op, vars[slot]) {
+        match (op, addresses[slot].var) {
             (SlotOp::Load, Some(var)) => site.replace([b.read(var)]),
             (SlotOp::Store, Some(var)) => {
                 b.write(var, site.operands()[1]);
@@ -96,53 +96,65 @@ pub fn promote_slots<D: StackSlots>(
             (_, None) => b.unreachable(),
         }
     });
-    let promoted = b.finish()?;
-    b.recycle(core::mem::replace(function, promoted));
+    *function = b.finish()?;
     Ok(count)
 }
 
-/// What is known of a value so far.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Slot<Type> {
-    /// It is no slot's address, or one that must stay in memory.
-    No,
-    Unused,
-    Holds(Type),
+/// What is known of a value as an address.
+#[derive(Clone, Copy)]
+struct Address<Type> {
+    is_slot: bool,
+    /// Whether it has another use than loads and stores of one type.
+    escapes: bool,
+    holds: Option<Type>,
+    var: Option<Var>,
 }
 
-fn find_slots<D: StackSlots>(function: &Function<D>) -> SecondaryMap<Value, Slot<D::Type>> {
-    let mut slots = SecondaryMap::with_default(Slot::No);
-    let escape = |slots: &mut SecondaryMap<_, _>, values: &[Value]| {
-        for &value in values {
-            if slots[value] != Slot::No {
-                slots[value] = Slot::No;
-            }
-        }
-    };
-    // This order meets each slot before its uses.
-    for block in function.reverse_postorder() {
-        for inst in function.insts(block) {
-            let operands = function.operands(inst);
-            let Some((op, slot)) = access(function, inst) else {
-                escape(&mut slots, operands);
-                continue;
-            };
-            let stored = &operands[usize::from(op != SlotOp::Make)..];
-            escape(&mut slots, stored);
-            let loaded = function.results(inst).next().filter(|_| op == SlotOp::Load);
-            let ty = loaded.or(stored.first().copied()).map(|it| function.ty(it));
-            let now = ty.map_or(Slot::Unused, Slot::Holds);
-            match op == SlotOp::Make || slots[slot] == Slot::Unused {
-                true => slots[slot] = now,
-                false if slots[slot] == now => {}
-                false => escape(&mut slots, &[slot]),
-            }
-        }
-        for &edge in function.outgoing(block) {
-            escape(&mut slots, function.args(edge));
-        }
+impl<Type> Address<Type> {
+    fn is_promoted(&self) -> bool {
+        self.is_slot && !self.escapes
     }
-    slots
+}
+
+/// Also counts the slots that can be promoted.
+fn find_slots<D: StackSlots>(
+    function: &Function<D>,
+) -> (SecondaryMap<Value, Address<D::Type>>, usize) {
+    let mut addresses = SecondaryMap::with_default(Address {
+        is_slot: false,
+        escapes: false,
+        holds: None,
+        var: None,
+    });
+    let mut slots = Vec::new();
+    for block in function.blocks() {
+        for inst in function.insts(block) {
+            let mut escaping = function.operands(inst);
+            if let Some((op, slot)) = access(function, inst) {
+                escaping = &escaping[usize::from(op != SlotOp::Make)..];
+                let loaded = function.results(inst).next().filter(|_| op == SlotOp::Load);
+                let address: &mut Address<_> = &mut addresses[slot];
+                if let Some(ty) = loaded
+                    .or(escaping.first().copied())
+                    .map(|it| function.ty(it))
+                {
+                    address.escapes |= *address.holds.get_or_insert(ty) != ty;
+                }
+                if op == SlotOp::Make {
+                    address.is_slot = true;
+                    slots.push(slot);
+                }
+            }
+            escaping.iter().for_each(|&it| addresses[it].escapes = true);
+        }
+        let args = function
+            .outgoing(block)
+            .iter()
+            .flat_map(|&it| function.args(it));
+        args.for_each(|&it| addresses[it].escapes = true);
+    }
+    slots.retain(|&it| addresses[it].is_promoted());
+    (addresses, slots.len())
 }
 
 /// What `inst` does with a slot, and the address of that.

@@ -40,7 +40,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
 
         let body = &mut self.b.body;
         body.handlers.push(&mut body.draft, handlers);
-        let copied = self.copy_plainly(inst);
+        let copied = self.copy_plainly(&function.view(inst));
         let body = &mut self.b.body;
         body.handlers.pop(&mut body.draft);
         copied?;

@@ -8,7 +8,7 @@ use super::Site;
 use super::copier::Copier;
 use crate::draft::{Caller, Purpose};
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Inst, Kind, Label, StoredKind, Values};
+use crate::ir::{Block, Dialect, Inst, Kind, Label, StoredKind, Values, View};
 use crate::verify::counted;
 
 impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
@@ -16,15 +16,16 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
     pub(super) fn copy_insts(&mut self, block: Block) -> Option<()> {
         let function = self.function;
         for inst in function.insts(block) {
+            let view = function.view(inst);
             self.carry_debug_info(inst);
             self.operands.clear();
-            for &operand in function.operands(inst) {
+            for &operand in view.operands {
                 let value = self.value(operand);
                 self.operands.push(value);
             }
-            match function.exception(inst) {
+            match view.exception() {
                 Some(_) => self.copy_with_handlers(inst)?,
-                None => self.copy_plainly(inst)?,
+                None => self.copy_plainly(&view)?,
             }
             if self.b.body.draft.has_left() {
                 break;
@@ -33,13 +34,13 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         Some(())
     }
 
-    /// Copies `inst`, whose operands have been mapped, with the handlers that are active.
+    /// Copies an instruction whose operands have been mapped, with the handlers that are active.
     #[track_caller]
-    pub(super) fn copy_plainly(&mut self, inst: Inst) -> Option<()> {
-        let (function, kind) = (self.function, self.function.kind(inst));
-        if let Kind::Op(_) | Kind::Call(_) = kind {
+    pub(super) fn copy_plainly(&mut self, view: &View<'_, S>) -> Option<()> {
+        let (function, inst) = (self.function, view.inst);
+        if let StoredKind::Op(_) | StoredKind::Call(_) = view.kind {
             if let Some(line) = self.ask_hook(inst)? {
-                return self.accept_replacements(inst, line);
+                return self.accept_replacements(view.normal_results(), line);
             }
             if self.b.body.draft.has_left() {
                 return Some(());
@@ -47,7 +48,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         }
         let inst_count = self.b.body.draft.function().inst_bound();
         let mut results = Values::placeholders(0);
-        match kind {
+        match function.kind(inst) {
             Kind::Op(op) => match (self.source.kept_op)(op) {
                 Some(op) => results = self.b.emit(op, &self.operands),
                 None => self
@@ -55,7 +56,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
                     .attempt(|_| Err(not_replaced(function.show_op(op))))?,
             },
             Kind::Call(name) => {
-                self.describe_callee(name, function.operands(inst), function.normal_results(inst));
+                self.describe_callee(name, view.operands, view.normal_results());
                 results = self.b.call(&self.callee, &self.operands);
             }
             Kind::Assert(ty) => {
@@ -72,14 +73,14 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
                 b.body.draft.exit(StoredKind::Exit { exit }, &self.operands);
                 Ok(())
             })?,
-            Kind::Jump => self.jump_along(function.edges_of(inst)[0], None),
+            Kind::Jump => self.jump_along(view.edges[0], None),
             Kind::Branch | Kind::Switch => self.fork(inst),
             Kind::Return => self.copy_return(),
             Kind::Throw => self.b.throw(self.operands[0]),
             Kind::Unreachable => self.b.unreachable(),
         }
         self.check()?;
-        for (original, twin) in function.normal_results(inst).zip(results) {
+        for (original, twin) in view.normal_results().zip(results) {
             self.define(original, twin);
         }
         let target = self.b.body.draft.function();
@@ -116,8 +117,8 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
             })
     }
 
-    fn accept_replacements(&mut self, inst: Inst, line: Caller) -> Option<()> {
-        let (function, results) = (self.function, self.function.normal_results(inst));
+    fn accept_replacements(&mut self, results: Values, line: Caller) -> Option<()> {
+        let function = self.function;
         self.b.attempt(|b| {
             let draft = &mut b.body.draft;
             draft.set_line(line);
