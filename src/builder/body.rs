@@ -12,7 +12,7 @@ use super::handlers::Handlers;
 use super::typing::Typing;
 use crate::draft::{Detours, Draft, NewEdge};
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Function, Label, Signature, StoredKind, Target, Value, Values};
+use crate::ir::{Block, Dialect, Label, Signature, StoredKind, Target, Value, Values};
 use crate::table::Gently;
 
 pub(super) struct Body<D: Dialect> {
@@ -70,8 +70,8 @@ impl<D: Dialect> Body<D> {
         (typing, &mut self.draft)
     }
 
-    /// Places the phis, settles the types, and hands the function over.
-    pub(super) fn finish(&mut self) -> Result<Function<D>, Error> {
+    /// Places the phis and settles the types. The function can then be taken from the draft.
+    pub(super) fn finish(&mut self) -> Result<(), Error> {
         match &mut self.typing {
             Some(typing) => typing.finish(&mut self.draft)?,
             None => self.draft.place_phis(None),
@@ -79,7 +79,7 @@ impl<D: Dialect> Body<D> {
         if self.draft.function().has_debug_info() {
             self.restate_latch_marks();
         }
-        self.draft.take_function()
+        self.draft.conclude()
     }
 
     pub(super) fn seal_after(&mut self, block: Block, edge_count: usize) -> Result<(), Error> {

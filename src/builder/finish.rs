@@ -59,7 +59,7 @@ impl<D: Dialect> Builder<D> {
         kept: &[Value],
         commit: fn(&mut Body<D>),
     ) -> Result<Function<D>, Error> {
-        let function = self.attempt(|b| {
+        let finished = self.attempt(|b| {
             b.closures.check_outermost()?;
             let reads = solve(&mut b.body, &b.control, kept)?;
             let (warnings, errors): (_, Vec<_>) =
@@ -69,18 +69,18 @@ impl<D: Dialect> Builder<D> {
                 return Err(Error::from_undefined_reads(errors));
             }
             commit(&mut b.body);
-            let function = b.body.finish()?;
+            b.body.finish()?;
             b.warnings = warnings;
-            Ok(function)
+            Ok(())
         });
         let failure = || {
             self.error()
                 .cloned()
                 .expect("a call fails only with an error")
         };
-        let function = function.ok_or_else(failure)?;
+        finished.ok_or_else(failure)?;
         self.set_status(Status::Finished);
-        Ok(function)
+        Ok(self.body.draft.take_function())
     }
 }
 

@@ -28,7 +28,10 @@ impl<D: Dialect> Builder<D> {
     #[inline]
     #[track_caller]
     pub fn var(&mut self, name: &str, ty: D::Type) -> Var {
-        let var = self.attempt(|b| Ok(b.body.draft.make_var(name, ty)));
+        let var = self.attempt(
+            #[inline(always)]
+            |b| Ok(b.body.draft.make_var(name, ty)),
+        );
         var.unwrap_or(Var::PLACEHOLDER)
     }
 

@@ -1,8 +1,9 @@
 //! Ending a function: the last checks, the removal of dead code, and the placing of phis.
 //!
 //! The steps come in this order: [`solve`](Draft::solve), [`suspects`](Draft::suspects),
-//! [`place_phis`](Draft::place_phis) and [`take_function`](Draft::take_function). Until the phis are
-//! placed, [`abandon`](Draft::abandon) goes back to building.
+//! [`place_phis`](Draft::place_phis), [`conclude`](Draft::conclude) and
+//! [`take_function`](Draft::take_function). Until the phis are placed, [`abandon`](Draft::abandon)
+//! goes back to building.
 
 use alloc::format;
 
@@ -173,8 +174,8 @@ impl<D: Dialect> Draft<D> {
         &mut self.function
     }
 
-    /// Verifies the function if its calls' checks do not vouch for it, and hands it over.
-    pub(crate) fn take_function(&mut self) -> Result<Function<D>, Error> {
+    /// Verifies the function if its calls' checks do not vouch for it, after the last changes.
+    pub(crate) fn conclude(&mut self) -> Result<(), Error> {
         if !self.empty_latches.is_empty() {
             self.skip_empty_latches();
         }
@@ -187,15 +188,20 @@ impl<D: Dialect> Draft<D> {
             report.map_err(|report| report.errors()[0].clone())?;
             self.function.set_verified(true);
         }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn take_function(&mut self) -> Function<D> {
         self.stage = Stage::Taken;
         // Tables that are going to come back may as well keep their spare room.
-        Ok(match core::mem::take(&mut self.is_recycling) {
+        match core::mem::take(&mut self.is_recycling) {
             true => {
                 let blank = Function::blank(self.dialect().clone());
                 core::mem::replace(&mut self.function, blank)
             }
             false => self.function.take_exact(),
-        })
+        }
     }
 
     fn check_calls(&self) -> Result<(), Error> {

@@ -1,7 +1,7 @@
 //! The limit on a function's size.
 //!
 //! The size is added up now and then, after a change that did not take the [plain](super::plain)
-//! path, as none does that grows a table. If it is too large, the *next* call is
+//! path, as none does that grows the table of instructions. If it is too large, the *next* call is
 //! refused, so that no call fails half way.
 
 use alloc::format;

@@ -1,7 +1,7 @@
 //! The commonest calls, in their commonest case.
 //!
 //! Each method here first tests that nothing about the call is out of the ordinary: the handles are
-//! this function's, the values are local, no feature is watching, and the tables have room. Then it
+//! this function's, the values are local, no feature is watching, and no audit of the size is due. Then it
 //! makes the change by the same steps as the general method. Otherwise it changes nothing and says
 //! so, and the general method takes the call, and finds the fault if there is one.
 //!
@@ -31,7 +31,7 @@ impl<D: Dialect> Draft<D> {
         let Some(&[ty]) = self.plain_result_types(&op, operands) else {
             return Err(op);
         };
-        if !self.function.has_room_for(operands.len(), 1, 0) {
+        if !self.function.has_room_for_inst() {
             return Err(op);
         }
         let kind = StoredKind::Op(op);
@@ -51,7 +51,7 @@ impl<D: Dialect> Draft<D> {
             Some(types @ ([] | [_])) => types.len(),
             _ => return Err(op),
         };
-        if !self.function.has_room_for(operands.len(), count, 0) {
+        if !self.function.has_room_for_inst() {
             return Err(op);
         }
         let (kind, types) = (StoredKind::Op(op), &self.result_types[..count]);
@@ -129,8 +129,8 @@ impl<D: Dialect> Draft<D> {
     ) -> bool {
         if self.has_detour(Detours::OF_CHANGES)
             || self.dominance.needs_every_edge()
-            || !self.function.has_room_for(operands.len(), 0, N)
-            || !self.engine.can_add_plain_edges(N)
+            || !self.function.has_room_for_inst()
+            || !self.engine.can_add_plain_edges()
         {
             cold_path();
             return false;

@@ -151,15 +151,10 @@ impl<D: Dialect> Function<D> {
         (value.owner == self.owner() && data.seen_in == block.into()).then_some(data.ty)
     }
 
-    /// Whether an instruction with these parts can be appended with no table growing or linking.
+    /// Whether an instruction can be appended without the table of those growing.
     #[inline(always)]
-    pub(crate) fn has_room_for(&self, operands: usize, results: usize, edges: usize) -> bool {
-        self.links.is_none()
-            && self.insts.has_room_for(1)
-            && self.operands.has_room_for(operands)
-            && self.values.has_room_for(results)
-            && self.edges.has_room_for(edges)
-            && self.successors.has_room_for(edges)
+    pub(crate) fn has_room_for_inst(&self) -> bool {
+        self.insts.has_room_for(1)
     }
 
     /// How many parameters `block` has, if this function, which is no clone, made it.

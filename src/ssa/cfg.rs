@@ -268,12 +268,6 @@ impl Cfg {
         self.link(source, target, is_reachable)
     }
 
-    /// Whether the block that is being filled can get `count` [plain edges](Self::add_plain_edges).
-    #[inline(always)]
-    pub(super) fn can_add_plain_edges(&self, source: Block, count: usize) -> bool {
-        self[source].is_reachable && self.edges.has_room_for(count)
-    }
-
     /// Adds edges from a reachable block that seal no target, and wake no filled one.
     #[inline(always)]
     pub(super) fn add_plain_edges(&mut self, source: Block, targets: &[impl Into<Block> + Copy]) {

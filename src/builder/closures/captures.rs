@@ -43,7 +43,8 @@ impl<D: Dialect> Scope<D> {
     pub(super) fn finish(&mut self, body: &mut Body<D>) -> Result<Function<D>, Error> {
         let params = self.captures.iter().map(|it| it.param);
         let declared = body.draft.add_late_params(params.clone());
-        let mut function = body.finish()?;
+        body.finish()?;
+        let mut function = body.draft.take_function();
 
         let entry = function.entry();
         for position in (declared..declared + self.captures.len()).rev() {

@@ -329,6 +329,10 @@ pub(super) fn branch<D: Dialect>(
     condition: Value,
     targets: [Block; 2],
 ) -> Result<(), Error> {
+    let line = body.draft.line();
+    if body.draft.plain_branch(condition, targets, line) {
+        return Ok(());
+    }
     let edges = targets.iter().map(|&block| (Label::Plain, block.into()));
     end_with_fork(body, StoredKind::Branch, condition, edges)
 }

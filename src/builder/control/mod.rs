@@ -236,7 +236,7 @@ impl Control {
 #[inline]
 fn run_on_to<D: Dialect>(body: &mut Body<D>, block: Block) -> Result<(), Error> {
     match body.draft.is_open() {
-        true => body.jump(block.into()),
+        true => body.draft.jump(block.into()),
         false => Ok(()),
     }
 }

@@ -52,9 +52,10 @@ impl<D: Dialect> Function<D> {
             first_operand: self.operands.len(),
             first_edge: self.successors.len(),
         };
+        let inst = self.insts.push(data);
         self.add_operands(operands);
         let home = block.filter(|_| !is_terminator).into();
-        let inst = self.store_inst(data, results, home, is_terminator);
+        self.complete_inst(inst, results, home, is_terminator);
         self.handle(inst.index())
     }
 
@@ -87,32 +88,31 @@ impl<D: Dialect> Function<D> {
         results: &[D::Type],
         origin: Origin,
     ) -> u32 {
-        let first_result = self.values.len() as u32;
+        let (first_result, block) = (self.values.len() as u32, self.tail);
         let is_terminator = kind.always_terminates();
-        let data = InstData {
+        let operands = self.ownership.adopt(operands.iter().copied());
+        let inst = self.insts.push(InstData {
             kind,
             origin,
-            block: self.tail,
+            block,
             first_result,
             first_operand: self.operands.len(),
             first_edge: self.successors.len(),
-        };
-        self.operands
-            .add(self.ownership.adopt(operands.iter().copied()));
-        self.store_inst(data, results, self.tail, is_terminator);
+        });
+        self.operands.add(operands);
+        self.complete_inst(inst, results, block, is_terminator);
         first_result
     }
 
-    /// Stores an instruction whose operands are the last in their pool.
+    /// Gives results to the last instruction, which has its operands.
     #[inline(always)]
-    fn store_inst(
+    fn complete_inst(
         &mut self,
-        data: InstData<D::Op, D::Type>,
+        inst: Inst,
         results: &[D::Type],
         home: Link<Block>,
         is_terminator: bool,
-    ) -> Inst {
-        let inst = self.insts.push(data);
+    ) {
         for &ty in results {
             self.values.push(ValueData {
                 ty,
@@ -126,7 +126,6 @@ impl<D: Dialect> Function<D> {
         if self.links.is_some() {
             self.link_last_inst(is_terminator);
         }
-        inst
     }
 
     #[cold]

@@ -93,10 +93,10 @@ impl Engine {
         self.cfg.expect_another_edge(target);
     }
 
-    /// Whether the current block can get `count` [plain edges](Self::add_plain_edges).
+    /// Whether the current block can get [plain edges](Self::add_plain_edges).
     #[inline(always)]
-    pub(crate) fn can_add_plain_edges(&self, count: usize) -> bool {
-        self.cfg.can_add_plain_edges(self.block, count)
+    pub(crate) fn can_add_plain_edges(&self) -> bool {
+        self.cfg[self.block].is_reachable()
     }
 
     /// Whether `count` edges into `target` would do nothing but join it: they neither seal it nor

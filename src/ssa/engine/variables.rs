@@ -96,9 +96,9 @@ impl Engine {
     pub(crate) fn write(&mut self, variable: Variable, value: Value) {
         self.current = (self.snapshots).set(self.current, self.private, variable, value);
         self.writes.push_gently((variable, self.block));
-        let watch = &mut self.watches[variable];
-        let ends_watch = (self.block == self.cfg.entry()) & (*watch == Watch::Watched);
-        *watch = core::hint::select_unpredictable(ends_watch, Watch::WrittenInEntry, *watch);
+        if self.block == self.cfg.entry() && self.watches[variable] == Watch::Watched {
+            self.watches[variable] = Watch::WrittenInEntry;
+        }
     }
 
     /// Reads at the end of the current block, as far as that is filled.
