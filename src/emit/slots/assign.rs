@@ -1,9 +1,9 @@
 //! Lets webs share slots, in one scan along the line.
 
 use alloc::vec::Vec;
-use core::iter;
+use core::{cmp::Reverse, iter};
 
-use cranelift_entity::PrimaryMap;
+use cranelift_entity::{EntityRef, PrimaryMap};
 
 use super::coalesce::Webs;
 use super::places::has_slot;
@@ -11,8 +11,7 @@ use super::range_set::Range;
 use super::ranges::Ranges;
 use super::scan::Scan;
 use super::{Line, Place, Slot};
-use crate::graph::Groups;
-use crate::ir::Dialect;
+use crate::ir::{Dialect, Value};
 
 /// Writes the slots into `places`, and returns their types.
 pub(super) fn share_slots<D: Dialect>(
@@ -25,20 +24,27 @@ pub(super) fn share_slots<D: Dialect>(
     let reservations = reservations(line, &ranges, webs, places);
     gather_by_web(&mut ranges, webs, reservations);
     let point_count = ranges.block_starts[line.blocks.len()] as usize;
-    let mut starts = Vec::with_capacity(places.len());
-    starts.extend(ranges.starts());
-    let mut order = Groups::new(point_count, &starts);
-    // The webs that start at the first point are those of the function's parameters.
-    let params = function.params(function.entry());
-    for (web, &param) in order.items_mut().iter_mut().zip(params) {
-        *web = webs.of(param) as u32;
-    }
-
-    let mut scan = Scan::new(point_count, starts.len());
-    for web in order.items().iter().map(|&it| it as usize) {
-        let ty = function.ty(function.handle(web));
+    let mut scan = Scan::new(point_count, ranges.written.len());
+    let mut assign = |web: usize| {
+        let ty = function.type_of(Value::new(web));
         places[web] = Place::Slot(scan.assign(ty, ranges.of(web)));
+    };
+    let params = function.params(function.entry());
+    params.iter().for_each(|&param| assign(webs.of(param)));
+
+    // Lone values come by their starts already, so only the phis' webs need sorting in.
+    let key = |web: usize| (ranges.of(web)[0].start, web);
+    let roots = webs.members().filter(|(value, web)| value == web);
+    let mut joined: Vec<_> = roots.map(|it| key(it.1)).filter(|it| it.0 > 0).collect();
+    joined.sort_unstable_by_key(|&it| Reverse(it));
+    let later = ranges.written[params.len()..].iter().map(|&it| it as usize);
+    for value in later.filter(|&it| !webs.has(it)) {
+        while let Some((_, web)) = joined.pop_if(|next| *next < key(value)) {
+            assign(web);
+        }
+        assign(value);
     }
+    joined.iter().rev().for_each(|&(_, web)| assign(web));
     for (value, web) in webs.members() {
         places[value] = places[web];
     }

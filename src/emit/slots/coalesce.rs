@@ -112,6 +112,12 @@ impl Webs {
         root.map_or(value.index(), |&it| self.members[it].value as usize)
     }
 
+    /// Whether the value with this index is among the [`members`](Self::members).
+    #[inline]
+    pub(super) fn has(&self, value: usize) -> bool {
+        self.positions.get(value).is_some_and(|&it| it != u32::MAX)
+    }
+
     /// Each phi that has a slot and each of its inputs, with the value that stands for its web.
     pub(super) fn members(&self) -> impl Iterator<Item = (usize, usize)> {
         let members = self.members.iter().zip(&self.links);

@@ -14,6 +14,7 @@ pub(super) struct Line<'a, D: Dialect> {
     pub(super) blocks: Vec<Block>,
     positions: Vec<usize>,
     loop_depths: Vec<usize>,
+    has_all_blocks: bool,
 }
 
 impl<'a, D: Dialect> Line<'a, D> {
@@ -24,6 +25,7 @@ impl<'a, D: Dialect> Line<'a, D> {
         let blocks = order.nodes.iter().map(|&node| function.handle(node));
         Self {
             function,
+            has_all_blocks: blocks.len() == function.blocks().count(),
             blocks: blocks.collect(),
             positions: order.positions,
             loop_depths: nest.depths,
@@ -36,8 +38,9 @@ impl<'a, D: Dialect> Line<'a, D> {
 
     /// The edges that enter `block` from reachable blocks.
     pub(super) fn incoming(&self, block: Block) -> impl Iterator<Item = Edge> {
+        let is_reachable = |edge| self.position(self.function.source(edge)) != UNPLACED;
         let edges = self.function.incoming(block);
-        edges.filter(|&edge| self.position(self.function.source(edge)) != UNPLACED)
+        edges.filter(move |&edge| self.has_all_blocks || is_reachable(edge))
     }
 
     /// A guess at what a copy on `edge` costs. It runs more often in a loop, and beside another

@@ -197,9 +197,4 @@ impl<'a, D: Dialect> Slots<'a, D> {
     pub(super) fn copy_count(&self) -> usize {
         self.copies.items().len()
     }
-
-    /// The exception that `inst` offers to handlers, if it has any.
-    pub(super) fn exception(&self, inst: Inst) -> Option<Value> {
-        self.function.exception(inst)
-    }
 }

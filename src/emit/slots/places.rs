@@ -69,8 +69,10 @@ fn needs_of_instructions<D: Dialect>(line: &Line<'_, D>) -> (Vec<Need>, Vec<u32>
             needs[operand.index()] = needs[operand.index()].max(Need::Operand);
             mentions[operand.index()] += 1;
         });
-        let terminator = function.terminator(block);
-        if let Some(exception) = terminator.and_then(|it| function.exception(it)) {
+    }
+    if function.dialect().exception_type().is_some() {
+        let terminators = line.blocks.iter().filter_map(|&it| function.terminator(it));
+        for exception in terminators.filter_map(|it| function.exception(it)) {
             needs[exception.index()] = Need::Slot;
         }
     }

@@ -31,6 +31,8 @@ pub(super) struct Ranges {
     pieces: Vec<Range>,
     /// Each block's first point, and then the number of points.
     pub(super) block_starts: Vec<u32>,
+    /// The values that have slots, in the order of their definitions.
+    pub(super) written: Vec<u32>,
 }
 
 impl Ranges {
@@ -41,12 +43,6 @@ impl Ranges {
             [_, 0] => slice::from_ref(&self.hulls[value]),
             [start, end] => &self.pieces[start as usize..end as usize],
         }
-    }
-
-    /// Each value that has ranges, after the point where they start.
-    pub(super) fn starts(&self) -> impl Iterator<Item = (u32, u32)> {
-        let hulls = self.hulls.iter().zip(0..).filter(|(hull, _)| hull.end > 0);
-        hulls.map(|(hull, value)| (hull.start, value))
     }
 
     /// Gives `value` these ranges, which come by their starts, and joins those that meet.
@@ -74,6 +70,7 @@ pub(super) fn find<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Ranges {
         lists: vec![[0; 2]; places.len()],
         pieces: Vec::with_capacity(2 * sites.far_uses.len()),
         block_starts: Vec::new(),
+        written: take(&mut sites.written),
     };
     if !sites.far_uses.is_empty() {
         let given_up = walk_far_values(&sites, &mut ranges);

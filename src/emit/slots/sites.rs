@@ -48,6 +48,8 @@ pub(super) struct Sites {
     pub(super) starts: Vec<u32>,
     /// From each value's definition to its last use in the same block.
     pub(super) local_ranges: Vec<Range>,
+    /// The values, in the order of their definitions.
+    pub(super) written: Vec<u32>,
     pub(super) far_values: Vec<FarValue>,
     pub(super) far_uses: Vec<FarUse>,
     pub(super) use_count: usize,
@@ -63,6 +65,7 @@ impl Sites {
             sites: Self {
                 starts: Vec::with_capacity(line.blocks.len() + 1),
                 local_ranges: vec![Range { start: 0, end: 0 }; places.len()],
+                written: Vec::with_capacity(places.len()),
                 far_values: Vec::with_capacity(line.blocks.len() - 1),
                 far_uses: Vec::with_capacity(2 * (line.blocks.len() - 1)),
                 use_count: 0,
@@ -174,6 +177,7 @@ impl<D: Dialect> Pass<'_, D> {
         if has_slot(self.places, value) {
             let (start, end) = (self.site.point, self.site.point + 1);
             self.sites.local_ranges[value.index()] = Range { start, end };
+            self.sites.written.push(value.index() as u32);
         }
     }
 

@@ -95,7 +95,8 @@ impl<D: Dialect> Lowering<'_, D> {
         let function = self.slots.function();
         self.is_added[block.index()] = true;
         let inst = function.terminator(block).expect("a finished block");
-        let (edges, operands) = (function.outgoing(block), function.operands(inst));
+        let view = function.view(inst);
+        let (edges, operands) = (view.edges, view.operands);
         let (exit, plain_count) = match function.kind(inst) {
             Kind::Jump => (Exit::Jump, 1),
             Kind::Branch => (Exit::Test(Test::Value(operands[0])), 2),
@@ -114,7 +115,7 @@ impl<D: Dialect> Lowering<'_, D> {
             let next = self.take(edge);
             self.successors.push(next);
         }
-        if let Some(exception) = self.slots.exception(inst) {
+        if let Some(exception) = view.exception() {
             let next = self.catch(exception, handlers);
             self.successors.push(next);
         }
@@ -166,10 +167,10 @@ impl<D: Dialect> Lowering<'_, D> {
 fn destinations<D: Dialect>(slots: &Slots<'_, D>) -> Vec<u32> {
     let function = slots.function();
     let only_jumps_to = |block| {
-        let mut code = function.insts(block).filter(|&inst| !slots.is_inline(inst));
-        let is_jump = matches!(function.kind(code.next()?), Kind::Jump);
-        let &edge = function.outgoing(block).first()?;
-        (is_jump && slots.copies(edge).is_empty()).then(|| function.target(edge))
+        let first = function.insts(block).find(|&it| !slots.is_inline(it))?;
+        let is_jump = matches!(function.kind(first), Kind::Jump);
+        let edge = is_jump.then(|| function.edges_of(first)[0])?;
+        slots.copies(edge).is_empty().then(|| function.target(edge))
     };
     let mut destinations = vec![NONE; function.block_bound()];
     let mut path = SmallVec::<[Block; 8]>::new();
