@@ -117,11 +117,6 @@ impl<Id: EntityRef, Item> Table<Id, Item> {
         self.items.len()
     }
 
-    #[inline(always)]
-    pub(crate) fn has_room_for(&self, additional: usize) -> bool {
-        self.items.has_room_for(additional)
-    }
-
     /// The id that the next item will get.
     #[inline]
     pub(crate) fn next_id(&self) -> Id {

@@ -1,8 +1,7 @@
 //! The limit on a function's size.
 //!
-//! The size is added up now and then, after a change that did not take the [plain](super::plain)
-//! path, as none does that grows the table of instructions. If it is too large, the *next* call is
-//! refused, so that no call fails half way.
+//! The size is added up now and then. If it is too large, the *next* call is refused, so that no
+//! call fails half way.
 
 use alloc::format;
 
@@ -13,6 +12,8 @@ use crate::ssa::MAX_SIZE_LIMIT;
 
 /// The size is added up after this many instructions, blocks or variables.
 pub(super) const AUDIT_INTERVAL: usize = 64;
+/// Far below the limit, this many instructions may pass instead.
+const LONG_INTERVAL: usize = 1024;
 
 impl<D: Dialect> Draft<D> {
     pub(crate) fn set_size_limit(&mut self, limit: usize) {
@@ -36,10 +37,15 @@ impl<D: Dialect> Draft<D> {
         Error::new(ErrorKind::Limit, message).note("`set_size_limit` changes the limit")
     }
 
+    #[inline(always)]
+    pub(super) fn is_audit_due(&self) -> bool {
+        self.function.inst_bound() >= self.next_audit
+    }
+
     /// Call this after making an instruction.
     #[inline(always)]
     pub(super) fn audit_insts(&mut self) {
-        if self.function.inst_bound() >= self.next_audit {
+        if self.is_audit_due() {
             self.audit();
         }
     }
@@ -55,7 +61,9 @@ impl<D: Dialect> Draft<D> {
     #[cold]
     #[inline(never)]
     fn audit(&mut self) {
-        self.next_audit = self.function.inst_bound() + AUDIT_INTERVAL;
-        self.set_detour(Detours::TOO_LARGE, self.size() > self.settings.size_limit);
+        let room = self.settings.size_limit.checked_sub(self.size());
+        let interval = (room.unwrap_or(0) / LONG_INTERVAL).clamp(AUDIT_INTERVAL, LONG_INTERVAL);
+        self.next_audit = self.function.inst_bound() + interval;
+        self.set_detour(Detours::TOO_LARGE, room.is_none());
     }
 }

@@ -31,7 +31,7 @@ impl<D: Dialect> Draft<D> {
         let Some(&[ty]) = self.plain_result_types(&op, operands) else {
             return Err(op);
         };
-        if !self.function.has_room_for_inst() {
+        if self.is_audit_due() {
             return Err(op);
         }
         let kind = StoredKind::Op(op);
@@ -51,7 +51,7 @@ impl<D: Dialect> Draft<D> {
             Some(types @ ([] | [_])) => types.len(),
             _ => return Err(op),
         };
-        if !self.function.has_room_for_inst() {
+        if self.is_audit_due() {
             return Err(op);
         }
         let (kind, types) = (StoredKind::Op(op), &self.result_types[..count]);
@@ -129,7 +129,7 @@ impl<D: Dialect> Draft<D> {
     ) -> bool {
         if self.has_detour(Detours::OF_CHANGES)
             || self.dominance.needs_every_edge()
-            || !self.function.has_room_for_inst()
+            || self.is_audit_due()
             || !self.engine.can_add_plain_edges()
         {
             cold_path();

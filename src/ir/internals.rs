@@ -151,12 +151,6 @@ impl<D: Dialect> Function<D> {
         (value.owner == self.owner() && data.seen_in == block.into()).then_some(data.ty)
     }
 
-    /// Whether an instruction can be appended without the table of those growing.
-    #[inline(always)]
-    pub(crate) fn has_room_for_inst(&self) -> bool {
-        self.insts.has_room_for(1)
-    }
-
     /// How many parameters `block` has, if this function, which is no clone, made it.
     #[inline(always)]
     pub(crate) fn param_count_if_made(&self, block: Block) -> Option<usize> {

@@ -7,4 +7,5 @@ mod phi_nodes;
 mod random;
 mod scale;
 mod shapes;
+mod sharing;
 mod target;

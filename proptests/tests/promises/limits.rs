@@ -1,7 +1,7 @@
 //! Small programs whose SSA is large, and what is done about many errors.
 
 use sealant::basic::{Basic, Op, Type};
-use sealant::{Builder, ErrorKind, Module, Var};
+use sealant::{Builder, ErrorKind, Module, Unwritten, Value, Var};
 
 fn written_vars(b: &mut Builder<Basic>, count: usize) -> Vec<Var> {
     let zero = b.op(Op::Int(0), []);
@@ -146,4 +146,76 @@ fn each_kind_of_call_is_refused_soon_after_the_limit() {
         );
         assert_eq!(b.error().unwrap().kind(), ErrorKind::Limit);
     }
+}
+
+/// The lowest limit under which the function finishes.
+fn size_of(build: impl Fn(&mut Builder<Basic>)) -> usize {
+    let finishes = |limit: &usize| {
+        let mut b = Builder::new(Basic, "f");
+        build(&mut b);
+        b.set_size_limit(*limit);
+        b.finish().is_ok()
+    };
+    (0..1000).find(finishes).unwrap()
+}
+
+#[test]
+fn each_part_counts_as_the_manual_says() {
+    let size_with = |more: fn(&mut Builder<Basic>, Var, Value)| {
+        size_of(|b| {
+            let (var, value) = (b.var("", Type::Int), b.param("", Type::Int));
+            more(b, var, value);
+            b.ret([]);
+        })
+    };
+    let bare = size_with(|_, _, _| {});
+    // The entry and its name, the variable, the parameter, the return, and one empty node.
+    assert_eq!(bare, 1 + "entry".len() + 1 + 1 + 1 + 2);
+    assert_eq!(size_with(|b, _, _| _ = b.block("abc")), bare + 1 + 3);
+    assert_eq!(
+        size_with(|b, _, x| _ = b.op(Op::Add, [x, x])),
+        bare + 1 + 2 + 1
+    );
+    let three_writes = size_with(|b, var, x| (0..3).for_each(|_| b.write(var, x)));
+    assert_eq!(three_writes, bare + 3 + 2);
+    let three_reads = size_with(|b, var, _| {
+        b.set_unwritten(var, Unwritten::Warn);
+        (0..3).for_each(|_| _ = b.read(var));
+    });
+    // They share the undefined value, and the node that remembers it.
+    assert_eq!(three_reads, bare + 3 + 1 + 2);
+}
+
+#[test]
+fn a_phi_counts_with_its_operands() {
+    let size = |is_used: bool| {
+        size_of(|b| {
+            let (selector, var) = (b.param("", Type::Int), b.var("", Type::Int));
+            let switch = b.begin_switch(selector, 0..4);
+            for key in 0..4 {
+                b.begin_case(&switch, key);
+                let value = b.op(Op::Int(key), []);
+                b.write(var, value);
+                b.break_from(&switch);
+            }
+            b.begin_default(&switch);
+            b.write(var, selector);
+            b.end_switch(switch);
+            b.set_unwritten(var, Unwritten::Undefined);
+            let phi = b.read(var);
+            b.ret([if is_used { phi } else { selector }]);
+        })
+    };
+    assert_eq!(size(true), size(false) + 1 + 5);
+}
+
+#[test]
+fn a_builder_with_large_tables_refuses_as_soon() {
+    let mut b = Builder::new(Basic, "large");
+    (0..5000).for_each(|it| _ = b.op(Op::Int(it), []));
+    b.restart("small");
+    b.set_size_limit(1000);
+    let accepted = (0..5000).find(|&it| b.op(Op::Int(it), []) == b.op(Op::Int(it), []));
+    // Only placeholders are equal, and each round adds two instructions and two values.
+    assert!((240..290).contains(&accepted.unwrap()), "{accepted:?}");
 }

@@ -1,0 +1,67 @@
+//! Values that are live together never share a slot, however many of them there are.
+
+use std::collections::{BTreeSet, HashMap};
+
+use sealant::emit::{Place, Slots};
+use sealant::{Block, Value};
+
+use crate::behaviour::parse;
+use crate::mixer::Mixer;
+use crate::random;
+
+/// The values with slots that are live at the start of each block, by a search from each use.
+fn live_at_starts(slots: &Slots<Mixer>) -> HashMap<Block, BTreeSet<Value>> {
+    let (function, has_slot) = (slots.function(), |it| {
+        matches!(slots.place(it), Place::Slot(_))
+    });
+    let (mut homes, mut pending) = (HashMap::new(), Vec::new());
+    for block in slots.blocks() {
+        homes.extend(function.params(block).iter().map(|&it| (it, block)));
+        for inst in function.insts(block) {
+            homes.extend(function.results(inst).map(|it| (it, block)));
+            pending.extend(function.operands(inst).iter().map(|&it| (it, block)));
+        }
+        for &edge in function.outgoing(block) {
+            let pairs = function
+                .params(function.target(edge))
+                .iter()
+                .zip(function.args(edge));
+            pending.extend(pairs.filter(|it| has_slot(*it.0)).map(|it| (*it.1, block)));
+        }
+    }
+    let mut live: HashMap<_, _> = slots.blocks().map(|it| (it, BTreeSet::new())).collect();
+    while let Some((value, block)) = pending.pop() {
+        let is_inherited = has_slot(value) && homes[&value] != block;
+        if is_inherited && live.get_mut(&block).is_some_and(|it| it.insert(value)) {
+            pending.extend(function.predecessors(block).map(|it| (value, it)));
+        }
+    }
+    live
+}
+
+#[test]
+fn values_that_are_live_together_have_different_slots() {
+    let mut most_far_values = 0;
+    for seed in 0..30 {
+        let function = parse(&random::function(seed, 200));
+        let slots = Slots::new(&function).unwrap();
+        let live = live_at_starts(&slots);
+        for (&block, values) in &live {
+            let places = values
+                .iter()
+                .chain(function.params(block))
+                .map(|&it| slots.place(it));
+            let mut taken = BTreeSet::new();
+            for place in places {
+                if let Place::Slot(slot) = place {
+                    assert!(taken.insert(slot), "seed {seed}: {slot} in {block:?}");
+                }
+            }
+        }
+        most_far_values = most_far_values.max(BTreeSet::from_iter(live.values().flatten()).len());
+    }
+    assert!(
+        most_far_values > 2 * 64,
+        "too few to walk in several batches: {most_far_values}"
+    );
+}
