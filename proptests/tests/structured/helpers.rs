@@ -255,6 +255,26 @@ fn a_folded_header_that_must_stay_has_two_targets() {
 }
 
 #[test]
+fn only_a_loops_own_last_break_becomes_its_latch() {
+    let ends_in_branch = |leaves_both: bool| {
+        let mut b = Builder::new(Basic, "f");
+        let flag = b.param("flag", Type::Bool);
+        let (outer, inner) = (b.begin_loop(), b.begin_loop());
+        let header = b.current_block().unwrap();
+        b.continue_loop(&inner);
+        b.begin_update(&inner);
+        b.break_unless(flag, if leaves_both { &outer } else { &inner });
+        b.end_loop(inner);
+        b.end_loop(outer);
+        b.ret([]);
+        let function = b.finish().unwrap();
+        let latch = function.predecessors(header).last().unwrap();
+        function.outgoing(latch).len() == 2
+    };
+    assert_eq!([false, true].map(ends_in_branch), [true, false]);
+}
+
+#[test]
 fn a_break_out_of_two_loops_is_reported_at_its_line() {
     let mut b = Builder::new(Basic, "f");
     let (outer, inner) = (b.begin_loop(), b.begin_loop());

@@ -95,6 +95,15 @@ fn results_take_their_types_from_the_final_phi() {
 }
 
 #[test]
+fn an_op_on_an_incomplete_phi_has_its_own_type_if_it_takes_anything() {
+    let body = |b: &mut Builder<Dynamic>, x| {
+        let (tolerant, picky) = (b.op(Op::Add, [x, x]), b.op(Op::AddInt, [x, x]));
+        assert_eq!((b.ty(tolerant), b.ty(picky)), (Some(INT | STR), Some(TOP)));
+    };
+    in_loop([INT, INT], body).unwrap();
+}
+
+#[test]
 fn provisional_types_flow_through_many_results_handlers_and_short_circuits() {
     let body = |b: &mut Builder<Dynamic>, x| {
         let swapped: Vec<Value> = b.emit(Op::Swap, [x, x]).collect();
