@@ -234,6 +234,15 @@ impl Values {
         Value::of(self.indices.start, self.owner)
     }
 
+    /// Leaves out the last result, if it is a terminator's.
+    #[inline]
+    pub(super) fn less_exception(mut self, is_terminator: bool) -> Self {
+        if is_terminator {
+            self.next_back();
+        }
+        self
+    }
+
     /// Stands in for the results of a failed call.
     pub(crate) fn placeholders(count: usize) -> Self {
         Self::new(u32::MAX - count as u32, count as u32, Owner::ANY)

@@ -7,7 +7,8 @@ impl<D: Dialect> Function<D> {
     /// The results that an instruction yields if it does not throw.
     #[inline]
     pub(crate) fn normal_results(&self, inst: Inst) -> Values {
-        self.view(inst).normal_results()
+        self.results_of(inst)
+            .less_exception(self.edge_list(inst).is_some())
     }
 
     /// The exception that `inst` offers to handlers, if it has any edges.

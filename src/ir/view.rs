@@ -19,11 +19,7 @@ impl<D: Dialect> View<'_, D> {
     /// The results that the instruction yields if it does not throw.
     #[inline]
     pub(crate) fn normal_results(&self) -> Values {
-        let mut results = self.results.clone();
-        if self.is_terminator {
-            results.next_back();
-        }
-        results
+        self.results.clone().less_exception(self.is_terminator)
     }
 
     /// The exception that the instruction offers to handlers, if it has any edges.

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::{cell::RefCell, fmt, hash::Hash};
 
-use crate::ir::{Definition, Dialect, Function, Kind, Value};
+use crate::ir::{Definition, Dialect, Function, StoredKind, Value};
 use crate::verify::types::fits;
 
 /// A dialect that simplifies code while it is built.
@@ -138,10 +138,9 @@ pub(crate) fn definition<D: Dialect>(
     let Definition::Result(inst, 0) = function.definition(value)? else {
         return None;
     };
-    match function.kind(inst) {
-        Kind::Op(op) if function.normal_results(inst).len() == 1 => {
-            Some((op, function.operands(inst)))
-        }
+    let view = function.view(inst);
+    match view.kind {
+        StoredKind::Op(op) if view.normal_results().len() == 1 => Some((op, view.operands)),
         _ => None,
     }
 }

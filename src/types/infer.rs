@@ -213,16 +213,16 @@ impl<Type: Copy + Eq> Solver<Type> {
         inst: Inst,
         inferred: Option<&EntitySet<Value>>,
     ) {
-        let has_changed = |&value: &Value| self.has_changed(value);
-        let mut is_unchecked = function.operands(inst).iter().any(has_changed);
-        match function.stored_kind(inst) {
+        let (view, has_changed) = (function.view(inst), |&it: &Value| self.has_changed(it));
+        let mut is_unchecked = view.operands.iter().any(has_changed);
+        match view.kind {
             StoredKind::Op(_) | StoredKind::Assert(_) if is_unchecked => {
                 is_unchecked = false;
                 self.pass_results(function, inst);
             }
             StoredKind::Guard { .. } => {
                 is_unchecked = false;
-                let ends = [function.operands(inst)[0], function.results(inst).first()];
+                let ends = [view.operands[0], view.results.first()];
                 if ends.iter().any(has_changed) {
                     self.pass_results(function, inst);
                 }

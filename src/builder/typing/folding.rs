@@ -11,7 +11,7 @@ use super::{LARGEST_REUSED_TABLE, Typing};
 use crate::builder::Builder;
 use crate::draft::Draft;
 use crate::ir::error::Error;
-use crate::ir::{Dialect, Inst, Kind, StoredKind, Value, Values};
+use crate::ir::{Dialect, Inst, StoredKind, Value, Values};
 use crate::types::fold::Reliances;
 use crate::types::{Fold, Folded, Operand};
 use crate::verify::types::fits;
@@ -275,12 +275,10 @@ fn is_equal<D: Fold>(draft: &Draft<D>, inst: Inst, op: &D::Op, operands: &[Value
     if !function.made(inst) {
         return false;
     }
-    let resolved = function
-        .operands(inst)
-        .iter()
-        .map(|&it| draft.peek_resolved(it));
-    let types = function.normal_results(inst).map(|it| function.ty(it));
-    matches!(function.kind(inst), Kind::Op(other) if other == op)
+    let view = function.view(inst);
+    let resolved = view.operands.iter().map(|&it| draft.peek_resolved(it));
+    let types = view.normal_results().map(|it| function.type_of(it));
+    matches!(view.kind, StoredKind::Op(other) if other == op)
         && resolved.eq(operands.iter().copied())
         && types.eq(draft.result_types().iter().copied())
 }
