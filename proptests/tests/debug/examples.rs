@@ -256,6 +256,7 @@ fn a_latch_that_only_copies_is_left_out_all_the_same() {
         }
         let (the_loop, one) = (b.begin_loop(), b.op(Op::Int(1), []));
         b.write(x, one);
+        b.continue_loop(&the_loop);
         b.begin_update(&the_loop);
         b.break_unless(flag, &the_loop);
         b.write(x, n);

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use sealant::basic::{Basic, Op, Type};
 use sealant::emit::{Place, Slots};
-use sealant::{Block, Value};
+use sealant::{Block, Builder, Value};
 
 use crate::behaviour::parse;
 use crate::mixer::Mixer;
@@ -64,4 +65,44 @@ fn values_that_are_live_together_have_different_slots() {
         most_far_values > 2 * 64,
         "too few to walk in several batches: {most_far_values}"
     );
+}
+
+#[test]
+fn a_value_that_a_loops_header_reads_keeps_its_slot_to_the_far_end() {
+    let mut b = Builder::new(Basic, "f");
+    let (invariant, header) = (b.param("", Type::Int), b.block(""));
+    b.jump(header);
+    b.switch_to(header);
+    b.emit(Op::Print, [invariant]);
+    let local = |key| {
+        let (value, next) = (b.op(Op::Int(key), []), b.block(""));
+        b.emit(Op::Print, [value]);
+        b.jump(next);
+        b.switch_to(next);
+        value
+    };
+    let locals: Vec<_> = (0..200).map(local).collect();
+    b.jump(header);
+    let function = b.finish().unwrap();
+    let slots = Slots::new(&function).unwrap();
+    assert!(
+        locals
+            .iter()
+            .all(|&it| slots.place(it) != slots.place(invariant))
+    );
+}
+
+#[test]
+fn a_slot_is_free_after_the_last_use_in_each_arm() {
+    let mut b = Builder::new(Basic, "f");
+    let flag = b.param("", Type::Bool);
+    let (outer, arms) = (b.op(Op::Int(0), []), [(); 2].map(|()| b.block("")));
+    b.branch(flag, arms[0], arms[1]);
+    for arm in arms {
+        b.switch_to(arm);
+        let inner = b.op(Op::Add, [outer, outer]);
+        b.ret([inner]);
+    }
+    let function = b.finish().unwrap();
+    assert_eq!(Slots::new(&function).unwrap().types().len(), 2);
 }
