@@ -141,7 +141,7 @@ impl Dialect for Basic {
     type Op = Op;
     type Type = Type;
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check(&self, op: &Op, operands: &[Type], results: &mut Vec<Type>) -> Result<(), String> {
         use Type::{Bool, Float, Int, Ptr};
         let takes = |fits: bool, what: &str| match fits {

@@ -62,7 +62,7 @@ impl<D: Dialect> Variables<D> {
 
 /// Declaring.
 impl<D: Dialect> Draft<D> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn make_var(&mut self, name: &str, ty: D::Type) -> Var {
         let name = self.function.add_symbol(name, self.span());
         self.make_named_var(name, ty)

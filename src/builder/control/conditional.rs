@@ -389,7 +389,10 @@ fn yield_value<D: Dialect>(
     result: Var,
     value: Value,
 ) -> Result<(), Error> {
-    let ty = body.draft.var_type(result);
+    let (ty, line) = (body.draft.var_type(result), body.draft.line());
+    if body.draft.plain_write(result, value, line) {
+        return Ok(());
+    }
     body.draft
         .check_stored(value, ty, format_args!("the {noun}"))?;
     body.write(result, value)
