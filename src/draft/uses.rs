@@ -57,9 +57,6 @@ impl<D: Dialect> Draft<D> {
         if !self.is_checking || home == Some(block) || home == Some(self.function.entry()) {
             return Ok(());
         }
-        if home.is_some_and(|it| self.engine.cfg().is_just_below(block.into(), it.into())) {
-            return Ok(());
-        }
         let mut usage = RemoteUse {
             value: value.into(),
             home: home.map_or(NOWHERE, Into::into),

@@ -208,22 +208,6 @@ impl Cfg {
         (edge.older == Edge::END).then_some(edge.source)
     }
 
-    /// Whether only a few blocks were begun after `above` and up to `block`, all sealed and entered
-    /// from nowhere else. Then `above` dominates `block` whatever edges follow.
-    #[inline]
-    pub(crate) fn is_just_below(&self, block: Block, above: Block) -> bool {
-        const MOST_BLOCKS: usize = 32;
-        let ranks = self[above].rank..=self[block].rank;
-        let is_inside = |source: Block| ranks.contains(&self[source].rank);
-        let is_closed =
-            |&block: &Block| self[block].is_sealed() && self.sources(block).all(is_inside);
-        let between = self
-            .begun
-            .get(*ranks.start() as usize..*ranks.end() as usize);
-        self[above].is_begun()
-            && between.is_some_and(|it| it.len() <= MOST_BLOCKS && it.iter().all(is_closed))
-    }
-
     /// Whether `block` is sealed, and so is everything that leads to it, none of it reachable. This
     /// may miss a block behind a cycle, or behind one that was sealed late.
     pub(crate) fn is_dead(&self, block: Block) -> bool {

@@ -1,9 +1,9 @@
 //! Phis become copies between slots.
 //!
-//! `places` decides which values need a slot, and `sites` and `ranges` find where each is live.
-//! `coalesce` joins phis with their inputs into webs, `assign` lets webs share slots in one `scan`,
-//! and `copies` orders what is left to do on each edge. Last, `renumber` puts the most used slots
-//! first.
+//! `places` decides which values need a slot, and `sites`, `ranges` and `walk` find where each is
+//! live. `coalesce` joins phis with their inputs into webs, `assign` lets webs share slots in one
+//! `scan`, and `copies` orders what is left to do on each edge. Last, `renumber` puts the most used
+//! slots first.
 
 mod assign;
 mod coalesce;

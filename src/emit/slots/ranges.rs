@@ -18,7 +18,7 @@ use super::{Line, Place};
 use crate::graph::Groups;
 use crate::ir::Dialect;
 
-/// The edges that a walk may follow for each use, before it draws on the shared budget.
+/// The steps that a walk may take for each use, before it draws on the shared budget.
 const STEPS_PER_USE: usize = 16;
 /// The shared budget, for each point and use of the function.
 const SHARED_STEPS: usize = 32;

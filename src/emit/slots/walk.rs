@@ -21,7 +21,7 @@ pub(super) struct Walker<'a> {
     words: core::ops::Range<usize>,
     /// The blocks that have gained a live value after the sweep has passed them.
     late: Vec<u32>,
-    /// How many more edges may be followed, or words of `reached` scanned.
+    /// How many more steps may be taken: an edge, a value in a block, or a word of `reached`.
     pub(super) budget: usize,
 }
 
@@ -103,6 +103,8 @@ impl<'a> Walker<'a> {
             let gained = live & !state.defined & !state.at_start;
             state.at_end |= live;
             state.at_start |= gained;
+            // Each value may get a range for each block, so each is paid for.
+            self.budget = self.budget.saturating_sub(gained.count_ones() as usize);
             if source >= swept {
                 self.words.end = self.words.end.max(source as usize / BATCH + 1);
                 self.late.extend((gained != 0).then_some(source));
