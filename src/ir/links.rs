@@ -125,7 +125,12 @@ impl<D: Dialect> Function<D> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn results_of(&self, inst: Inst) -> Values {
+    pub(crate) fn operands_of(&self, inst: Inst) -> &[Value] {
+        self.operands.get(self.operand_list(inst))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn results_of(&self, inst: Inst) -> Values {
         let first = self.insts[inst].first_result;
         let owner = self.ownership.of::<Value>(first);
         Values::new(first, self.result_count(inst), owner)

@@ -89,7 +89,7 @@ impl<D: Dialect> Function<D> {
     }
 
     /// The instruction that ends the block. Only a malformed or unfinished block has none.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn terminator(&self, block: Block) -> Option<Inst> {
         let last = self.follow(self.inst_ends(self.own(block)).back)?;
@@ -198,7 +198,7 @@ impl<D: Dialect> Function<D> {
     #[inline]
     #[track_caller]
     pub fn operands(&self, inst: Inst) -> &[Value] {
-        self.operands.get(self.operand_list(self.own(inst)))
+        self.operands_of(self.own(inst))
     }
 
     /// The values that the instruction defines.

@@ -41,7 +41,7 @@ impl<D: Dialect> Function<D> {
         View {
             inst,
             kind: &self.insts[inst].kind,
-            operands: self.operands.get(self.operand_list(inst)),
+            operands: self.operands_of(inst),
             results: self.results_of(inst),
             edges: edges.map_or(&[], |edges| self.successors.get(edges)),
             is_terminator: edges.is_some(),

@@ -1,6 +1,6 @@
 //! A function's reachable blocks, laid out in a line.
 
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 
 use cranelift_entity::EntityRef;
 
@@ -19,6 +19,15 @@ pub(super) struct Line<'a, D: Dialect> {
 
 impl<'a, D: Dialect> Line<'a, D> {
     pub(super) fn new(function: &'a Function<D>) -> Self {
+        if function.block_bound() == 1 {
+            return Self {
+                function,
+                blocks: vec![function.entry()],
+                positions: vec![0],
+                loop_depths: vec![0],
+                has_all_blocks: true,
+            };
+        }
         let graph = function.block_graph();
         let nest = Nest::new(&graph);
         let order = Order::new(&graph, &nest);

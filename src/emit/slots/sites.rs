@@ -9,7 +9,7 @@ use super::range_set::Range;
 use super::walk::BATCH;
 use super::{Line, Place};
 use crate::graph::NONE;
-use crate::ir::{Block, Dialect, Value, View};
+use crate::ir::{Block, Dialect, Value, Values, View};
 
 /// A point, with the position of its block.
 #[derive(Clone, Copy)]
@@ -115,13 +115,13 @@ impl<D: Dialect> Pass<'_, D> {
         }
         self.site.point += 1;
         for inst in function.insts(block) {
-            let view = function.view(inst);
-            if !is_inline(self.places, view.results.clone()) {
-                self.inst(&view);
+            let results = function.results_of(inst);
+            if !is_inline(self.places, results.clone()) {
+                self.inst(function.operands_of(inst), results);
             }
-            if view.is_terminator {
-                self.edges(&view);
-            }
+        }
+        if let Some(terminator) = function.terminator(block) {
+            self.edges(&function.view(terminator));
         }
         self.site.block += 1;
     }
@@ -145,14 +145,14 @@ impl<D: Dialect> Pass<'_, D> {
     }
 
     #[inline]
-    fn inst(&mut self, view: &View<'_, D>) {
-        for &operand in view.operands {
+    fn inst(&mut self, operands: &[Value], results: Values) {
+        for &operand in operands {
             match self.places[operand.index()] {
                 Place::Inline(_) => self.expand(operand),
                 _ => self.read(operand),
             }
         }
-        for result in view.results.clone() {
+        for result in results {
             self.write(result);
         }
         self.site.point += 1;
