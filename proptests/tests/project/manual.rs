@@ -77,7 +77,8 @@ fn leads_somewhere(page: &Path, link: &str) -> bool {
 
 fn output_of(example: &str) -> String {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["run", "--quiet", "--package=sealant", "--example", example]);
+    // Naming no package selects the features of `cargo test`, which has built the example already.
+    cargo.args(["run", "--quiet", "--example", example]);
     let output = cargo.current_dir(root()).output().unwrap();
     let errors = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{errors}");
