@@ -1,9 +1,9 @@
 //! The commonest calls, in their commonest case.
 //!
 //! Each method here first tests that nothing about the call is out of the ordinary: the handles are
-//! this function's, the values are local, no feature is watching, and no audit of the size is due. Then it
-//! makes the change by the same steps as the general method. Otherwise it changes nothing and says
-//! so, and the general method takes the call, and finds the fault if there is one.
+//! this function's, the values are local, no feature is watching, and no audit of the size is due.
+//! Then it makes the change by the same steps as the general method. Otherwise it changes nothing and
+//! says so, and the general method takes the call, and finds the fault if there is one.
 //!
 //! So nothing here words an error, and the compiler can keep it all in a few registers.
 
@@ -31,9 +31,6 @@ impl<D: Dialect> Draft<D> {
         let Some(&[ty]) = self.plain_result_types(&op, operands) else {
             return Err(op);
         };
-        if self.is_audit_due() {
-            return Err(op);
-        }
         let kind = StoredKind::Op(op);
         let result = self.function.push_inst(kind, operands, &[ty], Some(line));
         Ok(Value::of(result, self.function.owner()))
@@ -51,9 +48,6 @@ impl<D: Dialect> Draft<D> {
             Some(types @ ([] | [_])) => types.len(),
             _ => return Err(op),
         };
-        if self.is_audit_due() {
-            return Err(op);
-        }
         let (kind, types) = (StoredKind::Op(op), &self.result_types[..count]);
         let first = self.function.push_inst(kind, operands, types, Some(line));
         Ok(Values::new(first, count as u32, self.function.owner()))
@@ -62,7 +56,10 @@ impl<D: Dialect> Draft<D> {
     #[inline(always)]
     fn plain_result_types(&mut self, op: &D::Op, operands: &[Value]) -> Option<&[D::Type]> {
         self.result_types.clear();
-        if self.has_detour(Detours::OF_OPS) || !self.result_types.has_room_for(1) {
+        if self.has_detour(Detours::OF_OPS)
+            || self.is_audit_due()
+            || !self.result_types.has_room_for(1)
+        {
             return None;
         }
         let types: &[D::Type] = match *operands {

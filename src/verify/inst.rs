@@ -204,7 +204,9 @@ impl<D: Dialect> InstChecker<'_, D> {
                 let result = function.results(inst).first();
                 self.keep(types::check_narrowing(function, operands[0], ty, result));
             }
-            _ => {}
+            // `check_types` has taken these.
+            Kind::Op(_) | Kind::Call(_) | Kind::Branch | Kind::ExitUnless { .. } | Kind::Jump => {}
+            Kind::Exit { .. } | Kind::Unreachable => {}
         }
     }
 
@@ -295,8 +297,8 @@ impl<D: Dialect> InstChecker<'_, D> {
 
     /// Compares the results of `inst`, apart from an exception, with what `producer` yields.
     fn check_results(&mut self, inst: Inst, yielded: &[D::Type], producer: &dyn Display) {
-        let results = self.function.results(inst);
-        let count = results.len() - usize::from(self.exception(inst).is_some());
+        let results = self.function.normal_results(inst);
+        let count = results.len();
         if count != yielded.len() {
             let yielded = shape::counted(yielded.len(), "result");
             let message = format!("`{producer}` yields {yielded}, but this one has {count}");
@@ -318,12 +320,6 @@ impl<D: Dialect> InstChecker<'_, D> {
             );
             self.report(ErrorKind::TypeMismatch, message);
         }
-    }
-
-    /// The last result of an op or call that has handlers.
-    fn exception(&self, inst: Inst) -> Option<Value> {
-        let last = self.function.results(inst).next_back();
-        last.filter(|_| self.function.is_terminator(inst))
     }
 
     fn exception_type(&mut self) -> Option<D::Type> {

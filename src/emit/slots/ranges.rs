@@ -4,9 +4,9 @@
 //! range starts at the point that writes the value, and ends just before the last that reads it.
 //!
 //! Most values never leave their block, and one pass along the line finds their one range. The
-//! others get theirs by [walking](super::walk) back from the uses. With many values live through many blocks
-//! that is quadratic, so the walks share a budget. A value that finds it spent gets one range
-//! without gaps, which may cost a copy or a slot but is always safe.
+//! others get theirs by [walking](super::walk) back from the uses. With many values live through many
+//! blocks that is quadratic, so the walks share a budget. Each value of a batch that finds it spent
+//! gets one range without gaps, which may cost a copy or a slot but is always safe.
 
 use alloc::{vec, vec::Vec};
 use core::{array, cmp::Reverse, mem::take, slice};
