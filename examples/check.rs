@@ -19,9 +19,7 @@ fn main() -> ExitCode {
     match outcome {
         Ok(reports) if reports.is_empty() => ExitCode::SUCCESS,
         Ok(reports) => {
-            let _ = reports
-                .iter()
-                .try_for_each(|report| writeln!(io::stdout(), "{report}"));
+            let _ = reports.iter().try_for_each(|report| writeln!(io::stdout(), "{report}"));
             ExitCode::FAILURE
         }
         Err(message) => {
@@ -39,9 +37,7 @@ fn check(path: &Path, is_structured: bool) -> Result<Vec<Report>, String> {
         Err(report) => vec![report],
         Ok(()) if is_structured => {
             let functions = module.functions().iter();
-            functions
-                .filter_map(|it| it.verify_structured().err())
-                .collect()
+            functions.filter_map(|it| it.verify_structured().err()).collect()
         }
         Ok(()) => Vec::new(),
     })

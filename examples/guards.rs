@@ -156,9 +156,8 @@ fn lower(code: &[Bytecode], observed: &[Type]) -> Result<Guarded<Jit>, Error> {
     let is_target = |offset| {
         code.iter().any(|it| matches!(*it, Bytecode::Jump(to) | Bytecode::JumpUnlessLess(.., to) if to == offset))
     };
-    let labels: Vec<_> = (0..code.len())
-        .map(|offset| is_target(offset).then(|| b.block("label")))
-        .collect();
+    let labels: Vec<_> =
+        (0..code.len()).map(|offset| is_target(offset).then(|| b.block("label"))).collect();
     let label = |offset: usize| labels[offset].expect("every target has a label");
     for (offset, instruction) in code.iter().enumerate() {
         if let Some(block) = labels[offset] {
@@ -254,9 +253,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (strict, relaxed) = (guarded.function(), guarded.relax()?);
 
     let pairs = kinds().flat_map(|a| kinds().map(move |b| (a, b)));
-    let inputs: Vec<_> = pairs
-        .flat_map(|(a, b)| kinds().map(move |c| [(a, 1), (b, 1), (c, 1)]))
-        .collect();
+    let inputs: Vec<_> =
+        pairs.flat_map(|(a, b)| kinds().map(move |c| [(a, 1), (b, 1), (c, 1)])).collect();
     let (before, after) = (count_fast(strict, &inputs)?, count_fast(&relaxed, &inputs)?);
 
     let (total, more) = (inputs.len(), after - before);

@@ -33,10 +33,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     thread_jumps(&mut Editor::new(&mut after)?)?;
     println!("{before}\n\n{after}");
     for n in [3, 15, 40] {
-        assert_eq!(
-            basic::run(&after, &[Int(n)])?,
-            basic::run(&before, &[Int(n)])?
-        );
+        assert_eq!(basic::run(&after, &[Int(n)])?, basic::run(&before, &[Int(n)])?);
     }
     Ok(())
 }
@@ -77,10 +74,7 @@ fn known_condition(function: &Function<Basic>, edge: Edge) -> Option<bool> {
     let (Kind::Branch, [condition]) = (function.kind(branch), function.operands(branch)) else {
         return None;
     };
-    let position = function
-        .params(block)
-        .iter()
-        .position(|it| it == condition)?;
+    let position = function.params(block).iter().position(|it| it == condition)?;
     let Definition::Result(inst, _) = function.definition(function.args(edge)[position])? else {
         return None;
     };

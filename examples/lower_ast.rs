@@ -37,11 +37,8 @@ struct Lowering {
 }
 
 fn lower(name: &str, params: &[&'static str], body: &[Stmt]) -> Result<Function<Basic>, Error> {
-    let mut lowering = Lowering {
-        b: Builder::new(Basic, name),
-        vars: HashMap::new(),
-        loops: Vec::new(),
-    };
+    let mut lowering =
+        Lowering { b: Builder::new(Basic, name), vars: HashMap::new(), loops: Vec::new() };
     for &param in params {
         let value = lowering.b.param(param, Type::Int);
         lowering.assign(param, value);
@@ -161,11 +158,7 @@ fn collatz() -> Vec<Stmt> {
         If(is_even, vec![halve], vec![triple]),
         Assign("steps", op(Name("steps"), Add, Int(1))),
     ];
-    vec![
-        Assign("steps", Int(0)),
-        While(goes_on, body),
-        Return(Name("steps")),
-    ]
+    vec![Assign("steps", Int(0)), While(goes_on, body), Return(Name("steps"))]
 }
 
 fn main() -> Result<(), Error> {

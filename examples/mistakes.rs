@@ -8,10 +8,7 @@ use sealant::{Builder, Error};
 type Mistake = fn(&mut Builder<Basic>);
 
 const MISTAKES: [(&str, Mistake); 13] = [
-    (
-        "A value from one arm is used after the join",
-        use_after_join,
-    ),
+    ("A value from one arm is used after the join", use_after_join),
     ("That value is written after the join", write_after_join),
     ("A later edge bypasses a definition", bypass_definition),
     ("An edge enters a sealed block", enter_sealed_block),

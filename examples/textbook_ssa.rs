@@ -71,11 +71,7 @@ impl Textbook {
     /// gives the same result, and also ends a search round a cycle that nothing enters.
     fn read_variable_recursive(&mut self, variable: Variable, block: Block) -> Value {
         let phi = self.phis.len();
-        self.phis.push(Phi {
-            block,
-            operands: None,
-            replacement: None,
-        });
+        self.phis.push(Phi { block, operands: None, replacement: None });
         // Written first, so that a search that comes round a loop stops at this phi.
         self.write_variable(variable, block, Value::Phi(phi));
         if self.blocks[block.0].is_sealed {
@@ -89,9 +85,7 @@ impl Textbook {
 
     fn add_phi_operands(&mut self, variable: Variable, phi: usize) {
         let predecessors = self.blocks[self.phis[phi].block.0].predecessors.clone();
-        let operands = predecessors
-            .iter()
-            .map(|&from| self.read_variable(variable, from));
+        let operands = predecessors.iter().map(|&from| self.read_variable(variable, from));
         self.phis[phi].operands = Some(operands.collect());
         self.try_remove_trivial_phi(phi);
     }
@@ -107,10 +101,8 @@ impl Textbook {
         if others.any(|other| other != same) {
             return;
         }
-        let uses_phi = |&user: &usize| {
-            self.operands(user)
-                .is_some_and(|it| it.contains(&Value::Phi(phi)))
-        };
+        let uses_phi =
+            |&user: &usize| self.operands(user).is_some_and(|it| it.contains(&Value::Phi(phi)));
         let users: Vec<usize> = (0..self.phis.len()).filter(uses_phi).collect();
         self.phis[phi].replacement = Some(same);
         // A phi that chose between this one and `same` has just become trivial too.
@@ -140,13 +132,7 @@ impl Textbook {
     /// The operands of a phi that is complete and has not been removed.
     pub fn operands(&self, phi: usize) -> Option<Vec<Value>> {
         let phi = Some(&self.phis[phi]).filter(|it| it.replacement.is_none())?;
-        Some(
-            phi.operands
-                .as_ref()?
-                .iter()
-                .map(|&it| self.resolve(it))
-                .collect(),
-        )
+        Some(phi.operands.as_ref()?.iter().map(|&it| self.resolve(it)).collect())
     }
 }
 
@@ -173,10 +159,7 @@ fn main() {
     println!("after the seal, the loop tests {i:?} < {n:?}");
     for phi in 0..ssa.phis.len() {
         if let Some(operands) = ssa.operands(phi) {
-            println!(
-                "Phi({phi}) in {:?} chooses from {operands:?}",
-                ssa.phis[phi].block
-            );
+            println!("Phi({phi}) in {:?} chooses from {operands:?}", ssa.phis[phi].block);
         }
     }
 }

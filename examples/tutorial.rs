@@ -146,10 +146,7 @@ impl Lowering {
 use sealant::{Error, Function};
 
 fn lower(name: &str, params: &[&'static str], body: &Body) -> Result<Function<Tiny>, Error> {
-    let mut lowering = Lowering {
-        b: Builder::new(Tiny, name),
-        vars: HashMap::new(),
-    };
+    let mut lowering = Lowering { b: Builder::new(Tiny, name), vars: HashMap::new() };
     lowering.b.returns([Ty::Int]);
     for &param in params {
         let value = lowering.b.param(param, Ty::Int);
@@ -190,26 +187,18 @@ fn main() -> Result<(), Error> {
     let then = vec![(3, Assign("a", op(Name("a"), Sub, Name("b"))))];
     let otherwise = vec![(4, Assign("b", op(Name("b"), Sub, Name("a"))))];
     let step = vec![(2, If(less(Name("b"), Name("a")), then, otherwise))];
-    let gcd = vec![
-        (1, While(Cond::And(positive("a"), positive("b")), step)),
-        (6, Return(Name("a"))),
-    ];
+    let gcd =
+        vec![(1, While(Cond::And(positive("a"), positive("b")), step)), (6, Return(Name("a")))];
     let function = lower("gcd", &["a", "b"], &gcd)?;
     println!("{function}\n");
-    println!(
-        "{:?}\n",
-        Interpreter::new(Machine).run(&function, &[84, 36])?
-    );
+    println!("{:?}\n", Interpreter::new(Machine).run(&function, &[84, 36])?);
 
     // 1  if 0 < a {
     // 2      x = a
     // 3  }
     // 4  return x
     let then = vec![(2, Assign("x", Name("a")))];
-    let faulty = vec![
-        (1, If(less(Const(0), Name("a")), then, vec![])),
-        (4, Return(Name("x"))),
-    ];
+    let faulty = vec![(1, If(less(Const(0), Name("a")), then, vec![])), (4, Return(Name("x")))];
     let error = lower("faulty", &["a"], &faulty).unwrap_err();
     println!("error: {error}\n");
     for read in error.undefined_reads() {

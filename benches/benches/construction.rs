@@ -39,21 +39,15 @@ fn trees(c: &mut Criterion) {
             ["kept", "features", "typed"].map(|it| format!("{name}-{it}"));
         time_each(c.benchmark_group(name), &trees, &libraries, Usage::Reused);
         time_each(c.benchmark_group(kept), &trees, &libraries, Usage::Kept);
-        time_each(
-            c.benchmark_group(features),
-            &trees,
-            Feature::ALL,
-            Usage::Reused,
-        );
+        time_each(c.benchmark_group(features), &trees, Feature::ALL, Usage::Reused);
         time_each(c.benchmark_group(typed), &trees, Typing::ALL, Usage::Reused);
     }
 }
 
 /// Many small functions and a few large ones, as in a real module.
 fn structured(c: &mut Criterion) {
-    let traces: Vec<_> = (1..=200)
-        .map(|rank| random::structured(rank.into(), 4000 / rank))
-        .collect();
+    let traces: Vec<_> =
+        (1..=200).map(|rank| random::structured(rank.into(), 4000 / rank)).collect();
     compare(c, "structured", &traces, EngineName::COMPARED);
 }
 
@@ -71,11 +65,7 @@ fn tangled(c: &mut Criterion) {
 
 /// What checking would cost if it were not incremental.
 fn whole_checks(c: &mut Criterion) {
-    let engines = [
-        EngineName::Sealant,
-        EngineName::SealantUnchecked,
-        EngineName::VerifyEveryCall,
-    ];
+    let engines = [EngineName::Sealant, EngineName::SealantUnchecked, EngineName::VerifyEveryCall];
     for statements in [30, 300] {
         let trace = random::structured(0, statements);
         compare(c, &format!("checks-{statements}"), &[trace], &engines);

@@ -25,11 +25,7 @@ fn lower(shape: Shape, calls: usize) -> Function<Basic> {
     let callee = Signature::new("may_throw", [Type::Int], [Type::Int]);
     let mut b = Builder::new(Basic, "try_block");
     let again = b.param("again", Type::Bool);
-    let count = if shape == Shape::Floor {
-        WRITTEN
-    } else {
-        calls / 10
-    };
+    let count = if shape == Shape::Floor { WRITTEN } else { calls / 10 };
     let vars: Vec<_> = (0..count).map(|_| b.var("x", Type::Int)).collect();
     for (&var, int) in vars.iter().zip(0..) {
         let value = b.op(Op::Int(int), []);

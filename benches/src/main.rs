@@ -72,12 +72,7 @@ struct Arguments {
     rounds: u32,
 
     /// The sizes of shapes or programs, up to 1000000 [default: 100,1000,10000,100000, or 200,2000]
-    #[arg(
-        long,
-        value_name = "N",
-        value_delimiter = ',',
-        conflicts_with = "modules"
-    )]
+    #[arg(long, value_name = "N", value_delimiter = ',', conflicts_with = "modules")]
     #[arg(value_parser = value_parser!(u32).range(1..=1_000_000))]
     sizes: Option<Vec<u32>>,
 
@@ -126,18 +121,10 @@ fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
         return draw_chart(path, out).with_context(|| path.display().to_string());
     }
     if let Some(named) = &arguments.shapes {
-        return run_shapes(
-            if named.is_empty() { SHAPES } else { named },
-            arguments,
-            out,
-        );
+        return run_shapes(if named.is_empty() { SHAPES } else { named }, arguments, out);
     }
     if let Some(named) = &arguments.growth {
-        return run_growth(
-            if named.is_empty() { PROGRAMS } else { named },
-            arguments,
-            out,
-        );
+        return run_growth(if named.is_empty() { PROGRAMS } else { named }, arguments, out);
     }
     let trees = || ast::programs(arguments.max_functions.map_or(usize::MAX, usize::from));
     if arguments.ast {
@@ -146,13 +133,7 @@ fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     if arguments.features {
         for (name, functions) in trees() {
             compare(&name, &functions, Feature::ALL, arguments, out)?;
-            compare(
-                &format!("{name}-typed"),
-                &functions,
-                Typing::ALL,
-                arguments,
-                out,
-            )?;
+            compare(&format!("{name}-typed"), &functions, Typing::ALL, arguments, out)?;
         }
         return Ok(());
     }
@@ -191,9 +172,8 @@ where
     EngineName: Contender<I>,
 {
     let engines = arguments.engines.as_deref().unwrap_or(usual);
-    let results = modules
-        .iter()
-        .map(|(name, functions)| compare(name, functions, engines, arguments, out));
+    let results =
+        modules.iter().map(|(name, functions)| compare(name, functions, engines, arguments, out));
     let results = results.collect::<Result<Vec<_>>>()?;
     if !arguments.json {
         report::write_ratios(&results, out)?;
@@ -213,14 +193,8 @@ fn compare<I>(
         true => Usage::Kept,
         false => Usage::Reused,
     };
-    let records = measure::compare(
-        name,
-        functions,
-        engines,
-        usage,
-        arguments.rounds,
-        Duration::MAX,
-    )?;
+    let records =
+        measure::compare(name, functions, engines, usage, arguments.rounds, Duration::MAX)?;
     if arguments.json {
         report::write_json(&records, out)?;
     } else {

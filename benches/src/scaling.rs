@@ -25,13 +25,8 @@ pub fn compare(
     engines: &[EngineName],
     rounds: u32,
 ) -> Result<Vec<Vec<Record>>> {
-    let mut trials: Vec<_> = engines
-        .iter()
-        .map(|&name| Trial {
-            name,
-            costs: Vec::new(),
-        })
-        .collect();
+    let mut trials: Vec<_> =
+        engines.iter().map(|&name| Trial { name, costs: Vec::new() }).collect();
     let compare_size = |&size: &u32| {
         let (trace, mut able) = (shape.trace(size), Vec::new());
         for trial in &mut trials {
@@ -42,10 +37,7 @@ pub fn compare(
             };
             able.extend(can_run.then_some(trial));
         }
-        let (input, names) = (
-            format!("{}/{size}", shape.name),
-            able.iter().map(|it| it.name),
-        );
+        let (input, names) = (format!("{}/{size}", shape.name), able.iter().map(|it| it.name));
         let records = measure::compare(
             &input,
             &[trace],
@@ -54,11 +46,7 @@ pub fn compare(
             rounds,
             PATIENCE,
         )?;
-        for (trial, record) in able
-            .into_iter()
-            .zip(&records)
-            .filter(|it| it.0.name.is_ours())
-        {
+        for (trial, record) in able.into_iter().zip(&records).filter(|it| it.0.name.is_ours()) {
             trial.note(size, record);
         }
         Ok(records)
@@ -69,10 +57,7 @@ pub fn compare(
 /// Runs Sealant on a program, and returns a record for each of the ascending `sizes` within reach.
 pub fn run_program(program: Program, sizes: &[u32], rounds: u32) -> Result<Vec<Vec<Record>>> {
     let name = EngineName::Sealant;
-    let mut trial = Trial {
-        name,
-        costs: Vec::new(),
-    };
+    let mut trial = Trial { name, costs: Vec::new() };
     let run_size = |&size: &u32| {
         if !trial.is_expected_to_finish(size) {
             return Ok(Vec::new());
@@ -94,8 +79,7 @@ struct Trial {
 
 impl Trial {
     fn note(&mut self, size: u32, record: &Record) {
-        self.costs
-            .push((size, [record.seconds, record.peak_bytes as f64]));
+        self.costs.push((size, [record.seconds, record.peak_bytes as f64]));
     }
 
     /// Sizes at most double, so even a cubic peer overruns its limits only eightfold.
@@ -108,10 +92,7 @@ impl Trial {
             let next = (2 * finished).max(50).min(size);
             let (trace, clock) = (shape.trace(next), ThreadTime::now());
             let (_, record) = measure::start(shape.name, &[trace], self.name, Usage::Reused)?;
-            self.costs.push((
-                next,
-                [clock.elapsed().as_secs_f64(), record.peak_bytes as f64],
-            ));
+            self.costs.push((next, [clock.elapsed().as_secs_f64(), record.peak_bytes as f64]));
         }
     }
 
@@ -136,11 +117,7 @@ fn is_within(cost: [f64; 2], limits: [f64; 2]) -> bool {
 fn sealant_skips_only_a_size_that_its_growth_rules_out() {
     let goes_on = |cost| {
         let costs = vec![(1000, [0.05, 1e7]), (10_000, cost)];
-        Trial {
-            name: EngineName::Sealant,
-            costs,
-        }
-        .is_expected_to_finish(100_000)
+        Trial { name: EngineName::Sealant, costs }.is_expected_to_finish(100_000)
     };
     assert!(goes_on([0.6, 1.2e8]));
     assert!(!goes_on([5.0, 1.2e8]));
@@ -149,10 +126,7 @@ fn sealant_skips_only_a_size_that_its_growth_rules_out() {
 
 #[test]
 fn a_peer_stops_after_the_size_that_exceeds_its_limits() {
-    let mut trial = Trial {
-        name: EngineName::Cytron,
-        costs: vec![(100, [0.0, 2e8])],
-    };
+    let mut trial = Trial { name: EngineName::Cytron, costs: vec![(100, [0.0, 2e8])] };
     let shape = crate::inputs::shapes::SHAPES[0];
     assert!(trial.works_up_to(shape, 100).unwrap());
     assert!(!trial.works_up_to(shape, 101).unwrap());

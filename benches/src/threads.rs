@@ -48,10 +48,7 @@ fn lower_all<T: Send>(
         }
     };
     thread::scope(|scope| {
-        let workers: Vec<_> = engines
-            .iter_mut()
-            .map(|it| scope.spawn(|| work(it)))
-            .collect();
+        let workers: Vec<_> = engines.iter_mut().map(|it| scope.spawn(|| work(it))).collect();
         let mut seen = Vec::new();
         for worker in workers {
             seen.extend(worker.join().expect("a worker does not panic")?);

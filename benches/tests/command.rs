@@ -22,10 +22,7 @@ fn folder() -> TempDir {
         ("a&b.wasm", &module),
         ("cut.wasm", &module[..module.len() - 3]),
         ("bare.wasm", &wat::parse_str("(module)").unwrap()),
-        (
-            "invalid.wasm",
-            &wat::parse_str("(module (func (br 3)))").unwrap(),
-        ),
+        ("invalid.wasm", &wat::parse_str("(module (func (br 3)))").unwrap()),
         ("empty", b""),
     ];
     for (name, bytes) in files {
@@ -36,35 +33,24 @@ fn folder() -> TempDir {
 
 fn command(folder: &TempDir, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_sealant-benches"));
-    command
-        .current_dir(folder)
-        .args(arguments.split_whitespace());
+    command.current_dir(folder).args(arguments.split_whitespace());
     command
 }
 
 fn stdout(folder: &TempDir, arguments: &str) -> String {
-    let Output {
-        status,
-        stdout,
-        stderr,
-    } = command(folder, arguments).output().unwrap();
+    let Output { status, stdout, stderr } = command(folder, arguments).output().unwrap();
     assert!(status.success(), "{}", String::from_utf8_lossy(&stderr));
     String::from_utf8(stdout).unwrap()
 }
 
 fn records(json: &str) -> Vec<Record> {
-    json.lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
+    json.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 #[test]
 fn json_has_a_record_for_each_engine() {
     let records = records(&stdout(&folder(), "--json a&b.wasm"));
-    let phis: Vec<_> = records
-        .iter()
-        .map(|it| (it.engine.as_str(), it.phis))
-        .collect();
+    let phis: Vec<_> = records.iter().map(|it| (it.engine.as_str(), it.phis)).collect();
     let expected = [
         ("sealant", 1),
         ("sealant-unchecked", 1),
@@ -76,11 +62,7 @@ fn json_has_a_record_for_each_engine() {
         ("floor", 0),
     ];
     assert_eq!(phis, expected);
-    assert!(
-        records
-            .iter()
-            .all(|it| it.input == "a&b.wasm" && it.peak_bytes > 0)
-    );
+    assert!(records.iter().all(|it| it.input == "a&b.wasm" && it.peak_bytes > 0));
 }
 
 #[test]
@@ -120,32 +102,19 @@ fn features_are_set_against_a_plain_build() {
 
 #[test]
 fn every_program_runs_at_every_size() {
-    let records = records(&stdout(
-        &folder(),
-        "--json --growth --sizes 30,3 --rounds 1",
-    ));
-    let expected = PROGRAMS
-        .iter()
-        .flat_map(|it| [3, 30].map(|n| format!("{}/{n}", it.name)));
+    let records = records(&stdout(&folder(), "--json --growth --sizes 30,3 --rounds 1"));
+    let expected = PROGRAMS.iter().flat_map(|it| [3, 30].map(|n| format!("{}/{n}", it.name)));
     assert!(records.into_iter().map(|it| it.input).eq(expected));
     let table = stdout(&folder(), "--growth rejected-calls --sizes 2,20 --rounds 1");
-    assert!(
-        table.contains("Growth in time and heap from 2 to 20"),
-        "{table}"
-    );
+    assert!(table.contains("Growth in time and heap from 2 to 20"), "{table}");
 }
 
 #[test]
 fn every_shape_runs_at_every_size() {
-    let records = records(&stdout(
-        &folder(),
-        "--json --shapes --sizes 12,3 --rounds 1",
-    ));
+    let records = records(&stdout(&folder(), "--json --shapes --sizes 12,3 --rounds 1"));
     let ours = records.iter().filter(|it| it.engine == "sealant");
     let inputs: Vec<_> = ours.map(|it| it.input.clone()).collect();
-    let expected = SHAPES
-        .iter()
-        .flat_map(|it| [3, 12].map(|n| format!("{}/{n}", it.name)));
+    let expected = SHAPES.iter().flat_map(|it| [3, 12].map(|n| format!("{}/{n}", it.name)));
     assert_eq!(inputs, expected.collect::<Vec<_>>());
 }
 
@@ -153,22 +122,13 @@ fn every_shape_runs_at_every_size() {
 fn shapes_and_engines_can_be_named() {
     let arguments = "--json --shapes loop-nest,chain --engines cytron --sizes 20";
     let records = records(&stdout(&folder(), arguments));
-    let seen: Vec<_> = records
-        .iter()
-        .map(|it| (&*it.input, &*it.engine, it.phis))
-        .collect();
-    assert_eq!(
-        seen,
-        [("loop-nest/20", "cytron", 20), ("chain/20", "cytron", 0)]
-    );
+    let seen: Vec<_> = records.iter().map(|it| (&*it.input, &*it.engine, it.phis)).collect();
+    assert_eq!(seen, [("loop-nest/20", "cytron", 20), ("chain/20", "cytron", 0)]);
 }
 
 #[test]
 fn every_engine_runs_on_a_module() {
-    let engines: Vec<_> = EngineName::value_variants()
-        .iter()
-        .map(ToString::to_string)
-        .collect();
+    let engines: Vec<_> = EngineName::value_variants().iter().map(ToString::to_string).collect();
     let arguments = format!("--json a&b.wasm --engines {}", engines.join(","));
     let records = records(&stdout(&folder(), &arguments));
     assert!(records.iter().map(|it| &it.engine).eq(&engines));
@@ -181,24 +141,12 @@ fn two_threads_build_what_one_does() {
 
 fn record(input: &str, engine: &str, seconds: f64, peak_bytes: usize) -> Record {
     let (input, engine) = (input.into(), engine.into());
-    Record {
-        input,
-        engine,
-        kept: false,
-        seconds,
-        peak_bytes,
-        phis: 0,
-    }
+    Record { input, engine, kept: false, seconds, peak_bytes, phis: 0 }
 }
 
 fn squeezed_lines(table: Vec<u8>) -> Vec<String> {
     let squeeze = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
-    String::from_utf8(table)
-        .unwrap()
-        .trim_end()
-        .lines()
-        .map(squeeze)
-        .collect()
+    String::from_utf8(table).unwrap().trim_end().lines().map(squeeze).collect()
 }
 
 #[test]
@@ -211,10 +159,7 @@ fn ratios_are_given_for_each_input_and_as_a_mean() {
             record(name, "cytron", cytron, 1),
         ]
     };
-    let inputs = [
-        input("x/a.wasm", [2.0, 1.0, 3.0], 100),
-        input("b.wasm", [8.0, 5.0, 4.0], 121),
-    ];
+    let inputs = [input("x/a.wasm", [2.0, 1.0, 3.0], 100), input("b.wasm", [8.0, 5.0, 4.0], 121)];
     let mut table = Vec::new();
     report::write_ratios(&inputs, &mut table).unwrap();
     let expected = [
@@ -241,10 +186,7 @@ fn growth_is_judged_in_time_and_in_heap() {
         shape("fine", 19.0, 14),
         shape("slow", 21.0, 10),
         shape("large", 10.0, 16),
-        (
-            "stuck",
-            vec![vec![record("stuck", "sealant", 1.0, 1)], vec![]],
-        ),
+        ("stuck", vec![vec![record("stuck", "sealant", 1.0, 1)], vec![]]),
     ];
     let mut table = Vec::new();
     report::write_growth(&[10, 100], &[EngineName::Sealant], &shapes, &mut table).unwrap();
@@ -268,10 +210,7 @@ fn the_chart_shows_the_json_and_escapes_its_names() {
     .unwrap();
     fs::write(folder.path().join("run.jsonl"), json).unwrap();
     let svg = stdout(&folder, "--chart run.jsonl");
-    assert!(
-        svg.contains(">&lt;a&amp;b&gt;<") && svg.contains(">3.5×<"),
-        "{svg}"
-    );
+    assert!(svg.contains(">&lt;a&amp;b&gt;<") && svg.contains(">3.5×<"), "{svg}");
 }
 
 #[test]
@@ -291,10 +230,7 @@ fn bad_input_gets_a_message_and_status_2() {
         ("--kept --engines cytron a&b.wasm", "without --kept"),
         ("--kept --shapes", "cannot be used with"),
         ("--kept --threads a&b.wasm", "cannot be used with"),
-        (
-            "--ast --max-functions 1 --engines floor",
-            "only on modules and shapes",
-        ),
+        ("--ast --max-functions 1 --engines floor", "only on modules and shapes"),
         ("--ast --max-functions 0", "--max-functions"),
         ("--ast a&b.wasm", "cannot be used with"),
         ("--features --kept", "cannot be used with"),
@@ -315,10 +251,7 @@ fn bad_input_gets_a_message_and_status_2() {
 fn a_closed_pipe_is_no_error() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let output = command(&folder(), "a&b.wasm")
-        .stdout(writer)
-        .stderr(Stdio::piped())
-        .output();
+    let output = command(&folder(), "a&b.wasm").stdout(writer).stderr(Stdio::piped()).output();
     let Output { status, stderr, .. } = output.unwrap();
     assert!(status.success() && stderr.is_empty());
 }

@@ -23,9 +23,7 @@ pub fn build(
     order: &Order,
     policy: impl Fn(i64) -> Unwritten<Op>,
 ) -> Vec<Block> {
-    build_with(b, program, order, |b, var, index| {
-        b.set_unwritten(var, policy(index))
-    })
+    build_with(b, program, order, |b, var, index| b.set_unwritten(var, policy(index)))
 }
 
 /// Like [`build`], where `prepare` sees each variable and its index once it is declared.
@@ -72,11 +70,7 @@ fn declare_unused(b: &mut Builder<Basic>, count: usize) {
 }
 
 fn lower_statement(b: &mut Builder<Basic>, statement: Statement, vars: &[Var]) {
-    let inputs: Vec<_> = statement
-        .reads()
-        .into_iter()
-        .map(|it| b.read(vars[it]))
-        .collect();
+    let inputs: Vec<_> = statement.reads().into_iter().map(|it| b.read(vars[it])).collect();
     let (variable, value) = match statement {
         Statement::Set(variable, constant) => (variable, b.op(Op::Int(constant), [])),
         Statement::Copy(variable, _) => (variable, inputs[0]),
@@ -133,19 +127,12 @@ pub fn assert_behaves(program: &Program, function: &Function<Basic>) {
     let output = &interpreter.semantics.output;
     match expected.result {
         Some(result) => {
-            assert_eq!(
-                outcome.unwrap(),
-                Outcome::Returned(vec![Datum::Int(result)]),
-                "{function}"
-            );
+            assert_eq!(outcome.unwrap(), Outcome::Returned(vec![Datum::Int(result)]), "{function}");
             assert_eq!(*output, expected.output, "{function}");
         }
         None => {
             assert!(
-                outcome
-                    .as_ref()
-                    .err()
-                    .is_none_or(|it| it.kind() == ErrorKind::Limit),
+                outcome.as_ref().err().is_none_or(|it| it.kind() == ErrorKind::Limit),
                 "{outcome:?}"
             );
             assert!(

@@ -32,11 +32,7 @@ pub fn reachable(successors: &[Vec<usize>], avoided: impl Fn(usize) -> bool) -> 
 }
 
 fn graph(program: &Program) -> Vec<Vec<usize>> {
-    program
-        .blocks
-        .iter()
-        .map(|block| block.exit.targets().to_vec())
-        .collect()
+    program.blocks.iter().map(|block| block.exit.targets().to_vec()).collect()
 }
 
 /// The phi count of minimal, pruned SSA, if each unwritten variable has a value of its own.
@@ -44,23 +40,14 @@ fn graph(program: &Program) -> Vec<Vec<usize>> {
 /// Every variable gets a phi in every reachable block, and a root flows into all other values. A
 /// phi counts if nothing but the root lies on every flow into it, and an instruction depends on it.
 pub fn minimal_phi_count(program: &Program) -> usize {
-    let (variable_count, is_live) = (
-        program.variable_count,
-        reachable(&graph(program), |_| false),
-    );
+    let (variable_count, is_live) = (program.variable_count, reachable(&graph(program), |_| false));
     let phi = |block: usize, variable: usize| 1 + block * variable_count + variable;
     let mut flows: Vec<Vec<usize>> = vec![Vec::new(); phi(program.blocks.len(), 0)];
     flows[0].extend((0..variable_count).map(|variable| phi(0, variable)));
     let mut operands: Vec<usize> = Vec::new();
-    for (index, block) in program
-        .blocks
-        .iter()
-        .enumerate()
-        .filter(|(index, _)| is_live[*index])
-    {
-        let mut held: Vec<usize> = (0..variable_count)
-            .map(|variable| phi(index, variable))
-            .collect();
+    for (index, block) in program.blocks.iter().enumerate().filter(|(index, _)| is_live[*index]) {
+        let mut held: Vec<usize> =
+            (0..variable_count).map(|variable| phi(index, variable)).collect();
         for &statement in &block.statements {
             match statement {
                 Statement::Copy(target, source) => held[target] = held[source],
@@ -92,15 +79,9 @@ pub fn minimal_phi_count(program: &Program) -> usize {
     counts.copy_from_slice(&reachable(&inputs, |_| false));
     for suspect in 1..flows.len() {
         let without = reachable(&flows, |node| node == suspect);
-        counts
-            .iter_mut()
-            .zip(without)
-            .for_each(|(counts, is_reached)| *counts &= is_reached);
+        counts.iter_mut().zip(without).for_each(|(counts, is_reached)| *counts &= is_reached);
     }
-    counts[phi(1, 0)..phi(program.blocks.len(), 0)]
-        .iter()
-        .filter(|&&counts| counts)
-        .count()
+    counts[phi(1, 0)..phi(program.blocks.len(), 0)].iter().filter(|&&counts| counts).count()
 }
 
 /// The block, position and variable of each read that a path reaches before any write.
@@ -109,30 +90,18 @@ pub fn undefined_reads(program: &Program) -> Vec<(usize, usize, usize)> {
     for variable in 0..program.variable_count {
         let writes =
             |statements: &[Statement]| statements.iter().any(|it| it.written() == Some(variable));
-        let is_exposed = reachable(&graph(program), |block| {
-            writes(&program.blocks[block].statements)
-        });
-        for (index, block) in program
-            .blocks
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| is_exposed[*index])
+        let is_exposed =
+            reachable(&graph(program), |block| writes(&program.blocks[block].statements));
+        for (index, block) in
+            program.blocks.iter().enumerate().filter(|(index, _)| is_exposed[*index])
         {
             let exit_reads: Vec<usize> = block.exit.read().into_iter().collect();
-            let reads = block
-                .statements
-                .iter()
-                .map(|it| it.reads())
-                .chain([exit_reads]);
-            for (position, reads) in reads
-                .enumerate()
-                .filter(|(at, _)| !writes(&block.statements[..*at]))
+            let reads = block.statements.iter().map(|it| it.reads()).chain([exit_reads]);
+            for (position, reads) in
+                reads.enumerate().filter(|(at, _)| !writes(&block.statements[..*at]))
             {
                 found.extend(
-                    reads
-                        .iter()
-                        .filter(|&&it| it == variable)
-                        .map(|_| (index, position, variable)),
+                    reads.iter().filter(|&&it| it == variable).map(|_| (index, position, variable)),
                 );
             }
         }

@@ -30,9 +30,8 @@ impl Order {
     pub fn random(program: &Program, seed: u64) -> Self {
         let rng = &mut Rng::new(seed);
         let count = program.blocks.len();
-        let mut missing_edges: Vec<usize> = (0..count)
-            .map(|it| program.predecessors(it).len())
-            .collect();
+        let mut missing_edges: Vec<usize> =
+            (0..count).map(|it| program.predecessors(it).len()).collect();
         let (mut steps, mut unsealed) = (Vec::new(), Vec::new());
         let sealing = rng.below(8);
         for (block, &edge_count) in missing_edges.iter().enumerate().skip(1) {
@@ -50,26 +49,17 @@ impl Order {
         let mut positions = vec![0; count];
         entered[0] = true;
         while !unfilled.is_empty() {
-            let due = unsealed.extract_if(.., |&mut it| {
-                missing_edges[it] == 0 && rng.one_in(seal_odds)
-            });
+            let due =
+                unsealed.extract_if(.., |&mut it| missing_edges[it] == 0 && rng.one_in(seal_odds));
             steps.extend(due.map(Step::Seal));
 
             let mut choices = unfilled.clone();
             if follows_edges && choices.iter().any(|&it| entered[it]) {
                 choices.retain(|&it| entered[it]);
             }
-            let block = if rng.one_in(stray_odds) {
-                rng.pick(&choices)
-            } else {
-                choices[0]
-            };
+            let block = if rng.one_in(stray_odds) { rng.pick(&choices) } else { choices[0] };
             let length = program.blocks[block].statements.len() + 1;
-            let end = if rng.one_in(6) {
-                positions[block] + 1
-            } else {
-                length
-            };
+            let end = if rng.one_in(6) { positions[block] + 1 } else { length };
             steps.extend((positions[block]..end).map(|position| Step::Fill(block, position)));
             positions[block] = end;
             if end == length {
@@ -111,10 +101,5 @@ pub fn random_thresholds(rng: &mut Rng) -> Thresholds {
 }
 
 /// Thresholds at which no short cut is taken.
-pub const NO_SHORT_CUTS: Thresholds = Thresholds {
-    meet_steps: 0,
-    patch_steps: 0,
-    hops: 0,
-    gather_steps: 0,
-    free_gather_steps: 0,
-};
+pub const NO_SHORT_CUTS: Thresholds =
+    Thresholds { meet_steps: 0, patch_steps: 0, hops: 0, gather_steps: 0, free_gather_steps: 0 };

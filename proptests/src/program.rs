@@ -117,24 +117,16 @@ impl Program {
             };
             BasicBlock { statements, exit }
         });
-        Self {
-            variable_count,
-            blocks: blocks.collect(),
-        }
+        Self { variable_count, blocks: blocks.collect() }
     }
 
     /// The source of each edge into `block`.
     pub fn predecessors(&self, block: usize) -> Vec<usize> {
-        let edges = self.blocks.iter().enumerate().flat_map(|(source, it)| {
-            it.exit
-                .targets()
-                .iter()
-                .map(move |&target| (source, target))
-        });
-        edges
-            .filter(|&(_, target)| target == block)
-            .map(|(source, _)| source)
-            .collect()
+        let edges =
+            self.blocks.iter().enumerate().flat_map(|(source, it)| {
+                it.exit.targets().iter().map(move |&target| (source, target))
+            });
+        edges.filter(|&(_, target)| target == block).map(|(source, _)| source).collect()
     }
 
     /// Runs at most `block_limit` blocks, on plain mutable variables.
@@ -167,17 +159,11 @@ impl Program {
                     targets[(variables[a] % targets.len() as i64).max(0) as usize]
                 }
                 Exit::Return(a) => {
-                    return Run {
-                        output,
-                        result: Some(variables[a]),
-                    };
+                    return Run { output, result: Some(variables[a]) };
                 }
             };
         }
-        Run {
-            output,
-            result: None,
-        }
+        Run { output, result: None }
     }
 }
 
@@ -207,10 +193,7 @@ fn random_graph(size: usize, rng: &mut Rng) -> Vec<Vec<usize>> {
             true if !rng.one_in(4) => (block + rng.below(8)).saturating_sub(3).clamp(1, size - 1),
             _ => 1 + rng.below(size - 1),
         };
-        (0..count)
-            .map(target)
-            .filter(|&target| target < size)
-            .collect()
+        (0..count).map(target).filter(|&target| target < size).collect()
     };
     (0..size).map(targets_of).collect()
 }
@@ -240,9 +223,7 @@ fn structured_graph(size: usize, rng: &mut Rng) -> Vec<Vec<usize>> {
                 graph[block].push(second);
                 ends.push(sequence(graph, second, inner_limit + 2, rng));
                 let join = add_block(graph);
-                ends.into_iter()
-                    .filter(|_| !rng.one_in(8))
-                    .for_each(|end| graph[end] = vec![join]);
+                ends.into_iter().filter(|_| !rng.one_in(8)).for_each(|end| graph[end] = vec![join]);
                 join
             };
         }

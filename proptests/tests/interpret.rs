@@ -17,10 +17,7 @@ fn run(source: &str, args: &[Datum]) -> Result<Outcome<Datum>, Error> {
 }
 
 fn call(function: &str, args: &[Datum]) -> Interrupt<Datum> {
-    Interrupt::Call {
-        function: function.into(),
-        args: args.to_vec(),
-    }
+    Interrupt::Call { function: function.into(), args: args.to_vec() }
 }
 
 #[track_caller]
@@ -31,10 +28,7 @@ fn fails(source: &str, args: &[Datum], kind: ErrorKind, message: &str) {
 
 /// A function `@main(%0: int) -> int` that begins with these lines.
 fn main_with(lines: &str) -> String {
-    format!(
-        "function @main(%0: int) -> int {{\nentry.0:\n{}\n}}",
-        lines.replace("; ", "\n")
-    )
+    format!("function @main(%0: int) -> int {{\nentry.0:\n{}\n}}", lines.replace("; ", "\n"))
 }
 
 const SWAPS: &str = "
@@ -54,26 +48,10 @@ never.3:
 
 #[test]
 fn an_edge_passes_its_arguments_all_at_once() {
-    assert_eq!(
-        run(SWAPS, &[Int(3)]).unwrap(),
-        Returned(vec![Int(2), Int(1)])
-    );
-    assert_eq!(
-        run(SWAPS, &[Int(4)]).unwrap(),
-        Returned(vec![Int(1), Int(2)])
-    );
-    fails(
-        SWAPS,
-        &[Int(-1)],
-        ErrorKind::Trap,
-        "`unreachable` was reached",
-    );
-    fails(
-        SWAPS,
-        &[],
-        ErrorKind::CountMismatch,
-        "`main` takes 1 argument, but the call passes 0",
-    );
+    assert_eq!(run(SWAPS, &[Int(3)]).unwrap(), Returned(vec![Int(2), Int(1)]));
+    assert_eq!(run(SWAPS, &[Int(4)]).unwrap(), Returned(vec![Int(1), Int(2)]));
+    fails(SWAPS, &[Int(-1)], ErrorKind::Trap, "`unreachable` was reached");
+    fails(SWAPS, &[], ErrorKind::CountMismatch, "`main` takes 1 argument, but the call passes 0");
 }
 
 const CATCHES: &str = "
@@ -133,21 +111,9 @@ entry.0:
 fn a_guard_exits_and_an_assertion_traps() {
     assert_eq!(run(GUARDS, &[Int(5)]).unwrap(), Returned(vec![Int(5)]));
     let (function, values) = ("main".into(), vec![None, Some(Bool(true))]);
-    assert_eq!(
-        run(GUARDS, &[Bool(true)]).unwrap(),
-        Exited {
-            function,
-            exit: 7,
-            values
-        }
-    );
+    assert_eq!(run(GUARDS, &[Bool(true)]).unwrap(), Exited { function, exit: 7, values });
     let asserts = main_with("%1: int = assert %0 is int; return %1");
-    fails(
-        &asserts,
-        &[Bool(true)],
-        ErrorKind::Trap,
-        "%0 lacks its asserted type int",
-    );
+    fails(&asserts, &[Bool(true)], ErrorKind::Trap, "%0 lacks its asserted type int");
 }
 
 #[test]
@@ -168,30 +134,16 @@ fn an_undefined_value_may_be_passed_but_not_used() {
         ("int", "switch %2, next.1(%2)"),
         ("bool", "branch %2, next.1(%2), next.1(%2)"),
     ] {
-        fails(
-            &with(ty, user),
-            &[],
-            ErrorKind::UndefinedValue,
-            "%2 is used, but is undefined",
-        );
+        fails(&with(ty, user), &[], ErrorKind::UndefinedValue, "%2 is used, but is undefined");
     }
 }
 
 #[test]
 fn limits_give_errors() {
     for (lines, message) in [
-        (
-            "jump again.1; again.1:; jump again.1",
-            "the run exceeds the limit of 1000 steps",
-        ),
-        (
-            "call @endless(); return %0",
-            "the run exceeds the limit of 1000 steps",
-        ),
-        (
-            "%1: int = call @main(%0); return %1",
-            "calls nest deeper than the limit of 20",
-        ),
+        ("jump again.1; again.1:; jump again.1", "the run exceeds the limit of 1000 steps"),
+        ("call @endless(); return %0", "the run exceeds the limit of 1000 steps"),
+        ("%1: int = call @main(%0); return %1", "calls nest deeper than the limit of 20"),
     ] {
         fails(&main_with(lines), &[Int(0)], ErrorKind::Limit, message);
     }
@@ -202,17 +154,12 @@ fn recursion_to_the_default_limit_needs_no_stack() {
     let module = text::parse(Basic, &main_with("%1: int = call @main(%0); return %1")).unwrap();
     let recurse = move || {
         let mut interpreter = Interpreter::new(Machine::default());
-        let error = interpreter
-            .run(&module.functions()[0], &[Int(0)])
-            .unwrap_err();
+        let error = interpreter.run(&module.functions()[0], &[Int(0)]).unwrap_err();
         (interpreter.steps(), error.to_string())
     };
     let (steps, message) = on_small_stack(recurse);
     assert_eq!(steps, 100_000);
-    assert!(
-        message.ends_with("called from entry.0 of `main`\n  and 99992 more"),
-        "{message}"
-    );
+    assert!(message.ends_with("called from entry.0 of `main`\n  and 99992 more"), "{message}");
 }
 
 #[test]
@@ -223,10 +170,7 @@ fn an_error_gives_the_line_that_built_the_instruction() {
     let (_, line) = (b.op(Op::Alloc, [count]), line!());
     b.ret([]);
     let error = basic::run(&b.finish().unwrap(), &[Int(-2)]).unwrap_err();
-    let place = format!(
-        "at {}:{line}\n  for source 3..8\n  in entry.0 of `f`",
-        file!()
-    );
+    let place = format!("at {}:{line}\n  for source 3..8\n  in entry.0 of `f`", file!());
     assert_eq!(
         error.to_string(),
         format!("cannot allocate -2 cells, only 1 to 67108864\n  {place}")
@@ -235,28 +179,13 @@ fn an_error_gives_the_line_that_built_the_instruction() {
 
 #[test]
 fn memory_is_checked() {
-    let with = |lines: &str| {
-        main_with(&format!(
-            "%1: ptr = alloc %0; store %1, %0; {lines}; return %2"
-        ))
-    };
-    assert_eq!(
-        run(&with("%2: int = load int %1"), &[Int(2)]).unwrap(),
-        Returned(vec![Int(2)])
-    );
+    let with =
+        |lines: &str| main_with(&format!("%1: ptr = alloc %0; store %1, %0; {lines}; return %2"));
+    assert_eq!(run(&with("%2: int = load int %1"), &[Int(2)]).unwrap(), Returned(vec![Int(2)]));
     for (lines, message) in [
-        (
-            "%3: bool = load bool %1; %2: int = const 0",
-            "the cell has type int, not bool",
-        ),
-        (
-            "%3: ptr = offset %1, %0; %2: int = load int %3",
-            "cell 2 is outside an allocation of 2",
-        ),
-        (
-            "%3: ptr = alloc %0; %2: int = load int %3",
-            "the cell has not been written",
-        ),
+        ("%3: bool = load bool %1; %2: int = const 0", "the cell has type int, not bool"),
+        ("%3: ptr = offset %1, %0; %2: int = load int %3", "cell 2 is outside an allocation of 2"),
+        ("%3: ptr = alloc %0; %2: int = load int %3", "the cell has not been written"),
     ] {
         fails(&with(lines), &[Int(2)], ErrorKind::Trap, message);
     }
@@ -296,11 +225,7 @@ fn each_op_has_its_spelling_type_and_meaning() {
         let result = b.op(op, params);
         assert_eq!(b.ty(result), Some(expected.ty()), "{spelling}");
         b.ret([result]);
-        assert_eq!(
-            basic::run(&b.finish().unwrap(), args).unwrap(),
-            [expected],
-            "{spelling}"
-        );
+        assert_eq!(basic::run(&b.finish().unwrap(), args).unwrap(), [expected], "{spelling}");
     }
 }
 
@@ -360,32 +285,16 @@ fn a_malformed_function_gives_an_error() {
         ("jump", ErrorKind::Malformed),
         ("throw", ErrorKind::Malformed),
         ("jump nowhere.1", ErrorKind::ForeignHandle),
-        (
-            "jump next.1(%0); next.1:; return %0",
-            ErrorKind::CountMismatch,
-        ),
-        (
-            "%1: int, %2: int = const 1; return %1",
-            ErrorKind::CountMismatch,
-        ),
+        ("jump next.1(%0); next.1:; return %0", ErrorKind::CountMismatch),
+        ("%1: int, %2: int = const 1; return %1", ErrorKind::CountMismatch),
         ("%1: int = add %1, %0; return %1", ErrorKind::Dominance),
         ("%1: int = not %0; return %1", ErrorKind::InvalidOp),
         ("%1: int = add %0; return %1", ErrorKind::InvalidOp),
-        (
-            "%1: bool = const true; %2: int = call @main(%1); return %2",
-            ErrorKind::TypeMismatch,
-        ),
-        (
-            "branch %0, entry.0(%0), entry.0(%0)",
-            ErrorKind::SealedTarget,
-        ),
+        ("%1: bool = const true; %2: int = call @main(%1); return %2", ErrorKind::TypeMismatch),
+        ("branch %0, entry.0(%0), entry.0(%0)", ErrorKind::SealedTarget),
         ("call @missing(); return %0", ErrorKind::Trap),
     ] {
-        assert_eq!(
-            run(&main_with(lines), &[Int(1)]).unwrap_err().kind(),
-            kind,
-            "{lines}"
-        );
+        assert_eq!(run(&main_with(lines), &[Int(1)]).unwrap_err().kind(), kind, "{lines}");
     }
 }
 

@@ -74,10 +74,7 @@ impl Twins {
                         continue;
                     };
                     let mut read = |it: usize| {
-                        (
-                            textbook.read_variable(NAMES[it], twins[block]),
-                            b.read(vars[it]),
-                        )
+                        (textbook.read_variable(NAMES[it], twins[block]), b.read(vars[it]))
                     };
                     let inputs = Vec::from_iter(statement.reads().into_iter().map(&mut read));
                     if !matches!(statement, Statement::Copy(..) | Statement::Touch(_)) {
@@ -111,12 +108,7 @@ impl Twins {
             let theirs = reads[block].iter().map(|&it| textbook.resolve(it));
             pairs.extend(theirs.zip(ours).map(|pair| (block, pair)));
         }
-        Self {
-            textbook,
-            function,
-            blocks,
-            reads: pairs,
-        }
+        Self { textbook, function, blocks, reads: pairs }
     }
 
     /// The block of each value that is a phi.
@@ -145,10 +137,7 @@ impl Twins {
             };
             let mut edges = function.incoming(self.blocks[block]);
             let edge = edges.find(|&it| function.source(it) == self.blocks[from]);
-            let param = function
-                .params(self.blocks[block])
-                .iter()
-                .position(|&it| it == ours);
+            let param = function.params(self.blocks[block]).iter().position(|&it| it == ours);
             let ours = param.map_or(ours, |param| function.args(edge.unwrap())[param]);
             (from, (theirs, ours))
         };

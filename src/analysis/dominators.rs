@@ -16,10 +16,7 @@ impl<D: Dialect> Function<D> {
     /// assert_eq!(dominators.parent(body), Some(head));
     /// ```
     pub fn dominators(&self) -> Dominators<'_> {
-        Dominators {
-            tree: DominatorTree::new(self),
-            subject: Subject::of(self),
-        }
+        Dominators { tree: DominatorTree::new(self), subject: Subject::of(self) }
     }
 
     /// Which blocks lie on every path from another to an exit.
@@ -37,11 +34,7 @@ impl<D: Dialect> Function<D> {
         let (blocks, outside) = (postorder(self), self.handle(self.block_bound()));
         let mut reversed = Reversed::new(self, &blocks, outside, |it| is_exit(self, it));
         reversed.add_exits_of_endless_loops(&blocks);
-        PostDominators {
-            tree: DominatorTree::new(&reversed),
-            outside,
-            subject: Subject::of(self),
-        }
+        PostDominators { tree: DominatorTree::new(&reversed), outside, subject: Subject::of(self) }
     }
 }
 
@@ -63,8 +56,7 @@ impl Dominators<'_> {
     /// A block dominates itself, and every block dominates an unreachable one.
     #[track_caller]
     pub fn dominates(&self, a: Block, b: Block) -> bool {
-        self.tree
-            .dominates(self.subject.block(a), self.subject.block(b))
+        self.tree.dominates(self.subject.block(a), self.subject.block(b))
     }
 
     /// The immediate dominator. The entry and unreachable blocks have none.
@@ -104,24 +96,18 @@ impl PostDominators<'_> {
     /// A block post-dominates itself, and every block post-dominates an unreachable one.
     #[track_caller]
     pub fn post_dominates(&self, a: Block, b: Block) -> bool {
-        self.tree
-            .dominates(self.subject.block(a), self.subject.block(b))
+        self.tree.dominates(self.subject.block(a), self.subject.block(b))
     }
 
     /// The nearest other block that post-dominates `block`, if there is one.
     #[track_caller]
     pub fn parent(&self, block: Block) -> Option<Block> {
-        self.tree
-            .parent(self.subject.block(block))
-            .filter(|&it| it != self.outside)
+        self.tree.parent(self.subject.block(block)).filter(|&it| it != self.outside)
     }
 }
 
 fn is_exit<D: Dialect>(function: &Function<D>, block: Block) -> bool {
-    let mut labels = function
-        .outgoing(block)
-        .iter()
-        .map(|&it| function.label(it));
+    let mut labels = function.outgoing(block).iter().map(|&it| function.label(it));
     match function.terminator(block).map(|it| function.kind(it)) {
         Some(Kind::Throw) => labels.all(|label| label != Label::CatchAll),
         _ => labels.len() == 0,

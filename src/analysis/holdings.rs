@@ -47,9 +47,9 @@ impl Holdings {
         let mut assignments = Vec::new();
         let mut pass = |maps: &mut SharedMaps, map: Map, moment: Moment| {
             assign(moment, &mut assignments);
-            assignments.drain(..).fold(map, |map, (holder, value)| {
-                maps.with(map, holder, value.map(|it| it.index))
-            })
+            assignments
+                .drain(..)
+                .fold(map, |map, (holder, value)| maps.with(map, holder, value.map(|it| it.index)))
         };
         let order = function.reverse_postorder();
         let mut positions = SecondaryMap::<Block, usize>::new();

@@ -51,19 +51,13 @@ impl<'f> Liveness<'f> {
     /// Whether `value` is live into `block`, in logarithmic time.
     #[track_caller]
     pub fn is_live_in(&self, value: Value, block: Block) -> bool {
-        self.contains(
-            self.live_in[self.subject.block(block)],
-            self.subject.value(value),
-        )
+        self.contains(self.live_in[self.subject.block(block)], self.subject.value(value))
     }
 
     /// Whether `value` is live out of `block`, in logarithmic time.
     #[track_caller]
     pub fn is_live_out(&self, value: Value, block: Block) -> bool {
-        self.contains(
-            self.live_out[self.subject.block(block)],
-            self.subject.value(value),
-        )
+        self.contains(self.live_out[self.subject.block(block)], self.subject.value(value))
     }
 
     /// The values that are live into `block`, in the order of their definitions.
@@ -131,9 +125,8 @@ impl<'f> Liveness<'f> {
             let block = function.handle(node);
             // An edge into the middle of a loop needs all that the header needs.
             let entered = nest.forward(graph, node).map(Block::new);
-            let live_out = entered.fold(Set::default(), |set, next| {
-                self.sets.union(set, self.live_in[next])
-            });
+            let live_out =
+                entered.fold(Set::default(), |set, next| self.sets.union(set, self.live_in[next]));
             used.clear();
             used.extend(used_from_elsewhere(function, block).map(|it| self.numbers[it]));
             used.retain(|&number| number != NONE);

@@ -46,10 +46,7 @@ impl<D: Dialect> Function<D> {
                 }));
             }
         });
-        Locations {
-            function: self,
-            holdings,
-        }
+        Locations { function: self, holdings }
     }
 }
 

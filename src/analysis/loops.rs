@@ -64,11 +64,7 @@ impl<'f> Loops<'f> {
                 is_irreducible: !side_entries[node].is_empty(),
             };
         }
-        Self {
-            order,
-            places,
-            subject: Subject::of(function),
-        }
+        Self { order, places, subject: Subject::of(function) }
     }
 
     /// The header of every loop, outer ones first.
@@ -111,10 +107,8 @@ impl<'f> Loops<'f> {
     /// Whether `block` is among the [`blocks`](Self::blocks) of a loop, in constant time.
     #[track_caller]
     pub fn contains(&self, header: Block, block: Block) -> bool {
-        let (Place { position, size, .. }, member) = (
-            self.places[self.subject.block(header)],
-            self.places[self.subject.block(block)],
-        );
+        let (Place { position, size, .. }, member) =
+            (self.places[self.subject.block(header)], self.places[self.subject.block(block)]);
         member.depth > 0 && (position..position + size).contains(&member.position)
     }
 

@@ -38,10 +38,7 @@ struct Subject<'f> {
 
 impl<'f> Subject<'f> {
     fn of<D: Dialect>(function: &'f Function<D>) -> Self {
-        Self {
-            name: function.name(),
-            ownership: function.ownership(),
-        }
+        Self { name: function.name(), ownership: function.ownership() }
     }
 
     #[track_caller]

@@ -81,9 +81,7 @@ impl SharedSets {
             return set;
         }
         let word = if height == 0 {
-            numbers
-                .iter()
-                .fold(self.word(set), |word, &it| word | bit(it))
+            numbers.iter().fold(self.word(set), |word, &it| word | bit(it))
         } else {
             let [low, high] = self.halves(set);
             let middle = numbers.partition_point(|&it| side(it, height) == 0);

@@ -19,10 +19,7 @@ impl<D: Dialect> Function<D> {
     pub fn uses(&self) -> Uses<'_> {
         let uses = self.blocks().flat_map(|block| self.uses_in(block));
         let keyed: Vec<_> = uses.map(|(place, value)| (value.index, place)).collect();
-        Uses {
-            places: Groups::new(self.value_bound(), &keyed),
-            subject: Subject::of(self),
-        }
+        Uses { places: Groups::new(self.value_bound(), &keyed), subject: Subject::of(self) }
     }
 }
 

@@ -54,10 +54,7 @@ fn simplify<'a>(op: &Op, operands: &[Operand<'a, Basic>]) -> Option<Folded<'a, B
     use Op::{Bool, Int};
     let &[a, b] = operands else {
         let is_double_negation = *op == Op::Not && operands[0].op() == Some(&Op::Not);
-        return operands[0]
-            .operand(0)
-            .filter(|_| is_double_negation)
-            .map(Value);
+        return operands[0].operand(0).filter(|_| is_double_negation).map(Value);
     };
     Some(match (op, a.op(), b.op()) {
         (Op::Add | Op::Sub | Op::Offset, _, Some(Int(0)))

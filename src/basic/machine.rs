@@ -79,18 +79,12 @@ impl Machine {
     fn allocate(&mut self, count: i64) -> Result<Pointer, String> {
         let start = self.cells.len();
         let room = CELL_LIMIT - start;
-        let Some(count) = usize::try_from(count)
-            .ok()
-            .filter(|n| (1..=room).contains(n))
-        else {
+        let Some(count) = usize::try_from(count).ok().filter(|n| (1..=room).contains(n)) else {
             return Err(format!("cannot allocate {count} cells, only 1 to {room}"));
         };
         self.cells.resize(start + count, None);
         self.allocations.push(start..start + count);
-        Ok(Pointer {
-            allocation: self.allocations.len() as u32 - 1,
-            offset: 0,
-        })
+        Ok(Pointer { allocation: self.allocations.len() as u32 - 1, offset: 0 })
     }
 
     fn cell(
@@ -100,9 +94,7 @@ impl Machine {
         let range = self.allocations.get(allocation as usize);
         let cells = &mut self.cells[range.ok_or("the pointer is another machine's")?.clone()];
         let count = cells.len();
-        let cell = usize::try_from(offset)
-            .ok()
-            .and_then(|at| cells.get_mut(at));
+        let cell = usize::try_from(offset).ok().and_then(|at| cells.get_mut(at));
         cell.ok_or_else(|| format!("cell {offset} is outside an allocation of {count}"))
     }
 
@@ -170,10 +162,9 @@ impl Semantics for Machine {
                 *self.cell(pointer)? = Some(datum);
                 Ptr(pointer)
             }
-            (Op::Offset, &[Ptr(pointer), Int(count)]) => Ptr(Pointer {
-                offset: pointer.offset.wrapping_add(count),
-                ..pointer
-            }),
+            (Op::Offset, &[Ptr(pointer), Int(count)]) => {
+                Ptr(Pointer { offset: pointer.offset.wrapping_add(count), ..pointer })
+            }
             (Op::Load(ty), &[Ptr(pointer)]) => self.load(pointer, ty)?,
             (Op::Store, &[Ptr(pointer), datum]) => {
                 *self.cell(pointer)? = Some(datum);

@@ -188,10 +188,7 @@ impl Dialect for Basic {
 
     fn is_pure(&self, op: &Op) -> bool {
         !self.may_throw(op)
-            && !matches!(
-                op,
-                Op::Alloc | Op::Cell | Op::Load(_) | Op::Store | Op::Print
-            )
+            && !matches!(op, Op::Alloc | Op::Cell | Op::Load(_) | Op::Store | Op::Print)
     }
 
     fn exception_type(&self) -> Option<Type> {
@@ -207,11 +204,7 @@ impl Dialect for Basic {
     }
 
     fn cell_ops(&self, ty: Type) -> Option<CellOps<Op>> {
-        Some(CellOps {
-            new: Op::Cell,
-            load: Op::Load(ty),
-            store: Op::Store,
-        })
+        Some(CellOps { new: Op::Cell, load: Op::Load(ty), store: Op::Store })
     }
 
     fn fmt_op(&self, op: &Op, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -6,12 +6,8 @@ use core::fmt;
 use super::{Basic, Op, Type};
 use crate::text::Parse;
 
-const TYPES: [(Type, &str); 4] = [
-    (Type::Int, "int"),
-    (Type::Bool, "bool"),
-    (Type::Float, "float"),
-    (Type::Ptr, "ptr"),
-];
+const TYPES: [(Type, &str); 4] =
+    [(Type::Int, "int"), (Type::Bool, "bool"), (Type::Float, "float"), (Type::Ptr, "ptr")];
 
 /// The ops that carry no data.
 const PLAIN_OPS: [(Op, &str); 21] = [

@@ -49,11 +49,8 @@ impl<D: Dialect> Body<D> {
     /// The body of a function nested in this one, with the same settings.
     pub(super) fn nested(&self, name: &str) -> Self {
         let draft = &self.draft;
-        let mut body = Self::new(Draft::new(
-            draft.dialect().clone(),
-            draft.settings(),
-            draft.line(),
-        ));
+        let mut body =
+            Self::new(Draft::new(draft.dialect().clone(), draft.settings(), draft.line()));
         body.typing = self.typing.as_ref().map(|it| it.nested().into());
         body.draft.restart(name);
         if let Some(typing) = &body.typing {
@@ -85,12 +82,8 @@ impl<D: Dialect> Body<D> {
     pub(super) fn seal_after(&mut self, block: Block, edge_count: usize) -> Result<(), Error> {
         self.draft.check_block(block)?;
         let edge_count = self.handlers.adjust_count(&self.draft, block, edge_count)?;
-        let left_out = self
-            .typing
-            .as_ref()
-            .map_or(0, |it| it.edges_left_out(block));
-        self.draft
-            .seal_after(block, edge_count.saturating_sub(left_out))
+        let left_out = self.typing.as_ref().map_or(0, |it| it.edges_left_out(block));
+        self.draft.seal_after(block, edge_count.saturating_sub(left_out))
     }
 }
 
@@ -192,10 +185,8 @@ impl<D: Dialect> Body<D> {
 
     /// Makes a variable for a helper's result. It is untyped if this function infers types.
     pub(super) fn make_inferred_var(&mut self, name: &str, otherwise: D::Type) -> Var {
-        let untyped = self
-            .typing
-            .as_mut()
-            .and_then(|it| it.make_untyped_var(&mut self.draft, name));
+        let untyped =
+            self.typing.as_mut().and_then(|it| it.make_untyped_var(&mut self.draft, name));
         untyped.unwrap_or_else(|| self.draft.make_var(name, otherwise))
     }
 
@@ -215,11 +206,7 @@ impl<D: Dialect> Body<D> {
             return self.draft.jump(target);
         }
         self.draft.check_open()?;
-        self.draft.terminate(
-            StoredKind::Jump,
-            &[],
-            [(Label::Plain, target)].iter().copied(),
-        )
+        self.draft.terminate(StoredKind::Jump, &[], [(Label::Plain, target)].iter().copied())
     }
 
     #[inline(never)]
@@ -235,11 +222,7 @@ impl<D: Dialect> Body<D> {
             return self.draft.branch(condition, targets);
         }
         self.check_condition(condition)?;
-        self.fork(
-            StoredKind::Branch,
-            condition,
-            &targets.map(|it| (Label::Plain, it)),
-        )
+        self.fork(StoredKind::Branch, condition, &targets.map(|it| (Label::Plain, it)))
     }
 
     pub(super) fn check_condition(&mut self, condition: Value) -> Result<(), Error> {
@@ -259,8 +242,7 @@ impl<D: Dialect> Body<D> {
         {
             return Ok(());
         }
-        self.draft
-            .terminate(kind, &[operand], edges.iter().copied())
+        self.draft.terminate(kind, &[operand], edges.iter().copied())
     }
 
     /// Ends the block with a switch, whose edges can be listed only once.
@@ -286,10 +268,7 @@ impl<D: Dialect> Body<D> {
     fn switch_on_stored_edges(&mut self, selector: Value) -> Result<(), Error> {
         let args = &self.switch_args;
         let edges = self.switch_edges.iter().map(|(label, block, range)| {
-            (
-                *label,
-                block.with(&args[range.start as usize..range.end as usize]),
-            )
+            (*label, block.with(&args[range.start as usize..range.end as usize]))
         });
         let keys = self.switch_edges.iter().filter_map(|edge| match edge.0 {
             Label::Case(key) => Some(key),
@@ -299,12 +278,7 @@ impl<D: Dialect> Body<D> {
         self.draft.check_switch(selector, keys)?;
         let kind = StoredKind::Switch;
         if let Some(typing) = &mut self.typing
-            && typing.fold_fork(
-                &mut self.draft,
-                &kind,
-                selector,
-                &Vec::from_iter(edges.clone()),
-            )?
+            && typing.fold_fork(&mut self.draft, &kind, selector, &Vec::from_iter(edges.clone()))?
         {
             return Ok(());
         }

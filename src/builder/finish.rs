@@ -73,11 +73,7 @@ impl<D: Dialect> Builder<D> {
             b.warnings = warnings;
             Ok(())
         });
-        let failure = || {
-            self.error()
-                .cloned()
-                .expect("a call fails only with an error")
-        };
+        let failure = || self.error().cloned().expect("a call fails only with an error");
         finished.ok_or_else(failure)?;
         self.set_status(Status::Finished);
         Ok(self.body.draft.take_function())

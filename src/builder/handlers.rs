@@ -123,10 +123,7 @@ impl<Type: Copy + Eq> Handlers<Type> {
                 }
             }
         }
-        self.levels.push(Level {
-            active: list,
-            named: SmallVec::new(),
-        });
+        self.levels.push(Level { active: list, named: SmallVec::new() });
         draft.set_detour(Detours::OPS_WATCHED, true);
     }
 

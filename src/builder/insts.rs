@@ -72,10 +72,7 @@ impl<D: Dialect> Builder<D> {
         op: D::Op,
         operands: impl AsRef<[Value]>,
     ) -> [Value; N] {
-        let mut results = self
-            .any_op(op, operands.as_ref(), Some(N))
-            .into_iter()
-            .flatten();
+        let mut results = self.any_op(op, operands.as_ref(), Some(N)).into_iter().flatten();
         core::array::from_fn(|_| results.next().unwrap_or(Value::PLACEHOLDER))
     }
 

@@ -76,11 +76,8 @@ impl<D: Dialect> Builder<D> {
         cases: impl IntoIterator<Item = (i64, impl Into<Target<'a>>)>,
     ) {
         self.attempt(|b| {
-            let cases = cases
-                .into_iter()
-                .map(|(key, to)| (Label::Case(key), to.into()));
-            b.body
-                .switch_on_list(selector, once((Label::Plain, default.into())).chain(cases))
+            let cases = cases.into_iter().map(|(key, to)| (Label::Case(key), to.into()));
+            b.body.switch_on_list(selector, once((Label::Plain, default.into())).chain(cases))
         });
     }
 

@@ -23,12 +23,7 @@ pub(super) struct Drawing<'a, D: Dialect> {
 
 impl<'a, D: Dialect> Drawing<'a, D> {
     pub(super) fn new(function: &'a Function<D>, number: usize, error: Option<&'a Error>) -> Self {
-        Self {
-            function,
-            number,
-            error,
-            steps_left: steps(error).collect(),
-        }
+        Self { function, number, error, steps_left: steps(error).collect() }
     }
 
     pub(super) fn write(mut self, f: &mut Formatter<'_>, shows_dominators: bool) -> fmt::Result {
@@ -101,12 +96,7 @@ impl<'a, D: Dialect> Drawing<'a, D> {
         is_dashed: bool,
     ) -> fmt::Result {
         let tone = Tone::error_if(self.steps_left.remove(&(from, to)));
-        Arrow {
-            label,
-            tone,
-            is_dashed,
-        }
-        .write(f, self.id(from), self.id(to))
+        Arrow { label, tone, is_dashed }.write(f, self.id(from), self.id(to))
     }
 
     fn edges(&self) -> impl Iterator<Item = Edge> + use<'a, D> {

@@ -31,21 +31,12 @@ impl Tone {
 
 pub(super) fn open_graph(f: &mut Formatter<'_>, error: Option<&str>) -> fmt::Result {
     writeln!(f, "digraph {{")?;
-    writeln!(
-        f,
-        r#"  graph [fontname="{FONT}", fontsize=11, nodesep=0.4, ranksep=0.35]"#
-    )?;
+    writeln!(f, r#"  graph [fontname="{FONT}", fontsize=11, nodesep=0.4, ranksep=0.35]"#)?;
     writeln!(f, r#"  node [fontname="{FONT}", fontsize=11, shape=plain]"#)?;
-    writeln!(
-        f,
-        r#"  edge [fontname="{FONT}", fontsize=10, arrowsize=0.7]"#
-    )?;
+    writeln!(f, r#"  edge [fontname="{FONT}", fontsize=10, arrowsize=0.7]"#)?;
     error.map_or(Ok(()), |message| {
         let caption = text(format_args!("error: {message}")).to_string();
-        writeln!(
-            f,
-            r#"  graph [label=<{caption}>, fontcolor="{ERROR_COLOUR}"]"#
-        )
+        writeln!(f, r#"  graph [label=<{caption}>, fontcolor="{ERROR_COLOUR}"]"#)
     })
 }
 
@@ -61,10 +52,7 @@ pub(super) fn open_box(
     title: impl Display,
     tone: Tone,
 ) -> fmt::Result {
-    let (border, fill) = (
-        tone.pick(LINE_COLOUR, ERROR_COLOUR),
-        tone.pick("#ddf4ff", "#ffebe9"),
-    );
+    let (border, fill) = (tone.pick(LINE_COLOUR, ERROR_COLOUR), tone.pick("#ddf4ff", "#ffebe9"));
     let table = r#"border="1" cellborder="0" cellspacing="0" cellpadding="3" bgcolor="white""#;
     writeln!(f, r#"    {id} [label=<<table {table} color="{border}">"#)?;
     write_row(f, fill, format_args!("<b>{}</b>", text(title)))
@@ -80,10 +68,7 @@ pub(super) fn close_box(f: &mut Formatter<'_>) -> fmt::Result {
 
 fn write_row(f: &mut Formatter<'_>, fill: &str, content: impl Display) -> fmt::Result {
     let cell = r#"td align="left" balign="left""#;
-    writeln!(
-        f,
-        r#"      <tr><{cell} bgcolor="{fill}">{content}</td></tr>"#
-    )
+    writeln!(f, r#"      <tr><{cell} bgcolor="{fill}">{content}</td></tr>"#)
 }
 
 pub(super) struct Arrow<'a> {
@@ -99,26 +84,12 @@ impl Arrow<'_> {
         from: Id,
         to: Id,
     ) -> fmt::Result {
-        let (colour, width) = (
-            self.tone.pick(LINE_COLOUR, ERROR_COLOUR),
-            self.tone.pick("1", "2"),
-        );
-        write!(
-            f,
-            r#"    {from} -> {to} [color="{colour}", penwidth={width}"#
-        )?;
+        let (colour, width) = (self.tone.pick(LINE_COLOUR, ERROR_COLOUR), self.tone.pick("1", "2"));
+        write!(f, r#"    {from} -> {to} [color="{colour}", penwidth={width}"#)?;
         if !self.label.is_empty() {
-            write!(
-                f,
-                r#", fontcolor="{colour}", label=< {} >"#,
-                text(self.label)
-            )?;
+            write!(f, r#", fontcolor="{colour}", label=< {} >"#, text(self.label))?;
         }
-        f.write_str(if self.is_dashed {
-            ", style=dashed]\n"
-        } else {
-            "]\n"
-        })
+        f.write_str(if self.is_dashed { ", style=dashed]\n" } else { "]\n" })
     }
 }
 

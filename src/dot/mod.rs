@@ -45,36 +45,23 @@ impl<'a, D: Dialect> Dot<'a, D> {
 
     /// The graph of a half-built function, with the builder's error highlighted if it has one.
     pub fn builder(builder: &'a Builder<D>) -> Self {
-        Self {
-            error: builder.error(),
-            ..Self::of(Vec::from_iter(builder.snapshot()))
-        }
+        Self { error: builder.error(), ..Self::of(Vec::from_iter(builder.snapshot())) }
     }
 
     /// Draws an arrow from each block's immediate dominator, in place of the edges.
     pub fn dominator_tree(self) -> Self {
-        Self {
-            shows_dominators: true,
-            ..self
-        }
+        Self { shows_dominators: true, ..self }
     }
 
     /// Marks the error's line and path in the function that it is about, and adds its message.
     ///
     /// A step of the path that is no arrow of the picture, such as a rejected edge, is dashed.
     pub fn highlight(self, error: &'a Error) -> Self {
-        Self {
-            error: Some(error),
-            ..self
-        }
+        Self { error: Some(error), ..self }
     }
 
     fn of(functions: impl Into<Cow<'a, [Function<D>]>>) -> Self {
-        Self {
-            functions: functions.into(),
-            shows_dominators: false,
-            error: None,
-        }
+        Self { functions: functions.into(), shows_dominators: false, error: None }
     }
 }
 
@@ -83,10 +70,7 @@ impl<D: Dialect> fmt::Display for Dot<'_, D> {
         markup::open_graph(f, self.error.map(Error::message))?;
         for (number, function) in self.functions.iter().enumerate() {
             let is_about_it = |error: &&Error| {
-                let mut blocks = error
-                    .block()
-                    .into_iter()
-                    .chain(error.path().iter().copied());
+                let mut blocks = error.block().into_iter().chain(error.path().iter().copied());
                 blocks.all(|block| function.made(block))
             };
             Drawing::new(function, number, self.error.filter(is_about_it))

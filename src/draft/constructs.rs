@@ -52,10 +52,7 @@ impl<D: Dialect> Draft<D> {
             return Ok(());
         }
         let join = join.map_or(ids::Block::new(cfg.block_count()), Into::into);
-        let way = last
-            .map(|it| (it, join))
-            .into_iter()
-            .chain([(join, header)]);
+        let way = last.map(|it| (it, join)).into_iter().chain([(join, header)]);
         let inst_count = self.function.inst_bound();
         if is_sure && self.dominance.accepts_ahead(cfg, way, inst_count) {
             return Ok(());

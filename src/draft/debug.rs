@@ -61,10 +61,7 @@ impl<D: Dialect> Draft<D> {
 
     /// Where what is built next comes from.
     pub(crate) fn provenance(&self) -> Provenance {
-        Provenance {
-            span: self.span(),
-            inlined_at: self.function.current_call(),
-        }
+        Provenance { span: self.span(), inlined_at: self.function.current_call() }
     }
 
     #[inline]

@@ -76,9 +76,7 @@ impl<'a, D: Dialect> Preview<'a, D> {
                 true => self.function.predecessors(block).collect(),
                 false => Vec::new(),
             };
-            let operands = sources
-                .into_iter()
-                .map(|it| self.read(it, Var::new(var.index())));
+            let operands = sources.into_iter().map(|it| self.read(it, Var::new(var.index())));
             let operands = operands.collect();
             phis[block].push(Phi { value, operands });
         }
@@ -125,11 +123,7 @@ impl<D: Dialect> Draft<D> {
     fn write_variables(&self, f: &mut fmt::Formatter<'_>, preview: &Preview<'_, D>) -> fmt::Result {
         let function = &preview.function;
         if !preview.current_values.is_empty() {
-            write!(
-                f,
-                "\n; variables in {}:",
-                function.show_block(self.current())
-            )?;
+            write!(f, "\n; variables in {}:", function.show_block(self.current()))?;
         }
         for (index, &value) in preview.current_values.iter().enumerate() {
             let (name, value) = (self.show_var(Var::new(index)), function.resolve(value));
@@ -137,11 +131,9 @@ impl<D: Dialect> Draft<D> {
                 Some(Definition::Undefined) => {
                     write_comment(f, "", format_args!("  {name} is undefined"))
                 }
-                _ => write_comment(
-                    f,
-                    "",
-                    format_args!("  {name} = {}", function.show_value(value)),
-                ),
+                _ => {
+                    write_comment(f, "", format_args!("  {name} = {}", function.show_value(value)))
+                }
             }?;
         }
         Ok(())

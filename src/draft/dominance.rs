@@ -132,9 +132,7 @@ impl Dominance {
             if !self.uses.is_empty() {
                 self.tree.catch_up(cfg);
             }
-            targets
-                .iter()
-                .for_each(|&to| self.tree.note_edge(cfg, source, to));
+            targets.iter().for_each(|&to| self.tree.note_edge(cfg, source, to));
             if self.uses.is_empty() || self.tree.is_dominator_tree() {
                 return None;
             }
@@ -171,8 +169,7 @@ impl Dominance {
             self.given = 0;
             checker.restart(cfg.entry());
             for target in (0..cfg.block_count()).map(Block::new) {
-                cfg.sources(target)
-                    .for_each(|source| checker.assume_edge(source, target));
+                cfg.sources(target).for_each(|source| checker.assume_edge(source, target));
             }
         }
         checker
@@ -191,12 +188,7 @@ impl General<'_> {
     ) -> Result<(), RemoteUse> {
         // An edge cannot break a use in its own source, so the terminator's uses can wait.
         let end = self.0.count_before(inst_count);
-        let Dominance {
-            uses,
-            checker,
-            given,
-            ..
-        } = self.0;
+        let Dominance { uses, checker, given, .. } = self.0;
         let checker = checker.as_mut().expect("the checker has taken over");
         for (position, usage) in (*given as u32..).zip(&uses[*given..end]) {
             checker.assume_use(usage.home, usage.block, position);
@@ -209,9 +201,7 @@ impl General<'_> {
             Some(home)
         });
         added.map_err(|position| uses[position as usize])?;
-        moved
-            .into_iter()
-            .for_each(|(position, home)| uses[position as usize].home = home);
+        moved.into_iter().for_each(|(position, home)| uses[position as usize].home = home);
         Ok(())
     }
 }

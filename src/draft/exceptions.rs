@@ -63,22 +63,11 @@ impl<D: Dialect> Draft<D> {
     fn params_but(&self, phis: &[Value]) -> Declared {
         let (function, handlers) = (&self.function, &self.exceptions.handlers);
         let mut fixed = EntitySet::with_capacity(function.value_bound());
-        fixed.extend(
-            function
-                .blocks()
-                .flat_map(|it| function.params(it))
-                .copied(),
-        );
+        fixed.extend(function.blocks().flat_map(|it| function.params(it)).copied());
         phis.iter().for_each(|&it| _ = fixed.remove(it));
-        let firsts = handlers
-            .iter()
-            .filter_map(|&it| function.params(it).first());
+        let firsts = handlers.iter().filter_map(|&it| function.params(it).first());
         let exceptions = firsts.copied().filter(|&it| fixed.remove(it)).collect();
-        Declared {
-            exceptions,
-            fixed,
-            may_be_stale: !phis.is_empty(),
-        }
+        Declared { exceptions, fixed, may_be_stale: !phis.is_empty() }
     }
 
     #[inline(never)]

@@ -36,27 +36,16 @@ impl<D: Dialect> Draft<D> {
     #[cold]
     fn unterminated(&self, block: Block) -> Error {
         let (function, name) = (&self.function, self.function.show_block(block));
-        let entering = function
-            .incoming(block)
-            .next()
-            .map(|edge| function.edge_inst(edge));
+        let entering = function.incoming(block).next().map(|edge| function.edge_inst(edge));
         let (message, culprit) = match function.insts(block).next_back() {
-            Some(last) => (
-                format!("{name} has no terminator after this instruction"),
-                Some(last),
-            ),
+            Some(last) => (format!("{name} has no terminator after this instruction"), Some(last)),
             None if function.contains(block) => {
                 (format!("{name} is empty, and has no terminator"), entering)
             }
-            None => (
-                format!("this edge enters {name}, which is never filled"),
-                entering,
-            ),
+            None => (format!("this edge enters {name}, which is never filled"), entering),
         };
         let line = culprit.and_then(|inst| function.origin(inst));
-        let error = Error::new(ErrorKind::Unterminated, message)
-            .in_block(block)
-            .at(line);
+        let error = Error::new(ErrorKind::Unterminated, message).in_block(block).at(line);
         let error = error.with_span(culprit.and_then(|inst| function.inst_span(inst)));
         error.note("end it with `ret`, `jump`, `branch`, `switch` or `unreachable`")
     }
@@ -71,9 +60,7 @@ impl<D: Dialect> Draft<D> {
         self.finisher.start(&mut self.engine, count);
         if (self.dead_blocks()).any(|it| function.insts(it).next().is_some()) {
             let cfg = self.engine.cfg();
-            let live = function
-                .blocks()
-                .filter(|&it| cfg[it.into()].is_reachable());
+            let live = function.blocks().filter(|&it| cfg[it.into()].is_reachable());
             let used = live.flat_map(|it| function.uses_in(it)).map(|it| it.1);
             self.finisher.note_uses(used.chain(kept).map(Into::into));
         } else {
@@ -84,8 +71,7 @@ impl<D: Dialect> Draft<D> {
         let solved = self.finisher.solve(&mut self.engine, ir, room);
         solved.map_err(|TooLarge| {
             self.abandon();
-            self.too_large()
-                .note("its phis and their operands take it past the limit")
+            self.too_large().note("its phis and their operands take it past the limit")
         })
     }
 
@@ -97,11 +83,7 @@ impl<D: Dialect> Draft<D> {
     /// The unreachable blocks that have been begun.
     fn dead_blocks(&self) -> impl Iterator<Item = Block> {
         let cfg = self.engine.cfg();
-        let begun = if cfg.has_unreachable_blocks() {
-            cfg.begun()
-        } else {
-            &[]
-        };
+        let begun = if cfg.has_unreachable_blocks() { cfg.begun() } else { &[] };
         let dead = begun.iter().filter(|&&block| !cfg[block].is_reachable());
         dead.map(|&block| self.block(block))
     }
@@ -113,10 +95,7 @@ impl<D: Dialect> Draft<D> {
         let declared = self.declared_params();
         let (function, cfg) = (&mut self.function, self.engine.cfg());
         if cfg.has_unreachable_blocks() {
-            let dead = cfg
-                .begun()
-                .iter()
-                .filter(|&&block| !cfg[block].is_reachable());
+            let dead = cfg.begun().iter().filter(|&&block| !cfg[block].is_reachable());
             dead.for_each(|block| function.discard_block(Block::new(block.index())));
         }
         let ir = &mut PhiMaker::new(function, &self.variables);
@@ -147,9 +126,7 @@ impl<D: Dialect> Draft<D> {
             function.append_params(block, phis.values().map(value));
             if let Some(placed) = &mut placed {
                 let variables = phis.variables().map(|it| Var::new(it.index()));
-                phis.values()
-                    .zip(variables)
-                    .for_each(|(phi, var)| placed(value(phi), var));
+                phis.values().zip(variables).for_each(|(phi, var)| placed(value(phi), var));
             }
             function.append_args_to_each(block, |edge| phis.operands(edge).map(value));
         }
@@ -229,9 +206,7 @@ impl<D: Dialect> Draft<D> {
         for stub in stubs {
             function.place_block(stub.block, None);
             function.set_merge(stub.block, None);
-            let kind = stub
-                .jumps_to
-                .map_or(StoredKind::Unreachable, |_| StoredKind::Jump);
+            let kind = stub.jumps_to.map_or(StoredKind::Unreachable, |_| StoredKind::Jump);
             let inst = function.make_inst(Some(stub.block), kind, &[], &[], false, line);
             if let Some(header) = stub.jumps_to {
                 let args = function.undefined_args(header);

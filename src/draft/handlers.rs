@@ -50,10 +50,7 @@ impl<D: Dialect> Draft<D> {
             let message = format!("{name} takes {count} arguments, but a handler gets only one");
             return Error::new(ErrorKind::CountMismatch, message);
         };
-        let (caught, needed) = (
-            function.show_type(caught),
-            function.show_type(function.ty(param)),
-        );
+        let (caught, needed) = (function.show_type(caught), function.show_type(function.ty(param)));
         let message = format!("the exception has type {caught}, but {name} needs {needed}");
         Error::new(ErrorKind::TypeMismatch, message)
     }

@@ -32,14 +32,9 @@ impl<D: Dialect> Draft<D> {
         self.result_types.clear();
         let verdict = function.dialect().check(op, types, &mut self.result_types);
         verdict.map_err(|reason| {
-            let types = types
-                .iter()
-                .map(|&it| format!("{}", function.show_type(it)));
+            let types = types.iter().map(|&it| format!("{}", function.show_type(it)));
             let (op, types) = (function.show_op(op), types.collect::<Vec<_>>().join(", "));
-            Error::new(
-                ErrorKind::InvalidOp,
-                format!("`{op}` cannot take ({types}): {reason}"),
-            )
+            Error::new(ErrorKind::InvalidOp, format!("`{op}` cannot take ({types}): {reason}"))
         })
     }
 
@@ -99,8 +94,7 @@ impl<D: Dialect> Draft<D> {
     /// A function does not keep its callees' types. The draft does, since an argument's type may
     /// change at the end.
     pub(crate) fn begin_call(&mut self, callee: &Signature<D::Type>) -> StoredKind<D::Op, D::Type> {
-        self.calls
-            .push((self.next_inst(), self.param_types.len() as u32));
+        self.calls.push((self.next_inst(), self.param_types.len() as u32));
         self.param_types.extend_from_slice(&callee.params);
         StoredKind::Call(self.function.add_symbol(&callee.name, None))
     }

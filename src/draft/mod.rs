@@ -102,11 +102,7 @@ pub(crate) struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self {
-            wants_checks: true,
-            wants_merges: true,
-            size_limit: crate::ssa::DEFAULT_SIZE_LIMIT,
-        }
+        Self { wants_checks: true, wants_merges: true, size_limit: crate::ssa::DEFAULT_SIZE_LIMIT }
     }
 }
 

@@ -66,11 +66,7 @@ impl<D: Dialect> Draft<D> {
             [] => &[],
             [a] => &[self.local_type(a)?],
             [a, b] => &[self.local_type(a)?, self.local_type(b)?],
-            [a, b, c] => &[
-                self.local_type(a)?,
-                self.local_type(b)?,
-                self.local_type(c)?,
-            ],
+            [a, b, c] => &[self.local_type(a)?, self.local_type(b)?, self.local_type(c)?],
             _ => return None,
         };
         let verdict = (self.function.dialect()).check(op, types, &mut self.result_types);

@@ -33,8 +33,7 @@ impl<D: Dialect> Draft<D> {
     /// Ends the open block with a jump to a block that has no parameters, and is not begun or sealed.
     #[inline(never)]
     pub(crate) fn jump_to_new(&mut self, block: Block) {
-        self.jump(block.into())
-            .expect("an edge into an empty block breaks nothing");
+        self.jump(block.into()).expect("an edge into an empty block breaks nothing");
     }
 
     /// Ends the open block with a branch.
@@ -60,10 +59,7 @@ impl<D: Dialect> Draft<D> {
             return Ok(());
         }
         core::hint::cold_path();
-        self.unless_excused(
-            &[condition],
-            types::check_condition(&self.function, condition),
-        )
+        self.unless_excused(&[condition], types::check_condition(&self.function, condition))
     }
 
     /// Checks a condition for the block that the current code, unless it has ended, is about to run
@@ -81,10 +77,7 @@ impl<D: Dialect> Draft<D> {
         for source in SmallVec::<[Block; 8]>::from_iter(sources) {
             self.check_use_in(source, condition, Purpose::Operand)?;
         }
-        self.unless_excused(
-            &[condition],
-            types::check_condition(&self.function, condition),
-        )
+        self.unless_excused(&[condition], types::check_condition(&self.function, condition))
     }
 
     /// Checks a switch's operand, and that its keys are distinct.
@@ -100,9 +93,7 @@ impl<D: Dialect> Draft<D> {
         }
         self.switch_keys.clear();
         self.switch_keys.extend(keys);
-        rules::duplicate_cases(&mut self.switch_keys)
-            .next()
-            .map_or(Ok(()), Err)
+        rules::duplicate_cases(&mut self.switch_keys).next().map_or(Ok(()), Err)
     }
 
     /// Ends the current block with a terminator whose operands are checked, if its edges pass too.
@@ -132,8 +123,7 @@ impl<D: Dialect> Draft<D> {
         if self.check_targets(targets.clone())? | self.dominance.needs_every_edge() {
             self.accept_late_edges(&engine_blocks(targets))?;
         }
-        self.function
-            .push_inst(kind, operands, &[], Some(self.line));
+        self.function.push_inst(kind, operands, &[], Some(self.line));
         for (label, Target { block, args }) in edges.clone() {
             self.function.push_edge(label, block, args);
         }
@@ -277,8 +267,7 @@ impl<D: Dialect> Draft<D> {
     /// Ends the current block with a checked terminator that has no edges.
     pub(crate) fn exit(&mut self, kind: Kind<D>, operands: &[Value]) {
         self.open_past_header();
-        self.function
-            .push_inst(kind, operands, &[], Some(self.line));
+        self.function.push_inst(kind, operands, &[], Some(self.line));
         self.note_terminator();
         self.audit_insts();
         self.leave();

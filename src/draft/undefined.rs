@@ -29,10 +29,7 @@ impl Suspects {
 }
 
 fn place(read: &WatchedRead) -> (Var, Block) {
-    (
-        Var::new(read.variable.index()),
-        Block::new(read.block.index()),
-    )
+    (Var::new(read.variable.index()), Block::new(read.block.index()))
 }
 
 impl<D: Dialect> Draft<D> {
@@ -88,14 +85,8 @@ impl<D: Dialect> Draft<D> {
         for source in function.all_blocks().filter(|&it| self.is_reachable(it)) {
             for (position, &edge) in function.outgoing(source).iter().enumerate() {
                 let span = function.inst_span(function.edge_inst(edge));
-                let branch = self
-                    .way(edge, position)
-                    .map(|way| BranchTaken { span, way });
-                let step = Step {
-                    source,
-                    position,
-                    branch,
-                };
+                let branch = self.way(edge, position).map(|way| BranchTaken { span, way });
+                let step = Step { source, position, branch };
                 steps.push((function.target(edge).index, step));
             }
         }

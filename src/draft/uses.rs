@@ -96,10 +96,7 @@ impl<D: Dialect> Draft<D> {
             return Ok(());
         }
         let source = self.engine.current_block();
-        let Some(general) = self
-            .dominance
-            .checker_for(self.engine.cfg(), source, targets)
-        else {
+        let Some(general) = self.dominance.checker_for(self.engine.cfg(), source, targets) else {
             return Ok(());
         };
         let (function, engine) = (&self.function, &mut self.engine);
@@ -131,11 +128,7 @@ impl<D: Dialect> Draft<D> {
                 Role::Write(&variable)
             }
         };
-        let graph = Proposed {
-            function: &self.function,
-            source: self.current(),
-            new_targets,
-        };
+        let graph = Proposed { function: &self.function, source: self.current(), new_targets };
         let broken = BrokenUse {
             value: self.value(value),
             block: self.block(usage.block),
@@ -178,20 +171,16 @@ impl<D: Dialect> Draft<D> {
         values: &[Value],
         verdict: Result<(), Error>,
     ) -> Result<(), Error> {
-        verdict.or_else(
-            |error| match self.is_checking && !self.any_provisional(values) {
-                true => Err(error),
-                false => Ok(()),
-            },
-        )
+        verdict.or_else(|error| match self.is_checking && !self.any_provisional(values) {
+            true => Err(error),
+            false => Ok(()),
+        })
     }
 
     /// Whether the type of any of `values` is only an upper bound so far.
     #[inline]
     pub(crate) fn any_provisional(&self, values: &[Value]) -> bool {
-        values
-            .iter()
-            .any(|&it| self.provisional.get(it) == Some(&true))
+        values.iter().any(|&it| self.provisional.get(it) == Some(&true))
     }
 
     pub(crate) fn set_provisional(&mut self, value: Value, is_provisional: bool) {
@@ -256,10 +245,7 @@ impl<D: Dialect> Graph for Proposed<'_, D> {
     }
 
     fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        let new_targets = self
-            .new_targets
-            .iter()
-            .filter(move |_| block == self.source);
+        let new_targets = self.new_targets.iter().filter(move |_| block == self.source);
         let new_targets = new_targets.map(|it| self.function.handle(it.index()));
         self.function.successors(block).chain(new_targets)
     }

@@ -44,10 +44,7 @@ struct DefaultValue<D: Dialect> {
 
 impl<D: Dialect> Variables<D> {
     pub(super) fn new() -> Self {
-        Self {
-            variables: Table::default(),
-            defaults: Vec::new(),
-        }
+        Self { variables: Table::default(), defaults: Vec::new() }
     }
 
     pub(super) fn reset(&mut self) {
@@ -117,13 +114,11 @@ impl<D: Dialect> Draft<D> {
     }
 
     pub(crate) fn var_name(&self, var: Var) -> Option<&str> {
-        self.function
-            .symbol_name(self.variables.variables[var].name)
+        self.function.symbol_name(self.variables.variables[var].name)
     }
 
     pub(super) fn var_span(&self, var: Var) -> Option<Span> {
-        self.function
-            .symbol_span(self.variables.variables[var].name)
+        self.function.symbol_span(self.variables.variables[var].name)
     }
 
     pub(crate) fn first_write(&self, var: Var) -> Origin {
@@ -186,10 +181,7 @@ impl<D: Dialect> Draft<D> {
 
     /// Makes `var` start as the result of `op`, which has type `ty`, and not as the undefined value.
     pub(crate) fn set_default(&mut self, var: Var, op: D::Op, ty: D::Type) {
-        let Variables {
-            variables,
-            defaults,
-        } = &mut self.variables;
+        let Variables { variables, defaults } = &mut self.variables;
         variables[var].default = defaults.len() as u32;
         let set_at = self.line;
         defaults.push(DefaultValue { op, ty, set_at });
@@ -198,9 +190,7 @@ impl<D: Dialect> Draft<D> {
     /// Makes a new variable start as a value of the entry, which is not yet among its parameters.
     pub(crate) fn start_as_late_param(&mut self, var: Var) -> Value {
         let Variable { ty, name, .. } = self.variables.variables[var];
-        let param = self
-            .function
-            .make_pending_phi(self.function.entry(), ty, name);
+        let param = self.function.make_pending_phi(self.function.entry(), ty, name);
         self.engine.set_initial(var.into(), param.into());
         (self.function).mark_top(self.function.entry(), var.index(), param);
         param
@@ -234,8 +224,7 @@ impl<D: Dialect> Draft<D> {
         if self.check_value(value)? != self.var_type(var) {
             self.check_assignable(var, value)?;
         }
-        self.check_use(value, Purpose::Write(var.into()))
-            .map(|_| ())
+        self.check_use(value, Purpose::Write(var.into())).map(|_| ())
     }
 
     #[inline(never)]
@@ -316,10 +305,7 @@ pub(super) struct PhiMaker<'a, D: Dialect> {
 impl<'a, D: Dialect> PhiMaker<'a, D> {
     #[inline(always)]
     pub(super) fn new(function: &'a mut Function<D>, variables: &'a Variables<D>) -> Self {
-        Self {
-            function,
-            variables,
-        }
+        Self { function, variables }
     }
 }
 

@@ -64,11 +64,8 @@ impl<D: Dialect> Editor<'_, D> {
             for position in 0..editor.params(tail).len() {
                 let (param, arg) = (editor.params(tail)[position], editor.args(jump)[position]);
                 // Only an unreachable loop can feed a phi nothing but itself.
-                let value = if arg == param {
-                    editor.undefined(editor.function.ty(param))
-                } else {
-                    arg
-                };
+                let value =
+                    if arg == param { editor.undefined(editor.function.ty(param)) } else { arg };
                 editor.move_uses(param, value);
             }
             editor.remove_terminator(head);
@@ -100,9 +97,7 @@ impl<D: Dialect> Editor<'_, D> {
                 editor.declare(block, None);
                 editor.remove_terminator(block);
             }
-            blocks
-                .into_iter()
-                .try_for_each(|it| editor.delete_unterminated(it))
+            blocks.into_iter().try_for_each(|it| editor.delete_unterminated(it))
         })
     }
 

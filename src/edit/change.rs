@@ -197,8 +197,7 @@ impl<D: Dialect> Editor<'_, D> {
         }
         self.function.insert_param(block, position, param);
         for (edge, arg) in edges.into_iter().zip(args) {
-            self.uses
-                .insert_arg(edge, self.function.args(edge), position, arg);
+            self.uses.insert_arg(edge, self.function.args(edge), position, arg);
             self.function.insert_arg(edge, position, arg);
             self.pending.push(Check::Use(Use::Argument(edge, position)));
         }
@@ -214,8 +213,7 @@ impl<D: Dialect> Editor<'_, D> {
         }
         let mut args = Vec::with_capacity(edges.len());
         for edge in edges {
-            self.uses
-                .remove_arg(edge, self.function.args(edge), position);
+            self.uses.remove_arg(edge, self.function.args(edge), position);
             args.push(self.function.remove_arg(edge, position));
         }
         self.pending.push(Check::UsesOf(param));
@@ -334,9 +332,7 @@ impl<D: Dialect> Editor<'_, D> {
             // An edge arrives last, so the first may have been the only one.
             let first = self.incoming(self.target(edge)).next();
             self.suspect_results_past(edge);
-            first
-                .into_iter()
-                .for_each(|it| self.suspect_results_past(it));
+            first.into_iter().for_each(|it| self.suspect_results_past(it));
             for position in 0..self.args(edge).len() {
                 self.list_use(Use::Argument(edge, position), self.args(edge)[position]);
             }
@@ -348,11 +344,8 @@ impl<D: Dialect> Editor<'_, D> {
             return;
         }
         let (tree, view) = self.tree();
-        for place in tree.add_edges(
-            &view,
-            source,
-            edges.iter().map(|&it| view.function.target(it)),
-        ) {
+        for place in tree.add_edges(&view, source, edges.iter().map(|&it| view.function.target(it)))
+        {
             self.pending.push(Check::Use(place));
         }
     }

@@ -151,12 +151,8 @@ impl<D: Dialect> Editor<'_, D> {
         self.pending.scan_count += 1;
         let are_unused = |values: &[Value]| !values.iter().any(|&it| suspects.contains(it));
         self.blocks().all(|block| {
-            self.insts(block)
-                .all(|inst| are_unused(self.operands(inst)))
-                && self
-                    .outgoing(block)
-                    .iter()
-                    .all(|&it| are_unused(self.args(it)))
+            self.insts(block).all(|inst| are_unused(self.operands(inst)))
+                && self.outgoing(block).iter().all(|&it| are_unused(self.args(it)))
         })
     }
 
@@ -171,13 +167,8 @@ impl<D: Dialect> Editor<'_, D> {
 
     fn check_use(&mut self, place: Use, value: Value) -> Result<(), Error> {
         if !self.contains(value) {
-            let (value, block) = (
-                self.show_value(value),
-                self.show_block(self.use_block(place)),
-            );
-            return Err(misuse(format!(
-                "{value} is deleted, but still used in {block}"
-            )));
+            let (value, block) = (self.show_value(value), self.show_block(self.use_block(place)));
+            return Err(misuse(format!("{value} is deleted, but still used in {block}")));
         }
         self.check_dominance(place, value)?;
         if let Use::Argument(edge, position) = place {
@@ -214,25 +205,12 @@ impl<D: Dialect> Editor<'_, D> {
             }
             None => false,
         };
-        if is_valid {
-            Ok(())
-        } else {
-            Err(self.broken_use(place, value, block))
-        }
+        if is_valid { Ok(()) } else { Err(self.broken_use(place, value, block)) }
     }
 
     fn broken_use(&mut self, place: Use, value: Value, block: Block) -> Error {
         let role = Role::of(self.function, place);
-        let broken = BrokenUse {
-            value,
-            block,
-            role,
-            made_at: None,
-        };
-        broken.next_error(
-            self.function,
-            &*self.function,
-            &mut self.pending.broken_use_count,
-        )
+        let broken = BrokenUse { value, block, role, made_at: None };
+        broken.next_error(self.function, &*self.function, &mut self.pending.broken_use_count)
     }
 }

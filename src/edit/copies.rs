@@ -108,11 +108,7 @@ impl<D: Dialect> Editor<'_, D> {
     fn prepare_normal_targets(&mut self, blocks: &[Block]) {
         let cloned: HashSet<Block> = blocks.iter().copied().collect();
         for &block in blocks {
-            if self
-                .successors(block)
-                .next()
-                .is_some_and(|it| !cloned.contains(&it))
-            {
+            if self.successors(block).next().is_some_and(|it| !cloned.contains(&it)) {
                 self.pass_results_as_args(self.terminator_of(block));
             }
         }
@@ -136,10 +132,8 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     fn place_copy(&mut self, inst: Inst, copy: Inst, copies: &Copies) {
-        let (block, operands) = (
-            copies.block(self.inst_block(inst)),
-            copies.of(self.operands(inst)),
-        );
+        let (block, operands) =
+            (copies.block(self.inst_block(inst)), copies.of(self.operands(inst)));
         self.function.set_operands(copy, &operands);
         let marks = self.marks(inst);
         let marks = marks.map(|(var, value)| (var, value.map(|it| copies.value(it))));

@@ -161,9 +161,7 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     fn prepend_marks(&mut self, anchor: Anchor, front: MarkList) {
-        let joined = self
-            .function
-            .join_marks(front, self.function.mark_list(anchor));
+        let joined = self.function.join_marks(front, self.function.mark_list(anchor));
         self.change(Change::AnchorMarks(anchor, joined));
     }
 }

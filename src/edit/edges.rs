@@ -40,9 +40,7 @@ impl<D: Dialect> Editor<'_, D> {
     ) -> Result<Edge, Error> {
         self.edit(|editor| {
             let inst = editor.terminator_of(editor.own(block)?);
-            editor
-                .check_new_label(inst, label)
-                .map_err(|it| it.in_block(block))?;
+            editor.check_new_label(inst, label).map_err(|it| it.in_block(block))?;
             let NewEdge { target, args, .. } = editor.new_edge(label, target.into())?;
             let edge = editor.function.make_edge(label, target, &args);
             editor.change(Change::AttachEdge(inst, editor.edges_of(inst).len(), edge));
@@ -170,17 +168,8 @@ impl<D: Dialect> Editor<'_, D> {
     ) -> Result<NewEdge<D>, Error> {
         let (args, target) = (self.own_values(target.args)?, self.own(target.block)?);
         rules::check_not_entry(self, target)?;
-        types::check_count(
-            self,
-            Receiver::Block(target),
-            args.len(),
-            self.params(target).len(),
-        )?;
-        Ok(NewEdge {
-            label,
-            target,
-            args,
-        })
+        types::check_count(self, Receiver::Block(target), args.len(), self.params(target).len())?;
+        Ok(NewEdge { label, target, args })
     }
 
     fn check_new_label(&mut self, inst: Inst, label: Label<D::Type>) -> Result<(), Error> {
@@ -208,9 +197,7 @@ impl<D: Dialect> Editor<'_, D> {
     fn find_position(&self, edge: Edge) -> usize {
         let edges = self.edges_of(self.edge_inst(edge));
         let mut inwards = (0..edges.len()).flat_map(|it| [it, edges.len() - 1 - it]);
-        inwards
-            .find(|&it| edges[it] == edge)
-            .expect("an edge is among its terminator's")
+        inwards.find(|&it| edges[it] == edge).expect("an edge is among its terminator's")
     }
 
     fn recall_position(&mut self, edge: Edge) -> usize {
@@ -226,9 +213,7 @@ impl<D: Dialect> Editor<'_, D> {
     fn is_needed(&self, edge: Edge) -> Error {
         let block = self.source(edge);
         let shown = self.show_block(block);
-        misuse(format!(
-            "{shown} needs its first edge, which can be redirected but not deleted"
-        ))
-        .in_block(block)
+        misuse(format!("{shown} needs its first edge, which can be redirected but not deleted"))
+            .in_block(block)
     }
 }

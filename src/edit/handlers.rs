@@ -39,10 +39,7 @@ impl<D: Dialect> Editor<'_, D> {
             editor.check_op_or_call(inst, false)?;
             let mut types = editor.types_of(editor.results(inst));
             types.push(rules::exception_type(editor.dialect())?);
-            let (head, new) = (
-                editor.inst_block(inst),
-                editor.remake_inst(inst, &types, true),
-            );
+            let (head, new) = (editor.inst_block(inst), editor.remake_inst(inst, &types, true));
 
             let rest = editor.next_inst(inst).expect("a terminator follows");
             let target = editor.move_to_new_block(rest);
@@ -56,11 +53,7 @@ impl<D: Dialect> Editor<'_, D> {
             editor.terminate(
                 head,
                 new,
-                &[NewEdge {
-                    label: Label::Plain,
-                    target,
-                    args: Vec::new(),
-                }],
+                &[NewEdge { label: Label::Plain, target, args: Vec::new() }],
             );
             Ok(new)
         })
@@ -97,9 +90,7 @@ impl<D: Dialect> Editor<'_, D> {
             Kind::Op(_) | Kind::Call(_) => "the instruction can have handlers already",
             _ => "the instruction is neither an op nor a call",
         };
-        Err(misuse(message)
-            .on_inst(inst)
-            .in_block(self.inst_block(inst)))
+        Err(misuse(message).on_inst(inst).in_block(self.inst_block(inst)))
     }
 
     /// The uses of `value`, apart from its own terminator's edges passing it.
@@ -129,10 +120,7 @@ impl<D: Dialect> Editor<'_, D> {
 
     /// Splits the normal edge of a terminator whose result is `value`, unless it is alone already.
     pub(super) fn give_home(&mut self, value: Value) {
-        if let Some(edge) = self
-            .normal_edge(value)
-            .filter(|_| self.home(value).is_none())
-        {
+        if let Some(edge) = self.normal_edge(value).filter(|_| self.home(value).is_none()) {
             self.interpose_block(edge);
         }
     }

@@ -33,9 +33,7 @@ impl<D: Dialect> Editor<'_, D> {
     pub(super) fn own_distinct(&self, blocks: &[Block]) -> Result<Vec<Block>, Error> {
         let mut seen = HashSet::new();
         let owned = blocks.iter().map(|&it| self.own(it));
-        owned
-            .filter(|it| it.as_ref().map_or(true, |&block| seen.insert(block)))
-            .collect()
+        owned.filter(|it| it.as_ref().map_or(true, |&block| seen.insert(block))).collect()
     }
 }
 

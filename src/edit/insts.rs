@@ -74,10 +74,8 @@ impl<D: Dialect> Editor<'_, D> {
     ) -> Result<Inst, Error> {
         self.edit(|editor| {
             let args = editor.own_values(args.as_ref())?;
-            let (receiver, params) = (
-                Receiver::Callee(&callee.name),
-                callee.params.iter().copied(),
-            );
+            let (receiver, params) =
+                (Receiver::Callee(&callee.name), callee.params.iter().copied());
             types::check_count(editor, receiver, args.len(), params.len())?;
             types::mismatches(editor, receiver, &args, params).try_for_each(Err)?;
             let kind = StoredKind::Call(editor.function.add_symbol(&callee.name, None));
@@ -230,8 +228,7 @@ impl<D: Dialect> Editor<'_, D> {
         provenance: Provenance,
     ) -> Inst {
         self.function.set_provenance(provenance);
-        self.function
-            .make_inst(None, kind, operands, results, false, self.pending.caller)
+        self.function.make_inst(None, kind, operands, results, false, self.pending.caller)
     }
 
     /// Makes an unplaced instruction like `inst`, with no edges. Results take the names of its own.
@@ -252,11 +249,7 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     pub(super) fn place_before(&mut self, inst: Inst, before: Inst) {
-        self.change(Change::PlaceInst(
-            inst,
-            self.inst_block(before),
-            Some(before),
-        ));
+        self.change(Change::PlaceInst(inst, self.inst_block(before), Some(before)));
     }
 
     pub(super) fn types_of(&self, values: impl IntoIterator<Item = Value>) -> Vec<D::Type> {
@@ -279,10 +272,7 @@ impl<D: Dialect> Editor<'_, D> {
             At::After(inst) => self.next_inst(self.own(inst)?),
         };
         inst.ok_or_else(|| {
-            Error::new(
-                ErrorKind::AfterTerminator,
-                "nothing may follow a terminator",
-            )
+            Error::new(ErrorKind::AfterTerminator, "nothing may follow a terminator")
         })
     }
 
@@ -299,9 +289,6 @@ impl<D: Dialect> Editor<'_, D> {
             true => "`set_jump` and its like put another there",
             false => "call `remove_handlers` on it first",
         };
-        misuse(format!(
-            "the terminator of {block} cannot be {action}; {advice}"
-        ))
-        .on_inst(inst)
+        misuse(format!("the terminator of {block} cannot be {action}; {advice}")).on_inst(inst)
     }
 }

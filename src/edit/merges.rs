@@ -57,15 +57,8 @@ impl<D: Dialect> Editor<'_, D> {
 
     /// A selection that no longer chooses has nothing to merge.
     pub(super) fn drop_void_merge(&mut self, header: Block) {
-        let chooses = matches!(
-            self.kind(self.terminator_of(header)),
-            Kind::Branch | Kind::Switch
-        );
-        if !chooses
-            && self
-                .merge(header)
-                .is_some_and(|it| it.continue_target.is_none())
-        {
+        let chooses = matches!(self.kind(self.terminator_of(header)), Kind::Branch | Kind::Switch);
+        if !chooses && self.merge(header).is_some_and(|it| it.continue_target.is_none()) {
             self.declare(header, None);
         }
     }
@@ -80,13 +73,7 @@ impl<D: Dialect> Editor<'_, D> {
             self.declare(tail, Some(merge));
         } else if merge.continue_target == Some(head) {
             let continue_target = Some(tail);
-            self.declare(
-                head,
-                Some(Merge {
-                    continue_target,
-                    ..merge
-                }),
-            );
+            self.declare(head, Some(Merge { continue_target, ..merge }));
         }
     }
 
@@ -118,9 +105,7 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     pub(super) fn check_undeclared(&mut self, block: Block) -> Result<(), Error> {
-        let declarers = self
-            .declared_by
-            .get_or_insert_with(|| Declarers::new(self.function));
+        let declarers = self.declared_by.get_or_insert_with(|| Declarers::new(self.function));
         let Some(&header) = declarers.0.get(&block).and_then(|it| it.first()) else {
             return Ok(());
         };

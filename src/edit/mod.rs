@@ -109,10 +109,7 @@ impl<'f, D: Dialect> Editor<'f, D> {
     fn tree(&mut self) -> (&mut tree::Tree, tree::View<'_, D>) {
         let (function, uses) = (&*self.function, &self.uses);
         let view = tree::View { function, uses };
-        (
-            self.tree.get_or_insert_with(|| tree::Tree::new(&view)),
-            view,
-        )
+        (self.tree.get_or_insert_with(|| tree::Tree::new(&view)), view)
     }
 }
 

@@ -85,12 +85,7 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     pub(super) fn push_param(&mut self, block: Block, param: Value, args: Vec<Value>) {
-        self.change(Change::InsertParam(
-            block,
-            self.params(block).len(),
-            param,
-            args,
-        ));
+        self.change(Change::InsertParam(block, self.params(block).len(), param, args));
     }
 
     pub(super) fn truncate_params(&mut self, block: Block, count: usize) {
@@ -114,10 +109,7 @@ impl<D: Dialect> Editor<'_, D> {
     fn place_of_phi(&self, value: Value) -> Result<(Block, usize), Error> {
         // A phi that was folded while building is gone; its replacement is not the one meant.
         let Some(Definition::Param(block, position)) = self.definition(self.own(value)?) else {
-            return Err(misuse(format!(
-                "{} is not a block's parameter",
-                self.show_value(value)
-            )));
+            return Err(misuse(format!("{} is not a block's parameter", self.show_value(value))));
         };
         self.check_has_phis(block)?;
         Ok((block, position))
@@ -125,9 +117,7 @@ impl<D: Dialect> Editor<'_, D> {
 
     fn check_has_phis(&self, block: Block) -> Result<(), Error> {
         match block == self.entry() {
-            true => Err(misuse(
-                "the entry's parameters are the function's, and cannot change",
-            )),
+            true => Err(misuse("the entry's parameters are the function's, and cannot change")),
             false => Ok(()),
         }
     }

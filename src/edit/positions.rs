@@ -56,9 +56,7 @@ impl Positions {
         if !self.numbered.contains(function.inst_block(inst)) {
             return;
         }
-        let base = function
-            .previous_inst(inst)
-            .map_or(0, |it| self.numbers[it]);
+        let base = function.previous_inst(inst).map_or(0, |it| self.numbers[it]);
         let run = successors(Some(inst), |&it| function.next_inst(it));
         let mut ends = run.clone().skip(1).zip(2_u64..);
         let (count, step) = ends

@@ -25,12 +25,7 @@ impl<D: Dialect> Editor<'_, D> {
         block: Block,
         target: impl Into<Target<'a>>,
     ) -> Result<(), Error> {
-        self.set_terminator(
-            block,
-            StoredKind::Jump,
-            &[],
-            vec![(Label::Plain, target.into())],
-        )
+        self.set_terminator(block, StoredKind::Jump, &[], vec![(Label::Plain, target.into())])
     }
 
     /// Ends `block` in a two-way branch.
@@ -42,10 +37,7 @@ impl<D: Dialect> Editor<'_, D> {
         then: impl Into<Target<'a>>,
         otherwise: impl Into<Target<'a>>,
     ) -> Result<(), Error> {
-        let targets = vec![
-            (Label::Plain, then.into()),
-            (Label::Plain, otherwise.into()),
-        ];
+        let targets = vec![(Label::Plain, then.into()), (Label::Plain, otherwise.into())];
         self.set_terminator(block, StoredKind::Branch, &[condition], targets)
     }
 
@@ -59,11 +51,7 @@ impl<D: Dialect> Editor<'_, D> {
         cases: impl IntoIterator<Item = (i64, T)>,
     ) -> Result<(), Error> {
         let mut targets = vec![(Label::Plain, default.into())];
-        targets.extend(
-            cases
-                .into_iter()
-                .map(|(key, it)| (Label::Case(key), it.into())),
-        );
+        targets.extend(cases.into_iter().map(|(key, it)| (Label::Case(key), it.into())));
         self.set_terminator(block, StoredKind::Switch, &[selector], targets)
     }
 
@@ -106,9 +94,7 @@ impl<D: Dialect> Editor<'_, D> {
     ) -> Result<(), Error> {
         self.edit(|editor| {
             let (block, operands) = (editor.own(block)?, editor.own_values(operands)?);
-            let edges = targets
-                .into_iter()
-                .map(|(label, it)| editor.new_edge(label, it));
+            let edges = targets.into_iter().map(|(label, it)| editor.new_edge(label, it));
             let edges = edges.collect::<Result<Vec<_>, _>>()?;
             if !edges.is_empty() {
                 // Once the terminator is gone, the tree would lack all that lies behind it.
@@ -158,14 +144,6 @@ impl<D: Dialect> Editor<'_, D> {
         provenance: Provenance,
     ) {
         let jump = self.make_inst(StoredKind::Jump, &[], &[], provenance);
-        self.terminate(
-            block,
-            jump,
-            &[NewEdge {
-                label: Label::Plain,
-                target,
-                args,
-            }],
-        );
+        self.terminate(block, jump, &[NewEdge { label: Label::Plain, target, args }]);
     }
 }

@@ -33,11 +33,7 @@ struct Start {
 
 impl<D: Dialect> Default for History<D> {
     fn default() -> Self {
-        Self {
-            inverses: Vec::new(),
-            checkpoints: Vec::new(),
-            open: None,
-        }
+        Self { inverses: Vec::new(), checkpoints: Vec::new(), open: None }
     }
 }
 
@@ -86,11 +82,7 @@ impl<D: Dialect> Editor<'_, D> {
     /// # Ok::<(), sealant::Error>(())
     /// ```
     pub fn checkpoint(&mut self) -> Checkpoint {
-        let History {
-            inverses,
-            checkpoints,
-            ..
-        } = &mut self.history;
+        let History { inverses, checkpoints, .. } = &mut self.history;
         let (position, id) = (checkpoints.len(), Owner::fresh());
         checkpoints.push((id, inverses.len()));
         Checkpoint { position, id }
@@ -102,9 +94,7 @@ impl<D: Dialect> Editor<'_, D> {
     #[track_caller]
     pub fn rollback(&mut self, checkpoint: Checkpoint) -> Result<(), Error> {
         let Checkpoint { position, id } = checkpoint;
-        let History {
-            checkpoints, open, ..
-        } = &mut self.history;
+        let History { checkpoints, open, .. } = &mut self.history;
         let Some(&(_, length)) = checkpoints.get(position).filter(|it| it.0 == id) else {
             let message = "the checkpoint is another editor's, or its state has been rolled back \
                            or was inside a transaction that has ended";
@@ -162,12 +152,7 @@ impl<'e, 'f, D: Dialect> Transaction<'e, 'f, D> {
             inverses: editor.history.inverses.len(),
             checkpoints: editor.history.checkpoints.len(),
         };
-        Self {
-            outer: editor.history.open.replace(start),
-            editor,
-            start,
-            is_committed: false,
-        }
+        Self { outer: editor.history.open.replace(start), editor, start, is_committed: false }
     }
 
     fn commit(&mut self) -> Result<(), Error> {

@@ -45,11 +45,7 @@ impl UseLists {
         value: Value,
     ) -> UsesOf<'a, D> {
         let lists = self.0.get_or_init(|| Lists::new(function));
-        UsesOf {
-            function,
-            offsets: &lists.offsets,
-            places: lists.by_value[value].iter(),
-        }
+        UsesOf { function, offsets: &lists.offsets, places: lists.by_value[value].iter() }
     }
 
     #[inline]
@@ -123,11 +119,7 @@ impl Lists {
 
     /// Moves the arguments at `positions` one step, towards a slot that is free.
     fn shift(&mut self, edge: Edge, args: &[Value], mut positions: Range<usize>, step: i32) {
-        let nearest = if step > 0 {
-            Range::next_back
-        } else {
-            Range::next
-        };
+        let nearest = if step > 0 { Range::next_back } else { Range::next };
         while let Some(position) = nearest(&mut positions) {
             let mut place = self.pack(Use::Argument(edge, position));
             let index = *self.index(place);

@@ -63,9 +63,7 @@ impl<D: Dialect> Editor<'_, D> {
                 }
             };
             let value = editor.show_value(value);
-            Err(misuse(format!(
-                "the type of {value} cannot change, since {reason}"
-            )))
+            Err(misuse(format!("the type of {value} cannot change, since {reason}")))
         })
     }
 

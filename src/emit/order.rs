@@ -90,9 +90,7 @@ impl Order {
                 if it.awaited == 0 {
                     // It may stand in any loop that holds all its predecessors.
                     let level = open_loops.partition_point(|of| of.start <= it.first_source) - 1;
-                    open_loops[level]
-                        .ready
-                        .push(Ready::new(next, it.weight, position));
+                    open_loops[level].ready.push(Ready::new(next, it.weight, position));
                 }
             }
             while let Some(header) = open.last().and_then(|top| top.header)
@@ -114,23 +112,13 @@ impl Order {
 
 impl Open {
     fn new(header: Option<usize>, start: u32) -> Self {
-        Self {
-            header,
-            start,
-            ready: BinaryHeap::new(),
-        }
+        Self { header, start, ready: BinaryHeap::new() }
     }
 }
 
 impl Progress {
     fn at_start(graph: &Adjacency, nest: &Nest) -> Vec<Self> {
-        let untouched = Self {
-            weight: 1,
-            awaited: 0,
-            first_source: NONE,
-            members: 0,
-            level: 0,
-        };
+        let untouched = Self { weight: 1, awaited: 0, first_source: NONE, members: 0, level: 0 };
         let mut progress = vec![untouched; graph.node_count()];
         // The forward edges form no cycle, so a node's dominator is the nearest common ancestor of
         // its predecessors. The tree numbers the nodes in reverse postorder.

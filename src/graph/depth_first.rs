@@ -15,10 +15,7 @@ pub(crate) struct DepthFirst<Node: EntityRef> {
 
 impl<Node: EntityRef> DepthFirst<Node> {
     pub(crate) fn new() -> Self {
-        Self {
-            postorder: Vec::new(),
-            met: EntitySet::new(),
-        }
+        Self { postorder: Vec::new(), met: EntitySet::new() }
     }
 
     /// Visits all that `root` reaches, and that no earlier search has met.

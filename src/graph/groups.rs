@@ -35,9 +35,7 @@ impl<T: Copy> Groups<T> {
         let Self { starts, items } = self;
         starts.clear();
         starts.resize(key_count + 1, 0);
-        pairs
-            .clone()
-            .for_each(|(key, _)| starts[key as usize + 1] += 1);
+        pairs.clone().for_each(|(key, _)| starts[key as usize + 1] += 1);
         // Each key's start stands one place late, and becomes its end as the items go in.
         let mut total = 0;
         for start in &mut starts[1..] {

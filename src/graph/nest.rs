@@ -26,10 +26,7 @@ pub(crate) struct Nest {
 impl Nest {
     pub(crate) fn new(graph: &Adjacency) -> Self {
         let (nodes, edges) = (graph.node_count(), graph.targets.len());
-        let unmet = Visit {
-            stage: Stage::Unmet,
-            incoming: NONE,
-        };
+        let unmet = Visit { stage: Stage::Unmet, incoming: NONE };
         let mut search = Search {
             graph,
             nest: Self {
@@ -41,13 +38,7 @@ impl Nest {
             },
             outermost: (0..nodes).collect(),
             nodes: vec![unmet; nodes],
-            edges: vec![
-                Listed {
-                    source: 0,
-                    next: NONE
-                };
-                edges
-            ],
+            edges: vec![Listed { source: 0, next: NONE }; edges],
             members: SmallVec::new(),
         };
         search.run();

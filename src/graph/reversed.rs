@@ -23,11 +23,7 @@ impl<Node: EntityRef> Reversed<Node> {
     ) -> Self {
         let mut edges = Vec::with_capacity(nodes.len());
         for &node in nodes {
-            edges.extend(
-                graph
-                    .successors(node)
-                    .map(|next| (next.index() as u32, node)),
-            );
+            edges.extend(graph.successors(node).map(|next| (next.index() as u32, node)));
         }
         Self {
             predecessors: Groups::new(outside.index(), &edges),

@@ -155,10 +155,7 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
     }
 
     fn is_true(&self, condition: Value) -> Result<bool, Error> {
-        let answer = self
-            .interpreter
-            .semantics
-            .is_true(self.frame.datum(condition)?);
+        let answer = self.interpreter.semantics.is_true(self.frame.datum(condition)?);
         answer.ok_or_else(|| untestable("whether this datum is true"))
     }
 

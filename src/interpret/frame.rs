@@ -174,12 +174,7 @@ impl<'p, D: Dialect, Datum: Clone> Frame<'p, D, Datum> {
 fn start_of<D: Dialect>(function: &Function<D>, arg_count: usize) -> Result<Inst, Error> {
     let first = first_inst(function, function.entry())?;
     let expected = function.params(function.entry()).len();
-    check_count(
-        function,
-        Receiver::Callee(function.name()),
-        arg_count,
-        expected,
-    )?;
+    check_count(function, Receiver::Callee(function.name()), arg_count, expected)?;
     Ok(first)
 }
 

@@ -82,10 +82,7 @@ pub struct Span {
 
 impl From<Range<u32>> for Span {
     fn from(range: Range<u32>) -> Self {
-        Self {
-            start: range.start,
-            end: range.end,
-        }
+        Self { start: range.start, end: range.end }
     }
 }
 
@@ -109,10 +106,7 @@ pub(super) struct Ends<H> {
 }
 
 impl<H> Ends<H> {
-    pub(super) const NONE: Self = Self {
-        front: Link::NONE,
-        back: Link::NONE,
-    };
+    pub(super) const NONE: Self = Self { front: Link::NONE, back: Link::NONE };
 }
 
 #[derive(Clone)]
@@ -183,9 +177,7 @@ impl BlockData {
 
 impl EdgeData {
     pub(super) fn is_placed<D: Dialect>(&self, function: &Function<D>) -> bool {
-        self.inst
-            .get()
-            .is_some_and(|inst| function.insts[inst].block.is_some())
+        self.inst.get().is_some_and(|inst| function.insts[inst].block.is_some())
     }
 }
 
@@ -198,13 +190,8 @@ impl<Op, Type> InstData<Op, Type> {
 impl<Type> ValueData<Type> {
     pub(super) fn is_placed<D: Dialect>(&self, function: &Function<D>) -> bool {
         match self.source {
-            Source::Result => function.insts[Inst::of(self.detail, Owner::ANY)]
-                .block
-                .is_some(),
-            Source::Param => self
-                .block
-                .get()
-                .is_some_and(|block| function.blocks[block].placed),
+            Source::Result => function.insts[Inst::of(self.detail, Owner::ANY)].block.is_some(),
+            Source::Param => self.block.get().is_some_and(|block| function.blocks[block].placed),
             Source::Undefined | Source::Pending => true,
             Source::Alias | Source::Nowhere => false,
         }

@@ -222,10 +222,7 @@ pub struct Values {
 impl Values {
     #[inline]
     pub(crate) fn new(first: u32, count: u32, owner: Owner) -> Self {
-        Self {
-            indices: first..first + count,
-            owner,
-        }
+        Self { indices: first..first + count, owner }
     }
 
     /// The first value, of results that are known to have one.
@@ -254,15 +251,11 @@ impl Iterator for Values {
 
     #[inline]
     fn next(&mut self) -> Option<Value> {
-        self.indices
-            .next()
-            .map(|index| Value::of(index, self.owner))
+        self.indices.next().map(|index| Value::of(index, self.owner))
     }
 
     fn nth(&mut self, n: usize) -> Option<Value> {
-        self.indices
-            .nth(n)
-            .map(|index| Value::of(index, self.owner))
+        self.indices.nth(n).map(|index| Value::of(index, self.owner))
     }
 
     #[inline]
@@ -273,9 +266,7 @@ impl Iterator for Values {
 
 impl DoubleEndedIterator for Values {
     fn next_back(&mut self) -> Option<Value> {
-        self.indices
-            .next_back()
-            .map(|index| Value::of(index, self.owner))
+        self.indices.next_back().map(|index| Value::of(index, self.owner))
     }
 }
 

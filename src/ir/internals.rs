@@ -97,8 +97,7 @@ impl<D: Dialect> Function<D> {
     #[inline]
     #[track_caller]
     pub(crate) fn edge_inst(&self, edge: Edge) -> Inst {
-        self.follow(self.edges[self.own(edge)].inst)
-            .expect("the edge has been deleted")
+        self.follow(self.edges[self.own(edge)].inst).expect("the edge has been deleted")
     }
 
     pub(crate) fn origin(&self, inst: Inst) -> Origin {
@@ -170,11 +169,7 @@ impl<D: Dialect> Function<D> {
     /// Every operand and argument that was ever stored, in no order, among slots that hold no
     /// valid handle. Those of deleted instructions count too.
     pub(crate) fn use_slots(&self) -> impl Iterator<Item = Value> {
-        self.operands
-            .slots()
-            .iter()
-            .chain(self.args.slots())
-            .copied()
+        self.operands.slots().iter().chain(self.args.slots()).copied()
     }
 
     /// Whether any block declares a merge.

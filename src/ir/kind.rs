@@ -78,12 +78,7 @@ impl<D: Dialect> fmt::Debug for Kind<'_, D> {
 
 /// The owned form of [`Kind`].
 #[derive(Clone, Debug)]
-#[allow(
-    unreachable_pub,
-    private_interfaces,
-    missing_docs,
-    reason = "only `internals` exports it"
-)]
+#[allow(unreachable_pub, private_interfaces, missing_docs, reason = "only `internals` exports it")]
 pub enum StoredKind<Op, Type> {
     Op(Op),
     Call(Symbol),

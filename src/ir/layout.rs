@@ -113,12 +113,7 @@ impl<D: Dialect> Function<D> {
     #[inline]
     pub(super) fn link_edge(&mut self, edge: Edge, before: Option<Edge>) {
         let target = Block::new(self.edges[edge].target.raw() as usize);
-        link(
-            &mut self.edges,
-            &mut self.blocks[target].incoming,
-            edge,
-            before,
-        );
+        link(&mut self.edges, &mut self.blocks[target].incoming, edge, before);
     }
 
     pub(super) fn unlink_edge(&mut self, edge: Edge) {
@@ -158,13 +153,8 @@ fn link<H: EntityRef>(
 ) {
     let to_previous = before.map_or(&mut list.back, |next| &mut table[next].neighbours().front);
     let previous = core::mem::replace(to_previous, member.into());
-    *previous
-        .get()
-        .map_or(&mut list.front, |it| &mut table[it].neighbours().back) = member.into();
-    *table[member].neighbours() = Ends {
-        front: previous,
-        back: before.into(),
-    };
+    *previous.get().map_or(&mut list.front, |it| &mut table[it].neighbours().back) = member.into();
+    *table[member].neighbours() = Ends { front: previous, back: before.into() };
 }
 
 fn unlink<H: EntityRef>(
@@ -173,10 +163,6 @@ fn unlink<H: EntityRef>(
     member: H,
 ) {
     let Ends { front, back } = core::mem::replace(table[member].neighbours(), Ends::NONE);
-    *front
-        .get()
-        .map_or(&mut list.front, |it| &mut table[it].neighbours().back) = back;
-    *back
-        .get()
-        .map_or(&mut list.back, |it| &mut table[it].neighbours().front) = front;
+    *front.get().map_or(&mut list.front, |it| &mut table[it].neighbours().back) = back;
+    *back.get().map_or(&mut list.back, |it| &mut table[it].neighbours().front) = front;
 }

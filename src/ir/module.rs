@@ -26,11 +26,7 @@ impl<Type> Signature<Type> {
         returns: impl IntoIterator<Item = Type>,
     ) -> Self {
         let (params, returns) = (params.into_iter().collect(), returns.into_iter().collect());
-        Self {
-            name: name.into(),
-            params,
-            returns,
-        }
+        Self { name: name.into(), params, returns }
     }
 }
 
@@ -69,12 +65,7 @@ enum Item {
 impl<D: Dialect> Module<D> {
     /// An empty module.
     pub fn new(dialect: D) -> Self {
-        Self {
-            dialect,
-            functions: Vec::new(),
-            imports: Vec::new(),
-            by_name: HashMap::new(),
-        }
+        Self { dialect, functions: Vec::new(), imports: Vec::new(), by_name: HashMap::new() }
     }
 
     /// The dialect of the module's ops and types.
@@ -159,8 +150,7 @@ impl<D: Dialect> Module<D> {
             Item::Import(_) => true,
         });
         let mut positions = positions.into_iter();
-        self.functions
-            .retain(|_| positions.next().flatten().is_some());
+        self.functions.retain(|_| positions.next().flatten().is_some());
     }
 
     /// The signature of the function or import with this name.

@@ -61,10 +61,7 @@ impl Symbols {
     }
 
     pub(super) fn take_exact(&mut self) -> Self {
-        Self {
-            text: self.text.as_str().into(),
-            entries: self.entries.take_exact(),
-        }
+        Self { text: self.text.as_str().into(), entries: self.entries.take_exact() }
     }
 
     pub(super) fn name(&self, symbol: Symbol) -> &str {
@@ -72,9 +69,7 @@ impl Symbols {
         let Some(&(end, _)) = self.entries.get(index) else {
             return "";
         };
-        let start = index
-            .checked_sub(1)
-            .map_or(0, |previous| self.entries[previous].0);
+        let start = index.checked_sub(1).map_or(0, |previous| self.entries[previous].0);
         &self.text[start as usize..end as usize]
     }
 
@@ -112,11 +107,7 @@ impl Numbers {
             crowded.dedup();
             (0..).zip(&mut crowded).for_each(|(taken, it)| *it -= taken);
         }
-        Self {
-            given,
-            next_free,
-            crowded,
-        }
+        Self { given, next_free, crowded }
     }
 
     #[inline]
@@ -131,10 +122,7 @@ impl Numbers {
 
 impl Numbering {
     pub(crate) fn new(blocks: Vec<u32>, values: Vec<u32>) -> Self {
-        Self {
-            blocks: Numbers::new(blocks),
-            values: Numbers::new(values),
-        }
+        Self { blocks: Numbers::new(blocks), values: Numbers::new(values) }
     }
 }
 
@@ -191,11 +179,7 @@ impl<D: Dialect> Function<D> {
         fmt::from_fn(move |f| {
             let is_identifier = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
                 && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-            if is_identifier {
-                f.write_str(name)
-            } else {
-                write_quoted(name, f)
-            }
+            if is_identifier { f.write_str(name) } else { write_quoted(name, f) }
         })
     }
 }

@@ -64,10 +64,7 @@ impl Ownership {
         let used_forks = self.forks.iter().filter(|fork| fork.starts != starts);
         Self {
             original: self.original,
-            forks: used_forks
-                .copied()
-                .chain([Fork { owner, starts }])
-                .collect(),
+            forks: used_forks.copied().chain([Fork { owner, starts }]).collect(),
         }
     }
 

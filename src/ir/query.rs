@@ -26,10 +26,7 @@ impl<D: Dialect> Function<D> {
 
     /// The name and types, as a call needs them.
     pub fn signature(&self) -> Signature<D::Type> {
-        let params = self
-            .params(self.entry())
-            .iter()
-            .map(|&param| self.ty(param));
+        let params = self.params(self.entry()).iter().map(|&param| self.ty(param));
         Signature::new(&self.name, params, self.returns.iter().copied())
     }
 
@@ -41,18 +38,12 @@ impl<D: Dialect> Function<D> {
 
     /// The blocks in the order that they were begun, from the entry.
     pub fn blocks(&self) -> Blocks<'_, D> {
-        Blocks {
-            function: self,
-            next: self.layout.front,
-        }
+        Blocks { function: self, next: self.layout.front }
     }
 
     /// The number of phis: the parameters of every block but the entry.
     pub fn phi_count(&self) -> usize {
-        self.blocks()
-            .skip(1)
-            .map(|block| self.params(block).len())
-            .sum()
+        self.blocks().skip(1).map(|block| self.params(block).len()).sum()
     }
 
     /// Whether this function made `handle` and still has it.
@@ -81,11 +72,7 @@ impl<D: Dialect> Function<D> {
     #[track_caller]
     pub fn insts(&self, block: Block) -> Insts<'_, D> {
         let ends = self.inst_ends(self.own(block));
-        Insts {
-            function: self,
-            front: ends.front,
-            back: ends.back,
-        }
+        Insts { function: self, front: ends.front, back: ends.back }
     }
 
     /// The instruction that ends the block. Only a malformed or unfinished block has none.
@@ -100,28 +87,19 @@ impl<D: Dialect> Function<D> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     #[track_caller]
     pub fn outgoing(&self, block: Block) -> &[Edge] {
-        self.inst_ends(self.own(block))
-            .back
-            .get()
-            .map_or(&[], |last| self.edges_of(last))
+        self.inst_ends(self.own(block)).back.get().map_or(&[], |last| self.edges_of(last))
     }
 
     /// The edges that enter the block.
     #[track_caller]
     pub fn incoming(&self, block: Block) -> Incoming<'_, D> {
-        Incoming {
-            function: self,
-            next: self.blocks[self.own(block)].incoming.front,
-        }
+        Incoming { function: self, next: self.blocks[self.own(block)].incoming.front }
     }
 
     /// The target of each outgoing edge.
     #[track_caller]
     pub fn successors(&self, block: Block) -> Successors<'_, D> {
-        Successors {
-            function: self,
-            edges: self.outgoing(block).iter(),
-        }
+        Successors { function: self, edges: self.outgoing(block).iter() }
     }
 
     /// The source of each incoming edge.
@@ -134,10 +112,7 @@ impl<D: Dialect> Function<D> {
     #[track_caller]
     pub fn merge(&self, header: Block) -> Option<Merge> {
         let [block, continue_target] = *self.merges.get(self.own(header))?;
-        Some(Merge {
-            block: self.follow(block)?,
-            continue_target: self.follow(continue_target),
-        })
+        Some(Merge { block: self.follow(block)?, continue_target: self.follow(continue_target) })
     }
 }
 
@@ -219,8 +194,7 @@ impl<D: Dialect> Function<D> {
     #[inline]
     #[track_caller]
     pub fn inst_block(&self, inst: Inst) -> Block {
-        self.block_in(self.insts[self.own(inst)].block)
-            .expect("the instruction has been deleted")
+        self.block_in(self.insts[self.own(inst)].block).expect("the instruction has been deleted")
     }
 
     /// The span that was current when the instruction was made.

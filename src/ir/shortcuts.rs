@@ -22,10 +22,7 @@ impl<D: Dialect> Function<D> {
         let ends = self.inst_ends(block);
         match (&self.links, ends.front.get().zip(ends.back.get())) {
             (None, Some((first, last))) => {
-                visit_all(
-                    self.operand_list(first)
-                        .up_to_end_of(self.operand_list(last)),
-                );
+                visit_all(self.operand_list(first).up_to_end_of(self.operand_list(last)));
             }
             _ => (self.insts(block)).for_each(|it| visit_all(self.operand_list(it))),
         }

@@ -7,8 +7,7 @@ impl<D: Dialect> Function<D> {
     /// The results that an instruction yields if it does not throw.
     #[inline]
     pub(crate) fn normal_results(&self, inst: Inst) -> Values {
-        self.results_of(inst)
-            .less_exception(self.edge_list(inst).is_some())
+        self.results_of(inst).less_exception(self.edge_list(inst).is_some())
     }
 
     /// The exception that `inst` offers to handlers, if it has any edges.

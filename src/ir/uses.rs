@@ -31,8 +31,6 @@ impl<D: Dialect> Function<D> {
             let args = self.args(edge).iter().enumerate();
             args.map(move |(position, &value)| (Use::Argument(edge, position), value))
         });
-        operands
-            .map(move |(position, &value)| (Use::Operand(inst, position), value))
-            .chain(args)
+        operands.map(move |(position, &value)| (Use::Operand(inst, position), value)).chain(args)
     }
 }

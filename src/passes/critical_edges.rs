@@ -85,11 +85,7 @@ impl Plan {
             if roles.is_break_target(function.target(exit)) {
                 let splits_onward =
                     critical.contains(&onward) || roles.is_named(function.target(onward));
-                return Self::MakeSelection {
-                    exit,
-                    onward,
-                    splits_onward,
-                };
+                return Self::MakeSelection { exit, onward, splits_onward };
             }
         }
         Self::Split(Vec::new())
@@ -104,11 +100,7 @@ impl Plan {
                 }
                 Ok(edges.len())
             }
-            Self::MakeSelection {
-                exit,
-                onward,
-                splits_onward,
-            } => {
+            Self::MakeSelection { exit, onward, splits_onward } => {
                 let heads_loop = editor.merge(editor.source(exit)).is_some();
                 if heads_loop {
                     editor.split_block(At::End(editor.source(exit)))?;

@@ -85,9 +85,7 @@ impl Needs {
     }
 
     fn add_inputs<D: Dialect>(&mut self, function: &Function<D>, block: Block, position: usize) {
-        function
-            .incoming(block)
-            .for_each(|it| self.add(function.args(it)[position]));
+        function.incoming(block).for_each(|it| self.add(function.args(it)[position]));
     }
 
     fn catch_up<D: Dialect>(&mut self, function: &Function<D>) {

@@ -45,9 +45,7 @@ impl Graph for Flow {
 
     fn successors(&self, node: Node) -> impl Iterator<Item = Node> {
         let edges = &self.0[self.0.partition_point(|edge| edge.0.0 < node.0)..];
-        edges
-            .iter()
-            .map_while(move |&(from, to)| (from == node).then_some(to))
+        edges.iter().map_while(move |&(from, to)| (from == node).then_some(to))
     }
 }
 
@@ -157,9 +155,6 @@ pub(super) fn passes_own_result<D: Dialect>(
     position: usize,
 ) -> Option<bool> {
     let end = function.terminator(function.source(edge))?;
-    let own = function
-        .results(end)
-        .rev()
-        .position(|it| it == function.args(edge)[position]);
+    let own = function.results(end).rev().position(|it| it == function.args(edge)[position]);
     own.map(|from_last| from_last == 0)
 }

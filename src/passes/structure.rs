@@ -76,9 +76,7 @@ pub(super) fn dead_ways_to_latches<D: Dialect>(
         if let Some(merge) = function.merge(header)
             && let Some(target) = merge.continue_target.filter(|&it| live.contains(it))
         {
-            visit(function, target, &mut seen, |it| {
-                it == header || it == merge.block
-            });
+            visit(function, target, &mut seen, |it| it == header || it == merge.block);
         }
     }
     let is_dead_way = |&block: &Block| seen.contains(block) && !live.contains(block);

@@ -115,10 +115,7 @@ fn known_handler<D: Throws>(
     }
     let views = views_of(function, function.operands(throw)[0], origins);
     // Throwing an undefined value is an error, which a jump would hide.
-    if views
-        .iter()
-        .any(|&it| function.definition(it) == Some(Definition::Undefined))
-    {
+    if views.iter().any(|&it| function.definition(it) == Some(Definition::Undefined)) {
         return None;
     }
     for &edge in function.outgoing(block) {

@@ -88,13 +88,10 @@ pub(super) struct CheckedHost<'a, H> {
 impl<H: Host> Ir for CheckedHost<'_, H> {
     fn new_phi(&mut self, block: Block, variable: Variable) -> Value {
         let phi = self.host.new_phi(cast(block), cast(variable));
-        let phi = self
-            .ids
-            .check(phi)
-            .and_then(|phi| match self.ids.is_phi.get(phi) {
-                Some(true) => Err(BadId::Reused(phi.index())),
-                _ => Ok(phi),
-            });
+        let phi = self.ids.check(phi).and_then(|phi| match self.ids.is_phi.get(phi) {
+            Some(true) => Err(BadId::Reused(phi.index())),
+            _ => Ok(phi),
+        });
         let phi = self.ids.accept(phi);
         self.ids.is_phi.set_or_extend(phi, true, false);
         phi
@@ -106,9 +103,7 @@ impl<H: Host> Ir for CheckedHost<'_, H> {
         }
         let value = self.ids.check(self.host.unwritten(cast(variable)));
         let value = self.ids.accept(value);
-        self.ids
-            .unwritten
-            .set_or_extend(variable, Some(value), None);
+        self.ids.unwritten.set_or_extend(variable, Some(value), None);
         value
     }
 }
@@ -140,11 +135,7 @@ impl<H: Host> CheckedHost<'_, H> {
             let mut live_edges = 0..;
             for &source in &buffer.sources {
                 // A host keeps its unreachable blocks, so their edges need inputs too.
-                match cfg[source]
-                    .is_reachable()
-                    .then(|| live_edges.next())
-                    .flatten()
-                {
+                match cfg[source].is_reachable().then(|| live_edges.next()).flatten() {
                     Some(edge) => buffer.inputs.extend(phis.operands(edge)),
                     None => (buffer.inputs).extend(phis.variables().map(|it| self.unwritten(it))),
                 }

@@ -346,8 +346,5 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
 pub(super) fn reject<T, Block, Variable>(
     kind: ErrorKind<Block, Variable>,
 ) -> Result<T, Error<Block, Variable>> {
-    Err(Error {
-        kind,
-        location: Location::caller(),
-    })
+    Err(Error { kind, location: Location::caller() })
 }

@@ -74,18 +74,11 @@ impl<Block: EntityRef, Variable: EntityRef> fmt::Display for Error<Block, Variab
             }
             ErrorKind::SealedTwice(block) => write!(f, "block {} is sealed already", block.index()),
             ErrorKind::TooManyEdges(block) => {
-                write!(
-                    f,
-                    "block {} has more edges already than it is to expect",
-                    block.index()
-                )
+                write!(f, "block {} has more edges already than it is to expect", block.index())
             }
             ErrorKind::WriteAfterBranch(block, variable) => {
                 let (block, variable) = (block.index(), variable.index());
-                write!(
-                    f,
-                    "variable {variable} is written in block {block}, which has branched"
-                )
+                write!(f, "variable {variable} is written in block {block}, which has branched")
             }
             ErrorKind::UndefinedReads(reads) => {
                 return reads.iter().enumerate().try_for_each(|(position, read)| {
@@ -112,28 +105,15 @@ impl<Block: EntityRef, Variable: EntityRef> fmt::Display for Error<Block, Variab
                 )
             }
         }?;
-        write!(
-            f,
-            "\n  at {}:{}",
-            self.location.file(),
-            self.location.line()
-        )
+        write!(f, "\n  at {}:{}", self.location.file(), self.location.line())
     }
 }
 
 impl<Block: EntityRef, Variable: EntityRef> fmt::Debug for UndefinedRead<Block, Variable> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (variable, block) = (self.variable.index(), self.block.index());
-        write!(
-            f,
-            "variable {variable} may be read in block {block} before it is written"
-        )?;
-        write!(
-            f,
-            "\n  read at {}:{}",
-            self.location.file(),
-            self.location.line()
-        )
+        write!(f, "variable {variable} may be read in block {block} before it is written")?;
+        write!(f, "\n  read at {}:{}", self.location.file(), self.location.line())
     }
 }
 

@@ -105,14 +105,10 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
             (true, Some(_)) => self.params(line)?,
             (false, _) => {}
         }
-        self.function
-            .append_params(block, self.buffers.params.drain(..));
+        self.function.append_params(block, self.buffers.params.drain(..));
         line.expect(":")?;
         if line.eat_keyword("merge") {
-            let mut merge = Merge {
-                block: self.block_ref(line)?,
-                continue_target: None,
-            };
+            let mut merge = Merge { block: self.block_ref(line)?, continue_target: None };
             if line.eat(",") {
                 line.expect_keyword("continue")?;
                 merge.continue_target = Some(self.block_ref(line)?);
@@ -183,10 +179,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
     }
 
     fn undefined(&mut self, start: Cursor<'a>) -> Parsed<()> {
-        match (
-            self.buffers.declared.pop(),
-            &self.buffers.declared_types[..],
-        ) {
+        match (self.buffers.declared.pop(), &self.buffers.declared_types[..]) {
             (Some((spelled, None)), &[ty]) if spelled.name.is_empty() => {
                 let value = self.function.make_undefined(ty);
                 self.buffers.scope.define_value(value, spelled)
@@ -205,12 +198,10 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
                 return Ok((StoredKind::Exit { exit }, false));
             }
             if !is_at_end_of_action(line) {
-                line.list(
-                    |line| match self.buffers.targets.is_empty() && line.is_at("%") {
-                        true => self.value(line),
-                        false => self.target(line),
-                    },
-                )?;
+                line.list(|line| match self.buffers.targets.is_empty() && line.is_at("%") {
+                    true => self.value(line),
+                    false => self.target(line),
+                })?;
             }
             return Ok((kind, false));
         }
@@ -318,20 +309,14 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         let inst = function.make_inst(Some(block), kind, operands, results, has_handlers, None);
         if has_handlers || function.is_terminator(inst) {
             let edges = targets.iter();
-            function.make_edges(
-                inst,
-                edges.map(|it| (it.label, it.block, &used[it.args.clone()])),
-            );
+            function.make_edges(inst, edges.map(|it| (it.label, it.block, &used[it.args.clone()])));
         }
         for (position, spelled) in buffers.early.drain(..) {
             let place = if position < operands.len() {
                 Use::Operand(inst, position)
             } else {
                 let edge = targets.partition_point(|it| it.args.end <= position);
-                Use::Argument(
-                    function.edges_of(inst)[edge],
-                    position - targets[edge].args.start,
-                )
+                Use::Argument(function.edges_of(inst)[edge], position - targets[edge].args.start)
             };
             buffers.scope.add_early_use(place, spelled);
         }

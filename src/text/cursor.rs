@@ -71,11 +71,7 @@ impl<'a> Cursor<'a> {
     #[cold]
     pub(super) fn error(&self, message: impl Into<String>) -> Box<ParseError> {
         let (line, column) = self.position();
-        Box::new(ParseError {
-            line,
-            column,
-            message: with_all_visible(&message.into()),
-        })
+        Box::new(ParseError { line, column, message: with_all_visible(&message.into()) })
     }
 
     #[cold]
@@ -84,11 +80,7 @@ impl<'a> Cursor<'a> {
         if self.is_at_end() {
             return self.error(format!("expected {what}, but the line ends"));
         }
-        let word = self
-            .rest
-            .chars()
-            .take_while(|&c| !is_blank(c))
-            .take(LONGEST_SHOWN);
+        let word = self.rest.chars().take_while(|&c| !is_blank(c)).take(LONGEST_SHOWN);
         let found: String = word.collect();
         self.error(format!("expected {what}, but found `{found}`"))
     }
@@ -110,11 +102,7 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub(super) fn expect_end(&self) -> Parsed<()> {
-        if self.is_at_end() {
-            Ok(())
-        } else {
-            Err(self.expected("the end of the line"))
-        }
+        if self.is_at_end() { Ok(()) } else { Err(self.expected("the end of the line")) }
     }
 
     #[inline(always)]
@@ -128,11 +116,7 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub(super) fn expect(&mut self, symbol: &str) -> Parsed<()> {
-        if self.eat(symbol) {
-            Ok(())
-        } else {
-            Err(self.expected(format_args!("`{symbol}`")))
-        }
+        if self.eat(symbol) { Ok(()) } else { Err(self.expected(format_args!("`{symbol}`"))) }
     }
 
     #[inline(always)]
@@ -155,9 +139,7 @@ impl<'a> Cursor<'a> {
         let sign = usize::from(self.is_at("-"));
         let (mut end, mut magnitude) = (sign, 0_u64);
         while let Some(digit @ b'0'..=b'9') = self.rest.as_bytes().get(end) {
-            magnitude = magnitude
-                .saturating_mul(10)
-                .saturating_add((digit - b'0').into());
+            magnitude = magnitude.saturating_mul(10).saturating_add((digit - b'0').into());
             end += 1;
         }
         if end == sign {
@@ -181,10 +163,7 @@ impl<'a> Cursor<'a> {
         self.advance(1);
         let start = self.number()?;
         self.expect("..")?;
-        Ok(Some(Span {
-            start,
-            end: self.number()?,
-        }))
+        Ok(Some(Span { start, end: self.number()? }))
     }
 
     /// `@name`
@@ -201,11 +180,7 @@ impl<'a> Cursor<'a> {
             return Err(self.expected("a value, such as `%1`"));
         }
         if self.rest.starts_with(|c: char| c.is_ascii_digit()) {
-            return Ok(Spelled {
-                name: Cow::Borrowed(""),
-                number: self.number()?,
-                place,
-            });
+            return Ok(Spelled { name: Cow::Borrowed(""), number: self.number()?, place });
         }
         if !self.is_at_block() {
             return Err(place.expected("a numbered value, such as `%1` or `%x.1`"));
@@ -232,14 +207,7 @@ impl<'a> Cursor<'a> {
         phrase: Phrase,
         read: impl FnOnce(&str) -> Result<T, String>,
     ) -> Parsed<T> {
-        let (place, what) = (
-            *self,
-            if phrase == Phrase::Op {
-                "an op"
-            } else {
-                "a type"
-            },
-        );
+        let (place, what) = (*self, if phrase == Phrase::Op { "an op" } else { "a type" });
         let text = match self.is_at("\"") {
             true => self.string()?,
             false => match phrase.prefix(self.rest) {
@@ -268,21 +236,13 @@ impl<'a> Cursor<'a> {
         if !self.is_at(")") {
             self.list(item)?;
         }
-        if self.eat(")") {
-            Ok(())
-        } else {
-            Err(self.expected("`,` or `)`"))
-        }
+        if self.eat(")") { Ok(()) } else { Err(self.expected("`,` or `)`")) }
     }
 
     fn numbered_name(&mut self, place: Self) -> Parsed<Spelled<'a>> {
         let name = self.name()?;
         self.expect(".")?;
-        Ok(Spelled {
-            name,
-            number: self.number()?,
-            place,
-        })
+        Ok(Spelled { name, number: self.number()?, place })
     }
 
     fn name(&mut self) -> Parsed<Cow<'a, str>> {
@@ -304,13 +264,7 @@ impl<'a> Cursor<'a> {
         let (mut text, mut rest) = (String::new(), &self.rest[1..]);
         while let Some(at) = rest.find(['"', '\\']) {
             text.push_str(&rest[..at]);
-            let (mark, after) = (
-                Self {
-                    rest: &rest[at..],
-                    ..*self
-                },
-                &rest[at + 1..],
-            );
+            let (mark, after) = (Self { rest: &rest[at..], ..*self }, &rest[at + 1..]);
             if mark.is_at("\"") {
                 self.advance(self.rest.len() - after.len());
                 return Ok(Cow::Owned(text));
@@ -326,12 +280,7 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     fn advance(&mut self, mut len: usize) {
-        while self
-            .rest
-            .as_bytes()
-            .get(len)
-            .is_some_and(|&it| is_blank(it.into()))
-        {
+        while self.rest.as_bytes().get(len).is_some_and(|&it| is_blank(it.into())) {
             len += 1;
         }
         self.rest = &self.rest[len..];

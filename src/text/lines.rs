@@ -13,11 +13,7 @@ pub(super) struct Lines<'a, D: Dialect> {
 
 impl<'a, D: Dialect> Lines<'a, D> {
     pub(super) fn new(function: &'a Function<D>, shows_spans: bool) -> Self {
-        Self {
-            function,
-            shows_spans,
-            words: Words::new(function.dialect()),
-        }
+        Self { function, shows_spans, words: Words::new(function.dialect()) }
     }
 
     /// `function @name(%x.0: int) -> int`
@@ -62,10 +58,7 @@ impl<'a, D: Dialect> Lines<'a, D> {
     #[inline]
     pub(super) fn inst(&mut self, inst: Inst) {
         let results = self.function.results(inst);
-        let span = self
-            .shows_spans
-            .then(|| self.function.inst_span(inst))
-            .flatten();
+        let span = self.shows_spans.then(|| self.function.inst_span(inst)).flatten();
         if results.len() > 0 {
             for (position, result) in results.enumerate() {
                 self.words.comma_unless_first(position);

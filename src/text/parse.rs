@@ -38,10 +38,7 @@ pub fn parse<D: Parse>(dialect: D, text: &str) -> Result<Module<D>, ParseError> 
 
 fn module<'a, D: Parse>(dialect: D, text: &'a &'a str) -> Parsed<Module<D>> {
     let (mut module, mut buffers) = (Module::new(dialect.clone()), Buffers::default());
-    let types = Types {
-        dialect,
-        last_read: Cell::new(None),
-    };
+    let types = Types { dialect, last_read: Cell::new(None) };
     let mut lines = spelling::lines(text)
         .map(|line| Cursor::new(text, line))
         .filter(|line| !line.is_at_end())
@@ -81,11 +78,7 @@ fn import<D: Parse>(types: &Types<D>, mut line: Cursor<'_>) -> Parsed<Signature<
     line.tuple(|line| types.read(line).map(|ty| params.push(ty)))?;
     let returns = types.returns(&mut line)?;
     line.expect_end()?;
-    Ok(Signature {
-        name: name.into(),
-        params,
-        returns,
-    })
+    Ok(Signature { name: name.into(), params, returns })
 }
 
 fn function<'a, D: Parse>(

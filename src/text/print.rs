@@ -28,10 +28,7 @@ pub(crate) struct Printer<'a, D: Dialect> {
 impl<'a, D: Dialect> Printer<'a, D> {
     /// A printer that leaves out spans and other debug information if `f` has the flag `#`.
     pub(crate) fn new(function: &'a Function<D>, f: &Formatter<'_>) -> Self {
-        Self {
-            function,
-            shows_spans: !f.alternate(),
-        }
+        Self { function, shows_spans: !f.alternate() }
     }
 
     /// Writes the function with these blocks, and lets `annotate` add to the end of each line.

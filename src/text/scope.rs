@@ -33,11 +33,7 @@ impl<'a> Table<'a> {
     /// The index with this number. Two names for one number are most likely a typing slip.
     #[inline]
     fn find(&self, spelled: &Spelled<'a>) -> Parsed<Option<usize>> {
-        let low = self
-            .by_low_number
-            .get(spelled.number as usize)
-            .copied()
-            .flatten();
+        let low = self.by_low_number.get(spelled.number as usize).copied().flatten();
         let Some(index) = low.or_else(|| self.by_high_number.get(&spelled.number).copied()) else {
             return Ok(None);
         };

@@ -92,9 +92,7 @@ impl Phrase {
             && !text.is_empty()
             && !text.starts_with([' ', '"'])
             && !text.contains("  ")
-            && text
-                .chars()
-                .all(|c| matches!(c, ' '..='~') || c.is_alphanumeric())
+            && text.chars().all(|c| matches!(c, ' '..='~') || c.is_alphanumeric())
             && is_balanced(text)
             && self.prefix(text) == text
     }
@@ -121,12 +119,7 @@ fn is_balanced(text: &str) -> bool {
 /// `text` with one space for each run of blanks outside its strings.
 pub(super) fn squeeze_blanks(text: &str) -> Cow<'_, str> {
     let mut previous = 0;
-    let is_spare = |byte| {
-        matches!(
-            (replace(&mut previous, byte), byte),
-            (_, b'\t') | (b' ', b' ')
-        )
-    };
+    let is_spare = |byte| matches!((replace(&mut previous, byte), byte), (_, b'\t') | (b' ', b' '));
     if !text.bytes().any(is_spare) {
         return Cow::Borrowed(text);
     }
@@ -174,14 +167,9 @@ pub(super) fn is_blank(c: char) -> bool {
 #[inline]
 pub(super) fn identifier(text: &str) -> &str {
     let bytes = text.as_bytes();
-    let mut end = bytes
-        .iter()
-        .take_while(|&&it| IS_WORD_BYTE[usize::from(it)])
-        .count();
+    let mut end = bytes.iter().take_while(|&&it| IS_WORD_BYTE[usize::from(it)]).count();
     if bytes.get(end).is_some_and(|byte| !byte.is_ascii()) {
-        end = text
-            .find(|c: char| !c.is_alphanumeric() && c != '_')
-            .unwrap_or(text.len());
+        end = text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len());
     }
     match text.starts_with(|c: char| c.is_alphabetic() || c == '_') {
         true => &text[..end],

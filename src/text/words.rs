@@ -66,11 +66,7 @@ impl<'a, D: Dialect> Words<'a, D> {
 
     #[inline]
     pub(super) fn flush_if_full(&mut self, f: &mut Formatter<'_>) -> fmt::Result {
-        if self.text.0.len() < FULL {
-            Ok(())
-        } else {
-            self.flush(f)
-        }
+        if self.text.0.len() < FULL { Ok(()) } else { self.flush(f) }
     }
 
     #[inline(always)]

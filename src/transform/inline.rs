@@ -66,12 +66,7 @@ pub fn inline<D: Dialect>(
         let (caller, mut room, mut chosen) = (&functions[position], budget, EntitySet::new());
         for (inst, callee) in calls(caller, &positions) {
             if let Some(callee_size) = sizes[callee].filter(|&size| size <= room)
-                && chooses(&CallSite {
-                    caller,
-                    inst,
-                    callee: &functions[callee],
-                    callee_size,
-                })
+                && chooses(&CallSite { caller, inst, callee: &functions[callee], callee_size })
             {
                 room -= callee_size;
                 chosen.insert(inst);

@@ -134,10 +134,7 @@ fn find_slots<D: StackSlots>(
                 escaping = &escaping[usize::from(op != SlotOp::Make)..];
                 let loaded = function.results(inst).next().filter(|_| op == SlotOp::Load);
                 let address: &mut Address<_> = &mut addresses[slot];
-                if let Some(ty) = loaded
-                    .or(escaping.first().copied())
-                    .map(|it| function.ty(it))
-                {
+                if let Some(ty) = loaded.or(escaping.first().copied()).map(|it| function.ty(it)) {
                     address.escapes |= *address.holds.get_or_insert(ty) != ty;
                 }
                 if op == SlotOp::Make {
@@ -147,10 +144,7 @@ fn find_slots<D: StackSlots>(
             }
             escaping.iter().for_each(|&it| addresses[it].escapes = true);
         }
-        let args = function
-            .outgoing(block)
-            .iter()
-            .flat_map(|&it| function.args(it));
+        let args = function.outgoing(block).iter().flat_map(|&it| function.args(it));
         args.for_each(|&it| addresses[it].escapes = true);
     }
     slots.retain(|&it| addresses[it].is_promoted());

@@ -98,12 +98,7 @@ impl<'a, D: Dialect> Operand<'a, D> {
         resolve: &'a dyn Fn(Value) -> Value,
         reliances: &'a Reliances<D::Type>,
     ) -> Self {
-        Self {
-            value,
-            function,
-            resolve,
-            reliances,
-        }
+        Self { value, function, resolve, reliances }
     }
 
     /// The op whose only result this is.

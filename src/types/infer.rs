@@ -153,11 +153,7 @@ impl<Type: Copy + Eq> Solver<Type> {
     }
 
     fn reset(&mut self, value_count: usize, changed: &[Value]) {
-        let same = Cell {
-            state: State::Same,
-            step: NONE,
-            last_user: NONE,
-        };
+        let same = Cell { state: State::Same, step: NONE, last_user: NONE };
         self.cells.refill(value_count, same);
         for &value in changed {
             self.cells[value].state = State::Changed;
@@ -250,12 +246,7 @@ impl<Type: Copy + Eq> Solver<Type> {
             self.add_step(Subject::Inst { inst, is_refused });
         }
         for (position, result) in function.normal_results(inst).enumerate() {
-            self.begin(
-                function,
-                result,
-                self.results.get(position).copied(),
-                is_open,
-            );
+            self.begin(function, result, self.results.get(position).copied(), is_open);
         }
     }
 
@@ -312,11 +303,7 @@ impl<Type: Copy + Eq> Solver<Type> {
     }
 
     fn add_step(&mut self, subject: Subject<Type>) {
-        self.steps.push(Step {
-            subject,
-            is_queued: false,
-            trips: 0,
-        });
+        self.steps.push(Step { subject, is_queued: false, trips: 0 });
     }
 
     fn type_of<D: Lattice<Type = Type>>(
@@ -382,9 +369,7 @@ impl<Type: Copy + Eq> Solver<Type> {
                         false => dialect.join(*ty, dialect.widen(*ty)),
                     };
                     let bounded = dialect.meet(wide, *bound);
-                    *ty = bounded
-                        .filter(|&it| dialect.is_subtype(*ty, it))
-                        .unwrap_or(wide);
+                    *ty = bounded.filter(|&it| dialect.is_subtype(*ty, it)).unwrap_or(wide);
                 }
                 let (phi, ty) = (*phi, *ty);
                 self.change(function, phi, ty);
@@ -453,10 +438,7 @@ impl<Type: Copy + Eq> Solver<Type> {
 
     fn first_refusal<D: Lattice<Type = Type>>(&self, function: &Function<D>) -> Option<Error> {
         self.steps.iter().find_map(|step| match step.subject {
-            Subject::Inst {
-                inst,
-                is_refused: true,
-            } => refusal(function, inst),
+            Subject::Inst { inst, is_refused: true } => refusal(function, inst),
             _ => None,
         })
     }

@@ -67,20 +67,13 @@ struct Need<Level> {
 
 impl<Level> Default for Need<Level> {
     fn default() -> Self {
-        Self {
-            value: None,
-            guard: None,
-        }
+        Self { value: None, guard: None }
     }
 }
 
 impl<Level: Copy + Ord> Needs<Level> {
     pub(crate) fn new() -> Self {
-        Self {
-            at: SecondaryMap::new(),
-            work: Vec::new(),
-            loose_results: EntitySet::new(),
-        }
+        Self { at: SecondaryMap::new(), work: Vec::new(), loose_results: EntitySet::new() }
     }
 
     pub(super) fn with_room_for(value_count: usize) -> Self {
@@ -105,9 +98,7 @@ impl<Level: Copy + Ord> Needs<Level> {
 
     /// Each constrained value, with what it needs.
     pub(super) fn iter(&self) -> impl Iterator<Item = (Value, Constraint<Level>)> {
-        self.at
-            .iter()
-            .filter_map(|(value, need)| Some((value, need.value?)))
+        self.at.iter().filter_map(|(value, need)| Some((value, need.value?)))
     }
 
     pub(crate) fn require(&mut self, value: Value, constraint: Constraint<Level>) {
@@ -229,9 +220,7 @@ impl<Level: Copy + Ord> Needs<Level> {
             if (index + 1) * size < operands.len() {
                 widen(&mut types, constraint);
             }
-            group
-                .iter()
-                .for_each(|&value| self.require(value, constraint));
+            group.iter().for_each(|&value| self.require(value, constraint));
         }
     }
 
@@ -332,13 +321,7 @@ impl<Level: Copy + Ord> Needs<Level> {
 /// The lowest level that passes `test`. Going downwards, only one fails, and a refusal is the costly
 /// answer of `Dialect::check`.
 fn lowest<D: Ladder>(dialect: &D, mut test: impl FnMut(D::Level) -> bool) -> Constraint<D::Level> {
-    let level = dialect
-        .levels()
-        .iter()
-        .copied()
-        .rev()
-        .take_while(|&level| test(level))
-        .last();
+    let level = dialect.levels().iter().copied().rev().take_while(|&level| test(level)).last();
     level.map_or(Constraint::Exact, Constraint::Level)
 }
 

@@ -39,10 +39,7 @@ impl<D: Ladder> Guarded<D> {
         gather: impl FnOnce(&Function<D>, &[Block], &mut Needs<D::Level>),
     ) -> Self {
         let is_test = |&inst: &Inst| {
-            matches!(
-                function.stored_kind(inst),
-                StoredKind::Assert(_) | StoredKind::Guard { .. }
-            )
+            matches!(function.stored_kind(inst), StoredKind::Assert(_) | StoredKind::Guard { .. })
         };
         let (mut order, mut tests, mut needs) = (Vec::new(), Vec::new(), Needs::new());
         if (0..function.inst_bound()).any(|it| is_test(&function.handle(it))) {
@@ -55,13 +52,7 @@ impl<D: Ladder> Guarded<D> {
             gather(&function, &order, &mut needs);
             needs.propagate(&mut &function);
         }
-        Self {
-            function,
-            order,
-            tests,
-            inferred,
-            needs,
-        }
+        Self { function, order, tests, inferred, needs }
     }
 
     /// The function as it was built, with every guard at full strength.
@@ -126,12 +117,7 @@ impl<D: Ladder> Guarded<D> {
     /// Widens what depends on the `weakened` guards, and checks each use of that.
     fn retype(&self, function: &mut Function<D>, weakened: &[Value]) -> Result<(), Error> {
         let mut solver = Solver::new();
-        solver.infer(
-            function,
-            &self.order,
-            (&self.inferred, Start::Current),
-            weakened,
-        )?;
+        solver.infer(function, &self.order, (&self.inferred, Start::Current), weakened)?;
         self.check_constraints(function)?;
         let mut unchecked = solver.unchecked().iter().filter(|_| function.is_verified());
         unchecked.try_for_each(|&inst| check_types(function, inst))

@@ -34,11 +34,7 @@ pub(crate) fn remove_repeated_guards<D: Dialect>(function: &mut Function<D>) -> 
     }
     let (dominators, mut guards) = (DominatorTree::new(&*function), Vec::new());
     for block in dominators.preorder() {
-        guards.extend(
-            function
-                .insts(block)
-                .filter(|&it| test_of(function, it).is_some()),
-        );
+        guards.extend(function.insts(block).filter(|&it| test_of(function, it).is_some()));
     }
     // In this order, a guard that does not dominate the next equal one dominates no later one.
     let (mut latest, mut has_removed) = (HashMap::with_capacity(guards.len()), false);
@@ -85,11 +81,7 @@ fn has_equal_guards<D: Dialect>(function: &Function<D>) -> bool {
 
 /// Puts `earlier` in the place of `guard`, unless less is known of its result.
 fn replace<D: Dialect>(function: &mut Function<D>, guard: Inst, earlier: Inst) -> bool {
-    if let Some((old, new)) = function
-        .results(guard)
-        .zip(function.results(earlier))
-        .next()
-    {
+    if let Some((old, new)) = function.results(guard).zip(function.results(earlier)).next() {
         if !fits(function.dialect(), function.ty(new), function.ty(old)) {
             return false;
         }

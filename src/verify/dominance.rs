@@ -81,17 +81,11 @@ impl BrokenUse<'_> {
     }
 
     fn message<D: Dialect>(self, function: &Function<D>) -> String {
-        let (value, block) = (
-            function.show_value(self.value),
-            function.show_block(self.block),
-        );
+        let (value, block) = (function.show_value(self.value), function.show_block(self.block));
         let usage = match self.role {
             Role::Operand => format!("{value} is used in {block}"),
             Role::Argument(target) => {
-                format!(
-                    "{value} is passed from {block} to {}",
-                    function.show_block(target)
-                )
+                format!("{value} is passed from {block} to {}", function.show_block(target))
             }
             Role::Write(variable) => format!("{value} is written to `{variable}` in {block}"),
         };
@@ -137,9 +131,6 @@ pub(super) fn add_path<D: Dialect>(
     path: Option<Vec<Block>>,
 ) -> Error {
     let Some(path) = path else { return error };
-    let note = format!(
-        "on the path {}",
-        show_path(&path, |block| function.show_block(block))
-    );
+    let note = format!("on the path {}", show_path(&path, |block| function.show_block(block)));
     error.note(note).with_path(path)
 }

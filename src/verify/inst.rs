@@ -49,12 +49,7 @@ pub(super) struct InstChecker<'a, D: Dialect> {
 
 impl<'a, D: Dialect> InstChecker<'a, D> {
     pub(super) fn new(function: &'a Function<D>) -> Self {
-        Self {
-            function,
-            errors: Vec::new(),
-            operand_types: Vec::new(),
-            result_types: Vec::new(),
-        }
+        Self { function, errors: Vec::new(), operand_types: Vec::new(), result_types: Vec::new() }
     }
 
     #[cold]
@@ -134,10 +129,7 @@ impl<D: Dialect> InstChecker<'_, D> {
     fn check_exists(&mut self, value: Value, carrier: Option<Edge>) {
         let function = self.function;
         let shown = fmt::from_fn(|f| function.show_value(value).fmt(f));
-        match function
-            .definition(value)
-            .filter(|_| function.contains(value))
-        {
+        match function.definition(value).filter(|_| function.contains(value)) {
             None => {
                 let message = format!("{shown} is not defined in `{}`", function.name());
                 self.report(ErrorKind::ForeignHandle, message);
@@ -151,8 +143,7 @@ impl<D: Dialect> InstChecker<'_, D> {
                 };
                 if !exists {
                     let is_past_edge = own_edge.is_none();
-                    self.errors
-                        .push(misplaced_result(function, inst, value, is_past_edge));
+                    self.errors.push(misplaced_result(function, inst, value, is_past_edge));
                 }
             }
             Some(_) => {}
@@ -192,12 +183,7 @@ impl<D: Dialect> InstChecker<'_, D> {
             }
             Kind::Throw => {
                 if let Some(ty) = self.exception_type() {
-                    self.keep(types::check_assignment(
-                        function,
-                        operands[0],
-                        ty,
-                        "a throw",
-                    ));
+                    self.keep(types::check_assignment(function, operands[0], ty, "a throw"));
                 }
             }
             Kind::Assert(ty) | Kind::Guard { ty, .. } => {
@@ -288,9 +274,7 @@ impl<D: Dialect> InstChecker<'_, D> {
     ) {
         let function = self.function;
         match types::check_count(function, receiver, values.len(), expected.len()) {
-            Ok(()) => self
-                .errors
-                .extend(types::mismatches(function, receiver, values, expected)),
+            Ok(()) => self.errors.extend(types::mismatches(function, receiver, values, expected)),
             Err(error) => self.errors.push(error),
         }
     }
@@ -351,9 +335,7 @@ fn misplaced_result<D: Dialect>(
     match normal.filter(|_| is_past_edge) {
         Some(edge) => {
             let target = function.show_block(function.target(edge));
-            error.note(format!(
-                "it could be used in {target} if no other edge entered that"
-            ))
+            error.note(format!("it could be used in {target} if no other edge entered that"))
         }
         None => error,
     }

@@ -54,11 +54,8 @@ impl Report {
     pub(super) fn of<'a, D: Dialect + 'a>(
         findings: impl IntoIterator<Item = (&'a Function<D>, Vec<Error>)>,
     ) -> Result<(), Self> {
-        let mut report = Self {
-            errors: Vec::new(),
-            functions: Vec::new(),
-            printout: String::new(),
-        };
+        let mut report =
+            Self { errors: Vec::new(), functions: Vec::new(), printout: String::new() };
         for (function, mut errors) in findings.into_iter().filter(|(_, it)| !it.is_empty()) {
             // Two operands or edges of one instruction can have the same fault.
             let mut seen = HashSet::new();
@@ -69,15 +66,9 @@ impl Report {
             report.printout += &fmt::from_fn(|f| write_annotated(f, function, &errors)).to_string();
             let first = report.errors.len();
             report.errors.extend(errors);
-            report
-                .functions
-                .push((function.name().into(), first..report.errors.len()));
+            report.functions.push((function.name().into(), first..report.errors.len()));
         }
-        if report.errors.is_empty() {
-            Ok(())
-        } else {
-            Err(report)
-        }
+        if report.errors.is_empty() { Ok(()) } else { Err(report) }
     }
 }
 
@@ -97,27 +88,12 @@ fn write_annotated<D: Dialect>(
 ) -> fmt::Result {
     let mut by_line: HashMap<Line, Vec<&Error>> = HashMap::new();
     for error in errors {
-        let line = error
-            .inst()
-            .map(Line::Inst)
-            .or(error.block().map(Line::Block));
-        by_line
-            .entry(line.unwrap_or(Line::Function))
-            .or_default()
-            .push(error);
+        let line = error.inst().map(Line::Inst).or(error.block().map(Line::Block));
+        by_line.entry(line.unwrap_or(Line::Function)).or_default().push(error);
     }
-    writeln!(
-        f,
-        "`{}` has {}:",
-        function.name(),
-        counted(errors.len(), "error")
-    )?;
+    writeln!(f, "`{}` has {}:", function.name(), counted(errors.len(), "error"))?;
     Printer::new(function, f).write(f, function.blocks(), |f, line| {
-        let indent = if matches!(line, Line::Inst(_)) {
-            "    "
-        } else {
-            ""
-        };
+        let indent = if matches!(line, Line::Inst(_)) { "    " } else { "" };
         by_line
             .get(&line)
             .into_iter()

@@ -22,10 +22,7 @@ pub(crate) fn check_made<D: Dialect>(
 /// The error for a handle, variable or token that the function with this name did not make.
 #[cold]
 pub(crate) fn foreign(handle: impl core::fmt::Display, function: &str) -> Error {
-    Error::new(
-        ErrorKind::ForeignHandle,
-        belongs_elsewhere(handle, function),
-    )
+    Error::new(ErrorKind::ForeignHandle, belongs_elsewhere(handle, function))
 }
 
 /// Checks that an edge may enter `target`.

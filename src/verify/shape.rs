@@ -58,13 +58,7 @@ impl Shape {
             Kind::Throw => [Catch, Catch],
             _ => [Position, Position],
         };
-        Self {
-            noun,
-            operands,
-            results,
-            edges,
-            selectors,
-        }
+        Self { noun, operands, results, edges, selectors }
     }
 
     #[inline]
@@ -123,13 +117,7 @@ pub(super) fn check<D: Dialect>(
 
 #[inline(never)]
 fn check_by_table<D: Dialect>(function: &Function<D>, inst: Inst, errors: &mut Vec<Error>) {
-    let View {
-        kind,
-        operands,
-        results,
-        edges,
-        ..
-    } = function.view(inst);
+    let View { kind, operands, results, edges, .. } = function.view(inst);
     let shape = Shape::of(kind);
     shape.check_count(shape.operands, operands.len(), "operand", errors);
     shape.check_count(shape.results, results.len(), "result", errors);

@@ -35,10 +35,8 @@ pub(crate) fn invalid_op<D: Dialect>(
     operands: &[Value],
     reason: &str,
 ) -> Error {
-    let typed: Vec<String> = operands
-        .iter()
-        .map(|&it| format!("{}", typed(function, it)))
-        .collect();
+    let typed: Vec<String> =
+        operands.iter().map(|&it| format!("{}", typed(function, it))).collect();
     let op = function.show_op(op);
     let message = match typed.is_empty() {
         true => format!("`{op}` is invalid: {reason}"),
@@ -70,12 +68,7 @@ pub(crate) fn check_assignment<D: Dialect>(
         return Ok(());
     }
     let (ty, expected) = (function.show_type(ty), function.show_type(expected));
-    Err(mismatch(
-        &function.show_value(value),
-        &ty,
-        &destination,
-        &expected,
-    ))
+    Err(mismatch(&function.show_value(value), &ty, &destination, &expected))
 }
 
 /// Checks that `result` may stand for `source`, once that is known to have type `stated`.
@@ -115,11 +108,7 @@ pub(crate) fn check_count<D: Dialect>(
     given: usize,
     expected: usize,
 ) -> Result<(), Error> {
-    if given == expected {
-        Ok(())
-    } else {
-        Err(miscount(function, receiver, given, expected))
-    }
+    if given == expected { Ok(()) } else { Err(miscount(function, receiver, given, expected)) }
 }
 
 #[cold]
@@ -129,10 +118,7 @@ fn miscount<D: Dialect>(
     given: usize,
     expected: usize,
 ) -> Error {
-    let (name, s) = (
-        receiver_name(function, receiver),
-        if expected == 1 { "" } else { "s" },
-    );
+    let (name, s) = (receiver_name(function, receiver), if expected == 1 { "" } else { "s" });
     let message = match receiver {
         Receiver::Block(_) => {
             format!("{name} takes {expected} argument{s}, but the edge passes {given}")
@@ -154,25 +140,13 @@ pub(crate) fn mismatches<'a, D: Dialect>(
     values: &'a [Value],
     expected: impl Iterator<Item = D::Type> + 'a,
 ) -> impl Iterator<Item = Error> + 'a {
-    values
-        .iter()
-        .zip(expected)
-        .zip(1_usize..)
-        .filter_map(move |((&value, ty), position)| {
-            let destination = fmt::from_fn(|f| {
-                let role = if matches!(receiver, Receiver::Return) {
-                    "result"
-                } else {
-                    "argument"
-                };
-                write!(
-                    f,
-                    "{role} {position} of {}",
-                    receiver_name(function, receiver)
-                )
-            });
-            check_assignment(function, value, ty, destination).err()
-        })
+    values.iter().zip(expected).zip(1_usize..).filter_map(move |((&value, ty), position)| {
+        let destination = fmt::from_fn(|f| {
+            let role = if matches!(receiver, Receiver::Return) { "result" } else { "argument" };
+            write!(f, "{role} {position} of {}", receiver_name(function, receiver))
+        });
+        check_assignment(function, value, ty, destination).err()
+    })
 }
 
 /// Checks the operand of a branch.
@@ -182,11 +156,7 @@ pub(crate) fn check_condition<D: Dialect>(
     value: Value,
 ) -> Result<(), Error> {
     let is_valid = function.dialect().is_condition(function.ty(value));
-    if is_valid {
-        Ok(())
-    } else {
-        Err(unfit(function, value, "a branch cannot test"))
-    }
+    if is_valid { Ok(()) } else { Err(unfit(function, value, "a branch cannot test")) }
 }
 
 /// Checks the operand of a switch.
@@ -195,26 +165,16 @@ pub(crate) fn check_selector<D: Dialect>(
     value: Value,
 ) -> Result<(), Error> {
     let is_valid = function.dialect().is_selector(function.ty(value));
-    if is_valid {
-        Ok(())
-    } else {
-        Err(unfit(function, value, "a switch cannot select on"))
-    }
+    if is_valid { Ok(()) } else { Err(unfit(function, value, "a switch cannot select on")) }
 }
 
 #[cold]
 fn unfit<D: Dialect>(function: &Function<D>, value: Value, complaint: &str) -> Error {
-    Error::new(
-        ErrorKind::TypeMismatch,
-        format!("{complaint} {}", typed(function, value)),
-    )
+    Error::new(ErrorKind::TypeMismatch, format!("{complaint} {}", typed(function, value)))
 }
 
 fn typed<D: Dialect>(function: &Function<D>, value: Value) -> impl Display + '_ {
-    let (name, ty) = (
-        function.show_value(value),
-        function.show_type(function.ty(value)),
-    );
+    let (name, ty) = (function.show_value(value), function.show_type(function.ty(value)));
     fmt::from_fn(move |f| write!(f, "{name}: {ty}"))
 }
 

@@ -210,12 +210,7 @@ impl<D: Dialect> Walk<'_, D> {
 
     #[cold]
     fn report_use(&mut self, value: Value, block: Block, role: Role<'_>) {
-        let broken = BrokenUse {
-            value,
-            block,
-            role,
-            made_at: None,
-        };
+        let broken = BrokenUse { value, block, role, made_at: None };
         self.checker.errors.push(match self.paths_left {
             0 => broken.error_without_path(self.function),
             _ => broken.error(self.function, self.function),

@@ -103,11 +103,7 @@ fn all_errors<D: Dialect>(
         checker.check_types(view);
         checker.move_errors(view.inst, &mut type_errors);
     });
-    if errors.is_empty() {
-        type_errors
-    } else {
-        errors
-    }
+    if errors.is_empty() { type_errors } else { errors }
 }
 
 /// The faults of structure and dominance, in the order of the function's text.

@@ -44,12 +44,7 @@ fn diamonds(block_count: usize) -> (Function<Basic>, Vec<Diamond>) {
         }
         b.switch_to(join);
         last = b.op(Op::Mul, [phi, x]);
-        row.push(Diamond {
-            head,
-            left,
-            right,
-            join,
-        });
+        row.push(Diamond { head, left, right, join });
     }
     b.branch(flag, top, exit);
     b.switch_to(exit);
@@ -59,9 +54,7 @@ fn diamonds(block_count: usize) -> (Function<Basic>, Vec<Diamond>) {
 
 fn scattered<T: Copy>(items: Vec<T>) -> Vec<T> {
     const PRIME_STRIDE: usize = 7919;
-    (0..items.len())
-        .map(|at| items[at * PRIME_STRIDE % items.len()])
-        .collect()
+    (0..items.len()).map(|at| items[at * PRIME_STRIDE % items.len()]).collect()
 }
 
 fn first_result(function: &Function<Basic>, block: Block) -> Value {
@@ -72,12 +65,7 @@ fn first_result(function: &Function<Basic>, block: Block) -> Value {
 /// Makes one of four edits for this kind of change to a diamond. Three kinds in four change the
 /// graph.
 fn edit(e: &mut Editor, diamond: Diamond, kind: usize, step: usize) -> Result<(), Error> {
-    let Diamond {
-        head,
-        left,
-        right,
-        join,
-    } = diamond;
+    let Diamond { head, left, right, join } = diamond;
     let x = e.params(e.entry())[0];
     let nth = |block, n| e.insts(block).nth(n).unwrap();
     let out = |block| e.outgoing(block)[0];
@@ -137,19 +125,12 @@ fn measure(
 fn mixed_edits(c: &mut Criterion) {
     for size in SIZES {
         let (function, row) = diamonds(size);
-        measure(c, ("mixed", size), (&function, size), |editor| {
-            edit_all(editor, &row, |_| {})
-        });
+        measure(c, ("mixed", size), (&function, size), |editor| edit_all(editor, &row, |_| {}));
         // All the edits would take hours this way, so compare the edits per second.
         let sample = &row[..4];
-        measure(
-            c,
-            ("verify-after-each", size),
-            (&function, 4 * sample.len()),
-            |editor| {
-                edit_all(editor, sample, |editor| editor.verify().unwrap());
-            },
-        );
+        measure(c, ("verify-after-each", size), (&function, 4 * sample.len()), |editor| {
+            edit_all(editor, sample, |editor| editor.verify().unwrap());
+        });
     }
 }
 
@@ -158,11 +139,7 @@ fn wide_switch(cases: usize) -> Function<Basic> {
     let mut b = Builder::new(Basic, "wide");
     let (x, join) = (b.param("x", Type::Int), b.block("join"));
     let (phi, args) = (b.block_param(join, "", Type::Int), [x]);
-    b.switch(
-        x,
-        join.with(&args),
-        (0..cases as i64).map(|key| (key, join.with(&args))),
-    );
+    b.switch(x, join.with(&args), (0..cases as i64).map(|key| (key, join.with(&args))));
     b.switch_to(join);
     b.ret([phi]);
     b.finish().unwrap()
@@ -177,20 +154,15 @@ fn crowded_edits(c: &mut Criterion) {
                 e.insert(At::Start(entry), Op::Add, [x, x]).unwrap();
             }
         });
-        measure(
-            c,
-            ("one-switch", size),
-            (&wide_switch(size), 3 * size),
-            |e| {
-                let (entry, x) = (e.entry(), e.params(e.entry())[0]);
-                for edge in scattered(e.outgoing(entry)[1..].to_vec()) {
-                    let (label, join) = (e.label(edge), e.target(edge));
-                    e.split_edge(edge).unwrap();
-                    e.delete_edge(edge).unwrap();
-                    e.add_edge(entry, label, join.with(&[x])).unwrap();
-                }
-            },
-        );
+        measure(c, ("one-switch", size), (&wide_switch(size), 3 * size), |e| {
+            let (entry, x) = (e.entry(), e.params(e.entry())[0]);
+            for edge in scattered(e.outgoing(entry)[1..].to_vec()) {
+                let (label, join) = (e.label(edge), e.target(edge));
+                e.split_edge(edge).unwrap();
+                e.delete_edge(edge).unwrap();
+                e.add_edge(entry, label, join.with(&[x])).unwrap();
+            }
+        });
     }
 }
 

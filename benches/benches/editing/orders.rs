@@ -51,11 +51,7 @@ fn row_of_ifs(count: usize) -> Function<Basic> {
 }
 
 fn named(function: &Function<Basic>, name: &str) -> Vec<Block> {
-    Vec::from_iter(
-        function
-            .blocks()
-            .filter(|&it| function.block_name(it) == Some(name)),
-    )
+    Vec::from_iter(function.blocks().filter(|&it| function.block_name(it) == Some(name)))
 }
 
 fn duplicate_joins_backwards(e: &mut Editor) {
@@ -82,8 +78,7 @@ fn try_to_sink(e: &mut Editor) {
 
 fn try_to_skip_joins(e: &mut Editor) {
     for arms in named(e, "arm").windows(2) {
-        e.redirect_edge(e.outgoing(arms[0])[0], arms[1])
-            .unwrap_err();
+        e.redirect_edge(e.outgoing(arms[0])[0], arms[1]).unwrap_err();
     }
 }
 
@@ -166,10 +161,7 @@ fn try_to_remove_first_param(e: &mut Editor) {
 fn structured_switch(count: usize) -> Function<Basic> {
     let mut b = Builder::new(Basic, "switch");
     let (x, block) = (b.param("x", Type::Int), b.block("join"));
-    b.declare_merge(Merge {
-        block,
-        continue_target: None,
-    });
+    b.declare_merge(Merge { block, continue_target: None });
     b.switch(x, block, (0..count as i64).map(|key| (key, block)));
     b.switch_to(block);
     b.ret([]);

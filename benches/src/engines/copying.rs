@@ -110,11 +110,7 @@ impl Copying {
         let function = b.finish()?;
         let negate = function.signature();
         module.add(function)?;
-        Ok(Self {
-            replayer: Replayer::default(),
-            calls: Calls { b, pass, negate },
-            module,
-        })
+        Ok(Self { replayer: Replayer::default(), calls: Calls { b, pass, negate }, module })
     }
 }
 

@@ -124,13 +124,7 @@ impl<'a, const ANNOTATED: bool> Annotating<'a, ANNOTATED> {
         let (entry, source) = (b.create_block(), Source::default());
         b.switch_to_block(entry);
         b.seal_block(entry);
-        Self {
-            b,
-            entry,
-            source,
-            names,
-            cases,
-        }
+        Self { b, entry, source, names, cases }
     }
 
     fn lower<F: FrontEnd>(mut self, front_end: &mut F, input: &F::Input) {

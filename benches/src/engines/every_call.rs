@@ -62,9 +62,7 @@ fn closed_prefixes(trace: &Trace) -> impl Iterator<Item = Trace> {
         let mut prefix = trace.clone();
         prefix.calls.truncate(position + 1);
         for block in (0..trace.blocks).filter(|&it| !has_ended[it as usize]) {
-            prefix
-                .calls
-                .extend([Call::SwitchTo(block), Call::Unreachable]);
+            prefix.calls.extend([Call::SwitchTo(block), Call::Unreachable]);
         }
         Some(prefix)
     };
@@ -78,13 +76,7 @@ fn each_prefix_has_one_more_instruction() {
     let count = |trace: &Trace| {
         let function = super::lower(trace).unwrap();
         let insts = function.blocks().flat_map(|block| function.insts(block));
-        insts
-            .filter(|&it| !matches!(function.kind(it), Kind::Unreachable))
-            .count()
+        insts.filter(|&it| !matches!(function.kind(it), Kind::Unreachable)).count()
     };
-    assert!(
-        closed_prefixes(&trace)
-            .map(|it| count(&it))
-            .eq(1..=count(&trace))
-    );
+    assert!(closed_prefixes(&trace).map(|it| count(&it)).eq(1..=count(&trace)));
 }

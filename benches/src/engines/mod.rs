@@ -200,8 +200,7 @@ impl EngineName {
 
     /// A new engine for traces, which reuses its memory.
     pub fn start(self) -> Box<dyn Engine> {
-        self.engine(Usage::Reused)
-            .expect("every engine can be used so")
+        self.engine(Usage::Reused).expect("every engine can be used so")
     }
 
     /// Whether this is Sealant as users run it, which should scale on every shape.

@@ -4,9 +4,7 @@ use std::ops::Range;
 
 pub(super) const FUNCTION_NAME: &str = "lower_statement";
 
-const BLOCK_NAMES: [&str; 8] = [
-    "then", "else", "join", "loop", "body", "exit", "case", "continue",
-];
+const BLOCK_NAMES: [&str; 8] = ["then", "else", "join", "loop", "body", "exit", "case", "continue"];
 
 #[rustfmt::skip]
 const VAR_NAMES: [&str; 64] = [

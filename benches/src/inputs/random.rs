@@ -42,9 +42,7 @@ pub fn tangled(seed: u64, blocks: u32) -> Trace {
         g.rng.shuffle(&mut order[1..]);
     }
 
-    let mut sealable: Vec<_> = (1..=blocks)
-        .filter(|&it| missing_edges[it as usize] == 0)
-        .collect();
+    let mut sealable: Vec<_> = (1..=blocks).filter(|&it| missing_edges[it as usize] == 0).collect();
     for block in order {
         if block != 0 {
             g.trace.push(Call::SwitchTo(block));
@@ -93,8 +91,7 @@ impl Generator {
     }
 
     fn read(&mut self, slot: u32) {
-        self.trace
-            .push(Call::Read(slot, self.rng.u32(..self.trace.vars)));
+        self.trace.push(Call::Read(slot, self.rng.u32(..self.trace.vars)));
     }
 
     /// Writes a copy, a constant or the result of an op.
@@ -109,8 +106,7 @@ impl Generator {
                 self.trace.push(Call::Subtract(0, 1));
             }
         }
-        self.trace
-            .push(Call::Write(self.rng.u32(..self.trace.vars), 0));
+        self.trace.push(Call::Write(self.rng.u32(..self.trace.vars), 0));
     }
 
     fn ret(&mut self) {
@@ -129,10 +125,8 @@ impl Generator {
 
     /// Mostly the next few blocks, which makes deep dominator trees.
     fn successors(&mut self, block: BlockId) -> Vec<BlockId> {
-        let (last, count) = (
-            self.trace.blocks - 1,
-            [0, 1, 1, 1, 2, 2, 2, 2, 2, 4][self.rng.usize(..10)],
-        );
+        let (last, count) =
+            (self.trace.blocks - 1, [0, 1, 1, 1, 2, 2, 2, 2, 2, 4][self.rng.usize(..10)]);
         let target = |_| match self.rng.u32(..4) {
             0 => self.rng.u32(1..=last),
             _ => last.min(block + self.rng.u32(1..=2)),

@@ -23,10 +23,7 @@ pub fn decode(module: &[u8]) -> Result<Vec<Trace>> {
     let mut traces = Vec::new();
     for payload in Parser::new(0).parse_all(module) {
         if let ValidPayload::Func(function, body) = validator.payload(&payload?)? {
-            traces.push(decode_function(
-                function.into_validator(Default::default()),
-                &body,
-            )?);
+            traces.push(decode_function(function.into_validator(Default::default()), &body)?);
         }
     }
     Ok(traces)
@@ -39,11 +36,7 @@ fn decode_function(
     let params = validator.len_locals();
     validator.read_locals(&mut body.get_binary_reader())?;
     let (signature, _) = validator.label_block(0).expect("a body has a label");
-    let mut decoder = Decoder::new(
-        params,
-        validator.len_locals(),
-        arity(&validator, signature).1,
-    );
+    let mut decoder = Decoder::new(params, validator.len_locals(), arity(&validator, signature).1);
 
     let mut operators = body.get_operators_reader()?;
     while !operators.eof() {
@@ -103,12 +96,7 @@ impl Decoder {
             let var = trace.var();
             trace.push(Call::Write(var, 0));
         }
-        let mut decoder = Self {
-            trace,
-            frames: Vec::new(),
-            first_carrier: locals,
-            is_live: true,
-        };
+        let mut decoder = Self { trace, frames: Vec::new(), first_carrier: locals, is_live: true };
         decoder.open((0, results), 0);
         decoder
     }
@@ -252,35 +240,22 @@ impl Decoder {
     /// Loads what a branch to this frame carries, and returns its target.
     fn prepare_branch(&mut self, depth: u32, height: u32) -> BlockId {
         let frame = self.frame(depth);
-        let carried = if frame.is_loop {
-            frame.params
-        } else {
-            frame.results
-        };
+        let carried = if frame.is_loop { frame.params } else { frame.results };
         self.load(height - carried, carried);
         self.label(depth)
     }
 
     fn load(&mut self, first: Slot, count: u32) {
         self.trace.vars = self.trace.vars.max(self.first_carrier + count);
-        (0..count).for_each(|i| {
-            self.trace
-                .push(Call::Write(self.first_carrier + i, first + i))
-        });
+        (0..count).for_each(|i| self.trace.push(Call::Write(self.first_carrier + i, first + i)));
     }
 
     fn unload(&mut self, first: Slot, count: u32) {
-        (0..count).for_each(|i| {
-            self.trace
-                .push(Call::Read(first + i, self.first_carrier + i))
-        });
+        (0..count).for_each(|i| self.trace.push(Call::Read(first + i, self.first_carrier + i)));
     }
 
     fn label(&mut self, depth: u32) -> BlockId {
-        let label = self
-            .frame(depth)
-            .label
-            .unwrap_or_else(|| self.trace.block());
+        let label = self.frame(depth).label.unwrap_or_else(|| self.trace.block());
         *self.frame(depth).label.insert(label)
     }
 

@@ -21,21 +21,12 @@ const TOP: usize = 48;
 pub fn write_chart(records: &[Record], out: &mut impl Write) -> Result<()> {
     let panels = records.chunk_by(|a, b| a.input == b.input).map(Panel::new);
     let panels = panels.collect::<Result<Vec<_>>>()?;
-    let rows = panels
-        .iter()
-        .map(|it| it.bars.len())
-        .max()
-        .context("there are no records")?;
-    let fastest = panels
-        .iter()
-        .flat_map(|it| &it.bars)
-        .fold(1.0, |max, bar| bar.1.max(max));
+    let rows = panels.iter().map(|it| it.bars.len()).max().context("there are no records")?;
+    let fastest = panels.iter().flat_map(|it| &it.bars).fold(1.0, |max, bar| bar.1.max(max));
 
     let panel_height = (rows + 2) * ROW_HEIGHT;
-    let (width, height) = (
-        COLUMNS * PANEL_WIDTH,
-        TOP + panels.len().div_ceil(COLUMNS) * panel_height,
-    );
+    let (width, height) =
+        (COLUMNS * PANEL_WIDTH, TOP + panels.len().div_ceil(COLUMNS) * panel_height);
     writeln!(
         out,
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif" font-size="12" fill="#222">
@@ -43,10 +34,7 @@ pub fn write_chart(records: &[Record], out: &mut impl Write) -> Result<()> {
 <text x="12" y="26" font-size="15">Speed as a multiple of {PEER}'s (longer is faster)</text>"##
     )?;
     for (position, panel) in panels.iter().enumerate() {
-        let (x, y) = (
-            position % COLUMNS * PANEL_WIDTH,
-            TOP + position / COLUMNS * panel_height,
-        );
+        let (x, y) = (position % COLUMNS * PANEL_WIDTH, TOP + position / COLUMNS * panel_height);
         writeln!(out, r#"<g transform="translate({} {y})">"#, x + LABEL_WIDTH)?;
         panel.write(LONGEST_BAR / fastest, out)?;
         writeln!(out, "</g>")?;
@@ -69,27 +57,14 @@ impl<'a> Panel<'a> {
             records.iter().all(|it| it.seconds > 0.0),
             "{input} has a time that is not positive"
         );
-        let bars = records
-            .iter()
-            .map(|it| (it.engine.as_str(), peer.seconds / it.seconds));
-        Ok(Self {
-            title: short_name(peer),
-            bars: bars.collect(),
-        })
+        let bars = records.iter().map(|it| (it.engine.as_str(), peer.seconds / it.seconds));
+        Ok(Self { title: short_name(peer), bars: bars.collect() })
     }
 
     fn write(&self, scale: f64, out: &mut impl Write) -> Result<()> {
-        writeln!(
-            out,
-            r#"<text y="12" font-weight="bold">{}</text>"#,
-            escape(&self.title)
-        )?;
+        writeln!(out, r#"<text y="12" font-weight="bold">{}</text>"#, escape(&self.title))?;
         for (row, &(engine, speed)) in (1..).zip(&self.bars) {
-            let colour = if engine.starts_with("sealant") {
-                "#1f6fb2"
-            } else {
-                "#a9b1b9"
-            };
+            let colour = if engine.starts_with("sealant") { "#1f6fb2" } else { "#a9b1b9" };
             let (top, length, engine) = (row * ROW_HEIGHT, speed * scale, escape(engine));
             let (baseline, after) = (top + 12, length + 5.0);
             writeln!(
@@ -105,8 +80,5 @@ impl<'a> Panel<'a> {
 
 fn escape(text: &str) -> String {
     let printable = text.replace(char::is_control, " ");
-    printable
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
+    printable.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

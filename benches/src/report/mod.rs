@@ -16,9 +16,7 @@ pub use shapes::{write_growth, write_shape};
 
 /// Writes one JSON object a line.
 pub fn write_json(records: &[Record], out: &mut impl Write) -> io::Result<()> {
-    records
-        .iter()
-        .try_for_each(|record| writeln!(out, "{}", serde_json::to_string(record)?))
+    records.iter().try_for_each(|record| writeln!(out, "{}", serde_json::to_string(record)?))
 }
 
 fn find(records: &[Record], engine: EngineName) -> Option<&Record> {

@@ -34,11 +34,7 @@ pub fn write_ratios(inputs: &[Vec<Record>], out: &mut impl Write) -> io::Result<
     header.extend(cells(["geomean"]));
     let mut rows = vec![header];
     rows.extend(RATIOS.iter().filter_map(|ratio| ratio.row(inputs)));
-    if rows.len() > 1 {
-        write_table(&rows, out)
-    } else {
-        Ok(())
-    }
+    if rows.len() > 1 { write_table(&rows, out) } else { Ok(()) }
 }
 
 /// Compares one of Sealant's engines to whichever of some others is the fastest on each input.
@@ -72,9 +68,7 @@ impl Ratio {
         let &Self(title, ours, measure, others) = self;
         let ratio = |records: &Vec<Record>| {
             let others: Option<Vec<_>> = others.iter().map(|&it| find(records, it)).collect();
-            let fastest = others?
-                .into_iter()
-                .min_by(|a, b| a.seconds.total_cmp(&b.seconds))?;
+            let fastest = others?.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds))?;
             Some(measure.ratio(find(records, ours)?, fastest))
         };
         let ratios: Vec<f64> = inputs.iter().map(ratio).collect::<Option<_>>()?;

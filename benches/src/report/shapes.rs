@@ -23,25 +23,15 @@ pub fn write_shape(
     header.extend(sizes.iter().map(|size| format!("ms at {size}")));
     header.extend(cells(["time / sealant", "peak KiB", "phis"]));
     let row = |&engine: &EngineName| {
-        let (last, peers) = by_size
-            .iter()
-            .rev()
-            .find_map(|it| Some((find(it, engine)?, it)))?;
+        let (last, peers) = by_size.iter().rev().find_map(|it| Some((find(it, engine)?, it)))?;
         let ratio = find(peers, EngineName::Sealant).map(|ours| last.seconds / ours.seconds);
         let mut row = vec![engine.to_string()];
-        row.extend(
-            by_size
-                .iter()
-                .map(|it| find(it, engine).map_or("-".into(), milliseconds)),
-        );
+        row.extend(by_size.iter().map(|it| find(it, engine).map_or("-".into(), milliseconds)));
         row.push(ratio.map_or("-".into(), |ratio| format!("{ratio:.2}")));
         row.extend([kibibytes(last), last.phis.to_string()]);
         Some(row)
     };
-    let rows: Vec<_> = [header]
-        .into_iter()
-        .chain(engines.iter().filter_map(row))
-        .collect();
+    let rows: Vec<_> = [header].into_iter().chain(engines.iter().filter_map(row)).collect();
     write_table(&rows, out)
 }
 
@@ -69,14 +59,11 @@ pub fn write_growth(
     rows[0].extend(engines.iter().map(ToString::to_string));
     for (name, by_size) in shapes {
         let growths: Vec<_> = engines.iter().map(|&&it| growth(by_size, it)).collect();
-        let is_near_linear = engines
-            .iter()
-            .zip(&growths)
-            .all(|(&&engine, growth)| match growth {
-                Some([time, heap]) => *time <= limits[0] && *heap <= limits[1],
-                // An engine that began the shape has given up.
-                None => find(&by_size[0], engine).is_none(),
-            });
+        let is_near_linear = engines.iter().zip(&growths).all(|(&&engine, growth)| match growth {
+            Some([time, heap]) => *time <= limits[0] && *heap <= limits[1],
+            // An engine that began the shape has given up.
+            None => find(&by_size[0], engine).is_none(),
+        });
         let mut row = cells([name]);
         row.extend(growths.iter().map(|it| it.map_or("-".into(), show)));
         row.extend((!is_near_linear).then(|| "steeper".into()));
@@ -88,8 +75,5 @@ pub fn write_growth(
 fn growth(by_size: &[Vec<Record>], engine: EngineName) -> Option<[f64; 2]> {
     let [small, large] = by_size.last_chunk()?;
     let (small, large) = (find(small, engine)?, find(large, engine)?);
-    Some([
-        large.seconds / small.seconds,
-        large.peak_bytes as f64 / small.peak_bytes as f64,
-    ])
+    Some([large.seconds / small.seconds, large.peak_bytes as f64 / small.peak_bytes as f64])
 }

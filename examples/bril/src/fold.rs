@@ -29,10 +29,8 @@ fn literal(operand: Operand<'_, Bril>) -> Option<Literal> {
 
 /// Runs an op on constants. One that fails, as a division by zero does, is left to fail at run time.
 fn evaluate(opcode: Opcode, operands: &[Operand<'_, Bril>]) -> Option<Literal> {
-    let data: Option<Vec<Datum>> = operands
-        .iter()
-        .map(|&it| literal(it).map(Datum::from))
-        .collect();
+    let data: Option<Vec<Datum>> =
+        operands.iter().map(|&it| literal(it).map(Datum::from)).collect();
     match compute(opcode, &data?).ok()? {
         Datum::Int(int) => Some(Literal::Int(int)),
         Datum::Bool(flag) => Some(Literal::Bool(flag)),

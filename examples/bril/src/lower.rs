@@ -41,10 +41,7 @@ fn lower_functions(
     let lower_function = |mut body: Body| {
         // Bril allows a read that may precede any write, so long as it never does. The builder's
         // list of such reads says where the program must check.
-        let as_written = Options {
-            fold: false,
-            ..options
-        };
+        let as_written = Options { fold: false, ..options };
         let strict = build(&body, &signatures, Unwritten::Error, as_written);
         let unset = match &strict {
             Ok(_) => &[],
@@ -96,11 +93,7 @@ pub(crate) fn build(
         }
         for statement in &block.statements {
             b.set_span(statement.span);
-            let args: Vec<Value> = statement
-                .args
-                .iter()
-                .map(|&arg| b.read(vars[arg]))
-                .collect();
+            let args: Vec<Value> = statement.args.iter().map(|&arg| b.read(vars[arg])).collect();
             let mut result = None;
             match statement.action {
                 Action::Op(ref op) => result = b.emit(op.clone(), args).next(),

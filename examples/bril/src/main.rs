@@ -61,12 +61,9 @@ struct Passes {
 
 fn main() -> ExitCode {
     ExitCode::from(match Command::parse() {
-        Command::Run {
-            profile,
-            passes,
-            file,
-            args,
-        } => Source::with(&file, |source| run(source, &args, passes, profile)),
+        Command::Run { profile, passes, file, args } => {
+            Source::with(&file, |source| run(source, &args, passes, profile))
+        }
         Command::Ir { passes, file } => {
             Source::with(&file, |source| print(lower(source, passes, false)?))
         }
@@ -85,11 +82,7 @@ fn main() -> ExitCode {
 }
 
 fn lower(source: &Source, passes: Passes, count_instrs: bool) -> anyhow::Result<Module<Bril>> {
-    let options = Options {
-        count_instrs,
-        fold: passes.fold,
-        ..Options::default()
-    };
+    let options = Options { count_instrs, fold: passes.fold, ..Options::default() };
     let mut module = sealant_bril::lower(sealant_bril::parse(source.text())?, options)?;
     if passes.optimize {
         sealant_bril::optimize(&mut module)?;
@@ -119,14 +112,10 @@ fn stats(module: &Module<Bril>) -> String {
     let rows: [(&str, usize); 4] = [
         ("functions", module.functions().len()),
         ("blocks", total(|it| it.blocks().count())),
-        (
-            "instructions",
-            total(|it| it.blocks().flat_map(|block| it.insts(block)).count()),
-        ),
+        ("instructions", total(|it| it.blocks().flat_map(|block| it.insts(block)).count())),
         ("phis", total(Function::phi_count)),
     ];
-    rows.map(|(name, count)| format!("{name}: {count}"))
-        .join("\n")
+    rows.map(|(name, count)| format!("{name}: {count}")).join("\n")
 }
 
 fn print(text: impl Display) -> anyhow::Result<()> {

@@ -53,15 +53,10 @@ fn benchmarks_have_the_fewest_phis() {
 #[test]
 fn printed_programs_read_back() {
     for case in common::cases() {
-        let printed = sealant_bril::parse(&common::beside(&case, "bril"))
-            .unwrap()
-            .to_string();
+        let printed = sealant_bril::parse(&common::beside(&case, "bril")).unwrap().to_string();
         let args = common::directive(&case, "ARGS:");
         let args: Vec<&str> = args.iter().map(String::as_str).collect();
-        assert_eq!(
-            invoke_on_text(&["run"], &printed, &args).stdout,
-            common::beside(&case, "out")
-        );
+        assert_eq!(invoke_on_text(&["run"], &printed, &args).stdout, common::beside(&case, "out"));
     }
 }
 
@@ -100,10 +95,7 @@ const JSON: &str = r#"{"functions": [
 
 #[test]
 fn every_way_to_save_a_program_gives_the_same_ssa() {
-    assert_eq!(
-        invoke_on_text(&["run"], TEXT, &["5"]).stdout,
-        "1 0.50000000000000000 λ\n"
-    );
+    assert_eq!(invoke_on_text(&["run"], TEXT, &["5"]).stdout, "1 0.50000000000000000 λ\n");
     let expected = invoke_on_text(&["ir"], TEXT, &[]);
     assert!(expected.stdout.contains("again.1(%größe."), "{expected:?}");
     for clean in [TEXT, JSON] {
@@ -115,11 +107,7 @@ fn every_way_to_save_a_program_gives_the_same_ssa() {
             format!("\u{feff}{clean}"),
             clean.trim_end().into(),
         ] {
-            assert_eq!(
-                invoke_on_text(&["ir"], &variant, &[]),
-                expected,
-                "{variant:?}"
-            );
+            assert_eq!(invoke_on_text(&["ir"], &variant, &[]), expected, "{variant:?}");
         }
     }
 }
@@ -129,11 +117,7 @@ fn an_accent_may_be_apart_from_its_letter_in_a_name_but_not_in_a_char() {
     let output = invoke_on_text(&["run"], &TEXT.replace('ö', "o\u{308}"), &["5"]);
     assert_eq!(output.stdout, "1 0.50000000000000000 λ\n");
     let output = invoke_on_text(&["run"], &JSON.replace("\\u03bb", "o\u{308}"), &["5"]);
-    assert!(
-        output
-            .stderr
-            .ends_with("is not one character, but 2 code points\n")
-    );
+    assert!(output.stderr.ends_with("is not one character, but 2 code points\n"));
 }
 
 #[test]
@@ -150,31 +134,19 @@ fn bad_input_gets_its_place_and_cause() {
     let json =
         |item: &str| format!("{{\"functions\": [{{\"name\": \"f\", \"instrs\": [\n {item}]}}]}}");
     for (program, expected) in [
-        (
-            "main {}",
-            "1:1: expected a function, which begins with `@`, but found `main`",
-        ),
+        ("main {}", "1:1: expected a function, which begins with `@`, but found `main`"),
         (
             "\u{feff}@é {",
             "1:5: expected an instruction, a label or `}`, but found the end of the file",
         ),
-        (
-            "@f {\r\n  print x\r\n}",
-            "3:1: expected an operand or `;`, but found '}'",
-        ),
+        ("@f {\r\n  print x\r\n}", "3:1: expected an operand or `;`, but found '}'"),
         ("@f { x: long = const 1; }", "1:9: there is no type `long`"),
-        (
-            "@f { x: int = phi a; }",
-            "1:15: there is no operation `phi`",
-        ),
+        ("@f { x: int = phi a; }", "1:15: there is no operation `phi`"),
         (
             "@f { x: int = const 9223372036854775808; }",
             "1:21: `9223372036854775808` is not a value of type int",
         ),
-        (
-            "@f { x: char = const 'ab'; }",
-            "1:22: quotes must hold one character or escape",
-        ),
+        ("@f { x: char = const 'ab'; }", "1:22: quotes must hold one character or escape"),
         ("@f {} @f {}", "1:7: `@f` is defined twice"),
         ("@f(a: int, a: int) {}", "1:1: two parameters are named `a`"),
         ("@f { .a: .a: }", "1:10: `.a` is defined twice"),
@@ -188,28 +160,13 @@ fn bad_input_gets_its_place_and_cause() {
             "@f(a: int) { b: bool = not a; }",
             "1:14: `not` cannot take (%a.0: int): it takes one bool",
         ),
-        (
-            "@f(a: int) { call @f; }",
-            "1:14: `f` takes 1 argument, but the call passes 0",
-        ),
-        (
-            "@f: int { ret; }",
-            "1:11: `f` returns 1 value, but this return has 0",
-        ),
+        ("@f(a: int) { call @f; }", "1:14: `f` takes 1 argument, but the call passes 0"),
+        ("@f: int { ret; }", "1:11: `f` returns 1 value, but this return has 0"),
         ("{\"functions\":\n [}", "2:3: expected value"),
         (&json("{}"), "2:2: an item needs either `op` or `label`"),
-        (
-            &json(r#"{"op": 1}"#),
-            "2:9: invalid type: integer `1`, expected a string",
-        ),
-        (
-            &json(r#"{"op": "const", "dest": "x"}"#),
-            "2:2: `const` needs a value",
-        ),
-        (
-            &json(r#"{"op": "jmp", "labels": ["a"]}"#),
-            "2:2: there is no label `.a`",
-        ),
+        (&json(r#"{"op": 1}"#), "2:9: invalid type: integer `1`, expected a string"),
+        (&json(r#"{"op": "const", "dest": "x"}"#), "2:2: `const` needs a value"),
+        (&json(r#"{"op": "jmp", "labels": ["a"]}"#), "2:2: there is no label `.a`"),
     ] {
         let output = invoke_on_text(&["ir"], program, &[]);
         assert_eq!(output.stderr, format!("error: FILE:{expected}\n"));
@@ -240,14 +197,7 @@ fn every_line_ending_gives_the_same_place() {
 fn a_full_disk_is_not_blamed_on_the_input() {
     let mut command = std::process::Command::new(BINARY);
     command.arg("ir").arg(&common::cases()[0]);
-    let output = command
-        .stdout(fs::File::create("/dev/full").unwrap())
-        .output()
-        .unwrap();
+    let output = command.stdout(fs::File::create("/dev/full").unwrap()).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
-    assert!(
-        output
-            .stderr
-            .starts_with(b"error: cannot write the output: ")
-    );
+    assert!(output.stderr.starts_with(b"error: cannot write the output: "));
 }

@@ -71,11 +71,7 @@ fn check_outputs(programs: Vec<PathBuf>) {
     for program in programs {
         let output = Compiled::new(&program).run(&common::directive(&program, "ARGS:"));
         assert_eq!(output.status, Some(0), "{program:?}: {}", output.stderr);
-        assert_eq!(
-            output.stdout,
-            common::beside(&program, "out"),
-            "{program:?}"
-        );
+        assert_eq!(output.stdout, common::beside(&program, "out"), "{program:?}");
     }
 }
 
@@ -181,9 +177,7 @@ fn assert_in_order(session: &str, parts: &[&str]) {
     let mut rest = session;
     for expected in parts {
         let found = rest.split_once(expected);
-        rest = found
-            .unwrap_or_else(|| panic!("no {expected:?} in\n{session}"))
-            .1;
+        rest = found.unwrap_or_else(|| panic!("no {expected:?} in\n{session}")).1;
     }
 }
 
@@ -191,30 +185,9 @@ fn assert_in_order(session: &str, parts: &[&str]) {
 #[ignore = "needs clang-19 and gdb"]
 fn gdb_prints_variables() {
     let show = "printf \"n=%ld total=%ld one=%ld\\n\", n, total, one";
-    let first = [
-        "break sum.bril:2",
-        "break sum.bril:10",
-        "run 3",
-        "continue",
-        show,
-    ];
-    let second = [
-        "continue",
-        "next",
-        "print sum",
-        "continue",
-        show,
-        "next",
-        "print n",
-    ];
-    let last = [
-        "next",
-        "print more",
-        "delete",
-        "break sum.bril:14",
-        "continue",
-        "print total",
-    ];
+    let first = ["break sum.bril:2", "break sum.bril:10", "run 3", "continue", show];
+    let second = ["continue", "next", "print sum", "continue", show, "next", "print n"];
+    let last = ["next", "print more", "delete", "break sum.bril:14", "continue", "print total"];
     let commands = [&first[..], &second, &last].concat();
     let session = Compiled::from_text("sum.bril", SUM).under_gdb(&commands);
     let expected = [
@@ -262,14 +235,8 @@ fn variables_become_phis() {
 fn what_native_code_cannot_do_is_refused() {
     let cause = "the type any, which native code does not support";
     for (text, expected) in [
-        (
-            "@main { x: any = const 1; }",
-            format!(":1:9: `x` has several types or {cause}"),
-        ),
-        (
-            "@f(p: ptr<any>) {} @main {}",
-            format!(": `@f` takes or returns {cause}"),
-        ),
+        ("@main { x: any = const 1; }", format!(":1:9: `x` has several types or {cause}")),
+        ("@f(p: ptr<any>) {} @main {}", format!(": `@f` takes or returns {cause}")),
         ("@f {}", ": there is no function `@main`".into()),
     ] {
         let output = invoke_on_text(&["llvm"], text, &[]);

@@ -21,13 +21,7 @@ pub(crate) fn translate(unit: &mut Unit, body: &Body, b: &mut FunctionBuilder) {
     }
     let mut blocks = vec![b.entry()];
     blocks.extend(body.blocks[1..].iter().map(|_| b.create_block()));
-    let mut translator = Translator {
-        unit,
-        body,
-        b,
-        variables,
-        blocks,
-    };
+    let mut translator = Translator { unit, body, b, variables, blocks };
     for (position, block) in body.blocks.iter().enumerate() {
         translator.b.switch_to_block(translator.blocks[position]);
         for statement in &block.statements {

@@ -33,9 +33,7 @@ pub(crate) fn run(
     bodies.push(caller_of_main(&bodies, words)?);
     let stack_limit = ptr::from_ref(&stack_size).addr() - stack_size;
     let unit = compile(&bodies, route, stack_limit)?;
-    let start = unit
-        .module
-        .get_finalized_function(unit.ids[bodies.len() - 1]);
+    let start = unit.module.get_finalized_function(unit.ids[bodies.len() - 1]);
     let mut runtime = Runtime::new(source, unit.sites);
     // SAFETY: the function takes the runtime alone, returns nothing, and has the platform's
     // calling convention. Its code lives as long as the module.
@@ -72,9 +70,7 @@ fn compile(bodies: &[Body], route: Route, stack_limit: usize) -> anyhow::Result<
             b.finalize(I64)?;
         }
         // This runs Cranelift's verifier on our IR before anything else.
-        let defined = unit
-            .module
-            .define_function(unit.ids[position], &mut context);
+        let defined = unit.module.define_function(unit.ids[position], &mut context);
         defined
             .map_err(|error| anyhow!("Cranelift rejects `@{}`: {error:?}", body.signature.name))?;
     }
@@ -86,31 +82,20 @@ fn compile(bodies: &[Body], route: Route, stack_limit: usize) -> anyhow::Result<
 fn caller_of_main(bodies: &[Body], words: &[String]) -> anyhow::Result<Body> {
     let main = bodies.iter().position(|body| body.signature.name == "main");
     let args = main_args(main.map(|it| &bodies[it].signature.params[..]), words)?;
-    let statement = |action, args, dest| Statement {
-        action,
-        args,
-        dest,
-        span: (0..0).into(),
-    };
+    let statement = |action, args, dest| Statement { action, args, dest, span: (0..0).into() };
     let constants = args.iter().enumerate();
     let statements = constants
         .map(|(variable, &arg)| statement(Action::Op(Op::Const(arg)), Vec::new(), Some(variable)))
         .chain(main.map(|main| statement(Action::Call(main), (0..args.len()).collect(), None)))
         .chain([statement(Action::Return, Vec::new(), None)]);
-    let variables = args.iter().map(|arg| Variable {
-        name: String::new(),
-        ty: arg.ty(),
-        is_in_source: false,
-    });
+    let variables =
+        args.iter().map(|arg| Variable { name: String::new(), ty: arg.ty(), is_in_source: false });
     // A name that is longer than all others is not taken.
     let longest = bodies.iter().map(|body| body.signature.name.len()).max();
     let name = "_".repeat(longest.unwrap_or(0) + 1);
     Ok(Body {
         signature: Signature::new(&name, [], []),
         variables: variables.collect(),
-        blocks: vec![Block {
-            statements: statements.collect(),
-            ..Block::default()
-        }],
+        blocks: vec![Block { statements: statements.collect(), ..Block::default() }],
     })
 }

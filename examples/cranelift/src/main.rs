@@ -36,20 +36,13 @@ enum Command {
 }
 
 fn main() -> anyhow::Result<ExitCode> {
-    let Command::Run {
-        direct,
-        optimize,
-        file,
-        args,
-    } = Command::parse();
+    let Command::Run { direct, optimize, file, args } = Command::parse();
     let route = match direct {
         true => Route::Direct,
         false => Route::Backend { optimize },
     };
     let run = move || Source::with(&file, |it| jit::run(it, route, &args, STACK_MIB << 20));
     // The stack is tested before each call, so the rest is for one frame and the runtime.
-    let thread = thread::Builder::new()
-        .stack_size((2 * STACK_MIB) << 20)
-        .spawn(run)?;
+    let thread = thread::Builder::new().stack_size((2 * STACK_MIB) << 20).spawn(run)?;
     Ok(thread.join().map_or(ExitCode::FAILURE, ExitCode::from))
 }

@@ -27,10 +27,7 @@ fn datum(ty: Type, words: &[u64]) -> Datum {
         Type::BOOL => Datum::Bool(words[0] != 0),
         Type::FLOAT => Datum::Float(f64::from_bits(words[0])),
         Type::CHAR => Datum::Char(char::from_u32(words[0] as u32).expect("`int2char` checks")),
-        _ => Datum::Ptr(Pointer {
-            offset: words[0] as i64,
-            allocation: words[1],
-        }),
+        _ => Datum::Ptr(Pointer { offset: words[0] as i64, allocation: words[1] }),
     }
 }
 
@@ -55,12 +52,7 @@ pub(crate) struct Runtime<'a> {
 
 impl<'a> Runtime<'a> {
     pub(crate) fn new(source: &'a Source, sites: Vec<Site>) -> Self {
-        Self {
-            source,
-            sites,
-            machine: Machine::new(io::stdout()),
-            operands: Vec::new(),
-        }
+        Self { source, sites, machine: Machine::new(io::stdout()), operands: Vec::new() }
     }
 
     pub(crate) fn finish(&mut self, result: Result<(), Fault>) -> anyhow::Result<()> {

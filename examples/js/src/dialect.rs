@@ -145,11 +145,7 @@ impl Dialect for Js {
     }
 
     fn cell_ops(&self, _: Type) -> Option<CellOps<Op>> {
-        Some(CellOps {
-            new: Op::NewCell,
-            load: Op::Load,
-            store: Op::Store,
-        })
+        Some(CellOps { new: Op::NewCell, load: Op::Load, store: Op::Store })
     }
 
     fn fmt_op(&self, op: &Op, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -167,12 +163,7 @@ impl Dialect for Js {
                 write!(f, "Object({})", keys.collect::<Vec<_>>().join(", "))
             }
             Op::Closure(header) => {
-                let Header {
-                    code,
-                    name,
-                    form,
-                    is_strict,
-                } = &**header;
+                let Header { code, name, form, is_strict } = &**header;
                 let mode = if *is_strict { ", strict" } else { "" };
                 write!(f, "{form:?}({code}, name {name}{mode})")
             }

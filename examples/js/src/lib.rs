@@ -49,20 +49,14 @@ impl Script {
 
 /// Runs the parser alone, on a smaller stack. If the process survives, [`Script::lower`] does too.
 pub fn rehearse(source: &str) -> anyhow::Result<()> {
-    on_stack(PARSER_STACK, || {
-        _ = parse::run_oxc(&Allocator::new(), source)
-    })
+    on_stack(PARSER_STACK, || _ = parse::run_oxc(&Allocator::new(), source))
 }
 
 fn on_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> anyhow::Result<T> {
     thread::scope(|scope| {
-        let worker = thread::Builder::new()
-            .stack_size(bytes)
-            .spawn_scoped(scope, work);
+        let worker = thread::Builder::new().stack_size(bytes).spawn_scoped(scope, work);
         let worker =
             worker.with_context(|| format!("cannot get a stack of {} MiB", bytes >> 20))?;
-        Ok(worker
-            .join()
-            .unwrap_or_else(|cause| panic::resume_unwind(cause)))
+        Ok(worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
     })
 }

@@ -34,11 +34,8 @@ pub(crate) fn check(source: &str) -> Result<()> {
     }
     bail!(match shortage {
         Shortage::Stack => Refusal::too_deep(source, fits),
-        Shortage::Memory => Refusal::new(
-            source,
-            fits,
-            "what follows exceeds the limit on the parser's memory"
-        ),
+        Shortage::Memory =>
+            Refusal::new(source, fits, "what follows exceeds the limit on the parser's memory"),
     })
 }
 

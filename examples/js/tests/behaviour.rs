@@ -7,18 +7,12 @@ use std::{env, fs, process::Command};
 use sealant_js::Script;
 
 fn here(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests")
-        .join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(path)
 }
 
 fn scripts_in(folder: &str) -> Vec<PathBuf> {
-    let paths = fs::read_dir(here(folder))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let scripts: Vec<_> = paths
-        .filter(|path| path.extension() == Some("js".as_ref()))
-        .collect();
+    let paths = fs::read_dir(here(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let scripts: Vec<_> = paths.filter(|path| path.extension() == Some("js".as_ref())).collect();
     assert!(!scripts.is_empty());
     scripts
 }
@@ -30,23 +24,13 @@ fn rewrite(source: &str) -> String {
 }
 
 fn node(arguments: &[&dyn AsRef<OsStr>]) -> String {
-    let output = Command::new("node")
-        .args(arguments)
-        .output()
-        .expect("node is on the path");
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    let output = Command::new("node").args(arguments).output().expect("node is on the path");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
 
 fn assert_rewrites_behave_alike(sources: &[impl AsRef<str>]) {
-    let pairs: Vec<_> = sources
-        .iter()
-        .map(|it| (it.as_ref(), rewrite(it.as_ref())))
-        .collect();
+    let pairs: Vec<_> = sources.iter().map(|it| (it.as_ref(), rewrite(it.as_ref()))).collect();
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, serde_json::to_string(&pairs).unwrap()).unwrap();
     node(&[&here("node/compare.js"), &file.path()]);
@@ -67,9 +51,7 @@ fn programs_print_their_output() {
 #[test]
 #[ignore = "needs node"]
 fn corners_of_the_language() {
-    let files = scripts_in("scripts")
-        .into_iter()
-        .map(|path| fs::read_to_string(path).unwrap());
+    let files = scripts_in("scripts").into_iter().map(|path| fs::read_to_string(path).unwrap());
     let files: Vec<_> = files.collect();
     let scripts: Vec<_> = files.iter().flat_map(|text| text.split("// ---")).collect();
     assert_rewrites_behave_alike(&scripts);
@@ -88,9 +70,7 @@ fn random_scripts() {
 #[ignore = "needs node"]
 fn long_and_deep_scripts() {
     let repeat = |count, line: &dyn Fn(usize) -> String| (0..count).map(line).collect::<String>();
-    let cases = repeat(4000, &|n| {
-        format!("case {n}: s += {n}; if (s % 7 == 0) break;\n")
-    });
+    let cases = repeat(4000, &|n| format!("case {n}: s += {n}; if (s % 7 == 0) break;\n"));
     let control = fs::read_to_string(here("scripts/control.js")).unwrap();
     let bodies = [
         format!("try {{ switch (x) {{ {cases} default: throw s.a.b; }} }} catch (e) {{ s--; }}"),
@@ -106,16 +86,10 @@ fn long_and_deep_scripts() {
     };
     let mut scripts = Vec::from(bodies.map(wrap));
     // A long switch makes the rest of its function flat too.
-    let long_switch = format!(
-        "var s = 1; switch (inner) {{ {} }}",
-        &cases[..cases.find("case 300").unwrap()]
-    );
+    let long_switch =
+        format!("var s = 1; switch (inner) {{ {} }}", &cases[..cases.find("case 300").unwrap()]);
     scripts.push(
-        control
-            .split("// ---")
-            .nth(1)
-            .unwrap()
-            .replace("var trail", &(long_switch + "var trail")),
+        control.split("// ---").nth(1).unwrap().replace("var trail", &(long_switch + "var trail")),
     );
     assert!(rewrite(scripts.last().unwrap()).contains("$block"));
     assert_rewrites_behave_alike(&scripts);
@@ -159,8 +133,5 @@ fn acorn_and_lodash() {
         let source = fs::read_to_string(originals.join(name)).unwrap();
         fs::write(rewritten.path().join(name), rewrite(&source)).unwrap();
     }
-    print!(
-        "{}",
-        node(&[&here("node/libraries.js"), &originals, &rewritten.path()])
-    );
+    print!("{}", node(&[&here("node/libraries.js"), &originals, &rewritten.path()]));
 }

@@ -10,25 +10,13 @@ fn run(arguments: &[&str], source: &str) -> (Output, Option<String>) {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.js"), source).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_sealant-js"));
-    let output = command
-        .args(arguments)
-        .arg("in.js")
-        .current_dir(&folder)
-        .output()
-        .unwrap();
-    (
-        output,
-        fs::read_to_string(folder.path().join("out.js")).ok(),
-    )
+    let output = command.args(arguments).arg("in.js").current_dir(&folder).output().unwrap();
+    (output, fs::read_to_string(folder.path().join("out.js")).ok())
 }
 
 fn printed(command: &str, source: &str) -> String {
     let (output, _) = run(&[command], source);
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -37,28 +25,16 @@ fn assert_refused(source: &str, expected: &str) {
     let (output, written) = run(&["rewrite", "-o", "out.js"], source);
     let message = String::from_utf8_lossy(&output.stderr);
     assert_eq!(output.status.code(), Some(2), "{message}");
-    assert!(
-        message.starts_with("error: in.js:") && message.contains(expected),
-        "{message}"
-    );
+    assert!(message.starts_with("error: in.js:") && message.contains(expected), "{message}");
     assert!(output.stdout.is_empty() && written.is_none());
 }
 
 #[test]
 fn only_variables_that_a_closure_must_see_change_are_cells() {
     let cells = |source| printed("ir", source).matches("NewCell").count();
-    assert_eq!(
-        cells("function f(n) { var s = 0; for (let i = 0; i < n; i++) s += i; }"),
-        0
-    );
-    assert_eq!(
-        cells("function f(n) { try { n++; x; } finally { n--; } let x; }"),
-        0
-    );
-    assert_eq!(
-        cells("function f(n) { const k = 2; return () => n * k; }"),
-        0
-    );
+    assert_eq!(cells("function f(n) { var s = 0; for (let i = 0; i < n; i++) s += i; }"), 0);
+    assert_eq!(cells("function f(n) { try { n++; x; } finally { n--; } let x; }"), 0);
+    assert_eq!(cells("function f(n) { const k = 2; return () => n * k; }"), 0);
     assert_eq!(cells("function f(n, m) { m++; return () => n++; }"), 1);
     assert!(!printed("ir", "function f(n) { n += arguments.length; }").contains("Cell"));
 }
@@ -80,10 +56,7 @@ fn the_way_that_a_file_is_saved_changes_nothing() {
 #[test]
 fn unsupported_code_is_refused_at_its_place() {
     assert_refused("a;\r\n é; with (o) {}", "2:5: `with` is not supported");
-    assert_refused(
-        "function f() { return; (eval)('x'); }",
-        "1:24: direct `eval`",
-    );
+    assert_refused("function f() { return; (eval)('x'); }", "1:24: direct `eval`");
     assert_refused("x = `a`", "1:5: a template literal");
     let newer = [
         "class A {}",
@@ -115,9 +88,7 @@ fn unsupported_code_is_refused_at_its_place() {
         "try {} catch ([e]) {}",
         "{ using a = b; }",
     ];
-    newer
-        .iter()
-        .for_each(|source| assert_refused(source, "is not supported"));
+    newer.iter().for_each(|source| assert_refused(source, "is not supported"));
 }
 
 #[test]
@@ -146,9 +117,7 @@ fn syntax_errors_are_refused_at_their_place() {
         "if (a) let\nb; else",
         "while (a) function f() {}",
     ];
-    invalid
-        .iter()
-        .for_each(|source| assert_refused(source, ":"));
+    invalid.iter().for_each(|source| assert_refused(source, ":"));
 }
 
 const NESTS: [(&str, &str, &str); 14] = [
@@ -172,10 +141,7 @@ const NESTS: [(&str, &str, &str); 14] = [
 fn nesting_past_the_limit_is_refused() {
     for (open, inside, close) in NESTS {
         for depth in [NESTING_LIMIT + 1, 4 * NESTING_LIMIT, 30 * NESTING_LIMIT] {
-            assert_refused(
-                &(open.repeat(depth) + inside + &close.repeat(depth)),
-                "the limit",
-            );
+            assert_refused(&(open.repeat(depth) + inside + &close.repeat(depth)), "the limit");
         }
     }
     assert_refused(&"(".repeat(1_000_000), "the limit");
@@ -185,13 +151,7 @@ fn nesting_past_the_limit_is_refused() {
 #[test]
 fn no_text_before_a_nest_hides_it() {
     let nest = "!".repeat(2_000_000) + "1";
-    for before in [
-        "x = 1./",
-        "x = {} /",
-        "x = function () {} /",
-        "x = a.if(b) /",
-        "x = `${",
-    ] {
+    for before in ["x = 1./", "x = {} /", "x = function () {} /", "x = a.if(b) /", "x = `${"] {
         assert_refused(&format!("a;\n\n{before}{nest}"), "in.js:3:");
         assert_refused(&format!("{before}{nest}"), "the limit");
     }
@@ -230,24 +190,13 @@ fn a_small_script_needs_little_address_space() {
 
 #[test]
 fn a_long_literal_needs_few_locals() {
-    for element in [
-        "-1",
-        "-x",
-        "g(x)",
-        "[x, 1]",
-        "{ k: x }",
-        "() => x",
-        "x ? g : /a/",
-    ] {
+    for element in ["-1", "-x", "g(x)", "[x, 1]", "{ k: x }", "() => x", "x ? g : /a/"] {
         let array = format!("[{}]", format!("{element},").repeat(200));
         let entries: String = (0..200).map(|key| format!("k{key}: {element},")).collect();
         for literal in [array, format!("{{ __proto__: null, {entries} }}")] {
             let source = format!("function f(x) {{ try {{ return {literal}; }} catch (e) {{}} }}");
             let output = printed("rewrite", &source);
-            assert!(
-                output.contains("var $0") && !output.contains("$8"),
-                "{element}"
-            );
+            assert!(output.contains("var $0") && !output.contains("$8"), "{element}");
         }
     }
 }
@@ -266,26 +215,14 @@ fn nesting_within_the_limit_is_lowered() {
     let depth = NESTING_LIMIT - 10;
     for (open, inside, close) in NESTS {
         assert!(
-            !printed(
-                "rewrite",
-                &(open.repeat(depth) + inside + &close.repeat(depth))
-            )
-            .is_empty()
+            !printed("rewrite", &(open.repeat(depth) + inside + &close.repeat(depth))).is_empty()
         );
     }
 }
 
 #[test]
 fn length_is_not_nesting() {
-    for statement in [
-        "a = -b\n",
-        "if (a) {}\n",
-        "if (a) b = 1; else b = 2;",
-        "f(a)\n",
-    ] {
-        assert_refused(
-            &(statement.repeat(6 * NESTING_LIMIT) + "with (a);"),
-            "`with`",
-        );
+    for statement in ["a = -b\n", "if (a) {}\n", "if (a) b = 1; else b = 2;", "f(a)\n"] {
+        assert_refused(&(statement.repeat(6 * NESTING_LIMIT) + "with (a);"), "`with`");
     }
 }

@@ -36,10 +36,7 @@ fn main() -> Result<()> {
     if let Some(engine) = engine {
         return files.iter().try_for_each(|file| measure(engine, file));
     }
-    println!(
-        "{:<14}{:<18}{:>8}{:>9}{:>11}",
-        "input", "engine", "seconds", "peak MB", "code size"
-    );
+    println!("{:<14}{:<18}{:>8}{:>9}{:>11}", "input", "engine", "seconds", "peak MB", "code size");
     for file in &files {
         for engine in Engine::value_variants() {
             let status = Command::new(env::current_exe()?)
@@ -58,20 +55,14 @@ fn measure(engine: Engine, file: &Path) -> Result<()> {
     let seconds = number_after("/proc/self/schedstat", "")? / 1e9;
     let megabytes = number_after("/proc/self/status", "VmHWM:")? * 1024.0 / 1e6;
     let growth = code_size(&output)? / code_size(&input)?;
-    let (input, engine) = (
-        file.file_name().unwrap_or_default().display(),
-        engine.name(),
-    );
+    let (input, engine) = (file.file_name().unwrap_or_default().display(), engine.name());
     println!("{input:<14}{engine:<18}{seconds:>8.2}{megabytes:>9.0}{growth:>10.3}x");
     Ok(())
 }
 
 impl Engine {
     fn name(self) -> String {
-        self.to_possible_value()
-            .expect("none is skipped")
-            .get_name()
-            .into()
+        self.to_possible_value().expect("none is skipped").get_name().into()
     }
 
     fn round_trip(self, bytes: &[u8]) -> Result<Vec<u8>> {
@@ -98,20 +89,14 @@ impl Engine {
 
 fn number_after(path: &str, key: &str) -> Result<f64> {
     let text = fs::read_to_string(path)?;
-    let number = text
-        .split_once(key)
-        .and_then(|(_, rest)| rest.split_whitespace().next());
-    Ok(number
-        .with_context(|| format!("{path} lacks `{key}`"))?
-        .parse()?)
+    let number = text.split_once(key).and_then(|(_, rest)| rest.split_whitespace().next());
+    Ok(number.with_context(|| format!("{path} lacks `{key}`"))?.parse()?)
 }
 
 fn code_size(module: &[u8]) -> Result<f64> {
-    let size = wasmparser::Parser::new(0)
-        .parse_all(module)
-        .find_map(|payload| match payload {
-            Ok(Payload::CodeSectionStart { size, .. }) => Some(size.into()),
-            _ => None,
-        });
+    let size = wasmparser::Parser::new(0).parse_all(module).find_map(|payload| match payload {
+        Ok(Payload::CodeSectionStart { size, .. }) => Some(size.into()),
+        _ => None,
+    });
     size.context("the module has no code")
 }

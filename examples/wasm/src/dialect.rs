@@ -83,21 +83,11 @@ impl Type {
             Self::I64 => Operator::I64Const { value: 0 },
             Self::F32 => Operator::F32Const { value: 0.0.into() },
             Self::F64 => Operator::F64Const { value: 0.0.into() },
-            Self::V128 => Operator::V128Const {
-                value: 0_u128.into(),
-            },
-            Self::FuncRef => Operator::RefNull {
-                hty: HeapType::FUNC,
-            },
-            Self::ExternRef => Operator::RefNull {
-                hty: HeapType::EXTERN,
-            },
+            Self::V128 => Operator::V128Const { value: 0_u128.into() },
+            Self::FuncRef => Operator::RefNull { hty: HeapType::FUNC },
+            Self::ExternRef => Operator::RefNull { hty: HeapType::EXTERN },
         };
-        Op {
-            operator,
-            operands: [None; 3],
-            result: Some(self),
-        }
+        Op { operator, operands: [None; 3], result: Some(self) }
     }
 }
 

@@ -16,13 +16,8 @@ use crate::schedule::{Action, Schedule};
 pub(crate) fn encode(function: &Function<Wasm<'_>>) -> Result<Vec<u8>> {
     let schedule = Schedule::new(function);
     let slots = Slots::with_inline(function, |value| !schedule.needs_local(value))?;
-    let mut encoder = Encoder {
-        function,
-        schedule: &schedule,
-        slots: &slots,
-        code: Vec::new(),
-        depth: 0,
-    };
+    let mut encoder =
+        Encoder { function, schedule: &schedule, slots: &slots, code: Vec::new(), depth: 0 };
     for step in Structure::new(&slots).steps() {
         encoder.step(step)?;
     }
@@ -60,11 +55,7 @@ impl<'a> Encoder<'a, '_> {
             }
             Step::Block(_) => self.open(Instruction::Block(BlockType::Empty)),
             Step::Loop(_) => self.open(Instruction::Loop(BlockType::Empty)),
-            Step::If {
-                test: Test::Value(_),
-                expected,
-                ..
-            } => {
+            Step::If { test: Test::Value(_), expected, .. } => {
                 self.test(expected);
                 self.open(Instruction::If(BlockType::Empty));
             }
@@ -74,17 +65,11 @@ impl<'a> Encoder<'a, '_> {
                 self.code.push(Instruction::End);
             }
             Step::Jump(scope) => self.code.push(Instruction::Br(self.label(scope))),
-            Step::JumpIf {
-                scope,
-                test: Test::Value(_),
-                expected,
-            } => {
+            Step::JumpIf { scope, test: Test::Value(_), expected } => {
                 self.test(expected);
                 self.code.push(Instruction::BrIf(self.label(scope)));
             }
-            Step::Switch {
-                ref cases, default, ..
-            } => self.br_table(cases, default),
+            Step::Switch { ref cases, default, .. } => self.br_table(cases, default),
             Step::Exit(inst) => self.code.push(match self.function.kind(inst) {
                 Kind::Return => Instruction::Return,
                 _ => Instruction::Unreachable,
@@ -128,9 +113,7 @@ impl<'a> Encoder<'a, '_> {
     /// Writes an op or a call. A terminator is left to the step that follows.
     fn run(&mut self, inst: Inst) -> Result<()> {
         match self.function.kind(inst) {
-            Kind::Op(op) => self
-                .code
-                .push(RoundtripReencoder.instruction(op.operator.clone())?),
+            Kind::Op(op) => self.code.push(RoundtripReencoder.instruction(op.operator.clone())?),
             Kind::Call(name) => self.code.push(Instruction::Call(name.parse()?)),
             _ => {}
         }
@@ -150,12 +133,7 @@ impl<'a> Encoder<'a, '_> {
 
     /// Turns the condition on the stack into one that is true when that was `expected`.
     fn test(&mut self, expected: bool) {
-        if !expected
-            && self
-                .code
-                .pop_if(|last| matches!(last, Instruction::I32Eqz))
-                .is_none()
-        {
+        if !expected && self.code.pop_if(|last| matches!(last, Instruction::I32Eqz)).is_none() {
             self.code.push(Instruction::I32Eqz);
         }
     }

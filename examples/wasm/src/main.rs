@@ -44,11 +44,7 @@ fn run(command: Command) -> Result<()> {
             let report = with_module(&file, stats)?;
             Ok(io::stdout().write_all(report.as_bytes())?)
         }
-        Command::Rewrite {
-            input,
-            output,
-            inline,
-        } => {
+        Command::Rewrite { input, output, inline } => {
             let bytes = with_module(&input, |module| match inline {
                 true => module.rewrite_inlined(),
                 false => module.rewrite(),
@@ -93,13 +89,9 @@ fn stats(module: &Module<'_>) -> Result<String> {
         blocks += function.blocks().count();
         phis += function.phi_count();
     }
-    Ok(format!(
-        "functions: {functions}\nblocks: {blocks}\nphis: {phis}\n"
-    ))
+    Ok(format!("functions: {functions}\nblocks: {blocks}\nphis: {phis}\n"))
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

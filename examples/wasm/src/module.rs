@@ -33,10 +33,7 @@ pub(crate) struct Body<'a> {
 impl<'a> Module<'a> {
     /// Reads and validates a module in the binary format.
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        ensure!(
-            bytes.starts_with(b"\0asm"),
-            "not a WebAssembly module in the binary format"
-        );
+        ensure!(bytes.starts_with(b"\0asm"), "not a WebAssembly module in the binary format");
         Self::read(bytes).map_err(|error| explain(bytes, error))
     }
 
@@ -50,9 +47,7 @@ impl<'a> Module<'a> {
             BlockType::Empty => (&[], Cow::Borrowed(&[])),
             BlockType::Type(result) => (&[], vec![result.into()].into()),
             BlockType::FuncType(index) => {
-                let Signature {
-                    params, returns, ..
-                } = &self.types[index as usize];
+                let Signature { params, returns, .. } = &self.types[index as usize];
                 (params, returns.into())
             }
         }
@@ -88,13 +83,7 @@ impl<'a> Module<'a> {
                 _ => sections.push(payload),
             }
         }
-        Ok(Self {
-            bytes,
-            sections,
-            types,
-            signatures,
-            bodies,
-        })
+        Ok(Self { bytes, sections, types, signatures, bodies })
     }
 }
 
@@ -106,19 +95,8 @@ impl Body<'_> {
 
     /// A validator at the start of the function.
     pub(crate) fn validator(&self) -> FuncValidator<&ValidatorResources> {
-        let FuncToValidate {
-            ref resources,
-            index,
-            ty,
-            features,
-        } = self.context;
-        FuncToValidate {
-            resources,
-            index,
-            ty,
-            features,
-        }
-        .into_validator(Default::default())
+        let FuncToValidate { ref resources, index, ty, features } = self.context;
+        FuncToValidate { resources, index, ty, features }.into_validator(Default::default())
     }
 }
 
@@ -130,11 +108,7 @@ fn signature(index: u32, ty: &wasmparser::FuncType) -> Signature<Type> {
 
 /// Tells a broken module from one that is too new, and names the proposals that the latter needs.
 fn explain(bytes: &[u8], error: Error) -> Error {
-    let is_valid = |features| {
-        Validator::new_with_features(features)
-            .validate_all(bytes)
-            .is_ok()
-    };
+    let is_valid = |features| Validator::new_with_features(features).validate_all(bytes).is_ok();
     let mut needed = WasmFeatures::all();
     if !is_valid(needed) {
         return error.context("invalid module");
@@ -147,8 +121,5 @@ fn explain(bytes: &[u8], error: Error) -> Error {
             names.push(name.to_lowercase().replace('_', "-"));
         }
     }
-    error.context(format!(
-        "needs a proposal newer than WebAssembly 2.0 ({})",
-        names.join(", ")
-    ))
+    error.context(format!("needs a proposal newer than WebAssembly 2.0 ({})", names.join(", ")))
 }

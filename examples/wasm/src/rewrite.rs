@@ -65,21 +65,13 @@ fn keep_custom<'a>(section: &CustomSectionReader<'a>) -> Option<CustomSection<'a
         "name" => lasting_names(section.data()).ok()?.into(),
         _ => section.data().into(),
     };
-    Some(CustomSection {
-        name: name.into(),
-        data,
-    })
+    Some(CustomSection { name: name.into(), data })
 }
 
 /// DWARF, source maps, the id that pairs a module with these, branch hints and their kin, and the
 /// linker's data. Conventions reserve three whole prefixes, and the other names only as they are.
 fn describes_old_code(section: &str) -> bool {
-    const NAMES: [&str; 4] = [
-        "external_debug_info",
-        "sourceMappingURL",
-        "build_id",
-        "linking",
-    ];
+    const NAMES: [&str; 4] = ["external_debug_info", "sourceMappingURL", "build_id", "linking"];
     const PREFIXES: [&str; 3] = [".debug_", "metadata.code.", "reloc."];
     NAMES.contains(&section) || PREFIXES.iter().any(|prefix| section.starts_with(prefix))
 }

@@ -46,10 +46,7 @@ impl Schedule {
 
     /// The block's code, which ends by running its terminator.
     pub(crate) fn actions(&self, block: Block) -> impl Iterator<Item = Action> {
-        self.actions[self.ranges[block].clone()]
-            .iter()
-            .rev()
-            .copied()
+        self.actions[self.ranges[block].clone()].iter().rev().copied()
     }
 
     pub(crate) fn needs_local(&self, value: Value) -> bool {
@@ -70,11 +67,7 @@ impl Scheduler<'_, '_> {
     fn block(&mut self, block: Block) {
         let start = self.schedule.actions.len();
         for inst in self.function.insts(block).rev() {
-            while self
-                .wanted
-                .last()
-                .is_some_and(|&top| !self.can_stay(top, inst))
-            {
+            while self.wanted.last().is_some_and(|&top| !self.can_stay(top, inst)) {
                 self.get_top();
             }
             self.place_results(inst);
@@ -101,10 +94,7 @@ impl Scheduler<'_, '_> {
         // It would lie beneath all of `inst`, whose own results must then leave the stack.
         self.use_counts[top] == 1
             && self.function.inst_block(source) == self.function.inst_block(inst)
-            && self
-                .function
-                .results(inst)
-                .all(|result| self.times_wanted[result] == 0)
+            && self.function.results(inst).all(|result| self.times_wanted[result] == 0)
     }
 
     /// Whether the results of `inst` are wanted just where it leaves them.
@@ -153,13 +143,8 @@ impl Scheduler<'_, '_> {
 fn count_uses(function: &Function<Wasm<'_>>) -> SecondaryMap<Value, u32> {
     let mut counts = SecondaryMap::new();
     for block in function.blocks() {
-        let operands = function
-            .insts(block)
-            .flat_map(|inst| function.operands(inst));
-        let args = function
-            .outgoing(block)
-            .iter()
-            .flat_map(|&edge| function.args(edge));
+        let operands = function.insts(block).flat_map(|inst| function.operands(inst));
+        let args = function.outgoing(block).iter().flat_map(|&edge| function.args(edge));
         operands.chain(args).for_each(|&value| counts[value] += 1);
     }
     counts

@@ -51,16 +51,14 @@ impl Dialect for Lang {
     fn check(&self, op: &Op, operands: &[Type], results: &mut Vec<Type>) -> Result<(), String> {
         use Type::{Bool, Cell, Int};
         let widen = |&ty| if self.assignable(ty, Int) { Int } else { ty };
-        results.extend(
-            match (op, &Vec::from_iter(operands.iter().map(widen))[..]) {
-                (Op::Int(_) | Op::Input | Op::Fuel, []) | (Op::Mix, [Int, Int]) => Some(Int),
-                (Op::Risk, [Int]) | (Op::Load, [Cell]) => Some(Int),
-                (Op::Bool(_), []) | (Op::Less, [Int, Int]) | (Op::Not, [Bool]) => Some(Bool),
-                (Op::NewCell, [Int]) => Some(Cell),
-                (Op::Print, [Int]) | (Op::Store, [Cell, Int]) => None,
-                _ => return Err("no such operation".into()),
-            },
-        );
+        results.extend(match (op, &Vec::from_iter(operands.iter().map(widen))[..]) {
+            (Op::Int(_) | Op::Input | Op::Fuel, []) | (Op::Mix, [Int, Int]) => Some(Int),
+            (Op::Risk, [Int]) | (Op::Load, [Cell]) => Some(Int),
+            (Op::Bool(_), []) | (Op::Less, [Int, Int]) | (Op::Not, [Bool]) => Some(Bool),
+            (Op::NewCell, [Int]) => Some(Cell),
+            (Op::Print, [Int]) | (Op::Store, [Cell, Int]) => None,
+            _ => return Err("no such operation".into()),
+        });
         Ok(())
     }
 
@@ -85,11 +83,7 @@ impl Dialect for Lang {
     }
 
     fn cell_ops(&self, _: Type) -> Option<CellOps<Op>> {
-        Some(CellOps {
-            new: Op::NewCell,
-            load: Op::Load,
-            store: Op::Store,
-        })
+        Some(CellOps { new: Op::NewCell, load: Op::Load, store: Op::Store })
     }
 }
 

@@ -25,11 +25,7 @@ fn run(program: &[Stmt], seed: i64) -> (Result<i64, i64>, World) {
 type Variables = [i64; VARIABLES];
 
 fn call(world: &mut World, body: &[Stmt], variables: Variables) -> Result<i64, i64> {
-    let mut frame = Frame {
-        world,
-        variables,
-        closures: Vec::new(),
-    };
+    let mut frame = Frame { world, variables, closures: Vec::new() };
     match frame.block(body, 0) {
         Ok(()) => Ok(frame.variables[0]),
         Err(Abrupt::Return(result)) => Ok(result),
@@ -60,9 +56,7 @@ fn absorb(result: Result<(), Abrupt>, kind: Abrupt) -> Result<(), Abrupt> {
 impl<'a> Frame<'a, '_> {
     /// `depth` is the number of targets around the block.
     fn block(&mut self, block: &'a [Stmt], depth: usize) -> Result<(), Abrupt> {
-        block
-            .iter()
-            .try_for_each(|it| absorb(self.statement(it, depth), Abrupt::Break(depth)))
+        block.iter().try_for_each(|it| absorb(self.statement(it, depth), Abrupt::Break(depth)))
     }
 
     fn statement(&mut self, statement: &'a Stmt, depth: usize) -> Result<(), Abrupt> {
@@ -77,10 +71,7 @@ impl<'a> Frame<'a, '_> {
             Stmt::For { test, body, update } => {
                 while test.as_ref().map_or(Ok(true), |test| self.is_true(test))? {
                     absorb(self.block(body, depth + 1), Abrupt::Continue(depth))?;
-                    update
-                        .as_ref()
-                        .map(|update| self.expression(update))
-                        .transpose()?;
+                    update.as_ref().map(|update| self.expression(update)).transpose()?;
                 }
             }
             Stmt::DoWhile(body, test) => loop {

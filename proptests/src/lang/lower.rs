@@ -56,14 +56,7 @@ fn build(
         var
     });
     let (vars, module) = (vars.collect(), Module::new(dialect));
-    let mut lowering = Lowering {
-        b,
-        module,
-        vars,
-        targets: vec![],
-        closures: vec![],
-        count: 0,
-    };
+    let mut lowering = Lowering { b, module, vars, targets: vec![], closures: vec![], count: 0 };
     lowering.body(program);
     lowering.module.add(lowering.b.finish()?)?;
     Ok(lowering.module)
@@ -139,9 +132,7 @@ impl Lowering {
             }
             Stmt::Switch(selector, cases) => {
                 let selector = self.expression(selector);
-                let switch = self
-                    .b
-                    .begin_switch(selector, cases.iter().filter_map(|it| it.0));
+                let switch = self.b.begin_switch(selector, cases.iter().filter_map(|it| it.0));
                 for (key, body) in cases {
                     match *key {
                         Some(key) => self.b.begin_case(&switch, key),
@@ -182,14 +173,11 @@ impl Lowering {
             Stmt::Closure(body, rest) => {
                 self.count += 1;
                 let nested = self.b.begin_closure(&format!("closure{}", self.count));
-                let outside = (
-                    std::mem::take(&mut self.targets),
-                    std::mem::take(&mut self.closures),
-                );
+                let outside =
+                    (std::mem::take(&mut self.targets), std::mem::take(&mut self.closures));
                 self.body(body);
                 (self.targets, self.closures) = outside;
-                self.closures
-                    .push(self.b.end_closure(nested, &mut self.module));
+                self.closures.push(self.b.end_closure(nested, &mut self.module));
                 self.block(rest);
                 self.closures.pop();
             }
@@ -227,10 +215,7 @@ impl Lowering {
                 self.b.end_conditional(choice, second)
             }
             Expr::Call(closure) => {
-                let Closure {
-                    signature,
-                    captures,
-                } = &self.closures[*closure];
+                let Closure { signature, captures } = &self.closures[*closure];
                 self.b.call(signature, captures).next().unwrap()
             }
         }

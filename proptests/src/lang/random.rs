@@ -24,12 +24,8 @@ pub enum Features {
 }
 
 pub fn random_program(seed: u64, features: Features) -> Vec<Stmt> {
-    let mut generator = Generator {
-        rng: Rng::new(seed),
-        features,
-        targets: Vec::new(),
-        closures: 0,
-    };
+    let mut generator =
+        Generator { rng: Rng::new(seed), features, targets: Vec::new(), closures: 0 };
     (0..3).map(|_| generator.statement(4)).collect()
 }
 
@@ -82,9 +78,7 @@ impl Generator {
     }
 
     fn block(&mut self, depth: usize) -> Vec<Stmt> {
-        (0..self.rng.below(4))
-            .map(|_| self.statement(depth - 1))
-            .collect()
+        (0..self.rng.below(4)).map(|_| self.statement(depth - 1)).collect()
     }
 
     fn within<T>(&mut self, target: Target, make: impl FnOnce(&mut Self) -> T) -> T {
@@ -97,33 +91,23 @@ impl Generator {
     fn statement(&mut self, depth: usize) -> Stmt {
         let fuel = || Expr::Op(Op::Fuel, vec![]);
         match self.rng.below(if depth == 0 { 6 } else { 16 }) {
-            0 | 5 if self.features == Features::Cleanups => Stmt::Eval(Expr::Assign(
-                0,
-                Expr::Op(Op::Risk, vec![Expr::Read(1)]).into(),
-            )),
-            0 | 1 => Stmt::Eval(Expr::Assign(
-                self.rng.below(VARIABLES),
-                self.expression(2).into(),
-            )),
+            0 | 5 if self.features == Features::Cleanups => {
+                Stmt::Eval(Expr::Assign(0, Expr::Op(Op::Risk, vec![Expr::Read(1)]).into()))
+            }
+            0 | 1 => Stmt::Eval(Expr::Assign(self.rng.below(VARIABLES), self.expression(2).into())),
             2 => Stmt::If(self.condition(0), vec![self.exit()], None),
             3 if self.rng.below(2) == 0 => self.exit(),
             4 if self.rng.below(2) == 0 => Stmt::FreshCell(self.rng.below(VARIABLES)),
-            6 => Stmt::If(
-                self.condition(1),
-                self.block(depth),
-                self.sometimes(|it| it.block(depth)),
-            ),
+            6 => {
+                Stmt::If(self.condition(1), self.block(depth), self.sometimes(|it| it.block(depth)))
+            }
             7 | 8 => {
                 let test = self.sometimes(|it| Expr::And([fuel(), it.expression(1)].into()));
                 let mut body = self.within(Target::Loop, |it| it.block(depth));
                 if test.is_none() {
                     body.insert(0, Stmt::BreakUnless(fuel(), self.targets.len()));
                 }
-                Stmt::For {
-                    test,
-                    body,
-                    update: self.sometimes(|it| it.expression(2)),
-                }
+                Stmt::For { test, body, update: self.sometimes(|it| it.expression(2)) }
             }
             9 => {
                 let test = self.sometimes(|it| Expr::And([it.expression(1), fuel()].into()));
@@ -174,10 +158,7 @@ impl Generator {
     }
 
     fn closure(&mut self, depth: usize) -> Stmt {
-        let outside = (
-            std::mem::take(&mut self.targets),
-            std::mem::take(&mut self.closures),
-        );
+        let outside = (std::mem::take(&mut self.targets), std::mem::take(&mut self.closures));
         let body = self.block(depth);
         (self.targets, self.closures) = outside;
         self.closures += 1;
@@ -196,12 +177,6 @@ impl Generator {
         clauses.extend((self.rng.below(3) > 0).then_some(Clause::Finally));
         let mut body = self.block(depth);
         body.push(self.statement(depth - 1));
-        Stmt::Try(
-            body,
-            clauses
-                .into_iter()
-                .map(|clause| (clause, self.block(depth)))
-                .collect(),
-        )
+        Stmt::Try(body, clauses.into_iter().map(|clause| (clause, self.block(depth))).collect())
     }
 }

@@ -18,10 +18,7 @@ pub struct World {
 
 impl World {
     pub fn with_seed(seed: i64) -> Self {
-        Self {
-            inputs: seed,
-            ..Self::default()
-        }
+        Self { inputs: seed, ..Self::default() }
     }
 
     /// The op's result, which is 0 if it has none, or else what it throws.

@@ -37,19 +37,12 @@ fn assert_finishes(mut b: B) {
 
 #[test]
 fn a_write_on_the_right_is_seen_only_where_that_side_has_run() {
-    for (is_and, is_negated, is_written) in [
-        (true, false, true),
-        (true, true, false),
-        (false, false, false),
-        (false, true, true),
-    ] {
+    for (is_and, is_negated, is_written) in
+        [(true, false, true), (true, true, false), (false, false, false), (false, true, true)]
+    {
         let (mut b, flag, n) = begin();
         let x = b.var("x", Type::Int);
-        let test = if is_and {
-            b.begin_and_test(flag)
-        } else {
-            b.begin_or_test(flag)
-        };
+        let test = if is_and { b.begin_and_test(flag) } else { b.begin_or_test(flag) };
         b.write(x, n);
         let whole = b.end_test(test, flag);
         let branch = b.begin_if(if is_negated { !whole } else { whole });
@@ -58,14 +51,7 @@ fn a_write_on_the_right_is_seen_only_where_that_side_has_run() {
         b.end_if(branch);
         b.ret([]);
         let outcome = b.finish().map(|it| it.phi_count()).map_err(|it| it.kind());
-        assert_eq!(
-            outcome,
-            if is_written {
-                Ok(0)
-            } else {
-                Err(ErrorKind::UndefinedRead)
-            }
-        );
+        assert_eq!(outcome, if is_written { Ok(0) } else { Err(ErrorKind::UndefinedRead) });
     }
 }
 
@@ -74,12 +60,8 @@ fn a_condition_is_used_once_and_at_once() {
     let (mut b, flag, n) = begin();
     let the_loop = b.begin_loop();
     let condition = both(&mut b, flag);
-    rejected(&mut b, "the condition must be used first", |b| {
-        b.op(Op::Int(0), [])
-    });
-    rejected(&mut b, "the condition must be used first", |b| {
-        b.end_loop(the_loop.clone())
-    });
+    rejected(&mut b, "the condition must be used first", |b| b.op(Op::Int(0), []));
+    rejected(&mut b, "the condition must be used first", |b| b.end_loop(the_loop.clone()));
     rejected(&mut b, "this condition is never used", |b| b.finish());
     let foreign = both(&mut begin().0, begin().1);
     rejected(&mut b, "placeholder", |b| b.begin_if(foreign));
@@ -97,18 +79,12 @@ fn a_condition_is_used_once_and_at_once() {
 fn operands_out_of_turn() {
     let (mut b, flag, _) = begin();
     let choice = b.begin_conditional_test(flag);
-    rejected(&mut b, "has no second arm", |b| {
-        b.end_test(choice.clone(), flag)
-    });
+    rejected(&mut b, "has no second arm", |b| b.end_test(choice.clone(), flag));
     b.begin_otherwise_test(&choice, flag);
-    rejected(&mut b, "has no arm left", |b| {
-        b.begin_otherwise_test(&choice, flag)
-    });
+    rejected(&mut b, "has no arm left", |b| b.begin_otherwise_test(&choice, flag));
     let or = b.begin_or_test(flag);
     let inner = both(&mut b, flag);
-    rejected(&mut b, "the `||` must end first", |b| {
-        b.end_test(choice.clone(), inner.clone())
-    });
+    rejected(&mut b, "the `||` must end first", |b| b.end_test(choice.clone(), inner.clone()));
     let second = b.end_test(or, inner);
     let whole = b.end_test(choice, second);
     let branch = b.begin_if(whole);
@@ -123,9 +99,7 @@ fn a_continue_cannot_skip_the_test_of_a_do_while() {
     b.continue_loop(&the_loop);
     b.end_if(branch);
     let condition = both(&mut b, flag);
-    rejected(&mut b, "would skip its condition", |b| {
-        b.end_do_while(the_loop, condition)
-    });
+    rejected(&mut b, "would skip its condition", |b| b.end_do_while(the_loop, condition));
 }
 
 #[test]
@@ -150,17 +124,11 @@ fn a_test_that_breaks_runs_the_finally_on_its_way() {
 fn a_conditional_without_a_type_needs_arms_that_agree() {
     let (mut b, flag, n) = begin();
     let choice = b.begin_conditional(flag, None);
-    rejected(&mut b, "has no second arm", |b| {
-        b.resume_other_arm(&choice, n)
-    });
+    rejected(&mut b, "has no second arm", |b| b.resume_other_arm(&choice, n));
     let first = b.op(Op::Int(1), []);
     b.begin_otherwise(&choice, first);
-    rejected(&mut b, "other arm needs int", |b| {
-        b.end_conditional(choice.clone(), flag)
-    });
-    rejected(&mut b, "avoids", |b| {
-        b.end_conditional(choice.clone(), first)
-    });
+    rejected(&mut b, "other arm needs int", |b| b.end_conditional(choice.clone(), flag));
+    rejected(&mut b, "avoids", |b| b.end_conditional(choice.clone(), first));
     let value = b.end_conditional(choice, n);
     assert_eq!(b.ty(value), Some(Type::Int));
 

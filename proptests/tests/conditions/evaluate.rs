@@ -18,12 +18,7 @@ struct Run {
 
 /// The value of each assignment, one on a line.
 pub fn evaluate(program: &[Stmt], variables: [i64; VARIABLES]) -> String {
-    let mut run = Run {
-        variables,
-        fuel: FUEL,
-        printed: String::new(),
-        sought: None,
-    };
+    let mut run = Run { variables, fuel: FUEL, printed: String::new(), sought: None };
     _ = run.body(program);
     run.printed
 }

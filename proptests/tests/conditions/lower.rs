@@ -200,10 +200,8 @@ impl Lowering {
         let mut value = self.b.op(Op::Int(assign.constant), []);
         if let Some(source) = assign.source {
             let source = self.b.read(self.variables[source]);
-            let operands = [
-                self.b.op(Op::Add, [source, value]),
-                self.b.entry_op(Op::Int(MODULUS), []),
-            ];
+            let operands =
+                [self.b.op(Op::Add, [source, value]), self.b.entry_op(Op::Int(MODULUS), [])];
             value = self.b.op(Op::Rem, operands);
         }
         self.set(assign.target, value)

@@ -14,12 +14,7 @@ use sealant::{ErrorKind, passes};
 use lower::{Options, lower};
 use syntax::program;
 
-const PLAIN: Options = Options {
-    merges: true,
-    folding: false,
-    checks: true,
-    is_reckless: false,
-};
+const PLAIN: Options = Options { merges: true, folding: false, checks: true, is_reckless: false };
 
 proptest! {
     #![proptest_config(sealant_proptests::config(500))]

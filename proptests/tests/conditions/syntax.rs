@@ -79,10 +79,7 @@ impl Generator {
 
     fn stmt(&mut self, depth: usize, place: Place) -> Stmt {
         let (can_break, can_continue) = (true, true);
-        let in_loop = Place {
-            can_break,
-            can_continue,
-        };
+        let in_loop = Place { can_break, can_continue };
         let breakable = Place { can_break, ..place };
         match self.rng.below(if depth == 0 { 7 } else { 15 }) {
             0 if place.can_break => Stmt::Break,
@@ -92,17 +89,14 @@ impl Generator {
                 let (target, arms) = (self.variable(), [self.assign(), self.assign()]);
                 Stmt::Choose(target, self.cond(2), arms, self.rng.one_in(2))
             }
-            7 | 8 => Stmt::If(
-                self.cond(3),
-                self.body(depth - 1, place),
-                self.body(depth - 1, place),
-            ),
+            7 | 8 => {
+                Stmt::If(self.cond(3), self.body(depth - 1, place), self.body(depth - 1, place))
+            }
             9 => Stmt::While(self.loop_cond(), self.body(depth - 1, in_loop)),
             10 => Stmt::DoWhile(self.body(depth - 1, in_loop), self.loop_cond()),
             11 => Stmt::Labelled(self.body(depth - 1, breakable)),
             12.. => {
-                self.labels
-                    .push(vec![None, Some(0), Some(1), Some(2), Some(3)]);
+                self.labels.push(vec![None, Some(0), Some(1), Some(2), Some(3)]);
                 let body = self.body(depth - 1, breakable);
                 self.labels.pop();
                 Stmt::Switch(self.variable(), body)

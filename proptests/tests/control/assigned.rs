@@ -45,9 +45,7 @@ impl Analysis {
 
     fn block(&mut self, block: &[Stmt], depth: usize) -> Ways {
         block.iter().fold([Way::Normal].into(), |ways, statement| {
-            self.then(ways, |it| {
-                absorb(it.statement(statement, depth), Way::Break(depth))
-            })
+            self.then(ways, |it| absorb(it.statement(statement, depth), Way::Break(depth)))
         })
     }
 
@@ -67,9 +65,8 @@ impl Analysis {
                     None => normal.clone(),
                 };
                 let ways = self.then(ways, |it| iteration(it, body));
-                let ways = self.then(ways, |it| {
-                    update.iter().flat_map(|e| it.expression(e)).collect()
-                });
+                let ways =
+                    self.then(ways, |it| update.iter().flat_map(|e| it.expression(e)).collect());
                 &ways - &normal
             }
             Stmt::DoWhile(body, test) => {
@@ -80,9 +77,9 @@ impl Analysis {
             Stmt::Switch(selector, cases) => self.after(selector, |it| {
                 let has_default = cases.iter().any(|case| case.0.is_none());
                 let start = if has_default { Ways::new() } else { leave };
-                cases.iter().fold(start, |ways, case| {
-                    &(&ways - &normal) | &it.block(&case.1, depth + 1)
-                })
+                cases
+                    .iter()
+                    .fold(start, |ways, case| &(&ways - &normal) | &it.block(&case.1, depth + 1))
             }),
             Stmt::Break(target) => [Way::Break(*target)].into(),
             Stmt::BreakUnless(test, target) => {
@@ -127,22 +124,20 @@ impl Analysis {
             Expr::Op(Op::Risk, operand) => {
                 self.after(&operand[0], |_| [Way::Normal, Way::Throw].into())
             }
-            Expr::Op(_, operands) => operands.iter().fold(normal, |ways, next| {
-                self.then(ways, |it| it.expression(next))
-            }),
+            Expr::Op(_, operands) => {
+                operands.iter().fold(normal, |ways, next| self.then(ways, |it| it.expression(next)))
+            }
             Expr::And(sides) | Expr::Or(sides) => {
                 self.after(&sides[0], |it| &normal | &it.expression(&sides[1]))
             }
-            Expr::Conditional(parts) => self.after(&parts[0], |it| {
-                &it.expression(&parts[1]) | &it.expression(&parts[2])
-            }),
+            Expr::Conditional(parts) => {
+                self.after(&parts[0], |it| &it.expression(&parts[1]) | &it.expression(&parts[2]))
+            }
             Expr::Call(_) => unreachable!("the program makes no closures"),
         }
     }
 }
 
 fn absorb(ways: Ways, kind: Way) -> Ways {
-    ways.into_iter()
-        .map(|way| if way == kind { Way::Normal } else { way })
-        .collect()
+    ways.into_iter().map(|way| if way == kind { Way::Normal } else { way }).collect()
 }

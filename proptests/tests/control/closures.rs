@@ -42,10 +42,7 @@ fn a_closure_in_a_loop_captures_the_headers_phi() {
     b.ret([]);
     let main = b.finish().unwrap();
     assert_eq!(f.captures.len(), 1);
-    assert_eq!(
-        main.definition(f.captures[0]),
-        Some(Definition::Param(header, 0))
-    );
+    assert_eq!(main.definition(f.captures[0]), Some(Definition::Param(header, 0)));
 }
 
 #[test]
@@ -69,14 +66,9 @@ fn each_read_of_an_external_name_is_its_op() {
     assert!(b.end_closure(nested, &mut module).captures.is_empty());
     b.ret(reads);
     let inputs = |f: &sealant::Function<Lang>| {
-        f.insts(f.entry())
-            .filter(|&it| matches!(f.kind(it), Kind::Op(Op::Input)))
-            .count()
+        f.insts(f.entry()).filter(|&it| matches!(f.kind(it), Kind::Op(Op::Input))).count()
     };
-    assert_eq!(
-        (inputs(&b.finish().unwrap()), inputs(&module.functions()[0])),
-        (2, 1)
-    );
+    assert_eq!((inputs(&b.finish().unwrap()), inputs(&module.functions()[0])), (2, 1));
 }
 
 #[test]
@@ -84,9 +76,7 @@ fn defining_a_name_that_was_taken_as_external_is_an_error() {
     for depth in 0..3 {
         let (mut b, mut module) = begin();
         let g = external(&mut b);
-        let nested: Vec<_> = (0..depth)
-            .map(|it| b.begin_closure(&format!("f{it}")))
-            .collect();
+        let nested: Vec<_> = (0..depth).map(|it| b.begin_closure(&format!("f{it}"))).collect();
         b.read(g);
         let read_line = line!() - 1;
         for nested in nested.into_iter().rev() {
@@ -97,11 +87,7 @@ fn defining_a_name_that_was_taken_as_external_is_an_error() {
         let error = b.finish().unwrap_err();
         assert_eq!(error.kind(), ErrorKind::UseBeforeDefinition);
         assert_eq!(error.message(), "`g` is used before it is defined");
-        assert!(
-            error
-                .to_string()
-                .ends_with(&format!("closures.rs:{read_line}"))
-        );
+        assert!(error.to_string().ends_with(&format!("closures.rs:{read_line}")));
     }
 }
 
@@ -120,11 +106,7 @@ fn a_name_that_is_defined_first_is_not_external() {
 fn result_after_later_write(is_shared: bool, between: fn(&mut Builder<Lang>, Var)) -> i64 {
     let (mut b, mut module) = begin();
     let zero = b.op(Op::Int(0), []);
-    let x = if is_shared {
-        b.shared_var("x", Type::Int, zero)
-    } else {
-        b.var("x", Type::Int)
-    };
+    let x = if is_shared { b.shared_var("x", Type::Int, zero) } else { b.var("x", Type::Int) };
     assign(&mut b, x, 1);
     let nested = b.begin_closure("f");
     return_var(&mut b, x);
@@ -181,29 +163,15 @@ fn undefined_reads_of_all_functions_are_reported_together() {
     let outer = b.var("outer", Type::Int);
     for (name, span) in [("f", 10..11), ("g", 20..21)] {
         let nested = b.begin_closure(name);
-        let var = if name == "f" {
-            b.var("inner", Type::Int)
-        } else {
-            outer
-        };
+        let var = if name == "f" { b.var("inner", Type::Int) } else { outer };
         b.set_span(span);
         return_var(&mut b, var);
         b.end_closure(nested, &mut module);
     }
     b.ret([]);
     let error = b.finish().unwrap_err();
-    let reads: Vec<_> = error
-        .undefined_reads()
-        .iter()
-        .map(|it| (it.name(), it.span()))
-        .collect();
-    assert_eq!(
-        reads,
-        [
-            ("inner", Some((10..11).into())),
-            ("outer", Some((20..21).into()))
-        ]
-    );
+    let reads: Vec<_> = error.undefined_reads().iter().map(|it| (it.name(), it.span())).collect();
+    assert_eq!(reads, [("inner", Some((10..11).into())), ("outer", Some((20..21).into()))]);
 }
 
 #[test]
@@ -239,9 +207,7 @@ fn undefined_reads(mut b: Builder<Lang>) -> Vec<(String, u32)> {
     b.ret([]);
     let error = b.finish().unwrap_err();
     let reads = error.undefined_reads().iter();
-    reads
-        .map(|it| (it.name().into(), it.span().unwrap().start))
-        .collect()
+    reads.map(|it| (it.name().into(), it.span().unwrap().start)).collect()
 }
 
 #[test]

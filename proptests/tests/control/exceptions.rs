@@ -6,9 +6,7 @@ use sealant_proptests::lang::{LANG, Lang, Op, Type, run};
 
 fn count(function: &Function<Lang>, op: Op) -> usize {
     let insts = function.blocks().flat_map(|block| function.insts(block));
-    insts
-        .filter(|&inst| matches!(function.kind(inst), Kind::Op(it) if *it == op))
-        .count()
+    insts.filter(|&inst| matches!(function.kind(inst), Kind::Op(it) if *it == op)).count()
 }
 
 #[test]
@@ -31,16 +29,10 @@ fn a_handler_sees_each_variable_as_it_was_at_the_op_that_threw() {
     let mut module = Module::new(LANG);
     module.add(b.finish().unwrap()).unwrap();
 
-    let mut behaviours: Vec<_> = (0..2000)
-        .step_by(37)
-        .map(|seed| run(&module, seed))
-        .collect();
+    let mut behaviours: Vec<_> = (0..2000).step_by(37).map(|seed| run(&module, seed)).collect();
     behaviours.sort();
     behaviours.dedup();
-    assert_eq!(
-        behaviours,
-        [(Ok(1), vec![2]), (Ok(2), vec![3]), (Ok(3), vec![])]
-    );
+    assert_eq!(behaviours, [(Ok(1), vec![2]), (Ok(2), vec![3]), (Ok(3), vec![])]);
 }
 
 #[test]
@@ -75,23 +67,14 @@ fn edges_go_to_inner_handlers_first_and_stop_at_a_catch_all() {
     let function = b.finish().unwrap();
     let edges = function.outgoing(function.entry()).iter();
     let labels: Vec<_> = edges.map(|&edge| function.label(edge)).collect();
-    assert_eq!(
-        labels,
-        [
-            Label::Plain,
-            Label::Catch(two),
-            Label::Catch(three),
-            Label::CatchAll
-        ]
-    );
+    assert_eq!(labels, [Label::Plain, Label::Catch(two), Label::Catch(three), Label::CatchAll]);
 }
 
 #[test]
 fn an_exception_reaches_its_handler_through_hundreds_of_others() {
     let mut b = Builder::new(LANG, "main");
-    let regions: Vec<_> = (1000..1300)
-        .map(|it| (it, b.begin_try([Clause::Catch(Type::Multiple(it))])))
-        .collect();
+    let regions: Vec<_> =
+        (1000..1300).map(|it| (it, b.begin_try([Clause::Catch(Type::Multiple(it))]))).collect();
     let exception = b.op(Op::Int(1003), []);
     b.throw(exception);
     for (divisor, region) in regions.into_iter().rev() {
@@ -127,13 +110,7 @@ fn write_before_finally(reads_x: bool) -> Result<Function<Lang>, sealant::Error>
 #[test]
 fn a_variable_that_the_try_writes_is_defined_after_its_finally_but_not_within() {
     assert_eq!(count(&write_before_finally(false).unwrap(), Op::Print), 1);
-    assert_eq!(
-        write_before_finally(true)
-            .unwrap_err()
-            .undefined_reads()
-            .len(),
-        1
-    );
+    assert_eq!(write_before_finally(true).unwrap_err().undefined_reads().len(), 1);
 }
 
 #[test]
@@ -161,8 +138,5 @@ fn exceptional_edges_survive_printing_and_parsing() {
     b.begin_finally(&region);
     b.end_try(region);
     let printed = b.finish().unwrap().to_string();
-    assert_eq!(
-        text::parse(Basic, &printed).unwrap().functions()[0].to_string(),
-        printed
-    );
+    assert_eq!(text::parse(Basic, &printed).unwrap().functions()[0].to_string(), printed);
 }

@@ -24,16 +24,11 @@ fn an_op_in_a_try_defines_its_result() {
 
     let function = b.finish().unwrap();
     let divide = function.terminator(function.entry()).unwrap();
-    assert_eq!(
-        function.definition(quotient),
-        Some(Definition::Result(divide, 0))
-    );
+    assert_eq!(function.definition(quotient), Some(Definition::Result(divide, 0)));
     assert_eq!(function.value_span(quotient), Some((10..11).into()));
     assert_eq!(function.phi_count(), 0);
     let liveness = function.liveness();
-    let live_in = function
-        .successors(function.entry())
-        .map(|it| liveness.is_live_in(quotient, it));
+    let live_in = function.successors(function.entry()).map(|it| liveness.is_live_in(quotient, it));
     assert!(live_in.eq([true, false]));
     Slots::new(&function).unwrap();
 }
@@ -69,9 +64,7 @@ fn a_typed_handler_keeps_its_parameter_and_type() {
     assert_eq!((function.ty(even), function.resolve(any)), (EVEN, four));
     let editor = &mut Editor::new(&mut function).unwrap();
     assert_eq!(passes::remove_redundant_phis(editor).unwrap(), 0);
-    let middle = editor
-        .split_edge(editor.outgoing(editor.entry())[0])
-        .unwrap();
+    let middle = editor.split_edge(editor.outgoing(editor.entry())[0]).unwrap();
     assert_eq!(editor.ty(editor.params(middle)[0]), EVEN);
     assert_eq!(passes::resolve_throws(editor).unwrap(), 1);
     function.verify().unwrap();
@@ -94,13 +87,8 @@ fn own_handlers_come_before_those_of_a_try_and_end_with_its_body() {
     b.ret([]);
     let function = b.finish().unwrap();
     let edges = function.blocks().flat_map(|it| function.outgoing(it));
-    let labels = edges
-        .map(|&it| function.label(it))
-        .filter(|&it| it != Label::Plain);
-    assert!(
-        labels.eq([Label::Catch(EVEN), Label::CatchAll]),
-        "{function}"
-    );
+    let labels = edges.map(|&it| function.label(it)).filter(|&it| it != Label::Plain);
+    assert!(labels.eq([Label::Catch(EVEN), Label::CatchAll]), "{function}");
 }
 
 #[track_caller]
@@ -190,21 +178,13 @@ fn the_editor_keeps_a_result_available() {
 
     let mut function = parse();
     let [entry, divide, next, other] = Vec::from_iter(function.blocks()).try_into().unwrap();
-    let (x, quotient) = (
-        function.params(entry)[0],
-        function.operands(function.terminator(next).unwrap())[0],
-    );
+    let (x, quotient) =
+        (function.params(entry)[0], function.operands(function.terminator(next).unwrap())[0]);
     let mut editor = Editor::new(&mut function).unwrap();
     let start = editor.checkpoint();
-    assert_eq!(
-        editor.set_jump(other, next).unwrap_err().kind(),
-        ErrorKind::Dominance
-    );
+    assert_eq!(editor.set_jump(other, next).unwrap_err().kind(), ErrorKind::Dominance);
     let normal = editor.outgoing(divide)[0];
-    assert_eq!(
-        editor.redirect_edge(normal, other).unwrap_err().kind(),
-        ErrorKind::Dominance
-    );
+    assert_eq!(editor.redirect_edge(normal, other).unwrap_err().kind(), ErrorKind::Dominance);
     let joined = editor.transaction(|editor| {
         editor.set_jump(other, next)?;
         editor.repair(quotient, [(other, x)])

@@ -17,11 +17,7 @@ fn rejected<D: Dialect>(b: &mut Builder<D>, message: &str) {
     let error = b.take_error().expect("the call is rejected");
     assert!(error.message().contains(message), "{error}");
     let (found, here) = (error.location().unwrap(), std::panic::Location::caller());
-    assert_eq!(
-        (found.file(), found.line() + 1),
-        (here.file(), here.line()),
-        "{error}"
-    );
+    assert_eq!((found.file(), found.line() + 1), (here.file(), here.line()), "{error}");
 }
 
 fn assert_finishes(mut b: Builder<Lang>) {
@@ -34,10 +30,7 @@ fn tokens_out_of_order_stale_or_foreign() {
     let (mut b, n) = begin();
     let (the_loop, branch) = (b.begin_loop(), b.begin_if(n));
     b.end_loop(the_loop.clone());
-    rejected(
-        &mut b,
-        "the `if` must end first, since it is inside this loop",
-    );
+    rejected(&mut b, "the `if` must end first, since it is inside this loop");
     b.end_if(branch.clone());
     let second = b.begin_if(n);
     b.begin_else(&branch);
@@ -147,26 +140,11 @@ fn a_dialect_is_told_which_method_it_lacks() {
     let mut b = Builder::new(Steps, "main");
     let n = b.param("n", 0);
     b.throw(n);
-    assert!(
-        b.take_error()
-            .unwrap()
-            .to_string()
-            .contains("Dialect::exception_type")
-    );
+    assert!(b.take_error().unwrap().to_string().contains("Dialect::exception_type"));
     _ = b.begin_try([Clause::Finally]);
-    assert!(
-        b.take_error()
-            .unwrap()
-            .to_string()
-            .contains("Dialect::selector")
-    );
+    assert!(b.take_error().unwrap().to_string().contains("Dialect::selector"));
     b.shared_var("x", 0, n);
-    assert!(
-        b.take_error()
-            .unwrap()
-            .to_string()
-            .contains("Dialect::cell_ops")
-    );
+    assert!(b.take_error().unwrap().to_string().contains("Dialect::cell_ops"));
 }
 
 #[test]
@@ -194,12 +172,7 @@ fn a_closure_is_told_why_it_cannot_reach_out() {
     b.break_from(&the_loop);
     rejected(&mut b, "the loop lies outside the closure `f`");
     b.ret([n]);
-    assert!(
-        b.take_error()
-            .unwrap()
-            .to_string()
-            .contains("captures only variables")
-    );
+    assert!(b.take_error().unwrap().to_string().contains("captures only variables"));
 }
 
 #[test]

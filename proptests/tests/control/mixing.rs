@@ -8,11 +8,7 @@ use sealant::{Block, Builder, ErrorKind, Kind, Label, Merge, Value};
 fn an_arm_may_end_in_a_goto() {
     // x = 1; if c { goto done } x = 2; done: return x
     let mut b = Builder::new(Basic, "f");
-    let (c, x, done) = (
-        b.param("c", Type::Bool),
-        b.var("x", Type::Int),
-        b.block("done"),
-    );
+    let (c, x, done) = (b.param("c", Type::Bool), b.var("x", Type::Int), b.block("done"));
     let [one, two] = [1, 2].map(|int| b.op(Op::Int(int), []));
     b.write(x, one);
     let branch = b.begin_if(c);
@@ -33,10 +29,7 @@ fn a_construct_declared_by_hand_may_begin_a_loop() {
     let mut b = Builder::new(Basic, "f");
     let (c, then, join) = (b.param("c", Type::Bool), b.block("then"), b.block("join"));
     let the_loop = b.begin_loop();
-    b.declare_merge(Merge {
-        block: join,
-        continue_target: None,
-    });
+    b.declare_merge(Merge { block: join, continue_target: None });
     b.branch(c, then, join);
     b.switch_to(then);
     b.break_from(&the_loop);
@@ -110,11 +103,7 @@ fn a_goto_may_not_skip_a_finally() {
     assert_goto_is_refused(b, SKIPS);
 
     let (mut b, c, past_both) = begin();
-    try_finally(
-        &mut b,
-        |b| try_finally(b, |_| {}, |b| goto_if(b, c, past_both)),
-        |_| {},
-    );
+    try_finally(&mut b, |b| try_finally(b, |_| {}, |b| goto_if(b, c, past_both)), |_| {});
     place(&mut b, past_both);
     assert_goto_is_refused(b, SKIPS);
 }

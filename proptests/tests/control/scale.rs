@@ -16,9 +16,7 @@ fn assert_size_below(most: usize, build: fn(&mut Builder<Lang>, Value)) {
         b.ret([n]);
         let function = b.finish().unwrap();
         let edges = function.blocks().flat_map(|block| function.outgoing(block));
-        edges
-            .map(|&edge| 1 + function.args(edge).len())
-            .sum::<usize>()
+        edges.map(|&edge| 1 + function.args(edge).len()).sum::<usize>()
     };
     let size = on_small_stack(work);
     assert!(size < most, "{size}");
@@ -27,9 +25,7 @@ fn assert_size_below(most: usize, build: fn(&mut Builder<Lang>, Value)) {
 #[test]
 fn nested_loops_and_ifs() {
     assert_size_below(12 * DEPTH, |b, n| {
-        let nest: Vec<_> = (0..DEPTH)
-            .map(|_| (b.begin_loop(), b.begin_if(n)))
-            .collect();
+        let nest: Vec<_> = (0..DEPTH).map(|_| (b.begin_loop(), b.begin_if(n))).collect();
         for (the_loop, branch) in nest.into_iter().rev() {
             b.end_if(branch);
             b.end_do_while(the_loop, n);
@@ -50,10 +46,7 @@ fn as_many_exits_as_finally_clauses_that_each_crosses() {
             b.emit(Op::Print, [n]);
             b.end_try(region);
         }
-        labels
-            .into_iter()
-            .rev()
-            .for_each(|label| b.end_labelled(label));
+        labels.into_iter().rev().for_each(|label| b.end_labelled(label));
     });
 }
 
@@ -67,10 +60,7 @@ fn finally_within_finally() {
             region
         });
         let regions: Vec<_> = regions.collect();
-        regions
-            .into_iter()
-            .rev()
-            .for_each(|region| b.end_try(region));
+        regions.into_iter().rev().for_each(|region| b.end_try(region));
     });
 }
 
@@ -109,9 +99,7 @@ fn a_capture_through_nested_closures() {
     assert_size_below(1, |b, n| {
         let (x, mut module) = (b.var("x", Type::Int), Module::new(LANG));
         b.write(x, n);
-        let nest: Vec<_> = (0..DEPTH)
-            .map(|depth| b.begin_closure(&format!("f{depth}")))
-            .collect();
+        let nest: Vec<_> = (0..DEPTH).map(|depth| b.begin_closure(&format!("f{depth}"))).collect();
         let mut values = vec![b.read(x)];
         for nested in nest.into_iter().rev() {
             b.ret(&values);

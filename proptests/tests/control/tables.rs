@@ -71,12 +71,7 @@ impl Method {
         let receivers = (0..count)
             .map(|block| (is_handler(block) && !rng.one_in(4)).then(|| rng.below(VARIABLES)))
             .collect();
-        Self {
-            code,
-            blocks,
-            receivers,
-            table,
-        }
+        Self { code, blocks, receivers, table }
     }
 
     fn rows_at(&self, pc: usize) -> impl Iterator<Item = &Row> {
@@ -98,9 +93,7 @@ impl Method {
             match self.code[pc] {
                 Code::Copy(to, from) => variables[to] = variables[from],
                 Code::Mix(to, from) => {
-                    variables[to] = world
-                        .apply(Op::Mix, &[variables[to], variables[from]])
-                        .ok()?;
+                    variables[to] = world.apply(Op::Mix, &[variables[to], variables[from]]).ok()?;
                     world.printed.push(variables[to]);
                 }
                 Code::Risk(to, from) => match world.apply(Op::Risk, &[variables[from]]) {
@@ -154,10 +147,7 @@ impl Method {
             Code::Branch(yes, no) => vec![yes, no],
             _ => vec![],
         });
-        let rows = stretches
-            .iter()
-            .flatten()
-            .flat_map(|it| self.rows_at(it.start));
+        let rows = stretches.iter().flatten().flat_map(|it| self.rows_at(it.start));
         let targets = jumps.chain(rows.map(|row| row.handler)).chain([0]);
         targets.filter(|&it| it == block).count()
     }
@@ -232,12 +222,7 @@ fn lower(method: &Method, rng: &mut Rng) -> (Function<Lang>, Vec<Block>) {
             .zip(&method.receivers)
             .map(|(&block, to)| to.map(|to| (variables[to], b.block_param(block, "", Type::Int)))),
     );
-    let mut it = Lowering {
-        method,
-        b,
-        variables,
-        blocks: blocks.clone(),
-    };
+    let mut it = Lowering { method, b, variables, blocks: blocks.clone() };
     it.code(Code::Jump(0));
 
     let (mut stretches, mut tails) = (method.stretches(rng), blocks.clone());
@@ -265,12 +250,7 @@ fn lower(method: &Method, rng: &mut Rng) -> (Function<Lang>, Vec<Block>) {
         open.retain(|&block| !stretches[block].is_empty());
     }
     it.b.set_handlers([]);
-    assert_eq!(
-        it.b.to_string().contains("unsealed"),
-        !is_counted,
-        "{}",
-        it.b
-    );
+    assert_eq!(it.b.to_string().contains("unsealed"), !is_counted, "{}", it.b);
     (it.b.finish().unwrap(), blocks)
 }
 

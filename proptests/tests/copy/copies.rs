@@ -55,10 +55,7 @@ fn what_a_copy_throws_reaches_the_handlers_around_it() {
         region.into_iter().for_each(|it| b.end_try(it));
         let f = b.finish().unwrap();
         assert_eq!(basic::run(&f, &[Int(6), Int(2)]).unwrap(), [Int(3)]);
-        assert_eq!(
-            basic::run(&f, &[Int(6), Int(0)]).unwrap(),
-            [Int(DIVISION_BY_ZERO)]
-        );
+        assert_eq!(basic::run(&f, &[Int(6), Int(0)]).unwrap(), [Int(DIVISION_BY_ZERO)]);
     }
 }
 
@@ -92,10 +89,7 @@ fn a_hook_that_throws_ends_its_block() {
     let mut b = Builder::new(Basic, "");
     b.rebuild(&ratio(), |b, site| b.throw(site.operands()[0]));
     let f = b.finish().unwrap();
-    assert_eq!(
-        ["throw", "div", "return"].map(|it| count(&f, it)),
-        [1, 0, 0]
-    );
+    assert_eq!(["throw", "div", "return"].map(|it| count(&f, it)), [1, 0, 0]);
 }
 
 #[test]
@@ -110,9 +104,7 @@ fn the_hook_sees_no_code_that_folding_has_cut_off() {
     b.ret([]);
     let f = b.finish().unwrap();
     b.set_folding(true);
-    b.rebuild(&f, |_, site| {
-        assert!(!matches!(site.kind(), Kind::Op(Op::Print)))
-    });
+    b.rebuild(&f, |_, site| assert!(!matches!(site.kind(), Kind::Op(Op::Print))));
     assert_eq!(count(&b.finish().unwrap(), "print"), 0);
 }
 

@@ -17,11 +17,7 @@ fn fails(kind: ErrorKind, hook: impl Fn(&mut Builder<Basic>, &mut Site<'_, Basic
     b.rebuild(&double(), |b, site| line = hook(b, site));
     let error = b.finish().unwrap_err();
     let place = error.location().unwrap();
-    assert_eq!(
-        (error.kind(), place.file(), place.line()),
-        (kind, file!(), line),
-        "{error}"
-    );
+    assert_eq!((error.kind(), place.file(), place.line()), (kind, file!(), line), "{error}");
 }
 
 #[test]
@@ -63,19 +59,11 @@ fn other_mistakes_are_reported_at_the_copy() {
     let (mut b, double) = (Builder::new(Basic, ""), double());
     b.rebuild(Source::with_types(&double, |ty| ty), |_, _| {});
     let (line, error) = (line!() - 1, b.finish().unwrap_err());
-    assert!(
-        error.message().contains("does not replace `add`"),
-        "{error}"
-    );
+    assert!(error.message().contains("does not replace `add`"), "{error}");
     assert_eq!(error.location().unwrap().line(), line);
 
     b.rebuild(&double, |b, _| b.restart("another"));
-    assert!(
-        b.finish()
-            .unwrap_err()
-            .message()
-            .contains("another function")
-    );
+    assert!(b.finish().unwrap_err().message().contains("another function"));
 }
 
 #[test]

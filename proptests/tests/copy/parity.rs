@@ -80,9 +80,7 @@ impl Lattice for Parity {
     }
 
     fn meet(&self, a: Type, b: Type) -> Option<Type> {
-        [a, b]
-            .into_iter()
-            .find(|&it| self.is_subtype(it, a) && self.is_subtype(it, b))
+        [a, b].into_iter().find(|&it| self.is_subtype(it, a) && self.is_subtype(it, b))
     }
 
     fn result_count(&self, op: &Op) -> usize {
@@ -188,12 +186,8 @@ impl Semantics for World {
 
 /// What the function `f0` prints, and how it ends unless it runs out of input.
 pub(crate) fn run(module: &Module<Parity>, seed: i64) -> (Vec<i64>, Option<Outcome<i64>>) {
-    let mut interpreter = Interpreter::new(World {
-        seed,
-        inputs_left: 60,
-        printed: Vec::new(),
-        slots: Vec::new(),
-    });
+    let mut interpreter =
+        Interpreter::new(World { seed, inputs_left: 60, printed: Vec::new(), slots: Vec::new() });
     let outcome = interpreter.call(module, "f0", &[seed]);
     if let Err(error) = &outcome {
         let has_run_out = error.kind() == ErrorKind::Trap && error.message().contains("no input");

@@ -18,9 +18,7 @@ fn chain(length: usize, calls: usize) -> Module<Basic> {
         b.restart(&index.to_string());
         b.emit(Op::Print, []);
         let next = Signature::new(&(index + 1).to_string(), [], []);
-        (0..calls)
-            .filter(|_| index < length)
-            .for_each(|_| _ = b.call(&next, []));
+        (0..calls).filter(|_| index < length).for_each(|_| _ = b.call(&next, []));
         b.ret([]);
         module.add(b.finish().unwrap()).unwrap();
     }
@@ -30,10 +28,7 @@ fn chain(length: usize, calls: usize) -> Module<Basic> {
 #[test]
 fn inlining_goes_from_the_leaves_up() {
     let mut module = chain(3, 2);
-    assert_eq!(
-        inline(&mut Builder::new(Basic, ""), &mut module, 100, |_| true).unwrap(),
-        6
-    );
+    assert_eq!(inline(&mut Builder::new(Basic, ""), &mut module, 100, |_| true).unwrap(), 6);
     let root = &module.functions()[0];
     assert_eq!((count(root, "print"), count(root, "call")), (15, 0));
 }
@@ -51,13 +46,7 @@ fn inlining_bounds_growth_and_needs_no_stack() {
 #[test]
 fn recursion_is_unrolled_once() {
     let mut module = module("function @f() {\nentry.0:\nprint\ncall @f()\nreturn\n}");
-    inline(
-        &mut Builder::new(Basic, ""),
-        &mut module,
-        usize::MAX,
-        |_| true,
-    )
-    .unwrap();
+    inline(&mut Builder::new(Basic, ""), &mut module, usize::MAX, |_| true).unwrap();
     assert_eq!((count(&module, "print"), count(&module, "call")), (2, 1));
 }
 
@@ -85,10 +74,7 @@ fn only_slots_that_keep_to_themselves_are_promoted() {
     b.ret([sum]);
     let mut f = b.finish().unwrap();
 
-    assert_eq!(
-        [(); 3].map(|()| promote_slots(&mut b, &mut f).unwrap()),
-        [2, 1, 0]
-    );
+    assert_eq!([(); 3].map(|()| promote_slots(&mut b, &mut f).unwrap()), [2, 1, 0]);
     assert_eq!((count(&f, "cell"), count(&f, "load")), (2, 0));
     assert_eq!(basic::run(&f, &[Int(4)]).unwrap(), [Int(8)]);
 }

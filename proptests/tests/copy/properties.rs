@@ -65,11 +65,7 @@ fn apply_any_pass<D: Fold + StackSlots>(b: &mut Builder<D>, module: &mut Module<
 
 fn size<D: Dialect>(function: &Function<D>) -> [usize; 3] {
     let insts = function.blocks().flat_map(|it| function.insts(it));
-    [
-        function.blocks().count(),
-        insts.count(),
-        function.phi_count(),
-    ]
+    [function.blocks().count(), insts.count(), function.phi_count()]
 }
 
 proptest! {

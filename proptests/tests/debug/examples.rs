@@ -42,46 +42,14 @@ fn text_keeps_everything_and_can_leave_it_out() {
 #[test]
 fn faults_in_text_have_a_place_and_a_cause() {
     for (old, new, expected) in [
-        (
-            "#set x.0 = %1",
-            "#set y.0 = %1",
-            "10:10: no `#variable` line above",
-        ),
-        (
-            "#set x.0 = %1",
-            "#set x.2 = %1",
-            "10:10: no `#variable` line above",
-        ),
-        (
-            "#set x.0 = %1",
-            "#set x.0 = %9",
-            "10:16: no line defines value 9",
-        ),
-        (
-            "#set x.0 = %1",
-            "#get x.0",
-            "10:6: expected `inlined`, `variable` or `set`",
-        ),
-        (
-            "g.1 #in \"two words\".0",
-            "g.1 #in g.1",
-            "3:22: no `#inlined` line above",
-        ),
-        (
-            "#variable x.0",
-            "#variable x.7",
-            "4:15: these lines are numbered in order",
-        ),
-        (
-            "\n}",
-            "\n#set x.0 = none\n}",
-            "13:1: `#set` must stand in a block",
-        ),
-        (
-            "entry.0:",
-            "#set x.0 = none\nentry.0:",
-            "6:1: `#set` must stand in a block",
-        ),
+        ("#set x.0 = %1", "#set y.0 = %1", "10:10: no `#variable` line above"),
+        ("#set x.0 = %1", "#set x.2 = %1", "10:10: no `#variable` line above"),
+        ("#set x.0 = %1", "#set x.0 = %9", "10:16: no line defines value 9"),
+        ("#set x.0 = %1", "#get x.0", "10:6: expected `inlined`, `variable` or `set`"),
+        ("g.1 #in \"two words\".0", "g.1 #in g.1", "3:22: no `#inlined` line above"),
+        ("#variable x.0", "#variable x.7", "4:15: these lines are numbered in order"),
+        ("\n}", "\n#set x.0 = none\n}", "13:1: `#set` must stand in a block"),
+        ("entry.0:", "#set x.0 = none\nentry.0:", "6:1: `#set` must stand in a block"),
     ] {
         let error = text::parse(Basic, &STRAIGHT.replace(old, new)).unwrap_err();
         assert!(error.to_string().starts_with(expected), "{error}");
@@ -117,9 +85,7 @@ fn a_value_that_sinks_below_its_write_holds_nothing() {
 #[test]
 fn an_insertion_stands_on_the_side_of_a_write_that_it_names() {
     let mut function = parse(STRAIGHT);
-    let [add, multiply, _] = insts(&function)[..] else {
-        unreachable!()
-    };
+    let [add, multiply, _] = insts(&function)[..] else { unreachable!() };
     let mut editor = Editor::new(&mut function).unwrap();
     editor.insert(At::After(add), Op::Print, []).unwrap();
     editor.split_block(At::Before(multiply)).unwrap();
@@ -154,10 +120,7 @@ fn repair_minds_no_unreachable_way_into_its_phi() {
     editor.transaction(duplicate).unwrap();
     let phi = editor.operands(*insts(&editor).last().unwrap())[0];
     assert_eq!(editor.phi_count(), 1);
-    assert_eq!(
-        held(&editor).pop(),
-        Some(format!("x={}", editor.show_value(phi)))
-    );
+    assert_eq!(held(&editor).pop(), Some(format!("x={}", editor.show_value(phi))));
 }
 
 #[test]
@@ -169,12 +132,7 @@ fn new_instructions_take_the_chain_of_calls_and_spans_can_change() {
     let print = editor.insert(At::Before(add), Op::Print, []).unwrap();
     editor.set_span(print, Some((5..6).into())).unwrap();
     editor.set_span(add, None).unwrap();
-    assert!(
-        editor
-            .call_chain(print)
-            .map(|it| it.callee)
-            .eq(["g", "two words"])
-    );
+    assert!(editor.call_chain(print).map(|it| it.callee).eq(["g", "two words"]));
     let spans = [print, add].map(|it| editor.inst_span(it));
     assert_eq!(spans, [Some((5..6).into()), None]);
 

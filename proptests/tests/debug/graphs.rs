@@ -43,10 +43,7 @@ fn assert_all_needed_are_located(program: &Program, function: &Function<Basic>) 
         if let Some(span) = statement(function, inst) {
             let located = BTreeSet::from_iter(locations.at(inst).map(|it| it.0.as_u32() as usize));
             let needed = &needed[&(span.start, span.end)];
-            assert!(
-                located.is_superset(needed),
-                "{needed:?} at {span:?} in\n{function}"
-            );
+            assert!(located.is_superset(needed), "{needed:?} at {span:?} in\n{function}");
         }
     }
 }
@@ -72,11 +69,9 @@ fn duplicate(editor: &mut Editor<Basic>, rng: &mut Rng) -> Result<(), Error> {
 fn bypass(editor: &mut Editor<Basic>) -> Result<(), Error> {
     for edge in Vec::from_iter(editor.blocks().flat_map(|it| editor.incoming(it))) {
         let block = editor.target(edge);
-        if let (1, [], &[onward]) = (
-            editor.insts(block).count(),
-            editor.params(block),
-            editor.outgoing(block),
-        ) && matches!(editor.kind(editor.terminator(block).unwrap()), Kind::Jump)
+        if let (1, [], &[onward]) =
+            (editor.insts(block).count(), editor.params(block), editor.outgoing(block))
+            && matches!(editor.kind(editor.terminator(block).unwrap()), Kind::Jump)
         {
             let (target, args) = (editor.target(onward), editor.args(onward).to_vec());
             let _may_be_unreachable = editor.redirect_edge(edge, target.with(&args));

@@ -12,11 +12,7 @@ fn lower(program: &[Stmt], folds: bool, tracks: bool) -> Module<Lang> {
     let mut b = Builder::new(LANG, "main");
     b.set_folding(folds);
     b.set_span(0..1);
-    let lower = if tracks {
-        lang::lower_tracked
-    } else {
-        lang::lower_with
-    };
+    let lower = if tracks { lang::lower_tracked } else { lang::lower_with };
     lower(b, LANG, program, None).unwrap()
 }
 
@@ -68,9 +64,7 @@ fn change(module: &mut Module<Lang>, seed: u64) {
     let (mut rng, b) = (Rng::new(seed), &mut Builder::new(LANG, ""));
     match rng.below(4) {
         0 => {
-            return transform::inline(b, module, 500, |_| true)
-                .map(drop)
-                .unwrap();
+            return transform::inline(b, module, 500, |_| true).map(drop).unwrap();
         }
         1 => return for_each_function(module, |it| transform::simplify(b, it).unwrap()),
         _ => {}
@@ -82,9 +76,7 @@ fn change(module: &mut Module<Lang>, seed: u64) {
         passes::split_critical_edges,
         passes::resolve_throws,
     ]);
-    for_each_function(module, |it| {
-        _ = pass(&mut Editor::new(it).unwrap()).unwrap()
-    });
+    for_each_function(module, |it| _ = pass(&mut Editor::new(it).unwrap()).unwrap());
 }
 
 #[test]

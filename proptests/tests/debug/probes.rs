@@ -23,17 +23,12 @@ pub(crate) fn with_landmarks(mut program: Program) -> Program {
 
 pub(crate) fn lower(program: &Program, seed: u64, tracks: bool) -> Function<Basic> {
     let mut b = Builder::new(Basic, "random");
-    build_with(
-        &mut b,
-        program,
-        &Order::random(program, seed),
-        |b, var, index| {
-            b.set_unwritten(var, Unwritten::Default(Op::Int(index)));
-            if tracks {
-                b.track(var);
-            }
-        },
-    );
+    build_with(&mut b, program, &Order::random(program, seed), |b, var, index| {
+        b.set_unwritten(var, Unwritten::Default(Op::Int(index)));
+        if tracks {
+            b.track(var);
+        }
+    });
     b.finish().unwrap()
 }
 
@@ -49,9 +44,7 @@ pub(crate) fn claims(function: &Function<Basic>) -> Vec<Claim> {
     let (mut editor, mut probes) = (Editor::new(&mut probed).unwrap(), Vec::new());
     for inst in insts(function) {
         let (vars, values): (Vec<_>, Vec<_>) = locations.at(inst).unzip();
-        let asked = function
-            .source_vars()
-            .flat_map(|it| locations.value(it, inst));
+        let asked = function.source_vars().flat_map(|it| locations.value(it, inst));
         assert!(asked.eq(values.iter().copied()));
         if let Some(span) = statement(function, inst) {
             let (at, number) = (At::Before(inst), Op::Int(probes.len() as i64));
@@ -86,9 +79,5 @@ pub(crate) fn assert_true(program: &Program, function: &Function<Basic>, claims:
             }
         }
     });
-    assert_eq!(
-        claims.next(),
-        None,
-        "the program never gets there:\n{function}"
-    );
+    assert_eq!(claims.next(), None, "the program never gets there:\n{function}");
 }

@@ -44,14 +44,9 @@ fn a_slot_keeps_its_name_and_span_and_follows_its_stores() {
 
     let x = function.source_vars().next().unwrap();
     let declared = function.declaration(x);
-    assert_eq!(
-        (declared.name, declared.ty, declared.span),
-        ("x", Type::Int, Some((4..5).into()))
-    );
+    assert_eq!((declared.name, declared.ty, declared.span), ("x", Type::Int, Some((4..5).into())));
     let (locations, insts) = (function.locations(), insts(&function));
-    let expected = [
-        function.params(function.entry()).first().copied(),
-        function.results(insts[0]).next(),
-    ];
+    let expected =
+        [function.params(function.entry()).first().copied(), function.results(insts[0]).next()];
     assert!(insts.iter().map(|&it| locations.value(x, it)).eq(expected));
 }

@@ -36,13 +36,9 @@ pub(crate) fn claims(function: &Function<Basic>) -> Vec<Claim> {
             taken = match function.kind(inst) {
                 Kind::Op(op) => {
                     let mut results = Vec::new();
-                    Machine::default()
-                        .eval(op, &operands, &mut results)
-                        .unwrap();
+                    Machine::default().eval(op, &operands, &mut results).unwrap();
                     for (result, datum) in function.results(inst).zip(results) {
-                        slot(result)
-                            .into_iter()
-                            .for_each(|it| frame[it] = Some(datum));
+                        slot(result).into_iter().for_each(|it| frame[it] = Some(datum));
                     }
                     edges.first()
                 }
@@ -56,9 +52,7 @@ pub(crate) fn claims(function: &Function<Basic>) -> Vec<Claim> {
         }
         let Some(&edge) = taken else { break };
         for copy in slots.copies(edge) {
-            let Source::Slot(from) = copy.from else {
-                unreachable!("nothing is inline")
-            };
+            let Source::Slot(from) = copy.from else { unreachable!("nothing is inline") };
             frame[copy.to] = frame[from];
         }
         block = function.target(edge);

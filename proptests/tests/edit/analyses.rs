@@ -17,29 +17,16 @@ use crate::{Editor, blocks, defined_in, parse};
 fn tangle(length: usize, values_per_block: usize, seed: u64) -> Function<Basic> {
     let (mut function, mut dice) = (random::chain(length), Dice::new(seed));
     let mut editor = Editor::new(&mut function).unwrap();
-    let (blocks, x) = (
-        Vec::from_iter(editor.blocks()),
-        editor.params(editor.entry())[0],
-    );
+    let (blocks, x) = (Vec::from_iter(editor.blocks()), editor.params(editor.entry())[0]);
     for _ in 0..dice.below(length + 1) {
         let at = dice.below(length);
         let target = blocks[1 + dice.below(length)];
-        let next = if dice.below(12) == 0 {
-            target
-        } else {
-            blocks[at + 1]
-        };
-        editor
-            .set_switch(blocks[at], x, next, [(0, target)])
-            .unwrap();
+        let next = if dice.below(12) == 0 { target } else { blocks[at + 1] };
+        editor.set_switch(blocks[at], x, next, [(0, target)]).unwrap();
     }
     let mut values = Vec::new();
     for _ in 0..length * values_per_block {
-        values.push(
-            editor
-                .insert_op(At::Start(dice.block(&editor)), Op::Int(0), [])
-                .unwrap(),
-        );
+        values.push(editor.insert_op(At::Start(dice.block(&editor)), Op::Int(0), []).unwrap());
     }
     for value in values {
         let _rejected = editor.insert(At::End(dice.block(&editor)), Op::Print, [value]);
@@ -56,11 +43,7 @@ fn functions() -> impl Strategy<Value = Function<Basic>> {
 
 /// Checks the loops among `blocks`, which are the blocks of `parent` without its header.
 fn check_loops(function: &Function<Basic>, loops: &Loops, blocks: &Blocks, parent: Option<Block>) {
-    let after = |block| {
-        search(function, function.successors(block), |it| {
-            blocks.contains(&it)
-        })
-    };
+    let after = |block| search(function, function.successors(block), |it| blocks.contains(&it));
     let (depth, mut done) = (parent.map_or(0, |it| loops.depth(it)), Blocks::new());
     for header in function.reverse_postorder() {
         if !blocks.contains(&header) || done.contains(&header) {
@@ -69,26 +52,13 @@ fn check_loops(function: &Function<Basic>, loops: &Loops, blocks: &Blocks, paren
         let mut members: Blocks = after(header);
         members.retain(|&it| after(it).contains(&header));
         assert_eq!(members, loops.blocks(header).iter().copied().collect());
-        assert!(
-            function
-                .blocks()
-                .all(|it| loops.contains(header, it) == members.contains(&it))
-        );
+        assert!(function.blocks().all(|it| loops.contains(header, it) == members.contains(&it)));
         if members.is_empty() {
-            assert_eq!(
-                (loops.innermost(header), loops.depth(header)),
-                (parent, depth)
-            );
+            assert_eq!((loops.innermost(header), loops.depth(header)), (parent, depth));
             continue;
         }
-        assert_eq!(
-            (loops.parent(header), loops.depth(header)),
-            (parent, depth + 1)
-        );
-        assert_eq!(
-            (loops.blocks(header)[0], loops.innermost(header)),
-            (header, Some(header))
-        );
+        assert_eq!((loops.parent(header), loops.depth(header)), (parent, depth + 1));
+        assert_eq!((loops.blocks(header)[0], loops.innermost(header)), (header, Some(header)));
         let has_one_entry = members.iter().all(|&it| dominates(function, header, it));
         assert_eq!(loops.is_irreducible(header), !has_one_entry);
         done.extend(&members);
@@ -99,20 +69,15 @@ fn check_loops(function: &Function<Basic>, loops: &Loops, blocks: &Blocks, paren
 
 fn check_liveness(function: &Function<Basic>) {
     let (liveness, reachable) = (function.liveness(), reachable(function));
-    let homes = reachable.iter().flat_map(|&it| {
-        defined_in(function, it)
-            .into_iter()
-            .map(move |value| (value, it))
-    });
+    let homes = reachable
+        .iter()
+        .flat_map(|&it| defined_in(function, it).into_iter().map(move |value| (value, it)));
     let homes: std::collections::BTreeMap<Value, Block> = homes.collect();
     let mut live_in = BTreeSet::new();
     let mut pending: Vec<(Block, Value)> = Vec::new();
     for &block in &reachable {
         pending.extend(
-            function
-                .insts(block)
-                .flat_map(|it| used_by(function, it))
-                .map(|it| (block, it)),
+            function.insts(block).flat_map(|it| used_by(function, it)).map(|it| (block, it)),
         );
     }
     while let Some((block, value)) = pending.pop() {
@@ -123,15 +88,9 @@ fn check_liveness(function: &Function<Basic>) {
     }
     for block in function.blocks() {
         let into = |block| -> BTreeSet<Value> {
-            homes
-                .keys()
-                .copied()
-                .filter(|&it| live_in.contains(&(block, it)))
-                .collect()
+            homes.keys().copied().filter(|&it| live_in.contains(&(block, it))).collect()
         };
-        let successors = function
-            .successors(block)
-            .filter(|_| reachable.contains(&block));
+        let successors = function.successors(block).filter(|_| reachable.contains(&block));
         let (into, out): (_, BTreeSet<Value>) = (into(block), successors.flat_map(into).collect());
         assert_eq!(into, liveness.live_in(block).collect());
         assert_eq!(out, liveness.live_out(block).collect());
@@ -144,15 +103,8 @@ fn check_liveness(function: &Function<Basic>) {
 
 fn is_exit(function: &Function<Basic>, block: Block) -> bool {
     let edges = function.outgoing(block);
-    let is_throw = matches!(
-        function.kind(function.terminator(block).unwrap()),
-        Kind::Throw
-    );
-    edges.is_empty()
-        || is_throw
-            && edges
-                .iter()
-                .all(|&it| function.label(it) != Label::CatchAll)
+    let is_throw = matches!(function.kind(function.terminator(block).unwrap()), Kind::Throw);
+    edges.is_empty() || is_throw && edges.iter().all(|&it| function.label(it) != Label::CatchAll)
 }
 
 proptest! {

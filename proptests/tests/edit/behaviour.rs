@@ -68,16 +68,9 @@ fn walk(function: &Function<Basic>, writes: &[Value], prints: &[Inst], dice: &mu
     for _ in 0..40 {
         for inst in function.insts(block) {
             if prints.contains(&inst) {
-                assert_eq!(
-                    Some(held(&phis, function.operands(inst)[0])),
-                    last,
-                    "{function}"
-                );
+                assert_eq!(Some(held(&phis, function.operands(inst)[0])), last, "{function}");
             }
-            last = function
-                .results(inst)
-                .find(|it| writes.contains(it))
-                .or(last);
+            last = function.results(inst).find(|it| writes.contains(it)).or(last);
         }
         let Some(&edge) = dice.pick(function.outgoing(block)) else {
             return;

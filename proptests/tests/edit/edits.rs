@@ -79,12 +79,8 @@ fn calls_guards_and_assertions_are_inserted_and_retyped() {
     let mut editor = Editor::new(&mut function).unwrap();
     let callee = Signature::new("g", [Type::Int], [Type::Bool]);
     let call = editor.insert_call(At::End(entry), &callee, [x]).unwrap();
-    let guard = editor
-        .insert_guard(At::After(call), x, Type::Int, 7, [x])
-        .unwrap();
-    editor
-        .insert_assert(At::Start(entry), x, Type::Int)
-        .unwrap();
+    let guard = editor.insert_guard(At::After(call), x, Type::Int, 7, [x]).unwrap();
+    editor.insert_assert(At::Start(entry), x, Type::Int).unwrap();
     let test = editor.insts(entry).nth(2).unwrap();
     editor.set_stated_type(test, Type::Float).unwrap();
     editor.set_type(guard, Type::Float).unwrap();
@@ -115,16 +111,10 @@ fn the_types_around_a_loop_change_only_together() {
     let (one, values) = (first_inst(&function, entry), defined_in(&function, head));
     let mut editor = Editor::new(&mut function).unwrap();
     assert!(editor.replace(one, Op::Float(1.0), []).is_err());
-    assert!(
-        values
-            .iter()
-            .all(|&it| editor.set_type(it, Type::Float).is_err())
-    );
+    assert!(values.iter().all(|&it| editor.set_type(it, Type::Float).is_err()));
     let retype = |editor: &mut Editor| {
         editor.replace(one, Op::Float(1.0), [])?;
-        values
-            .iter()
-            .try_for_each(|&it| editor.set_type(it, Type::Float))
+        values.iter().try_for_each(|&it| editor.set_type(it, Type::Float))
     };
     editor.transaction(retype).unwrap();
     editor.verify().unwrap();
@@ -138,17 +128,8 @@ fn split_headers_stay_structured() {
     let [fork, latch] = [entry, head].map(|it| editor.split_block(At::End(it)).unwrap());
     editor.verify_structured().unwrap();
     let (block, continue_target) = (exit, Some(latch));
-    assert_eq!(
-        editor.merge(head),
-        Some(Merge {
-            block,
-            continue_target
-        })
-    );
-    assert_eq!(
-        (editor.merge(entry), editor.merge(fork).unwrap().block),
-        (None, head)
-    );
+    assert_eq!(editor.merge(head), Some(Merge { block, continue_target }));
+    assert_eq!((editor.merge(entry), editor.merge(fork).unwrap().block), (None, head));
 
     editor.merge_blocks(editor.outgoing(entry)[0]).unwrap();
     assert_eq!(editor.merge(entry).unwrap().block, head);
@@ -164,13 +145,7 @@ fn a_cloned_header_declares_only_cloned_blocks() {
     let mut editor = Editor::new(&mut function).unwrap();
     let copies = editor.clone_blocks([head, exit]).unwrap();
     let (block, continue_target) = (copies.block(exit), Some(copies.block(head)));
-    assert_eq!(
-        editor.merge(copies.block(head)),
-        Some(Merge {
-            block,
-            continue_target
-        })
-    );
+    assert_eq!(editor.merge(copies.block(head)), Some(Merge { block, continue_target }));
     let copy = editor.clone_blocks([entry]).unwrap().block(entry);
     assert_eq!(editor.merge(copy), None);
 }
@@ -187,12 +162,8 @@ fn a_structured_switch_keeps_the_order_of_its_cases() {
             }}"
         ));
         let mut editor = Editor::new(&mut function).unwrap();
-        editor
-            .delete_edge(editor.outgoing(editor.entry())[1])
-            .unwrap();
-        let cases = editor.outgoing(editor.entry())[1..]
-            .iter()
-            .map(|&it| editor.label(it));
+        editor.delete_edge(editor.outgoing(editor.entry())[1]).unwrap();
+        let cases = editor.outgoing(editor.entry())[1..].iter().map(|&it| editor.label(it));
         assert!(cases.eq(expected.map(Label::Case)));
     }
 }
@@ -207,17 +178,9 @@ fn order_within_a_block_survives_crowded_insertions() {
     let mut at = At::After(first);
     for count in 0..300 {
         let inst = editor.insert(at, Op::Add, [x, x]).unwrap();
-        at = if count % 7 < 5 {
-            At::Before(inst)
-        } else {
-            At::After(inst)
-        };
+        at = if count % 7 < 5 { At::Before(inst) } else { At::After(inst) };
     }
-    let adds = Vec::from_iter(
-        editor
-            .insts(entry)
-            .filter(|&it| editor.results(it).len() == 1),
-    );
+    let adds = Vec::from_iter(editor.insts(entry).filter(|&it| editor.results(it).len() == 1));
     for pair in adds.windows(2) {
         let [earlier, later] = [0, 1].map(|at| editor.results(pair[at]).next().unwrap());
         editor.set_use(Use::Operand(pair[1], 0), earlier).unwrap();

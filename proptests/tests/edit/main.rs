@@ -30,12 +30,7 @@ fn blocks<const N: usize>(function: &Function<Basic>) -> [Block; N] {
 /// The parameters and results of `block`.
 fn defined_in(function: &Function<Basic>, block: Block) -> Vec<Value> {
     let results = function.insts(block).flat_map(|it| function.results(it));
-    function
-        .params(block)
-        .iter()
-        .copied()
-        .chain(results)
-        .collect()
+    function.params(block).iter().copied().chain(results).collect()
 }
 
 fn first_inst(function: &Function<Basic>, block: Block) -> Inst {

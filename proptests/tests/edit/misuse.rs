@@ -20,11 +20,7 @@ fn refuse<T>(
     let before = snapshot(editor);
     let error = edit(editor).err().expect("the edit was accepted");
     let (location, caller) = (error.location().unwrap(), Location::caller());
-    assert_eq!(
-        (error.kind(), location.file()),
-        (kind, caller.file()),
-        "{error}"
-    );
+    assert_eq!((error.kind(), location.file()), (kind, caller.file()), "{error}");
     assert!(location.line().abs_diff(caller.line()) < 3, "{error}");
     assert_eq!(snapshot(editor), before);
 }
@@ -37,20 +33,10 @@ fn foreign_and_deleted_handles() {
     let e = &mut Editor::new(&mut function).unwrap();
     let start = e.checkpoint();
     let deleted = e.split_edge(e.outgoing(entry)[1]).unwrap();
-    let deleted = (
-        deleted,
-        e.outgoing(deleted)[0],
-        first_inst(e, deleted),
-        e.params(deleted)[0],
-    );
+    let deleted = (deleted, e.outgoing(deleted)[0], first_inst(e, deleted), e.params(deleted)[0]);
     e.rollback(start).unwrap();
     let [top, bottom] = blocks(&other);
-    let foreign = (
-        bottom,
-        other.outgoing(top)[0],
-        first_inst(&other, top),
-        other.params(top)[0],
-    );
+    let foreign = (bottom, other.outgoing(top)[0], first_inst(&other, top), other.params(top)[0]);
 
     let kind = ErrorKind::ForeignHandle;
     for (block, edge, inst, value) in [deleted, foreign] {
@@ -89,10 +75,7 @@ fn foreign_and_deleted_handles() {
 fn copies_from_another_function_or_a_state_that_was_rolled_back() {
     let (mut function, mut other) = (parse(DIVISION), parse(DIVISION));
     let [_, join] = blocks(&other);
-    let foreign = Editor::new(&mut other)
-        .unwrap()
-        .clone_blocks([join])
-        .unwrap();
+    let foreign = Editor::new(&mut other).unwrap().clone_blocks([join]).unwrap();
     let [_, join] = blocks(&function);
     let e = &mut Editor::new(&mut function).unwrap();
     e.split_block(At::End(join)).unwrap();
@@ -108,47 +91,29 @@ fn edits_that_would_malform_the_function() {
     use ErrorKind::*;
     let mut function = parse(DIVISION);
     let [entry, join] = blocks(&function);
-    let [x, quotient, exception] = defined_in(&function, entry)[..] else {
-        unreachable!()
-    };
+    let [x, quotient, exception] = defined_in(&function, entry)[..] else { unreachable!() };
     let (div, a) = (first_inst(&function, entry), function.params(join)[0]);
-    let [normal, handler] = function.outgoing(entry)[..] else {
-        unreachable!()
-    };
+    let [normal, handler] = function.outgoing(entry)[..] else { unreachable!() };
     let e = &mut Editor::new(&mut function).unwrap();
     let callee = Signature::new("g", [Type::Bool], []);
 
     refuse(e, Dominance, |e| e.replace_all_uses(a, quotient));
-    refuse(e, Dominance, |e| {
-        e.set_use(Use::Argument(normal, 0), exception)
-    });
-    refuse(e, Dominance, |e| {
-        e.set_use(Use::Argument(handler, 0), quotient)
-    });
-    refuse(e, AfterTerminator, |e| {
-        e.insert(At::After(div), Op::Print, [])
-    });
+    refuse(e, Dominance, |e| e.set_use(Use::Argument(normal, 0), exception));
+    refuse(e, Dominance, |e| e.set_use(Use::Argument(handler, 0), quotient));
+    refuse(e, AfterTerminator, |e| e.insert(At::After(div), Op::Print, []));
     refuse(e, SealedTarget, |e| e.set_jump(join, entry.with(&[x])));
     refuse(e, CountMismatch, |e| e.redirect_edge(normal, join));
     refuse(e, CountMismatch, |e| e.set_return(join, []));
     refuse(e, CountMismatch, |e| e.replace(div, Op::Print, []));
-    refuse(e, CountMismatch, |e| {
-        e.insert_op(At::End(join), Op::Print, [])
-    });
-    refuse(e, CountMismatch, |e| {
-        e.insert_call(At::End(join), &callee, [])
-    });
-    refuse(e, TypeMismatch, |e| {
-        e.insert_call(At::End(join), &callee, [x])
-    });
+    refuse(e, CountMismatch, |e| e.insert_op(At::End(join), Op::Print, []));
+    refuse(e, CountMismatch, |e| e.insert_call(At::End(join), &callee, []));
+    refuse(e, TypeMismatch, |e| e.insert_call(At::End(join), &callee, [x]));
     refuse(e, TypeMismatch, |e| e.set_type(a, Type::Bool));
     refuse(e, InvalidOp, |e| e.insert(At::End(join), Op::Not, [x]));
     refuse(e, Malformed, |e| e.add_edge(entry, Label::Case(1), join));
     let target = [x, x];
     let target = join.with(&target);
-    refuse(e, DuplicateDefinition, |e| {
-        e.set_switch(entry, x, target, [(1, target); 2])
-    });
+    refuse(e, DuplicateDefinition, |e| e.set_switch(entry, x, target, [(1, target); 2]));
     refuse(e, Misuse, |e| e.delete(div));
     refuse(e, Misuse, |e| e.delete_edge(normal));
     refuse(e, Misuse, |e| e.merge_blocks(normal));
@@ -166,9 +131,7 @@ fn a_declared_block_stays() {
     let [_, _, head, exit] = blocks(&function);
     let e = &mut Editor::new(&mut function).unwrap();
     e.delete_edge(e.outgoing(head)[0]).unwrap();
-    refuse(e, ErrorKind::Misuse, |e| {
-        e.merge_blocks(e.outgoing(head)[0])
-    });
+    refuse(e, ErrorKind::Misuse, |e| e.merge_blocks(e.outgoing(head)[0]));
     e.set_jump(head, head).unwrap();
     refuse(e, ErrorKind::Misuse, |e| e.delete_blocks([exit]));
     e.set_merge(head, None).unwrap();
@@ -182,16 +145,11 @@ fn stale_checkpoints() {
     let e = &mut Editor::new(&mut function).unwrap();
     let (first, undone) = (e.checkpoint(), e.checkpoint());
     e.rollback(first).unwrap();
-    let (current, inner) = (
-        e.checkpoint(),
-        e.transaction(|e| Ok(e.checkpoint())).unwrap(),
-    );
+    let (current, inner) = (e.checkpoint(), e.transaction(|e| Ok(e.checkpoint())).unwrap());
     for checkpoint in [foreign, undone, inner] {
         refuse(e, ErrorKind::Misuse, |e| e.rollback(checkpoint));
     }
-    refuse(e, ErrorKind::Misuse, |e| {
-        e.transaction(|e| e.rollback(current))
-    });
+    refuse(e, ErrorKind::Misuse, |e| e.transaction(|e| e.rollback(current)));
     e.rollback(current).unwrap();
 }
 

@@ -18,13 +18,7 @@ fn module(names: &[&str]) -> Module<Basic> {
 
 #[track_caller]
 fn assert_holds(module: &Module<Basic>, names: &[&str]) {
-    assert!(
-        module
-            .functions()
-            .iter()
-            .map(|it| it.name())
-            .eq(names.iter().copied())
-    );
+    assert!(module.functions().iter().map(|it| it.name()).eq(names.iter().copied()));
     for name in ["a", "b", "c", "d"] {
         let found = module.function(name).map(|it| it.name());
         assert_eq!(found, names.contains(&name).then_some(name));
@@ -47,14 +41,6 @@ fn removing_keeps_the_order_and_frees_the_name() {
 fn a_function_is_edited_by_name() {
     let mut module = module(&["a", "b"]);
     assert!(module.function_mut("outside").is_none());
-    Editor::new(module.function_mut("b").unwrap())
-        .unwrap()
-        .add_block("");
-    assert!(
-        module
-            .functions()
-            .iter()
-            .map(|it| it.blocks().count())
-            .eq([1, 2])
-    );
+    Editor::new(module.function_mut("b").unwrap()).unwrap().add_block("");
+    assert!(module.functions().iter().map(|it| it.blocks().count()).eq([1, 2]));
 }

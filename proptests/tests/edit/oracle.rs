@@ -29,15 +29,8 @@ pub fn dominates(function: &Function<Basic>, a: Block, b: Block) -> bool {
 /// The operands of `inst`, and the arguments of its edges.
 pub fn used_by(function: &Function<Basic>, inst: Inst) -> Vec<Value> {
     let edges = function.outgoing(function.inst_block(inst)).iter();
-    let args = edges
-        .filter(|_| function.is_terminator(inst))
-        .flat_map(|&it| function.args(it));
-    function
-        .operands(inst)
-        .iter()
-        .chain(args)
-        .copied()
-        .collect()
+    let args = edges.filter(|_| function.is_terminator(inst)).flat_map(|&it| function.args(it));
+    function.operands(inst).iter().chain(args).copied().collect()
 }
 
 /// Whether every path to `user` passes the definition of `value`.
@@ -49,10 +42,7 @@ pub fn is_available(function: &Function<Basic>, value: Value, user: Inst) -> boo
         Some(Definition::Param(home, _)) => dominates(function, home, block),
         Some(Definition::Result(inst, _)) if function.is_terminator(inst) => {
             let is_exception = function.results(inst).next_back() == Some(value);
-            let normal = function
-                .successors(function.inst_block(inst))
-                .next()
-                .unwrap();
+            let normal = function.successors(function.inst_block(inst)).next().unwrap();
             let is_past_edge = !is_exception
                 && function.incoming(normal).count() == 1
                 && dominates(function, normal, block);
@@ -66,10 +56,7 @@ pub fn is_available(function: &Function<Basic>, value: Value, user: Inst) -> boo
                 })
         }
         Some(Definition::Result(inst, _)) if function.inst_block(inst) == block => {
-            function
-                .insts(block)
-                .take_while(|&it| it != user)
-                .any(|it| it == inst)
+            function.insts(block).take_while(|&it| it != user).any(|it| it == inst)
                 || !reachable(function).contains(&block)
         }
         Some(Definition::Result(inst, _)) => dominates(function, function.inst_block(inst), block),
@@ -78,22 +65,14 @@ pub fn is_available(function: &Function<Basic>, value: Value, user: Inst) -> boo
 
 pub fn every_use_is_available(function: &Function<Basic>) -> bool {
     let mut insts = function.blocks().flat_map(|it| function.insts(it));
-    insts.all(|inst| {
-        used_by(function, inst)
-            .into_iter()
-            .all(|it| is_available(function, it, inst))
-    })
+    insts.all(|inst| used_by(function, inst).into_iter().all(|it| is_available(function, it, inst)))
 }
 
 /// All that a caller can see of a function.
 pub fn snapshot(function: &Function<Basic>) -> String {
     let handles = function.blocks().map(|block| {
         let (incoming, insts) = (function.incoming(block), function.insts(block));
-        (
-            Vec::from_iter(incoming),
-            Vec::from_iter(insts),
-            function.outgoing(block),
-        )
+        (Vec::from_iter(incoming), Vec::from_iter(insts), function.outgoing(block))
     });
     format!("{function}\n{:?}", Vec::from_iter(handles))
 }

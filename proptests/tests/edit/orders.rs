@@ -35,9 +35,7 @@ fn probe(editor: &mut Editor, row: &[(Block, Block)], user: Block) {
         let dominates = editor.dominators().dominates(join, user);
         let outcome = editor.insert(At::End(user), Op::Print, [editor.params(join)[0]]);
         assert_eq!(outcome.is_ok(), dominates, "{outcome:?}\n{}", **editor);
-        outcome
-            .into_iter()
-            .for_each(|it| editor.delete(it).unwrap());
+        outcome.into_iter().for_each(|it| editor.delete(it).unwrap());
     }
 }
 
@@ -109,10 +107,7 @@ fn a_broken_argument_is_found_after_it_has_moved() {
     for splits in [false, true] {
         let (mut function, row) = row_of_ifs(1);
         let (mut editor, (arm, join)) = (Editor::new(&mut function).unwrap(), row[0]);
-        let (x, edge) = (
-            editor.params(editor.entry())[0],
-            editor.outgoing(editor.entry())[1],
-        );
+        let (x, edge) = (editor.params(editor.entry())[0], editor.outgoing(editor.entry())[1]);
         let [unused, _] =
             [(); 2].map(|()| editor.add_param(join, "", Type::Int, |_, _| x).unwrap());
         let sum = editor.results(first_inst(&editor, arm)).next().unwrap();
@@ -132,9 +127,7 @@ fn a_large_function_shows_paths_in_its_first_errors() {
     let (mut function, row) = row_of_ifs(200);
     let mut editor = Editor::new(&mut function).unwrap();
     for (number, &(arm, join)) in row.iter().enumerate() {
-        let error = editor
-            .move_to(first_inst(&editor, arm), At::Start(join))
-            .unwrap_err();
+        let error = editor.move_to(first_inst(&editor, arm), At::Start(join)).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Dominance);
         assert_eq!(error.path().last(), (number < 20).then_some(&arm));
         assert_eq!(error.to_string().contains("path_avoiding"), number >= 20);

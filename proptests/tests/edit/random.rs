@@ -35,12 +35,7 @@ impl Dice {
     }
 
     pub fn edge(&mut self, function: &Function<Basic>) -> Option<Edge> {
-        self.pick(
-            function
-                .blocks()
-                .flat_map(|it| function.outgoing(it))
-                .copied(),
-        )
+        self.pick(function.blocks().flat_map(|it| function.outgoing(it)).copied())
     }
 
     /// Mostly an integer that is available at `user`.
@@ -62,21 +57,14 @@ impl Dice {
     /// A target for an edge that leaves `block`, with its arguments.
     fn target(&mut self, function: &Function<Basic>, block: Block) -> (Block, Vec<Value>) {
         // Short edges keep the dominator tree deep.
-        let near = function
-            .blocks()
-            .skip_while(|&it| it != block)
-            .skip(1)
-            .take(3);
+        let near = function.blocks().skip_while(|&it| it != block).skip(1).take(3);
         let target = self.pick(near).filter(|_| self.below(3) > 0);
         let target = target.unwrap_or_else(|| self.block(function));
         let end = function.terminator(block).unwrap();
-        let args = function
-            .params(target)
-            .iter()
-            .map(|_| match self.pick(function.results(end)) {
-                Some(result) if self.below(2) == 0 => result,
-                _ => self.value(function, end),
-            });
+        let args = function.params(target).iter().map(|_| match self.pick(function.results(end)) {
+            Some(result) if self.below(2) == 0 => result,
+            _ => self.value(function, end),
+        });
         (target, args.collect())
     }
 }
@@ -121,20 +109,13 @@ fn edit_inst(editor: &mut Editor, dice: &mut Dice) -> Result<(), Error> {
     match (dice.below(14), result) {
         (0, _) => editor.move_to(inst, At::Before(dice.inst(editor))),
         (1, _) => editor.delete(inst),
-        (2, _) => editor.replace(
-            inst,
-            dice.pick([Op::Sub, Op::Sub, Op::Lt]).unwrap(),
-            operands,
-        ),
+        (2, _) => editor.replace(inst, dice.pick([Op::Sub, Op::Sub, Op::Lt]).unwrap(), operands),
         (3, _) => editor.set_use(Use::Operand(inst, 0), operands[0]),
         (4, Some(result)) => editor.replace_all_uses(result, operands[0]),
         (5, Some(result)) => editor.set_type(result, dice.pick([Type::Int, Type::Bool]).unwrap()),
         (6, Some(result)) => {
             let other = dice.inst(editor);
-            editor.repair(
-                result,
-                [(editor.inst_block(other), dice.value(editor, other))],
-            )
+            editor.repair(result, [(editor.inst_block(other), dice.value(editor, other))])
         }
         (7, _) if editor.is_terminator(inst) => editor.remove_handlers(inst).map(drop),
         (7 | 8, _) => editor.enable_handlers(inst).map(drop),
@@ -155,13 +136,7 @@ fn edit_block(editor: &mut Editor, dice: &mut Dice) -> Result<(), Error> {
         }
         4 => {
             let continue_target = dice.pick([None, Some(block), Some(other)]).unwrap();
-            editor.set_merge(
-                block,
-                Some(Merge {
-                    block: other,
-                    continue_target,
-                }),
-            )
+            editor.set_merge(block, Some(Merge { block: other, continue_target }))
         }
         5 => {
             let copies = editor.clone_blocks([block, other])?;
@@ -177,9 +152,7 @@ fn edit_block(editor: &mut Editor, dice: &mut Dice) -> Result<(), Error> {
 
 fn edit_terminator(editor: &mut Editor, dice: &mut Dice) -> Result<(), Error> {
     let block = dice.block(editor);
-    let &[x, flag] = editor.params(editor.entry()) else {
-        unreachable!()
-    };
+    let &[x, flag] = editor.params(editor.entry()) else { unreachable!() };
     let (target, args) = dice.target(editor, block);
     // Keeping one edge keeps most of the function reachable.
     let (kept, kept_args) = match editor.outgoing(block).first() {
@@ -193,9 +166,7 @@ fn edit_terminator(editor: &mut Editor, dice: &mut Dice) -> Result<(), Error> {
         2 => editor.set_jump(block, new),
         3..8 => editor.set_branch(block, flag, kept, new),
         8..11 => editor.set_switch(block, x, kept, [(0, new)]),
-        11..15 => editor
-            .add_edge(block, Label::Case(dice.below(5) as i64), new)
-            .map(drop),
+        11..15 => editor.add_edge(block, Label::Case(dice.below(5) as i64), new).map(drop),
         _ => editor.add_edge(block, Label::CatchAll, new).map(drop),
     }
 }

@@ -28,17 +28,10 @@ pub fn step(editor: &mut Editor, dice: &mut Dice) {
         }
         Ok(())
     });
-    assert_eq!(
-        outcome.is_ok(),
-        expected == Some(true),
-        "{outcome:?} in\n{before}"
-    );
+    assert_eq!(outcome.is_ok(), expected == Some(true), "{outcome:?} in\n{before}");
     if let Err(error) = outcome {
         assert_eq!(snapshot(editor), before, "after {error}");
-        assert!(
-            error.location().unwrap().file().contains("tests"),
-            "{error}"
-        );
+        assert!(error.location().unwrap().file().contains("tests"), "{error}");
         assert!(error.path().is_empty() || error.kind() == ErrorKind::Dominance);
     }
 }

@@ -35,21 +35,12 @@ fn edit_nested_loops() {
     assert!(function.post_dominators().post_dominates(innermost, entry));
 
     let mut editor = Editor::new(&mut function).unwrap();
-    assert!(
-        editor
-            .set_branch(entry, flag, outermost, innermost)
-            .is_err()
-    );
-    let other = editor
-        .insert_op(At::End(innermost), Op::Int(1), [])
-        .unwrap();
+    assert!(editor.set_branch(entry, flag, outermost, innermost).is_err());
+    let other = editor.insert_op(At::End(innermost), Op::Int(1), []).unwrap();
     editor.repair(x, [(innermost, other)]).unwrap();
     assert_eq!(editor.phi_count(), DEPTH);
     editor.set_return(entry, []).unwrap();
-    assert_eq!(
-        passes::remove_unreachable_blocks(&mut editor).unwrap(),
-        2 * DEPTH
-    );
+    assert_eq!(passes::remove_unreachable_blocks(&mut editor).unwrap(), 2 * DEPTH);
 }
 
 #[test]

@@ -29,9 +29,7 @@ fn check(steps: &[Step], rejected_with_path: Option<&[usize]>) {
         let blocks = Vec::from_iter(function.blocks());
         let mut editor = Editor::new(&mut function).unwrap();
         let (&last, earlier) = steps.split_last().unwrap();
-        earlier
-            .iter()
-            .for_each(|&step| take(&mut editor, &blocks, step).unwrap());
+        earlier.iter().for_each(|&step| take(&mut editor, &blocks, step).unwrap());
         if restarts {
             editor = Editor::new(&mut function).unwrap();
         }
@@ -45,33 +43,22 @@ fn check(steps: &[Step], rejected_with_path: Option<&[usize]>) {
 
 fn take(editor: &mut Editor, blocks: &[Block], step: Step) -> Result<(), Error> {
     let value = |at: usize| -> Value {
-        editor
-            .results(crate::first_inst(editor, blocks[at]))
-            .next()
-            .unwrap()
+        editor.results(crate::first_inst(editor, blocks[at])).next().unwrap()
     };
     let x = editor.params(editor.entry())[0];
     match step {
-        Add(from, to) => editor
-            .add_edge(blocks[from], Label::Case(to as i64), blocks[to])
-            .map(drop),
+        Add(from, to) => {
+            editor.add_edge(blocks[from], Label::Case(to as i64), blocks[to]).map(drop)
+        }
         Delete(from, to) => {
-            let edge = editor
-                .incoming(blocks[to])
-                .find(|&it| editor.source(it) == blocks[from]);
+            let edge = editor.incoming(blocks[to]).find(|&it| editor.source(it) == blocks[from]);
             editor.delete_edge(edge.unwrap())
         }
-        Use(home, user) => editor
-            .insert(At::End(blocks[user]), Op::Print, [value(home)])
-            .map(drop),
+        Use(home, user) => editor.insert(At::End(blocks[user]), Op::Print, [value(home)]).map(drop),
         Pass(home, to, from) => {
             let value = value(home);
             let arg = |f: &sealant::Function<_>, edge| {
-                if f.source(edge) == blocks[from] {
-                    value
-                } else {
-                    x
-                }
+                if f.source(edge) == blocks[from] { value } else { x }
             };
             editor.add_param(blocks[to], "", Type::Int, arg).map(drop)
         }
@@ -80,123 +67,52 @@ fn take(editor: &mut Editor, blocks: &[Block], step: Step) -> Result<(), Error> 
 
 #[test]
 fn a_use_below_the_target_breaks_although_its_block_keeps_its_parent() {
-    check(
-        &[Add(0, 1), Add(1, 2), Add(2, 3), Use(1, 3), Add(0, 2)],
-        Some(&[0, 2, 3]),
-    );
+    check(&[Add(0, 1), Add(1, 2), Add(2, 3), Use(1, 3), Add(0, 2)], Some(&[0, 2, 3]));
 }
 
 #[test]
 fn a_use_outside_the_targets_subtree_breaks() {
-    check(
-        &[
-            Add(0, 1),
-            Add(1, 2),
-            Add(1, 3),
-            Add(2, 3),
-            Use(1, 3),
-            Add(0, 2),
-        ],
-        Some(&[0, 2, 3]),
-    );
+    check(&[Add(0, 1), Add(1, 2), Add(1, 3), Add(2, 3), Use(1, 3), Add(0, 2)], Some(&[0, 2, 3]));
 }
 
 #[test]
 fn a_use_breaks_although_a_deeper_definition_still_dominates() {
-    check(
-        &[
-            Add(0, 1),
-            Add(1, 2),
-            Add(2, 3),
-            Use(1, 3),
-            Use(2, 3),
-            Add(0, 2),
-        ],
-        Some(&[0, 2, 3]),
-    );
+    check(&[Add(0, 1), Add(1, 2), Add(2, 3), Use(1, 3), Use(2, 3), Add(0, 2)], Some(&[0, 2, 3]));
 }
 
 #[test]
 fn an_edge_out_of_a_revived_block_breaks_a_use() {
-    check(
-        &[Add(0, 1), Add(1, 2), Add(3, 2), Use(1, 2), Add(0, 3)],
-        Some(&[0, 3, 2]),
-    );
+    check(&[Add(0, 1), Add(1, 2), Add(3, 2), Use(1, 2), Add(0, 3)], Some(&[0, 3, 2]));
 }
 
 #[test]
 fn a_ghost_rejects_nothing() {
-    check(
-        &[Add(0, 1), Add(0, 2), Add(1, 2), Delete(0, 2), Use(1, 2)],
-        None,
-    );
+    check(&[Add(0, 1), Add(0, 2), Add(1, 2), Delete(0, 2), Use(1, 2)], None);
 }
 
 #[test]
 fn a_use_behind_a_ghost_breaks_when_the_edge_returns() {
-    let steps = [
-        Add(0, 1),
-        Add(1, 2),
-        Add(2, 3),
-        Use(1, 3),
-        Delete(2, 3),
-        Add(0, 2),
-        Add(2, 3),
-    ];
+    let steps = [Add(0, 1), Add(1, 2), Add(2, 3), Use(1, 3), Delete(2, 3), Add(0, 2), Add(2, 3)];
     check(&steps, Some(&[0, 2, 3]));
 }
 
 #[test]
 fn an_edge_in_place_of_a_ghost_breaks_a_use_made_meanwhile() {
-    check(
-        &[
-            Add(0, 1),
-            Add(0, 2),
-            Add(1, 2),
-            Delete(0, 2),
-            Use(1, 2),
-            Add(0, 2),
-        ],
-        Some(&[0, 2]),
-    );
+    check(&[Add(0, 1), Add(0, 2), Add(1, 2), Delete(0, 2), Use(1, 2), Add(0, 2)], Some(&[0, 2]));
 }
 
 #[test]
 fn an_argument_is_used_in_its_edges_source() {
-    check(
-        &[Add(0, 1), Add(2, 1), Pass(1, 1, 2), Add(0, 2)],
-        Some(&[0, 2]),
-    );
+    check(&[Add(0, 1), Add(2, 1), Pass(1, 1, 2), Add(0, 2)], Some(&[0, 2]));
 }
 
 #[test]
 fn a_block_keeps_a_dominator_that_the_new_path_passes_again() {
-    check(
-        &[
-            Add(0, 1),
-            Add(1, 2),
-            Add(2, 3),
-            Add(2, 4),
-            Add(3, 2),
-            Use(2, 4),
-            Add(0, 3),
-        ],
-        None,
-    );
+    check(&[Add(0, 1), Add(1, 2), Add(2, 3), Add(2, 4), Add(3, 2), Use(2, 4), Add(0, 3)], None);
 }
 
 #[test]
 fn a_loop_with_two_entries_that_has_lost_both_rejects_nothing() {
-    let tangle = [
-        Add(0, 1),
-        Add(1, 2),
-        Add(1, 3),
-        Add(2, 3),
-        Add(3, 2),
-        Add(0, 4),
-    ];
-    check(
-        &[&tangle[..], &[Delete(1, 2), Delete(1, 3), Use(4, 2)]].concat(),
-        None,
-    );
+    let tangle = [Add(0, 1), Add(1, 2), Add(1, 3), Add(2, 3), Add(3, 2), Add(0, 4)];
+    check(&[&tangle[..], &[Delete(1, 2), Delete(1, 3), Use(4, 2)]].concat(), None);
 }

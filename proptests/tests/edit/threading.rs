@@ -27,10 +27,8 @@ fn function(first: bool, blocks: &[[Exit; 2]]) -> Function<Basic> {
     for (block, exits) in (1..).zip(blocks) {
         let [flag, count, next, more] = [0, 1, 2, 3].map(|it| 4 * block + it);
         let [yes, no] = exits.map(|(distance, condition)| {
-            let (target, condition) = (
-                (block - 1 + distance) % last + 1,
-                [1, 2, flag, more][condition],
-            );
+            let (target, condition) =
+                ((block - 1 + distance) % last + 1, [1, 2, flag, more][condition]);
             format!("b.{target}(%{condition}, %{next})")
         });
         source += &format!(
@@ -43,9 +41,7 @@ fn function(first: bool, blocks: &[[Exit; 2]]) -> Function<Basic> {
         );
     }
     let [flag, count] = [4 * last, 4 * last + 1];
-    parse(&format!(
-        "{source}b.{last}(%{flag}: bool, %{count}: int):\nprint %{count}\nreturn\n}}"
-    ))
+    parse(&format!("{source}b.{last}(%{flag}: bool, %{count}: int):\nprint %{count}\nreturn\n}}"))
 }
 
 /// The first lines that the function prints, and whether those are all.
@@ -54,12 +50,7 @@ fn observe(function: &Function<Basic>, limit: i64) -> (Vec<String>, bool) {
     let mut interpreter = Interpreter::new(Machine::default());
     interpreter.step_limit = 10 * LINES as u64;
     let outcome = interpreter.run(function, &[Datum::Int(limit)]);
-    assert!(
-        outcome
-            .as_ref()
-            .err()
-            .is_none_or(|it| it.kind() == ErrorKind::Limit)
-    );
+    assert!(outcome.as_ref().err().is_none_or(|it| it.kind() == ErrorKind::Limit));
     let output = interpreter.semantics.output.lines();
     let lines = output.clone().take(LINES).map(String::from);
     (lines.collect(), outcome.is_ok() && output.count() <= LINES)

@@ -117,10 +117,7 @@ fn the_operand_of_an_inline_value_keeps_its_slot() {
         "a.0:; %2: Word = Mix %p.0, %q.1; %3: Word = Log; %4: Word = Log %2, %3; return %4";
     let function = function(blocks);
     let slots = Slots::with_inline(&function, |value| is_pure(&function, value)).unwrap();
-    assert!(matches!(
-        slots.place(result(&function, 0)),
-        Place::Inline(_)
-    ));
+    assert!(matches!(slots.place(result(&function, 0)), Place::Inline(_)));
     assert_eq!(cost(&slots), (0, 3));
 }
 
@@ -160,10 +157,7 @@ fn empty_blocks_are_bypassed_unless_they_loop_forever() {
 fn cases_with_the_same_copies_share_them() {
     let blocks = "a.0:; switch %q.1, b.1(%p.0), case 1: b.1(%q.1), case 2: b.1(%q.1)
         b.1(%2: Word):; %3: Word = Log %2, %q.1; return %3";
-    assert_eq!(
-        outline(blocks),
-        "Block Block a Switch End Copies End b Exit"
-    );
+    assert_eq!(outline(blocks), "Block Block a Switch End Copies End b Exit");
 }
 
 #[test]
@@ -194,10 +188,7 @@ fn a_malformed_function_gets_the_verifiers_error() {
         let source = format!("function @f(%p.0: Word) -> Word {{;{blocks};}}").replace(';', "\n");
         let module = sealant::text::parse(Mixer, &source).unwrap();
         let function = &module.functions()[0];
-        let (report, error) = (
-            function.verify().unwrap_err(),
-            Slots::new(function).err().unwrap(),
-        );
+        let (report, error) = (function.verify().unwrap_err(), Slots::new(function).err().unwrap());
         assert_eq!(error.message(), report.errors()[0].message());
     }
 }

@@ -41,9 +41,7 @@ fn graph(rng: &mut Rng, count: usize) -> Vec<Vec<usize>> {
             true => 1 + rng.below(count - 1),
             false => (block + 1 + rng.below(3)).min(count - 1),
         };
-        (0..degree.max(usize::from(block < 2)))
-            .map(target)
-            .collect()
+        (0..degree.max(usize::from(block < 2))).map(target).collect()
     };
     (0..count).map(successors).collect()
 }

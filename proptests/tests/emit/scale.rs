@@ -35,10 +35,7 @@ fn sequences_stay_flat() {
 fn shapes_with_few_live_values_need_few_slots() {
     let is_crowded = |name| matches!(name, "rotation" | "many_live_values");
     for shape in FLAT.iter().chain(DEEP).filter(|it| !is_crowded(it.name)) {
-        let count = Slots::new(&parse(&(shape.text)(300)))
-            .unwrap()
-            .types()
-            .len();
+        let count = Slots::new(&parse(&(shape.text)(300))).unwrap().types().len();
         assert!(count <= 4, "{} has {count} slots", shape.name);
     }
 }

@@ -40,9 +40,7 @@ fn else_ifs(n: usize) -> String {
 
 /// `if a || b { .. } else if c || d { .. } ..`
 fn shared_cases(n: usize) -> String {
-    repeat(n, |at, last| {
-        [vec![at + 2, at + 1], vec![at + 2, at + 3], vec![last]]
-    })
+    repeat(n, |at, last| [vec![at + 2, at + 1], vec![at + 2, at + 3], vec![last]])
 }
 
 fn loop_sequence(n: usize) -> String {
@@ -55,9 +53,7 @@ fn returns_in_a_loop(n: usize) -> String {
 }
 
 fn irreducible_chain(n: usize) -> String {
-    repeat(n, |at, _| {
-        [vec![at + 1, at + 2], vec![at + 2, at + 3], vec![at + 1]]
-    })
+    repeat(n, |at, _| [vec![at + 1, at + 2], vec![at + 2, at + 3], vec![at + 1]])
 }
 
 fn huge_switch(n: usize) -> String {
@@ -127,11 +123,7 @@ fn throwing_calls(n: usize) -> String {
         let [phi, result, thrown] = [0, 1, 2].map(|offset| 3 * block + offset);
         let edges = format!("b.{}(%{result}), catch: b.1(%{thrown}, %{phi})", block + 1);
         writeln!(text, "b.{block}(%{phi}: Word):").unwrap();
-        writeln!(
-            text,
-            "%{result}: Word, %{thrown}: Word = Risky %{phi} -> {edges}"
-        )
-        .unwrap();
+        writeln!(text, "%{result}: Word, %{thrown}: Word = Risky %{phi} -> {edges}").unwrap();
     }
     text + &format!("b.{}(%5: Word):\nreturn %5\n}}", n + 2)
 }

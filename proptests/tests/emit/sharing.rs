@@ -12,9 +12,7 @@ use crate::random;
 
 /// The values with slots that are live at the start of each block, by a search from each use.
 fn live_at_starts(slots: &Slots<Mixer>) -> HashMap<Block, BTreeSet<Value>> {
-    let (function, has_slot) = (slots.function(), |it| {
-        matches!(slots.place(it), Place::Slot(_))
-    });
+    let (function, has_slot) = (slots.function(), |it| matches!(slots.place(it), Place::Slot(_)));
     let (mut homes, mut pending) = (HashMap::new(), Vec::new());
     for block in slots.blocks() {
         homes.extend(function.params(block).iter().map(|&it| (it, block)));
@@ -23,10 +21,7 @@ fn live_at_starts(slots: &Slots<Mixer>) -> HashMap<Block, BTreeSet<Value>> {
             pending.extend(function.operands(inst).iter().map(|&it| (it, block)));
         }
         for &edge in function.outgoing(block) {
-            let pairs = function
-                .params(function.target(edge))
-                .iter()
-                .zip(function.args(edge));
+            let pairs = function.params(function.target(edge)).iter().zip(function.args(edge));
             pending.extend(pairs.filter(|it| has_slot(*it.0)).map(|it| (*it.1, block)));
         }
     }
@@ -48,10 +43,7 @@ fn values_that_are_live_together_have_different_slots() {
         let slots = Slots::new(&function).unwrap();
         let live = live_at_starts(&slots);
         for (&block, values) in &live {
-            let places = values
-                .iter()
-                .chain(function.params(block))
-                .map(|&it| slots.place(it));
+            let places = values.iter().chain(function.params(block)).map(|&it| slots.place(it));
             let mut taken = BTreeSet::new();
             for place in places {
                 if let Place::Slot(slot) = place {
@@ -61,10 +53,7 @@ fn values_that_are_live_together_have_different_slots() {
         }
         most_far_values = most_far_values.max(BTreeSet::from_iter(live.values().flatten()).len());
     }
-    assert!(
-        most_far_values > 2 * 64,
-        "too few to walk in several batches: {most_far_values}"
-    );
+    assert!(most_far_values > 2 * 64, "too few to walk in several batches: {most_far_values}");
 }
 
 #[test]
@@ -85,11 +74,7 @@ fn a_value_that_a_loops_header_reads_keeps_its_slot_to_the_far_end() {
     b.jump(header);
     let function = b.finish().unwrap();
     let slots = Slots::new(&function).unwrap();
-    assert!(
-        locals
-            .iter()
-            .all(|&it| slots.place(it) != slots.place(invariant))
-    );
+    assert!(locals.iter().all(|&it| slots.place(it) != slots.place(invariant)));
 }
 
 #[test]

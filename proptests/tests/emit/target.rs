@@ -73,10 +73,7 @@ impl<'a, S: Semantics> Target<'a, S> {
                 let Some(exception) = self.attempt(inst)? else {
                     return Ok(edges[0]);
                 };
-                self.write(
-                    function.results(inst).next_back().unwrap(),
-                    exception.clone(),
-                );
+                self.write(function.results(inst).next_back().unwrap(), exception.clone());
                 exception
             }
         };
@@ -108,11 +105,7 @@ impl<'a, S: Semantics> Target<'a, S> {
                 Step::Try(_, inst) => {
                     open.push(at);
                     exception = self.attempt(inst)?;
-                    at = if exception.is_some() {
-                        ends[at] - 1
-                    } else {
-                        at
-                    };
+                    at = if exception.is_some() { ends[at] - 1 } else { at };
                 }
                 Step::Catch(value) if exception.is_some() => {
                     self.write(value, exception.take().unwrap());
@@ -120,16 +113,10 @@ impl<'a, S: Semantics> Target<'a, S> {
                 Step::Else | Step::Catch(_) => at = ends[at] - 1,
                 Step::End(_) => open.truncate(open.len() - 1),
                 Step::Jump(scope) => jump = Some(scope),
-                Step::JumpIf {
-                    scope,
-                    test,
-                    expected,
-                } => jump = (self.holds(test, label)? == expected).then_some(scope),
-                Step::Switch {
-                    selector,
-                    ref cases,
-                    default,
-                } => {
+                Step::JumpIf { scope, test, expected } => {
+                    jump = (self.holds(test, label)? == expected).then_some(scope)
+                }
+                Step::Switch { selector, ref cases, default } => {
                     let key = self.key(selector)?;
                     let case = cases.iter().find(|case| case.0 == key);
                     jump = Some(case.map_or(default, |case| case.1));
@@ -291,10 +278,7 @@ pub fn ends_of_arms<Type>(steps: &[Step<Type>]) -> Vec<usize> {
                 assert!(matches!(
                     (&steps[start..at], step),
                     ([Step::If { .. }, ..], Step::Else)
-                        | (
-                            [Step::Try(..)] | [Step::Try(..), Step::Jump(_)],
-                            Step::Catch(_)
-                        )
+                        | ([Step::Try(..)] | [Step::Try(..), Step::Jump(_)], Step::Catch(_))
                 ));
                 ends[start] = at;
             }

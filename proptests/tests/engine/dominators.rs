@@ -29,9 +29,7 @@ impl Graph for Lists {
 /// For each `b`, whether `a` dominates it.
 fn dominated_by(successors: &[Vec<usize>], a: usize) -> Vec<bool> {
     let without = reachable(successors, |it| it == a);
-    (0..successors.len())
-        .map(|b| a == b || !without[b])
-        .collect()
+    (0..successors.len()).map(|b| a == b || !without[b]).collect()
 }
 
 proptest! {

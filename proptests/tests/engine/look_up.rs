@@ -133,10 +133,7 @@ fn an_undefined_reads_path_avoids_a_write_that_came_long_after_its_block_was_beg
         b.seal(block);
     }
     let error = b.finish().unwrap_err();
-    assert_eq!(
-        error.undefined_reads()[0].path(),
-        [entry, far, farther, join]
-    );
+    assert_eq!(error.undefined_reads()[0].path(), [entry, far, farther, join]);
 }
 
 #[test]

@@ -16,9 +16,7 @@ fn assert_rejects(kind: ErrorKind, text: &str, calls: impl FnOnce(&mut Builder<B
 
 #[test]
 fn seals_are_checked() {
-    assert_rejects(ErrorKind::SealedTarget, "the entry", |b| {
-        b.jump(b.current_block().unwrap())
-    });
+    assert_rejects(ErrorKind::SealedTarget, "the entry", |b| b.jump(b.current_block().unwrap()));
     assert_rejects(ErrorKind::Misuse, "sealed already", |b| {
         let block = b.block("");
         b.seal(block);
@@ -137,10 +135,7 @@ fn checks_that_come_back_on_cover_what_they_missed() {
         b.set_checks(comes_back_on);
         b.finish().err().map(|error| error.kind())
     };
-    assert_eq!(
-        [build(false), build(true)],
-        [None, Some(ErrorKind::Dominance)]
-    );
+    assert_eq!([build(false), build(true)], [None, Some(ErrorKind::Dominance)]);
 }
 
 #[test]
@@ -152,10 +147,7 @@ fn code_after_a_return_is_dropped() {
     b.emit(Op::Print, [unwritten]);
     let function = b.finish().unwrap();
     assert_eq!(function.blocks().count(), 1);
-    assert_eq!(
-        basic::run(&function, &[Datum::Int(3)]).unwrap(),
-        [Datum::Int(3)]
-    );
+    assert_eq!(basic::run(&function, &[Datum::Int(3)]).unwrap(), [Datum::Int(3)]);
 }
 
 #[test]
@@ -176,10 +168,7 @@ fn values_keep_their_variables_name_and_span() {
     b.set_span(1..2);
     let x = b.var("x", Type::Int);
     b.set_unwritten(x, Unwritten::Undefined);
-    b.declare_merge(Merge {
-        block: join,
-        continue_target: None,
-    });
+    b.declare_merge(Merge { block: join, continue_target: None });
     b.branch(flag, arm, join);
     b.switch_to(arm);
     b.set_span(5..9);
@@ -190,16 +179,9 @@ fn values_keep_their_variables_name_and_span() {
     let phi = b.read(x);
     b.ret([phi]);
     let f = b.finish().unwrap();
-    assert_eq!(
-        f.params(join),
-        [phi],
-        "a phi of a value and undefined must not fold"
-    );
+    assert_eq!(f.params(join), [phi], "a phi of a value and undefined must not fold");
     assert_eq!([f.value_name(one), f.value_name(phi)], [Some("x"); 2]);
-    assert_eq!(
-        [f.value_span(one), f.value_span(phi)],
-        [Some((5..9).into()), Some((1..2).into())]
-    );
+    assert_eq!([f.value_span(one), f.value_span(phi)], [Some((5..9).into()), Some((1..2).into())]);
 }
 
 /// Each type is assignable to the next one only.
@@ -295,10 +277,7 @@ fn a_branch_may_not_pass_arguments_to_blocks_without_parameters() {
 fn a_block_declares_only_one_merge() {
     assert_rejects(ErrorKind::DuplicateDefinition, "a merge already", |b| {
         for block in [b.block(""), b.block("")] {
-            b.declare_merge(Merge {
-                block,
-                continue_target: None,
-            });
+            b.declare_merge(Merge { block, continue_target: None });
         }
     });
 }

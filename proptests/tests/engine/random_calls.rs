@@ -42,27 +42,13 @@ impl Session {
         blocks.extend((1..size).map(|_| b.block("")));
         let has_param: Vec<bool> = (0..size).map(|index| index == 0 || rng.one_in(5)).collect();
         let with_params = (0..size).filter(|&index| has_param[index]);
-        let values = with_params
-            .map(|index| (b.block_param(blocks[index], "", Type::Int), index))
-            .collect();
+        let values =
+            with_params.map(|index| (b.block_param(blocks[index], "", Type::Int), index)).collect();
         let var = b.var("x", Type::Int);
         b.set_unwritten(var, Unwritten::Default(Op::Int(0)));
         let is_sealed = (0..size).map(|index| index == 0).collect();
-        let model = Model {
-            successors: vec![Vec::new(); size],
-            is_sealed,
-            uses: Vec::new(),
-        };
-        Self {
-            b,
-            model,
-            blocks,
-            has_param,
-            values,
-            var,
-            current: 0,
-            rng,
-        }
+        let model = Model { successors: vec![Vec::new(); size], is_sealed, uses: Vec::new() };
+        Self { b, model, blocks, has_param, values, var, current: 0, rng }
     }
 
     /// Mostly a recent value, since an arbitrary one is seldom valid.
@@ -75,12 +61,7 @@ impl Session {
 
     fn some_block(&mut self) -> usize {
         let step = self.rng.pick(&[1, 1, 1, 2, 3]);
-        (self.current
-            + if self.rng.one_in(4) {
-                self.rng.below(self.blocks.len())
-            } else {
-                step
-            })
+        (self.current + if self.rng.one_in(4) { self.rng.below(self.blocks.len()) } else { step })
             % self.blocks.len()
     }
 
@@ -98,10 +79,7 @@ impl Session {
         match self.rng.below(16) {
             0..=2 => result = Some(self.b.op(Op::Int(7), [])),
             3..=6 => {
-                let operands = [
-                    self.some_value(&mut proposed),
-                    self.some_value(&mut proposed),
-                ];
+                let operands = [self.some_value(&mut proposed), self.some_value(&mut proposed)];
                 result = Some(self.b.op(Op::Add, operands));
             }
             7 | 8 => {
@@ -129,32 +107,21 @@ impl Session {
         proposed: &mut Model,
         expected: Option<ErrorKind>,
     ) -> Option<ErrorKind> {
-        let targets: Vec<usize> = (0..self.rng.pick(&[1, 1, 2, 2, 3]))
-            .map(|_| self.some_block())
-            .collect();
+        let targets: Vec<usize> =
+            (0..self.rng.pick(&[1, 1, 2, 2, 3])).map(|_| self.some_block()).collect();
         let selector = (targets.len() > 1).then(|| self.some_value(proposed));
         let args: Vec<Vec<Value>> = (targets.iter())
-            .map(|&it| {
-                self.has_param[it]
-                    .then(|| self.some_value(proposed))
-                    .into_iter()
-                    .collect()
-            })
+            .map(|&it| self.has_param[it].then(|| self.some_value(proposed)).into_iter().collect())
             .collect();
-        let mut edges = targets
-            .iter()
-            .zip(&args)
-            .map(|(&it, args)| self.blocks[it].with(args));
+        let mut edges = targets.iter().zip(&args).map(|(&it, args)| self.blocks[it].with(args));
         let first = edges.next().unwrap();
         match selector {
             Some(selector) => self.b.switch(selector, first, (0..).zip(edges)),
             None => self.b.jump(first),
         }
         proposed.successors[self.current].extend(&targets);
-        expected.or(targets
-            .iter()
-            .any(|&it| proposed.is_sealed[it])
-            .then_some(ErrorKind::SealedTarget))
+        expected
+            .or(targets.iter().any(|&it| proposed.is_sealed[it]).then_some(ErrorKind::SealedTarget))
     }
 
     fn compare(
@@ -167,8 +134,7 @@ impl Session {
         let is_valid = proposed.is_valid();
         let Some(error) = self.b.take_error() else {
             prop_assert!(expected.is_none() && is_valid, "accepted:\n{}", self.b);
-            self.values
-                .extend(result.map(|value| (value, self.current)));
+            self.values.extend(result.map(|value| (value, self.current)));
             self.model = proposed;
             return Ok(());
         };
@@ -178,9 +144,7 @@ impl Session {
             let path: Vec<usize> = error.path().iter().map(index).collect();
             prop_assert!(
                 path[0] == 0
-                    && path
-                        .windows(2)
-                        .all(|it| proposed.successors[it[0]].contains(&it[1]))
+                    && path.windows(2).all(|it| proposed.successors[it[0]].contains(&it[1]))
             );
             let shows = |&(home, block): &(usize, usize)| {
                 path.last() == Some(&block) && !path.contains(&home)

@@ -28,22 +28,14 @@ fn build_diamonds(count: usize, seals: bool) {
 
     let function = b.finish().unwrap();
     function.verify().unwrap();
-    assert_eq!(
-        (function.blocks().count(), function.phi_count()),
-        (2 * count + 1, count)
-    );
+    assert_eq!((function.blocks().count(), function.phi_count()), (2 * count + 1, count));
     assert!(function.to_string().lines().count() > 4 * count);
     let results = basic::run(&function, &[Datum::Bool(true), Datum::Int(-1)]).unwrap();
     assert_eq!(results, [Datum::Int(count as i64 - 1), Datum::Int(-1)]);
 }
 
 fn on_one_mebibyte(job: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new()
-        .stack_size(1 << 20)
-        .spawn(job)
-        .unwrap()
-        .join()
-        .unwrap();
+    std::thread::Builder::new().stack_size(1 << 20).spawn(job).unwrap().join().unwrap();
 }
 
 #[test]
@@ -60,9 +52,7 @@ fn many_blocks_that_only_finish_seals() {
 fn builders_are_send_and_functions_sync() {
     let mut b = Builder::new(Basic, "f");
     b.ret([]);
-    let function = std::thread::spawn(move || b.finish().unwrap())
-        .join()
-        .unwrap();
+    let function = std::thread::spawn(move || b.finish().unwrap()).join().unwrap();
     let printed = std::thread::scope(|scope| scope.spawn(|| function.to_string()).join().unwrap());
     assert_eq!(printed, function.to_string());
 }

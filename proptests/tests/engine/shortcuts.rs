@@ -29,10 +29,7 @@ fn check(edges: &[(usize, usize)], uses: &[Usage], late: (usize, usize)) -> Opti
     let mut has_param = [false; SPARE + 1];
     for &usage in uses {
         if let Argument(_, from) = usage {
-            edges
-                .iter()
-                .filter(|it| it.0 == from)
-                .for_each(|it| has_param[it.1] = true);
+            edges.iter().filter(|it| it.0 == from).for_each(|it| has_param[it.1] = true);
         }
     }
     for (&block, _) in blocks.iter().zip(has_param).filter(|it| it.1) {
@@ -65,14 +62,7 @@ fn check(edges: &[(usize, usize)], uses: &[Usage], late: (usize, usize)) -> Opti
         }
     }
     let index = |block: &Block| blocks.iter().position(|it| it == block).unwrap();
-    Some(
-        b.error()?
-            .path()
-            .iter()
-            .map(index)
-            .filter(|&it| it != SPARE)
-            .collect(),
-    )
+    Some(b.error()?.path().iter().map(index).filter(|&it| it != SPARE).collect())
 }
 
 const CHAIN: [(usize, usize); 3] = [(0, 1), (1, 2), (2, 3)];
@@ -91,10 +81,7 @@ fn a_use_outside_the_targets_subtree_breaks() {
 #[test]
 fn a_shallow_definition_breaks_beside_a_deep_one_that_holds() {
     assert_eq!(check(&CHAIN, &[Operand(2, 3)], (0, 2)), None);
-    assert_eq!(
-        check(&CHAIN, &[Operand(1, 3), Operand(2, 3)], (0, 2)),
-        Some(vec![0, 2, 3])
-    );
+    assert_eq!(check(&CHAIN, &[Operand(1, 3), Operand(2, 3)], (0, 2)), Some(vec![0, 2, 3]));
 }
 
 #[test]
@@ -105,20 +92,14 @@ fn an_edge_that_leaves_a_revived_block_breaks_a_use() {
 
 #[test]
 fn an_argument_is_used_in_the_edges_source() {
-    assert_eq!(
-        check(&[(0, 1), (2, 1)], &[Argument(1, 2)], (0, 2)),
-        Some(vec![0, 2])
-    );
+    assert_eq!(check(&[(0, 1), (2, 1)], &[Argument(1, 2)], (0, 2)), Some(vec![0, 2]));
 }
 
 #[test]
 fn a_loop_header_keeps_dominating_its_exit_when_the_body_is_entered() {
     let edges = [(0, 1), (1, 2), (2, 3), (2, 4), (3, 2)];
     assert_eq!(check(&edges, &[Operand(2, 4)], (0, 3)), None);
-    assert_eq!(
-        check(&edges, &[Operand(1, 4)], (0, 3)),
-        Some(vec![0, 3, 2, 4])
-    );
+    assert_eq!(check(&edges, &[Operand(1, 4)], (0, 3)), Some(vec![0, 3, 2, 4]));
 }
 
 #[test]
@@ -130,10 +111,7 @@ fn a_late_edge_breaks_an_earlier_write() {
 #[test]
 fn the_first_jump_into_filled_code_keeps_its_own_uses() {
     let edges = [(0, 1), (0, 4), (1, 3), (3, 2)];
-    assert_eq!(
-        check(&edges, &[Argument(1, 3)], (4, 3)),
-        Some(vec![0, 4, 3])
-    );
+    assert_eq!(check(&edges, &[Argument(1, 3)], (4, 3)), Some(vec![0, 4, 3]));
 }
 
 /// `x` is written in `top`, and read in the unsealed `left`, which gives a phi there.

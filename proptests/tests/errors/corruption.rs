@@ -19,9 +19,9 @@ impl Listing {
         let has_span = |word: &&str| word.starts_with('#');
         let without_spans = |line: &str| {
             let words = line.split(' ').map(|word| match has_span(&word) {
-                true => word
-                    .trim_start_matches(|c: char| "#.".contains(c) || c.is_ascii_digit())
-                    .into(),
+                true => {
+                    word.trim_start_matches(|c: char| "#.".contains(c) || c.is_ascii_digit()).into()
+                }
                 false => format!(" {word}"),
             });
             words.collect::<String>().trim().to_owned()
@@ -35,16 +35,12 @@ impl Listing {
             "extra.9000(%phi.9004: int):",
         ];
         listing.0.splice(line..line, extra.map(String::from));
-        listing
-            .0
-            .insert(listing.0.len() - 1, "last.9001:\nreturn %int.9000".into());
+        listing.0.insert(listing.0.len() - 1, "last.9001:\nreturn %int.9000".into());
         listing
     }
 
     fn pick(&self, place: Index, is_wanted: impl Fn(&str) -> bool) -> Option<usize> {
-        let lines: Vec<usize> = (1..self.0.len())
-            .filter(|&it| is_wanted(&self.0[it]))
-            .collect();
+        let lines: Vec<usize> = (1..self.0.len()).filter(|&it| is_wanted(&self.0[it])).collect();
         (!lines.is_empty()).then(|| *place.get(&lines))
     }
 
@@ -54,9 +50,7 @@ impl Listing {
 }
 
 fn is_terminator(line: &str) -> bool {
-    ["jump", "branch", "switch", "return"]
-        .iter()
-        .any(|it| line.starts_with(it))
+    ["jump", "branch", "switch", "return"].iter().any(|it| line.starts_with(it))
 }
 
 fn is_call(line: &str) -> bool {
@@ -74,10 +68,7 @@ fn ends_in_argument(line: &str) -> bool {
 /// `line` with its last value replaced.
 fn with_last_use(line: &str, value: &str) -> String {
     let (before, last) = line.rsplit_once('%').unwrap();
-    format!(
-        "{before}{value}{}",
-        &last[last.find([',', ')']).unwrap_or(last.len())..]
-    )
+    format!("{before}{value}{}", &last[last.find([',', ')']).unwrap_or(last.len())..])
 }
 
 fn has_use(line: &str) -> bool {
@@ -90,44 +81,23 @@ type Corruption = (ErrorKind, fn(&str) -> bool, fn(&str) -> String);
 const CORRUPTIONS: [Corruption; 15] = [
     (Unterminated, is_terminator, |_| String::new()),
     (AfterTerminator, is_terminator, |it| format!("{it}\n{it}")),
-    (
-        DuplicateDefinition,
-        |it| it.contains(" = "),
-        |it| format!("{it}\n{it}"),
-    ),
-    (ForeignHandle, has_use, |it| {
-        with_last_use(it, "%foreign.9999")
-    }),
-    (
-        ForeignHandle,
-        |it| it.starts_with("jump"),
-        |_| "jump foreign.9999".into(),
-    ),
+    (DuplicateDefinition, |it| it.contains(" = "), |it| format!("{it}\n{it}")),
+    (ForeignHandle, has_use, |it| with_last_use(it, "%foreign.9999")),
+    (ForeignHandle, |it| it.starts_with("jump"), |_| "jump foreign.9999".into()),
     (Dominance, is_op_with_operand, |it| {
-        format!(
-            "{}\n%late.9999: int = const 0",
-            with_last_use(it, "%late.9999")
-        )
+        format!("{}\n%late.9999: int = const 0", with_last_use(it, "%late.9999"))
     }),
     (TypeMismatch, is_return, |it| with_last_use(it, "%ptr.9001")),
-    (TypeMismatch, ends_in_argument, |it| {
-        with_last_use(it, "%ptr.9001")
-    }),
+    (TypeMismatch, ends_in_argument, |it| with_last_use(it, "%ptr.9001")),
     (TypeMismatch, is_call, |it| with_last_use(it, "%ptr.9001")),
-    (
-        TypeMismatch,
-        |it| it.contains("= offset"),
-        |it| it.replace(": ptr", ": int"),
-    ),
+    (TypeMismatch, |it| it.contains("= offset"), |it| it.replace(": ptr", ": int")),
     (
         InvalidOp,
         |it| it.contains("= offset") || it.contains("= rem"),
         |it| with_last_use(it, "%ptr.9001"),
     ),
     (CountMismatch, is_return, |it| format!("{it}, %int.9000")),
-    (CountMismatch, ends_in_argument, |it| {
-        it.rsplit_once('(').unwrap().0.into()
-    }),
+    (CountMismatch, ends_in_argument, |it| it.rsplit_once('(').unwrap().0.into()),
     (CountMismatch, is_call, |it| it.replace(", %int.9000", "")),
     (CountMismatch, is_call, |it| it.replace(')', ", %int.9000)")),
 ];
@@ -138,11 +108,7 @@ fn is_op_with_operand(line: &str) -> bool {
 
 fn kinds_in(source: &str) -> Vec<ErrorKind> {
     let report = text::parse(Basic, source).unwrap().verify().err();
-    report
-        .iter()
-        .flat_map(|it| it.errors())
-        .map(|it| it.kind())
-        .collect()
+    report.iter().flat_map(|it| it.errors()).map(|it| it.kind()).collect()
 }
 
 /// Whether a path from the entry reaches `target` without entering `avoided`.

@@ -9,9 +9,7 @@ use sealant::{Builder, ErrorKind::*, dot::Dot};
 
 /// Puts the code on each line that `message` names in place of the file and line.
 fn quote_lines(message: &str) -> String {
-    let source: Vec<&str> = include_str!("../../../examples/mistakes.rs")
-        .lines()
-        .collect();
+    let source: Vec<&str> = include_str!("../../../examples/mistakes.rs").lines().collect();
     let quote = |word: &str| match word.split_once("mistakes.rs:") {
         Some((_, line)) => format!("«{}»", source[line.parse::<usize>().unwrap() - 1].trim()),
         None => word.into(),
@@ -26,10 +24,7 @@ fn each_mistake_is_worded_as_in_the_snapshot() {
         quote_lines(&format!("// {title} ({:?})\nerror: {error}", error.kind()))
     };
     let found = example::errors().map(show).collect::<Vec<_>>().join("\n");
-    assert!(
-        found.lines().eq(include_str!("mistakes.txt").lines()),
-        "\n{found}"
-    );
+    assert!(found.lines().eq(include_str!("mistakes.txt").lines()), "\n{found}");
 }
 
 #[test]
@@ -41,32 +36,21 @@ fn a_target_that_is_never_filled_is_blamed_on_its_edge() {
     assert_eq!(error.location().unwrap().line(), line!() - 2);
     assert_eq!(
         (error.kind(), error.message()),
-        (
-            Unterminated,
-            "this edge enters exit.1, which is never filled"
-        )
+        (Unterminated, "this edge enters exit.1, which is never filled")
     );
 }
 
 #[test]
 fn outer_handles_are_refused_even_if_the_closure_has_their_indices() {
-    let handles = |b: &mut Builder<Basic>| {
-        (
-            b.param("n", Type::Int),
-            b.var("x", Type::Int),
-            b.block("next"),
-        )
-    };
+    let handles =
+        |b: &mut Builder<Basic>| (b.param("n", Type::Int), b.var("x", Type::Int), b.block("next"));
     let (value, var, block) = handles(&mut Builder::new(Basic, "outer"));
     let mut b = Builder::new(Basic, "closure");
     let (own_value, own_var, _) = handles(&mut b);
     let mut assert_refused = |line: u32, noun: &str, call: &dyn Fn(&mut Builder<Basic>)| {
         call(&mut b);
         let error = b.take_error().unwrap();
-        assert_eq!(
-            (error.kind(), error.location().unwrap().line()),
-            (ForeignHandle, line)
-        );
+        assert_eq!((error.kind(), error.location().unwrap().line()), (ForeignHandle, line));
         assert_eq!(
             error.message(),
             format!("{noun} belongs to another function, not to `closure`")
@@ -85,8 +69,5 @@ fn a_rejected_edge_is_drawn_dashed() {
     b.finish().unwrap_err();
     let picture = Dot::builder(&b).to_string();
     let dashed: Vec<&str> = picture.lines().filter(|it| it.contains("dashed")).collect();
-    assert!(
-        matches!(dashed[..], [arrow] if arrow.contains("f0b2 -> f0b3")),
-        "{picture}"
-    );
+    assert!(matches!(dashed[..], [arrow] if arrow.contains("f0b2 -> f0b3")), "{picture}");
 }

@@ -51,10 +51,7 @@ fn many_rejections_in_a_large_graph() {
     }
     checker.add_use(arm, join, ()).unwrap();
     for _ in 0..SIZE {
-        assert_eq!(
-            checker.add_edge(entry, join).unwrap_err().path,
-            [entry, join]
-        );
+        assert_eq!(checker.add_edge(entry, join).unwrap_err().path, [entry, join]);
     }
     assert!(checker.dominates(arm, Id(SIZE)));
 }

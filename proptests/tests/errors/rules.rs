@@ -10,29 +10,14 @@ use crate::unions::Unions;
 /// Verifies `annotated`, which must come back with the same errors below the same lines.
 #[track_caller]
 fn check(dialect: impl Parse, kinds: &[ErrorKind], annotated: &str) {
-    let report = text::parse(dialect, annotated)
-        .unwrap()
-        .verify()
-        .unwrap_err();
+    let report = text::parse(dialect, annotated).unwrap().verify().unwrap_err();
     let printout = report.to_string();
     let is_shown =
         |line: &&str| !line.is_empty() && !line.starts_with(['`']) && !line.starts_with("import");
-    let lines = |text: &'_ str| {
-        text.lines()
-            .map(str::trim)
-            .filter(is_shown)
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
+    let lines =
+        |text: &'_ str| text.lines().map(str::trim).filter(is_shown).collect::<Vec<_>>().join("\n");
     assert_eq!(lines(&printout), lines(annotated), "\n{printout}");
-    assert_eq!(
-        report
-            .errors()
-            .iter()
-            .map(|it| it.kind())
-            .collect::<Vec<_>>(),
-        kinds
-    );
+    assert_eq!(report.errors().iter().map(|it| it.kind()).collect::<Vec<_>>(), kinds);
 }
 
 #[test]
@@ -149,11 +134,7 @@ fn a_call_needs_a_callee_and_takes_its_results() {
             return
             ; ^ error: `f` returns 1 value, but this return has 0
         }";
-    check(
-        Basic,
-        &[UnknownCallee, CountMismatch, TypeMismatch, CountMismatch],
-        source,
-    );
+    check(Basic, &[UnknownCallee, CountMismatch, TypeMismatch, CountMismatch], source);
 }
 
 #[test]
@@ -188,11 +169,7 @@ fn the_dialect_checks_literals_and_the_elements_of_aggregates() {
             throw %5
             ; ^ error: the dialect has no exceptions
         }";
-    check(
-        Unions,
-        &[InvalidOp, InvalidOp, InvalidOp, TypeMismatch, InvalidOp],
-        source,
-    );
+    check(Unions, &[InvalidOp, InvalidOp, InvalidOp, TypeMismatch, InvalidOp], source);
 }
 
 #[test]
@@ -213,17 +190,7 @@ fn terminators_take_the_types_that_the_dialect_allows() {
             throw %x.0
             ; ^ error: %x.0 has type float, but a throw needs int
         }";
-    check(
-        Basic,
-        &[
-            TypeMismatch,
-            TypeMismatch,
-            CountMismatch,
-            TypeMismatch,
-            TypeMismatch,
-        ],
-        source,
-    );
+    check(Basic, &[TypeMismatch, TypeMismatch, CountMismatch, TypeMismatch, TypeMismatch], source);
 }
 
 #[test]
@@ -305,22 +272,15 @@ fn errors_name_their_function_block_and_instruction() {
     for (name, errors) in report.by_function() {
         let function = module.function(name).unwrap();
         let places: Vec<_> = errors.iter().map(|it| (it.block(), it.inst())).collect();
-        assert_eq!(
-            places,
-            [(
-                Some(function.entry()),
-                function.insts(function.entry()).next()
-            )]
-        );
+        assert_eq!(places, [(Some(function.entry()), function.insts(function.entry()).next())]);
     }
 }
 
 #[test]
 fn a_long_chain_reports_every_error_on_a_small_stack() {
     const BLOCKS: usize = 50_000;
-    let chain: String = (0..BLOCKS)
-        .map(|it| format!("b.{it}:\nprint %0\njump b.{}\n", it + 1))
-        .collect();
+    let chain: String =
+        (0..BLOCKS).map(|it| format!("b.{it}:\nprint %0\njump b.{}\n", it + 1)).collect();
     let source = format!("function @f() {{\n{chain}b.{BLOCKS}:\n%0: int = const 1\nreturn\n}}");
     let verify = move || text::parse(Basic, &source).unwrap().verify().unwrap_err();
     assert_eq!(on_small_stack(verify).errors().len(), BLOCKS);

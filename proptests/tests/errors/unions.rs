@@ -27,9 +27,7 @@ fn union(text: &str) -> Union {
 
 /// Whether `literal`, with the items of a pair such as `(1 'a')`, has type `ty`.
 fn literal_fits(literal: &str, ty: Union) -> bool {
-    let items = literal
-        .strip_prefix('(')
-        .and_then(|it| it.strip_suffix(')')?.split_once(' '));
+    let items = literal.strip_prefix('(').and_then(|it| it.strip_suffix(')')?.split_once(' '));
     let own = match (literal, items) {
         (_, Some((a, b))) if literal_fits(a, union("int")) && literal_fits(b, union("str")) => {
             "pair"
@@ -63,21 +61,15 @@ impl Dialect for Unions {
 
     /// Every member must fit, and a bool is an int.
     fn assignable(&self, from: Union, to: Union) -> bool {
-        let subtypes = if to.0 & union("int").0 == 0 {
-            0
-        } else {
-            union("bool").0
-        };
+        let subtypes = if to.0 & union("int").0 == 0 { 0 } else { union("bool").0 };
         from.0 & !(to.0 | subtypes) == 0
     }
 
     fn fmt_op(&self, op: &Op, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match op {
-            Op::Literal(ty, literal) => write!(
-                f,
-                "literal {} {literal}",
-                fmt::from_fn(|f| self.fmt_type(*ty, f))
-            ),
+            Op::Literal(ty, literal) => {
+                write!(f, "literal {} {literal}", fmt::from_fn(|f| self.fmt_type(*ty, f)))
+            }
             Op::Pair => f.write_str("pair"),
         }
     }
@@ -99,10 +91,7 @@ impl Parse for Unions {
 
     fn parse_type(&self, text: &str) -> Result<Union, String> {
         text.split('|').try_fold(Union(0), |all, name| {
-            let bit = MEMBERS
-                .iter()
-                .position(|&it| it == name)
-                .ok_or("no such type")?;
+            let bit = MEMBERS.iter().position(|&it| it == name).ok_or("no such type")?;
             Ok(Union(all.0 | 1 << bit))
         })
     }

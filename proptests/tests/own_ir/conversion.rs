@@ -15,10 +15,7 @@ pub(crate) fn ir(blocks: &[(&[Statement], Exit)]) -> Ir {
         statements: statements.to_vec(),
         exit: exit.clone(),
     });
-    Ir::new(&Program {
-        variable_count: 2,
-        blocks: blocks.collect(),
-    })
+    Ir::new(&Program { variable_count: 2, blocks: blocks.collect() })
 }
 
 /// Converts with `c` as a parameter.
@@ -43,11 +40,8 @@ fn an_instruction_reads_before_it_writes() {
 
 #[test]
 fn a_write_in_one_arm_needs_one_phi() {
-    let ir = converted(&[
-        (&[Set(X, 1)], Branch(C, [1, 2])),
-        (&[Set(X, 2)], Jump(2)),
-        (&[], Return(X)),
-    ]);
+    let ir =
+        converted(&[(&[Set(X, 1)], Branch(C, [1, 2])), (&[Set(X, 2)], Jump(2)), (&[], Return(X))]);
     assert_eq!((ir.phi_count(), ir.operand((2, 0))), (1, Def::Phi(Id(0))));
 }
 
@@ -59,34 +53,22 @@ fn a_loop_that_only_reads_needs_no_phi() {
         (&[Print(X)], Jump(1)),
         (&[], Return(C)),
     ]);
-    assert_eq!(
-        (ir.phi_count(), ir.operand((2, 0))),
-        (0, Def::Write(Id(0), (0, 0)))
-    );
+    assert_eq!((ir.phi_count(), ir.operand((2, 0))), (0, Def::Write(Id(0), (0, 0))));
     assert_eq!(ir.operand((3, 0)), Def::Param);
 }
 
 #[test]
 fn both_edges_of_a_branch_count_toward_the_seal() {
     let ir = converted(&[(&[Set(X, 1)], Branch(C, [1, 1])), (&[], Return(X))]);
-    assert_eq!(
-        (ir.phi_count(), ir.operand((1, 0))),
-        (0, Def::Write(Id(0), (0, 0)))
-    );
+    assert_eq!((ir.phi_count(), ir.operand((1, 0))), (0, Def::Write(Id(0), (0, 0))));
 }
 
 #[test]
 fn a_read_that_one_arm_leaves_unwritten_is_an_error() {
-    let mut ir = ir(&[
-        (&[], Branch(C, [1, 2])),
-        (&[Set(X, 1)], Jump(2)),
-        (&[], Return(X)),
-    ]);
+    let mut ir = ir(&[(&[], Branch(C, [1, 2])), (&[Set(X, 1)], Jump(2)), (&[], Return(X))]);
     let error = convert(&mut ir).unwrap_err();
     assert_eq!(error.location.file(), file!());
-    let ErrorKind::UndefinedReads(reads) = error.kind else {
-        panic!("{error}")
-    };
+    let ErrorKind::UndefinedReads(reads) = error.kind else { panic!("{error}") };
     let reads: Vec<_> = reads.iter().map(|it| (it.variable, it.path())).collect();
     assert_eq!(reads, [(Id(0), vec![Id(0), Id(2)])]);
 }
@@ -95,10 +77,7 @@ fn a_read_that_one_arm_leaves_unwritten_is_an_error() {
 fn an_edge_into_the_entry_is_refused_before_any_change() {
     let mut ir = ir(&[(&[Set(X, 1)], Jump(1)), (&[Print(X)], Jump(0))]);
     let error = convert(&mut ir).unwrap_err();
-    assert!(
-        matches!(error.kind, ErrorKind::SealedTarget(Id(0))),
-        "{error}"
-    );
+    assert!(matches!(error.kind, ErrorKind::SealedTarget(Id(0))), "{error}");
     assert_eq!(Vec::from_iter(ir.defs.values()), [&Def::Param]);
 }
 

@@ -116,10 +116,7 @@ impl Host for Ir {
     }
 
     fn unwritten(&mut self, variable: Id) -> Id {
-        assert!(
-            !self.defs.values().any(|&it| it == Def::Unwritten(variable)),
-            "asked twice"
-        );
+        assert!(!self.defs.values().any(|&it| it == Def::Unwritten(variable)), "asked twice");
         self.defs.push(Def::Unwritten(variable))
     }
 
@@ -129,11 +126,7 @@ impl Host for Ir {
 
     fn remove_phi(&mut self, phi: Id, replacement: Option<Id>) {
         assert!(self.phis.iter_mut().any(|phis| phis.remove(&phi).is_some()));
-        let uses = self
-            .operands
-            .values_mut()
-            .flatten()
-            .filter(|it| **it == phi);
+        let uses = self.operands.values_mut().flatten().filter(|it| **it == phi);
         uses.for_each(|it| *it = replacement.expect("the phi has a use"));
     }
 
@@ -142,10 +135,7 @@ impl Host for Ir {
         assert_eq!(phis.values().len(), self.phis[block.index()].len());
         for (phi, inputs) in phis.by_phi() {
             assert_eq!(inputs.len(), predecessors.len());
-            self.phis[block.index()]
-                .get_mut(&phi)
-                .unwrap()
-                .extend(inputs);
+            self.phis[block.index()].get_mut(&phi).unwrap().extend(inputs);
         }
         for (edge, (from, args)) in phis.by_edge().enumerate() {
             for (phi, arg) in phis.values().zip(args) {

@@ -76,10 +76,7 @@ fn writes_reads_edges_blocks_and_values_each_count_towards_the_limit() {
         assert!(matches!(error.kind, ErrorKind::Limit(_)));
         // The size is added up only now and then.
         let off_by = accepted.abs_diff(LIMIT / growth);
-        assert!(
-            off_by < 300,
-            "call {position} was accepted {accepted} times"
-        );
+        assert!(off_by < 300, "call {position} was accepted {accepted} times");
     }
 }
 

@@ -35,10 +35,7 @@ impl Diagnostic {
 
     /// The message and its notes, without the code that they quote.
     pub fn sentences(&self) -> impl Iterator<Item = &str> {
-        [self]
-            .into_iter()
-            .chain(&self.children)
-            .map(|it| &*it.message)
+        [self].into_iter().chain(&self.children).map(|it| &*it.message)
     }
 
     pub fn is_error(&self) -> bool {

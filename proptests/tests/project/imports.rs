@@ -25,19 +25,11 @@ fn table() -> Table {
                 "in {PAGE}, give this row three cells: a folder, its job and its imports\n{row}"
             );
         };
-        let earlier = folders.insert(
-            quoted(folder).concat(),
-            quoted(imports).into_iter().collect(),
-        );
-        assert!(
-            earlier.is_none(),
-            "in {PAGE}, remove one of the rows for{folder}"
-        );
+        let earlier =
+            folders.insert(quoted(folder).concat(), quoted(imports).into_iter().collect());
+        assert!(earlier.is_none(), "in {PAGE}, remove one of the rows for{folder}");
     }
-    assert!(
-        !folders.is_empty(),
-        "{PAGE} needs a table whose header starts with \"| In `src/`\""
-    );
+    assert!(!folders.is_empty(), "{PAGE} needs a table whose header starts with \"| In `src/`\"");
     folders
 }
 
@@ -86,9 +78,7 @@ fn the_table_lists_what_folders_behind_features_use() {
 fn assert_agree(table: &Table, uses: &Uses) {
     let mut changes = Vec::new();
     for folder in table.keys().filter(|&it| !uses.contains_key(it)) {
-        changes.push(format!(
-            "Remove the row for `{folder}`, which is not in src/."
-        ));
+        changes.push(format!("Remove the row for `{folder}`, which is not in src/."));
     }
     for (folder, used) in uses {
         let cell = Vec::from_iter(used.keys().map(|it| format!("`{it}`"))).join(", ");
@@ -108,11 +98,7 @@ fn assert_agree(table: &Table, uses: &Uses) {
             ));
         }
     }
-    assert!(
-        changes.is_empty(),
-        "the table in {PAGE} is not true:\n{}",
-        changes.join("\n")
-    );
+    assert!(changes.is_empty(), "the table in {PAGE} is not true:\n{}", changes.join("\n"));
 }
 
 #[test]

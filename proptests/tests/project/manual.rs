@@ -8,11 +8,8 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd, TextMer
 use crate::{files, read, root};
 
 /// Pages whose samples make up one example, which is run in place of each sample alone.
-const WALKTHROUGHS: [(&str, &str); 3] = [
-    ("README.md", "abs"),
-    ("docs/algorithm.md", "one_loop"),
-    ("docs/tutorial.md", "tutorial"),
-];
+const WALKTHROUGHS: [(&str, &str); 3] =
+    [("README.md", "abs"), ("docs/algorithm.md", "one_loop"), ("docs/tutorial.md", "tutorial")];
 
 pub(crate) fn events(page: &str) -> impl Iterator<Item = Event<'_>> {
     TextMergeStream::new(Parser::new_ext(page, Options::ENABLE_TABLES))

@@ -35,18 +35,7 @@ fn definitions(page: &Path) -> Vec<String> {
     let text = read(page);
     let definition = |event| {
         let Event::Start(
-            Tag::Link {
-                link_type,
-                dest_url,
-                id,
-                ..
-            }
-            | Tag::Image {
-                link_type,
-                dest_url,
-                id,
-                ..
-            },
+            Tag::Link { link_type, dest_url, id, .. } | Tag::Image { link_type, dest_url, id, .. },
         ) = event
         else {
             return None;

@@ -25,18 +25,11 @@ pub fn uses(name: &str, files: &Files, flags: &[&str]) -> Uses {
             && let Some(user) = folder(file).filter(|&user| user != used)
         {
             let place = format!("{}:{line} uses {what}", file.display());
-            uses.get_mut(user)
-                .unwrap()
-                .entry(used.into())
-                .or_insert(place);
+            uses.get_mut(user).unwrap().entry(used.into()).or_insert(place);
         }
     };
 
-    let warnings = check(
-        &format!("{name}-items"),
-        &with_folders_deprecated(files),
-        flags,
-    );
+    let warnings = check(&format!("{name}-items"), &with_folders_deprecated(files), flags);
     assert_no_errors(&warnings, "the crate does not compile");
     let mut impls = Vec::new();
     for warning in &warnings {
@@ -101,11 +94,7 @@ impl AddedImpl {
     fn named_by(warning: &Diagnostic, item: &str, files: &Files) -> Option<Self> {
         let (file, line) = warning.place()?;
         let lines = Vec::from_iter(files.get(file)?.lines().take(line).map(str::trim));
-        let first_line = line.checked_sub(if lines.last()?.starts_with("for ") {
-            2
-        } else {
-            1
-        })?;
+        let first_line = line.checked_sub(if lines.last()?.starts_with("for ") { 2 } else { 1 })?;
         let header = lines[first_line..].join(" ");
         let (the_trait, the_type) = header.strip_prefix("impl")?.split_once(" for ")?;
         let type_name = outer_name(the_type)?;
@@ -135,17 +124,13 @@ fn outer_name(text: &str) -> Option<String> {
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(|word| !word.is_empty())
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 #[test]
 fn every_way_to_use_a_folder_is_seen() {
     let folders = [
-        (
-            "data",
-            "pub struct Thing; pub trait Walk { fn walk(&self) {} }",
-        ),
+        ("data", "pub struct Thing; pub trait Walk { fn walk(&self) {} }"),
         ("adds", "impl crate::Thing { pub fn added(&self) {} }"),
         (
             "shows",
@@ -157,14 +142,8 @@ fn every_way_to_use_a_folder_is_seen() {
         ("by_path", "pub use super::{data::{Walk}};"),
         ("by_method", "pub fn f() { crate::Thing.added() }"),
         ("by_format", "pub fn f() { println!(\"{}\", crate::Thing) }"),
-        (
-            "by_blanket",
-            "pub fn f() -> String { crate::Thing.to_string() }",
-        ),
-        (
-            "by_trait",
-            "use crate::data::Walk; pub fn f() { crate::Thing.walk() }",
-        ),
+        ("by_blanket", "pub fn f() -> String { crate::Thing.to_string() }"),
+        ("by_trait", "use crate::data::Walk; pub fn f() { crate::Thing.walk() }"),
         (
             "namesake",
             "/// Not [`crate::adds`].
@@ -193,8 +172,5 @@ fn every_way_to_use_a_folder_is_seen() {
         "shows: data",
         "walks: data",
     ];
-    assert_eq!(
-        Vec::from_iter(uses("sample", &files, &[]).into_iter().map(show)),
-        expected
-    );
+    assert_eq!(Vec::from_iter(uses("sample", &files, &[]).into_iter().map(show)), expected);
 }

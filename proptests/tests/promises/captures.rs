@@ -137,14 +137,9 @@ fn a_shared_variable_has_no_stand_in() {
     let mut b = Builder::new(LANG, "main");
     let one = b.op(Op::Int(1), []);
     let shared = b.shared_var("s", Type::Int, one);
-    let (default, external) = (
-        Unwritten::Default(Op::Input),
-        Unwritten::External(Op::Input),
-    );
+    let (default, external) = (Unwritten::Default(Op::Input), Unwritten::External(Op::Input));
     for policy in [Unwritten::Undefined, Unwritten::Warn, default, external] {
-        assert_traceless(&mut b, ErrorKind::Misuse, |b| {
-            b.set_unwritten(shared, policy)
-        });
+        assert_traceless(&mut b, ErrorKind::Misuse, |b| b.set_unwritten(shared, policy));
     }
     b.set_unwritten(shared, Unwritten::Error);
     assert!(b.error().is_none());

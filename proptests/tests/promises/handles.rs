@@ -30,22 +30,13 @@ fn returns_zero() -> Function<Basic> {
 /// Makes a handle of each kind.
 fn grow(function: &mut Function<Basic>) -> Handles {
     let mut editor = Editor::new(function).unwrap();
-    let block = editor
-        .split_edge(editor.outgoing(editor.entry())[0])
-        .unwrap();
+    let block = editor.split_edge(editor.outgoing(editor.entry())[0]).unwrap();
     let inst = editor.insert(At::End(block), Op::Int(1), []).unwrap();
     let value = editor.results(inst).next().unwrap();
     editor.insert(At::End(block), Op::Print, [value]).unwrap();
-    let edges = editor
-        .incoming(block)
-        .chain(editor.outgoing(block).iter().copied());
+    let edges = editor.incoming(block).chain(editor.outgoing(block).iter().copied());
     let edge = edges.max().unwrap();
-    Handles {
-        block,
-        edge,
-        inst,
-        value,
-    }
+    Handles { block, edge, inst, value }
 }
 
 /// Functions that were made alike, so that their handles have the same indices.
@@ -62,10 +53,7 @@ fn look_alikes() -> [[Function<Basic>; 2]; 3] {
 fn assert_differ<T: Copy + Ord + Hash + std::fmt::Debug>(a: T, b: T) {
     assert_eq!(format!("{a:?}"), format!("{b:?}"));
     assert_ne!(a, b);
-    assert_eq!(
-        (HashSet::from([a, b]).len(), BTreeSet::from([a, b]).len()),
-        (2, 2)
-    );
+    assert_eq!((HashSet::from([a, b]).len(), BTreeSet::from([a, b]).len()), (2, 2));
 }
 
 #[test]
@@ -114,18 +102,11 @@ fn an_editor_refuses_them() {
         let (before, mut editor) = (function.to_string(), Editor::new(&mut function).unwrap());
         let errors = [
             editor.insert(At::End(foreign.block), Op::Int(2), []).err(),
-            editor
-                .insert(At::Before(foreign.inst), Op::Int(2), [])
-                .err(),
-            editor
-                .insert(At::End(own.block), Op::Print, [foreign.value])
-                .err(),
+            editor.insert(At::Before(foreign.inst), Op::Int(2), []).err(),
+            editor.insert(At::End(own.block), Op::Print, [foreign.value]).err(),
             editor.split_edge(foreign.edge).err(),
         ];
-        assert_eq!(
-            errors.map(|it| it.map(|it| it.kind())),
-            [Some(ErrorKind::ForeignHandle); 4]
-        );
+        assert_eq!(errors.map(|it| it.map(|it| it.kind())), [Some(ErrorKind::ForeignHandle); 4]);
         assert_eq!(editor.to_string(), before);
     }
 }
@@ -191,10 +172,7 @@ fn what_a_clone_gives_out_is_its_own() {
 fn entity_maps_give_back_keys_that_work() {
     let mut clone = returns_zero().clone();
     let Handles { block, value, .. } = grow(&mut clone);
-    let (mut names, mut blocks) = (
-        SecondaryMap::<Value, &str>::new(),
-        EntitySet::<Block>::new(),
-    );
+    let (mut names, mut blocks) = (SecondaryMap::<Value, &str>::new(), EntitySet::<Block>::new());
     names[value] = "one";
     blocks.insert(block);
     let value_key = names.iter().find(|it| *it.1 == "one").unwrap().0;
@@ -203,9 +181,7 @@ fn entity_maps_give_back_keys_that_work() {
     assert!(HashSet::from([value]).contains(&value_key));
 
     let mut editor = Editor::new(&mut clone).unwrap();
-    let print = editor
-        .insert(At::End(block_key), Op::Print, [value_key])
-        .unwrap();
+    let print = editor.insert(At::End(block_key), Op::Print, [value_key]).unwrap();
     let mut stranger = returns_zero();
     assert_differ(editor.operands(print)[0], grow(&mut stranger).value);
     editor.verify().unwrap();

@@ -37,12 +37,7 @@ impl Host for Ir {
 }
 
 fn honest() -> Ir {
-    Ir {
-        next_phi: 9,
-        phi_step: 1,
-        unwritten: 7,
-        ..Ir::default()
-    }
+    Ir { next_phi: 9, phi_step: 1, unwritten: 7, ..Ir::default() }
 }
 
 /// `if … { x = %5; y = %5 } use(x, y)`
@@ -77,38 +72,17 @@ fn every_id_from_the_host_is_checked() {
     for id in [1 << 31 | 5, 1 << 30, u32::MAX - 2] {
         let (unwritten, next_phi, operands) = (id, id, vec![Index(id)]);
         let hosts = [
-            Ir {
-                unwritten,
-                ..honest()
-            },
-            Ir {
-                next_phi,
-                ..honest()
-            },
-            Ir {
-                operands,
-                ..honest()
-            },
+            Ir { unwritten, ..honest() },
+            Ir { next_phi, ..honest() },
+            Ir { operands, ..honest() },
         ];
         for ir in hosts {
             assert!(matches!(refusal(ir), ErrorKind::IdTooLarge(it) if it == id as usize));
         }
     }
     let (phi_step, unwritten) = (0, 1 << 29);
-    assert!(matches!(
-        refusal(Ir {
-            phi_step,
-            ..honest()
-        }),
-        ErrorKind::PhiIdReused(9)
-    ));
-    assert!(matches!(
-        refusal(Ir {
-            unwritten,
-            ..honest()
-        }),
-        ErrorKind::Limit(_)
-    ));
+    assert!(matches!(refusal(Ir { phi_step, ..honest() }), ErrorKind::PhiIdReused(9)));
+    assert!(matches!(refusal(Ir { unwritten, ..honest() }), ErrorKind::Limit(_)));
 }
 
 /// Changes n variables inside n loops, which takes n² phis. Returns the outcome of `finish`.
@@ -143,8 +117,5 @@ fn twenty_five_million_phis_are_refused() {
     let mut ir = honest();
     let error = nest_loops(5000, &mut ir).unwrap_err();
     assert!(matches!(error.kind, ErrorKind::Limit(500_000)));
-    assert!(
-        ir.next_phi < 10_000,
-        "the host makes only the phis that reads return"
-    );
+    assert!(ir.next_phi < 10_000, "the host makes only the phis that reads return");
 }

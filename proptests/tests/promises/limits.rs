@@ -36,10 +36,7 @@ fn twenty_five_million_phis_are_refused() {
     assert!(b.error().is_none(), "the program itself is small");
     let error = b.finish().unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Limit);
-    assert_eq!(
-        error.message(),
-        "`nest` is larger than the size limit of 500000"
-    );
+    assert_eq!(error.message(), "`nest` is larger than the size limit of 500000");
 }
 
 #[test]
@@ -64,9 +61,7 @@ fn captures_count_towards_the_limit() {
     let (mut b, mut module) = (Builder::new(Basic, "nest"), Module::new(Basic));
     b.set_size_limit(50_000);
     let vars = written_vars(&mut b, 100);
-    let open: Vec<_> = (0..100)
-        .map(|it| b.begin_closure(&format!("f{it}")))
-        .collect();
+    let open: Vec<_> = (0..100).map(|it| b.begin_closure(&format!("f{it}"))).collect();
     let mut refusals = 0;
     for &var in &vars {
         let (before, mut value) = (b.to_string(), b.read(var));
@@ -140,10 +135,7 @@ fn each_kind_of_call_is_refused_soon_after_the_limit() {
             b.error().is_some()
         };
         let accepted = (0..2 * LIMIT).find(is_refused).unwrap();
-        assert!(
-            accepted.abs_diff(LIMIT) < 100,
-            "call {position}: {accepted}"
-        );
+        assert!(accepted.abs_diff(LIMIT) < 100, "call {position}: {accepted}");
         assert_eq!(b.error().unwrap().kind(), ErrorKind::Limit);
     }
 }
@@ -172,10 +164,7 @@ fn each_part_counts_as_the_manual_says() {
     // The entry and its name, the variable, the parameter, the return, and one empty node.
     assert_eq!(bare, 1 + "entry".len() + 1 + 1 + 1 + 2);
     assert_eq!(size_with(|b, _, _| _ = b.block("abc")), bare + 1 + 3);
-    assert_eq!(
-        size_with(|b, _, x| _ = b.op(Op::Add, [x, x])),
-        bare + 1 + 2 + 1
-    );
+    assert_eq!(size_with(|b, _, x| _ = b.op(Op::Add, [x, x])), bare + 1 + 2 + 1);
     let three_writes = size_with(|b, var, x| (0..3).for_each(|_| b.write(var, x)));
     assert_eq!(three_writes, bare + 3 + 2);
     let three_reads = size_with(|b, var, _| {

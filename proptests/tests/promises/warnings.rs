@@ -108,12 +108,7 @@ fn closures_are_kept_and_their_warnings_come_with_the_outermost_functions() {
         let [declared, read] = [it.declaration(), it.span()].map(|it| it.unwrap().start);
         (it.name(), declared, read, it.is_always_unwritten())
     });
-    let expected = [
-        ("x", 1, 4, true),
-        ("own", 3, 5, true),
-        ("y", 2, 6, false),
-        ("y", 2, 7, true),
-    ];
+    let expected = [("x", 1, 4, true), ("own", 3, 5, true), ("y", 2, 6, false), ("y", 2, 7, true)];
     assert_eq!(found.collect::<Vec<_>>(), expected);
     b.restart("next");
     assert!(b.warnings().is_empty());

@@ -131,10 +131,7 @@ impl Search<'_> {
             }
             &Code::Risk(at) => {
                 ends.insert((End::Normal, state));
-                ends.extend(
-                    self.take(at, Way::Exception, state)
-                        .map(|it| (End::Throw, it)),
-                );
+                ends.extend(self.take(at, Way::Exception, state).map(|it| (End::Throw, it)));
             }
             Code::Return => ends.extend([(End::Return, state)]),
             &Code::Break(target) => ends.extend([(End::Break(target), state)]),
@@ -148,14 +145,10 @@ impl Search<'_> {
             Code::While(at, body) => {
                 let (mut seen, mut pending) = (BTreeSet::from([state]), vec![state]);
                 while let Some(state) = pending.pop() {
-                    ends.extend(
-                        self.take(*at, Way::False, state)
-                            .map(|it| (End::Normal, it)),
-                    );
+                    ends.extend(self.take(*at, Way::False, state).map(|it| (End::Normal, it)));
                     let entered = self.take(*at, Way::True, state);
-                    for (end, state) in entered
-                        .into_iter()
-                        .flat_map(|it| self.run(body, it, loops + 1))
+                    for (end, state) in
+                        entered.into_iter().flat_map(|it| self.run(body, it, loops + 1))
                     {
                         match end {
                             End::Normal => pending.extend(seen.insert(state).then_some(state)),
@@ -176,13 +169,11 @@ impl Search<'_> {
                         }
                     };
                     let after = self.run(&parts[1], state, loops).into_iter();
-                    ends.extend(after.map(|it| {
-                        if it.0 == End::Normal {
-                            (resumed, it.1)
-                        } else {
-                            it
-                        }
-                    }));
+                    ends.extend(after.map(
+                        |it| {
+                            if it.0 == End::Normal { (resumed, it.1) } else { it }
+                        },
+                    ));
                 }
             }
         }

@@ -46,10 +46,7 @@ impl Node {
     fn from_shorthand(text: &str) -> Self {
         let numbers = |prefix: &str| -> Vec<usize> {
             let words = text.split(' ').filter_map(|word| word.strip_prefix(prefix));
-            words
-                .flat_map(|word| word.split(','))
-                .filter_map(|it| it.parse().ok())
-                .collect()
+            words.flat_map(|word| word.split(',')).filter_map(|it| it.parse().ok()).collect()
         };
         let (kind, to) = match text {
             "ret" => (Ending::Return, vec![]),
@@ -58,12 +55,7 @@ impl Node {
             _ if text.contains(',') => (Ending::Branch, numbers("→")),
             _ => (Ending::Jump, numbers("→")),
         };
-        Self {
-            kind,
-            to,
-            merge: numbers("m").pop(),
-            continue_target: numbers("c").pop(),
-        }
+        Self { kind, to, merge: numbers("m").pop(), continue_target: numbers("c").pop() }
     }
 }
 
@@ -73,8 +65,7 @@ impl fmt::Display for Graph {
         for (index, node) in self.0.iter().enumerate() {
             write!(f, "b.{index}:")?;
             node.merge.map_or(Ok(()), |it| write!(f, " merge b.{it}"))?;
-            node.continue_target
-                .map_or(Ok(()), |it| write!(f, ", continue b.{it}"))?;
+            node.continue_target.map_or(Ok(()), |it| write!(f, ", continue b.{it}"))?;
             match node.kind {
                 Ending::Jump => writeln!(f, "\njump b.{}", node.to[0])?,
                 Ending::Branch => writeln!(f, "\nbranch %0, b.{}, b.{}", node.to[0], node.to[1])?,

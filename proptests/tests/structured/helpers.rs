@@ -34,12 +34,7 @@ impl Writer {
         let (n, x) = (b.param("n", Type::Int), b.var("x", Type::Int));
         b.write(x, n);
         let flag = b.param("flag", Type::Bool);
-        let mut writer = Self {
-            b,
-            rng: Rng::new(seed),
-            x,
-            flag,
-        };
+        let mut writer = Self { b, rng: Rng::new(seed), x, flag };
         writer.statement(depth, Exits::default());
         writer.statements(depth, Exits::default());
         writer.b.ret([]);
@@ -60,13 +55,7 @@ impl Writer {
             6 => self.switch(depth - 1, exits),
             _ => {
                 let block = self.b.begin_labelled();
-                self.statements(
-                    depth - 1,
-                    Exits {
-                        break_from: Some((&block).into()),
-                        ..exits
-                    },
-                );
+                self.statements(depth - 1, Exits { break_from: Some((&block).into()), ..exits });
                 self.b.end_labelled(block);
             }
         }
@@ -107,32 +96,15 @@ impl Writer {
         if outer.is_in_update {
             self.b.break_unless(self.flag, &the_loop);
         }
-        self.statements(
-            depth,
-            Exits {
-                break_from: innermost,
-                continue_loop: innermost,
-                ..outer
-            },
-        );
+        self.statements(depth, Exits { break_from: innermost, continue_loop: innermost, ..outer });
         let has_update = self.rng.one_in(2);
         if has_update {
             self.b.begin_update(&the_loop);
-            self.statements(
-                depth,
-                Exits {
-                    is_in_update: true,
-                    ..Exits::default()
-                },
-            );
+            self.statements(depth, Exits { is_in_update: true, ..Exits::default() });
         }
         if self.rng.one_in(3) {
             // Without an update, a continue would skip a condition that is computed here.
-            let condition = if has_update {
-                self.maybe_negated()
-            } else {
-                self.flag.into()
-            };
+            let condition = if has_update { self.maybe_negated() } else { self.flag.into() };
             self.b.end_do_while(the_loop, condition);
         } else {
             if has_update && self.rng.one_in(2) {
@@ -149,10 +121,7 @@ impl Writer {
             true => self.b.begin_open_switch(selector),
             false => self.b.begin_switch(selector, 0..case_count as i64),
         };
-        let exits = Exits {
-            break_from: Some((&switch).into()),
-            ..outer
-        };
+        let exits = Exits { break_from: Some((&switch).into()), ..outer };
         let default_position = self.rng.below(case_count + 2);
         for position in 0..=case_count {
             if position == default_position {
@@ -169,22 +138,15 @@ impl Writer {
 
     fn maybe_negated(&mut self) -> Condition {
         let condition = Condition::from(self.condition());
-        if self.rng.one_in(3) {
-            !condition
-        } else {
-            condition
-        }
+        if self.rng.one_in(3) { !condition } else { condition }
     }
 
     fn condition(&mut self) -> Value {
         match self.rng.below(10) {
             choice @ (0 | 1) => {
                 let left = self.condition();
-                let operator = if choice == 0 {
-                    self.b.begin_and(left)
-                } else {
-                    self.b.begin_or(left)
-                };
+                let operator =
+                    if choice == 0 { self.b.begin_and(left) } else { self.b.begin_or(left) };
                 let right = self.condition();
                 self.b.end_short_circuit(operator, right)
             }
@@ -224,10 +186,7 @@ fn assert_fit_for_shaders(function: &Function<Basic>) {
     let verdict = function.verify_structured();
     assert!(verdict.is_ok(), "{verdict:?}\n{function}");
     for block in function.blocks() {
-        let is_branch = matches!(
-            function.kind(function.terminator(block).unwrap()),
-            Kind::Branch
-        );
+        let is_branch = matches!(function.kind(function.terminator(block).unwrap()), Kind::Branch);
         let mut targets = function.successors(block);
         assert!(!is_branch || targets.next() != targets.next(), "{function}");
     }
@@ -239,10 +198,7 @@ fn a_folded_header_that_must_stay_has_two_targets() {
     b.set_folding(true);
     let (flag, yes) = (b.param("flag", Type::Bool), b.op(Op::Bool(true), []));
     let [arm, rest, block] = ["arm", "rest", "join"].map(|name| b.block(name));
-    b.declare_merge(Merge {
-        block,
-        continue_target: None,
-    });
+    b.declare_merge(Merge { block, continue_target: None });
     b.branch(yes, arm, block);
     b.switch_to(arm);
     let only_in_arm = b.op(Op::Not, [flag]);
@@ -284,9 +240,7 @@ fn a_break_out_of_two_loops_is_reported_at_its_line() {
     b.end_loop(outer);
     b.ret([]);
     let report = b.finish().unwrap().verify_structured().unwrap_err();
-    let [error] = report.errors() else {
-        panic!("{report}")
-    };
+    let [error] = report.errors() else { panic!("{report}") };
     assert_eq!(error.kind(), sealant::ErrorKind::IllegalExit);
     assert_eq!(error.location().unwrap().line(), line);
 }

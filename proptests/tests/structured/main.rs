@@ -127,10 +127,7 @@ fn a_header_that_is_its_own_continue_target_is_its_own_latch() {
 #[test]
 fn a_latch_leads_only_to_its_header_or_merge() {
     let message = "b.1 is the latch of the loop at b.1, but it also leads to b.2, which is not the loop's merge";
-    assert_faults(
-        "→1,1 m1; →1,2 m3 c1; →3; ret",
-        &[(IllegalBackEdge, message)],
-    );
+    assert_faults("→1,1 m1; →1,2 m3 c1; →3; ret", &[(IllegalBackEdge, message)]);
 }
 
 #[test]
@@ -142,10 +139,7 @@ fn a_selection_cannot_exit_to_an_outer_merge() {
 #[test]
 fn a_switch_dominates_its_cases() {
     let message = "b.5 is a case of the switch at b.2, but can be reached without it";
-    assert_faults(
-        "→1; →2 m5 c4; sw 3,5 m3; →4; →1; ret",
-        &[(IllegalEntry, message)],
-    );
+    assert_faults("→1; →2 m5 c4; sw 3,5 m3; →4; →1; ret", &[(IllegalEntry, message)]);
 }
 
 #[test]
@@ -176,10 +170,7 @@ fn every_illegal_edge_is_reported_with_its_construct() {
                 IllegalExit,
                 "the edge to b.7 leaves the selection at b.2, which may only exit to b.4 or b.6 or b.5",
             ),
-            (
-                IllegalBackEdge,
-                "the back edge leads to b.2, which heads no loop",
-            ),
+            (IllegalBackEdge, "the back edge leads to b.2, which heads no loop"),
             (
                 IllegalBackEdge,
                 "b.5 is the latch of the loop at b.1, but it also leads to b.7, which is not the loop's merge",
@@ -200,9 +191,7 @@ fn an_edge_from_the_merge_cannot_enter_an_arm() {
 
 #[test]
 fn a_bypassed_header_is_shown_with_a_path() {
-    let report = Graph::from_shorthand("→1,2 m4; →2,3 m3; →3; →4; ret")
-        .check()
-        .unwrap_err();
+    let report = Graph::from_shorthand("→1,2 m4; →2,3 m3; →3; →4; ret").check().unwrap_err();
     let expected =
         "b.3 is the merge of b.1, but a path there avoids b.1\n  on the path b.0 → b.2 → b.3";
     assert_eq!(report.errors()[0].to_string(), expected);
@@ -216,9 +205,7 @@ fn deep_nest(depth: usize, break_target: usize) -> Graph {
         let header = first + 3 * level;
         let (leave, merge, inner) = (header + 1, header + 2, header + 3);
         let after = if level == 0 { latch } else { header - 1 };
-        blocks.push(format!(
-            "→{leave},{inner} m{merge}; →{break_target}; →{after}"
-        ));
+        blocks.push(format!("→{leave},{inner} m{merge}; →{break_target}; →{after}"));
     }
     blocks.push("ret".into());
     Graph::from_shorthand(&blocks.join("; "))

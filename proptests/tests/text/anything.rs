@@ -45,9 +45,7 @@ impl Parse for Anything {
 
 pub fn awkward_string() -> impl Strategy<Value = String> {
     let words = "call jump return undefined function import sealant is exit catch case merge block x 1 .1 -> .. \\u{ \\N é";
-    let marks = " \t\r\n\0\u{feff}\u{2028}\"\\%@#;:,=.(){}<>[]&-"
-        .chars()
-        .map(String::from);
+    let marks = " \t\r\n\0\u{feff}\u{2028}\"\\%@#;:,=.(){}<>[]&-".chars().map(String::from);
     let pieces: Vec<String> = words.split(' ').map(String::from).chain(marks).collect();
     let piece = prop_oneof![9 => select(pieces), 1 => any::<char>().prop_map(String::from)];
     prop::collection::vec(piece, 0..5).prop_map(|pieces| pieces.concat())

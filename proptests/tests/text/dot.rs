@@ -27,18 +27,9 @@ const RED: &str = "#cf222e";
 fn arrows(picture: impl ToString) -> Vec<String> {
     let describe = |line: &str| {
         let (ends, style) = line.trim().split_once(" [")?;
-        let marks = [
-            (RED, " red"),
-            ("dashed", " dashed"),
-            ("true", " true"),
-            ("false", " false"),
-        ];
-        let marks = marks
-            .into_iter()
-            .filter(|(it, _)| style.contains(it))
-            .map(|(_, it)| it);
-        ends.contains(" -> ")
-            .then(|| ends.replace("f0", "") + &marks.collect::<String>())
+        let marks = [(RED, " red"), ("dashed", " dashed"), ("true", " true"), ("false", " false")];
+        let marks = marks.into_iter().filter(|(it, _)| style.contains(it)).map(|(_, it)| it);
+        ends.contains(" -> ").then(|| ends.replace("f0", "") + &marks.collect::<String>())
     };
     picture.to_string().lines().filter_map(describe).collect()
 }
@@ -50,10 +41,7 @@ fn the_graph_has_an_arrow_for_each_edge_and_the_tree_for_each_dominator() {
         arrows(Dot::module(&module)),
         ["b0 -> b1 true", "b0 -> b2 false", "b1 -> b3", "b2 -> b3"]
     );
-    assert_eq!(
-        arrows(Dot::module(&module).dominator_tree()),
-        ["b0 -> b1", "b0 -> b2", "b0 -> b3"]
-    );
+    assert_eq!(arrows(Dot::module(&module).dominator_tree()), ["b0 -> b1", "b0 -> b2", "b0 -> b3"]);
 }
 
 #[test]
@@ -63,26 +51,10 @@ fn an_errors_path_is_highlighted_in_its_own_function() {
     let report = function.verify().unwrap_err();
     let error = &report.errors()[0];
     let graph = arrows(Dot::module(&module).highlight(error));
-    assert_eq!(
-        graph[..4],
-        [
-            "b0 -> b1 true",
-            "b0 -> b2 red false",
-            "b1 -> b3",
-            "b2 -> b3 red"
-        ]
-    );
+    assert_eq!(graph[..4], ["b0 -> b1 true", "b0 -> b2 red false", "b1 -> b3", "b2 -> b3 red"]);
     assert!(graph[4..].iter().all(|arrow| !arrow.contains("red")));
     let tree = arrows(Dot::function(function).dominator_tree().highlight(error));
-    assert_eq!(
-        tree,
-        [
-            "b0 -> b1",
-            "b0 -> b2 red",
-            "b0 -> b3",
-            "b2 -> b3 red dashed"
-        ]
-    );
+    assert_eq!(tree, ["b0 -> b1", "b0 -> b2 red", "b0 -> b3", "b2 -> b3 red dashed"]);
 }
 
 #[test]
@@ -97,21 +69,12 @@ fn drawn_text(picture: impl ToString) -> String {
     fn collect(json: &serde_json::Value, drawn: &mut String) {
         drawn.extend(json.get("text").and_then(|it| it.as_str()));
         let members = json.as_object().into_iter().flat_map(|it| it.values());
-        members
-            .chain(json.as_array().into_iter().flatten())
-            .for_each(|it| collect(it, drawn));
+        members.chain(json.as_array().into_iter().flatten()).for_each(|it| collect(it, drawn));
     }
     let mut dot = Command::new("dot");
-    dot.arg("-Tjson")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
+    dot.arg("-Tjson").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut dot = dot.spawn().expect("Graphviz is installed");
-    dot.stdin
-        .take()
-        .unwrap()
-        .write_all(picture.to_string().as_bytes())
-        .unwrap();
+    dot.stdin.take().unwrap().write_all(picture.to_string().as_bytes()).unwrap();
     let output = dot.wait_with_output().unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stderr), "");
     let mut drawn = String::new();
@@ -134,11 +97,7 @@ fn graphviz_draws_every_line_as_it_is_printed() {
         &long,
     ];
     let awkward = names.map(|name| module_with(name, name, name));
-    for source in awkward
-        .iter()
-        .map(String::as_str)
-        .chain([EVERY_CONSTRUCT, MALFORMED])
-    {
+    for source in awkward.iter().map(String::as_str).chain([EVERY_CONSTRUCT, MALFORMED]) {
         let module = text::parse(Anything, source).unwrap();
         let report = module.verify().unwrap_err();
         let drawn = drawn_text(Dot::module(&module).highlight(&report.errors()[0]));

@@ -24,10 +24,7 @@ fn released_files_open_and_print_as_they_are() {
         let (printed, expected) = (reprint(file), file.replacen("sealant 1", "sealant 2", 1));
         assert!(printed.lines().eq(expected.lines()), "{printed}");
     }
-    text::parse(Basic, EVERY_CONSTRUCT)
-        .unwrap()
-        .verify()
-        .unwrap();
+    text::parse(Basic, EVERY_CONSTRUCT).unwrap().verify().unwrap();
     let report = text::parse(Basic, MALFORMED).unwrap().verify().unwrap_err();
     assert_eq!(report.errors().len(), 23, "{report}");
 }
@@ -49,10 +46,7 @@ fn files_read_alike_however_they_were_saved() {
     let clean = reprint(EVERY_CONSTRUCT);
     let variants = [
         clean.replace('\n', "\r\n") + "\r\n",
-        clean
-            .replace("    ", "\t")
-            .replace(", ", ",\t")
-            .replace("const ", "const\t "),
+        clean.replace("    ", "\t").replace(", ", ",\t").replace("const ", "const\t "),
         clean.replace('\n', "\n\n \t\n"),
         clean.replace('\n', "  \n"),
         format!("; a comment\n{clean}").replace('\n', "\r"),

@@ -32,10 +32,7 @@ fn mutated(source: &str, mutations: &[Mutation]) -> Module<Basic> {
 fn mutate(mut lines: Vec<String>, (way, [line, other, word, other_word]): Mutation) -> Vec<String> {
     let (line, other) = (line.index(lines.len()), other.index(lines.len()));
     let words_of = |line: &str| -> Vec<String> {
-        let marked = line
-            .replace('(', " ( ")
-            .replace(')', " ) ")
-            .replace(',', " ,");
+        let marked = line.replace('(', " ( ").replace(')', " ) ").replace(',', " ,");
         marked.trim().split(' ').map(String::from).collect()
     };
     let mut words = words_of(&lines[line]);
@@ -70,15 +67,9 @@ fn try_everything(module: &Module<Basic>) {
         let is_sound = fault.is_none();
         // This check leaves types alone.
         if function.verify_structured().is_ok() {
-            assert!(matches!(
-                fault,
-                None | Some(TypeMismatch | CountMismatch | InvalidOp)
-            ));
+            assert!(matches!(fault, None | Some(TypeMismatch | CountMismatch | InvalidOp)));
         }
-        assert_eq!(
-            Slots::new(function).map(|it| Structure::new(&it)).is_ok(),
-            is_sound
-        );
+        assert_eq!(Slots::new(function).map(|it| Structure::new(&it)).is_ok(), is_sound);
         let inlined = Slots::with_inline(function, |_| true);
         assert_eq!(inlined.map(|it| Structure::new(&it)).is_ok(), is_sound);
         assert_eq!(run_passes(&mut function.clone()).is_ok(), is_sound);

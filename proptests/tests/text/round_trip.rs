@@ -14,10 +14,7 @@ use crate::{EVERY_CONSTRUCT, MALFORMED};
 fn damaged_file() -> impl Strategy<Value = String> {
     let edits = prop::collection::vec((0..4, any::<[Index; 2]>(), awkward_string()), 1..4);
     (select(&[EVERY_CONSTRUCT, MALFORMED][..]), edits).prop_map(|(file, edits)| {
-        let mut words: Vec<String> = file
-            .split_inclusive([' ', '\n'])
-            .map(String::from)
-            .collect();
+        let mut words: Vec<String> = file.split_inclusive([' ', '\n']).map(String::from).collect();
         for (edit, [place, other], noise) in edits {
             let other = other.get(&words).clone();
             let word = place.get_mut(&mut words);
@@ -129,10 +126,7 @@ fn renumbered(source: &str, renumber: impl Fn(u32) -> u32) -> String {
 fn a_function_that_names_no_type_gives_one_to_a_missing_value() {
     let source = "import @g(bool)\nfunction @f() {\nb.0:\nprint %x.7, %8\n}";
     let printed = text::parse(Basic, source).unwrap().functions()[0].to_string();
-    assert_eq!(
-        printed,
-        "function @f() {\nb.0:\n    print %x.7, %8\n    %x.7: bool -> nowhere\n}"
-    );
+    assert_eq!(printed, "function @f() {\nb.0:\n    print %x.7, %8\n    %x.7: bool -> nowhere\n}");
     let again = text::parse(Basic, &printed).unwrap();
     assert_eq!(again.functions()[0].to_string(), printed);
     let report = again.verify().unwrap_err().to_string();
@@ -142,9 +136,7 @@ fn a_function_that_names_no_type_gives_one_to_a_missing_value() {
 #[test]
 fn numbers_of_every_length_survive() {
     let powers = (0..19).map(|exponent| 10_i64.pow(exponent));
-    let keys = powers
-        .flat_map(|it| [it - 1, it, -it])
-        .chain([i64::MIN, i64::MAX]);
+    let keys = powers.flat_map(|it| [it - 1, it, -it]).chain([i64::MIN, i64::MAX]);
     for key in keys {
         let low = key as u32;
         let source = format!(
@@ -159,22 +151,12 @@ fn numbers_of_every_length_survive() {
 #[test]
 fn a_dialects_text_is_quoted_only_where_it_could_be_misread() {
     let printed = |op, ty| {
-        let module = text::parse(Anything, &module_with(op, ty, "f"))
-            .unwrap()
-            .to_string();
-        let line = module
-            .lines()
-            .find_map(|line| line.strip_prefix("    %f.3: "));
+        let module = text::parse(Anything, &module_with(op, ty, "f")).unwrap().to_string();
+        let line = module.lines().find_map(|line| line.strip_prefix("    %f.3: "));
         line.unwrap().to_owned()
     };
-    assert_eq!(
-        printed("Const(1, 2)", "Map(K, V)"),
-        "Map(K, V) = Const(1, 2) %f.0"
-    );
-    assert_eq!(
-        printed("get \"a; %b\"", "Obj<C>+Null"),
-        "Obj<C>+Null = get \"a; %b\" %f.0"
-    );
+    assert_eq!(printed("Const(1, 2)", "Map(K, V)"), "Map(K, V) = Const(1, 2) %f.0");
+    assert_eq!(printed("get \"a; %b\"", "Obj<C>+Null"), "Obj<C>+Null = get \"a; %b\" %f.0");
     assert_eq!(printed("return", "a, b"), "\"a, b\" = \"return\" %f.0");
     assert_eq!(printed("%", ""), "\"\" = \"%\" %f.0");
 }
@@ -184,10 +166,7 @@ fn a_report_without_its_heading_parses_back() {
     let module = text::parse(Basic, MALFORMED).unwrap();
     let report = module.verify().unwrap_err().to_string();
     let (_, listing) = report.split_once('\n').unwrap();
-    assert_eq!(
-        text::parse(Basic, listing).unwrap().to_string(),
-        module.to_string()
-    );
+    assert_eq!(text::parse(Basic, listing).unwrap().to_string(), module.to_string());
 }
 
 #[test]
@@ -197,8 +176,5 @@ fn the_alternate_form_has_no_spans() {
     assert_eq!(format!("{module:#}"), source.replace(" #1..2", ""));
     assert_eq!(format!("{module:#?}"), source);
     let picture = sealant::dot::Dot::module(&module);
-    assert_eq!(
-        format!("{picture:#}"),
-        picture.to_string().replace(" #1..2", "")
-    );
+    assert_eq!(format!("{picture:#}"), picture.to_string().replace(" #1..2", ""));
 }

@@ -116,12 +116,7 @@ impl Session {
 
     /// The positions of this function's own blocks, if none of its constructs is open.
     pub fn blocks_to_end(&self) -> std::ops::Range<usize> {
-        let Handles {
-            open,
-            starts,
-            blocks,
-            ..
-        } = &self.handles;
+        let Handles { open, starts, blocks, .. } = &self.handles;
         match open.last() {
             None | Some(Token::Nested(_)) => starts.last().map_or(0, |it| it.1)..blocks.len(),
             Some(_) => 0..0,
@@ -156,17 +151,12 @@ impl Session {
 
     fn value(&mut self) -> Value {
         let own = self.handles.starts.last().filter(|_| !self.rng.one_in(10));
-        recent_or_invalid(
-            &mut self.rng,
-            &self.handles.values[own.map_or(0, |it| it.0)..],
-        )
+        recent_or_invalid(&mut self.rng, &self.handles.values[own.map_or(0, |it| it.0)..])
     }
 
     /// Mostly none.
     fn values(&mut self) -> Vec<Value> {
-        (0..self.rng.pick(&[0, 0, 0, 0, 1, 1, 2]))
-            .map(|_| self.value())
-            .collect()
+        (0..self.rng.pick(&[0, 0, 0, 0, 1, 1, 2])).map(|_| self.value()).collect()
     }
 
     fn var(&mut self) -> Var {
@@ -178,34 +168,22 @@ impl Session {
     }
 
     fn ty(&mut self) -> Set {
-        self.rng
-            .pick(&[INT, INT, INT, INT, INT, ANY, BOOL, CELL, multiples(2)])
+        self.rng.pick(&[INT, INT, INT, INT, INT, ANY, BOOL, CELL, multiples(2)])
     }
 
     fn condition(&mut self) -> Condition {
         let (value, flow) = (self.value().into(), self.handles.condition.take());
         let condition = flow.clone().unwrap_or(value);
         self.handles.condition = flow.filter(|_| self.rng.one_in(8));
-        if self.rng.one_in(4) {
-            !condition
-        } else {
-            condition
-        }
+        if self.rng.one_in(4) { !condition } else { condition }
     }
 
     fn op(&mut self) -> (Op, Vec<Value>) {
         use Op::*;
         let int = Int(self.rng.below(3) as i64);
         let constants = [int, int, int, Bool(true), Input].map(|it| (it, 0));
-        let others = [
-            (Mix, 2),
-            (Less, 2),
-            (Not, 1),
-            (Risk, 1),
-            (Risk, 1),
-            (Print, 1),
-            (NewCell, 1),
-        ];
+        let others =
+            [(Mix, 2), (Less, 2), (Not, 1), (Risk, 1), (Risk, 1), (Print, 1), (NewCell, 1)];
         let (op, count) = self.rng.pick(&[&constants[..], &others].concat());
         (op, (0..count).map(|_| self.value()).collect())
     }
@@ -301,15 +279,11 @@ impl Session {
             11 => self.handles.values.push(self.b.block_param(block, "q", ty)),
             12 | 13 => {
                 let handlers = [(Label::Catch(ty), block), (Label::CatchAll, other)];
-                self.b
-                    .set_handlers(handlers.into_iter().skip(self.rng.below(3)));
+                self.b.set_handlers(handlers.into_iter().skip(self.rng.below(3)));
             }
             _ => {
                 let continue_target = self.rng.one_in(2).then_some(other);
-                self.b.declare_merge(Merge {
-                    block,
-                    continue_target,
-                });
+                self.b.declare_merge(Merge { block, continue_target });
             }
         }
     }
@@ -329,12 +303,7 @@ impl Session {
 
     fn begin(&mut self) {
         let (value, condition, ty) = (self.value(), self.condition(), self.ty());
-        let clauses = [
-            Clause::Catch(ty),
-            Clause::CatchAll,
-            Clause::Finally,
-            Clause::Finally,
-        ];
+        let clauses = [Clause::Catch(ty), Clause::CatchAll, Clause::Finally, Clause::Finally];
         let (b, rng) = (&mut self.b, &mut self.rng);
         let token = match rng.below(17) {
             0 | 1 => Token::If(b.begin_if(condition)),

@@ -95,18 +95,9 @@ impl Dialect for Sets {
 impl text::Parse for Sets {
     fn parse_op(&self, text: &str) -> Result<Op, String> {
         use Op::*;
-        let int = text
-            .trim_start_matches("Int(")
-            .trim_end_matches(')')
-            .parse();
-        let plain = [
-            Less, Not, Mix, Input, Fuel, Print, Risk, NewCell, Load, Store,
-        ];
-        let mut ops = int
-            .map(Int)
-            .into_iter()
-            .chain([true, false].map(Bool))
-            .chain(plain);
+        let int = text.trim_start_matches("Int(").trim_end_matches(')').parse();
+        let plain = [Less, Not, Mix, Input, Fuel, Print, Risk, NewCell, Load, Store];
+        let mut ops = int.map(Int).into_iter().chain([true, false].map(Bool)).chain(plain);
         (ops.find(|op| format!("{op:?}") == text)).ok_or("no such op".into())
     }
 
@@ -156,10 +147,7 @@ impl Ladder for Sets {
 
 impl Fold for Sets {
     fn fold<'a>(&self, op: &Op, operands: &[Operand<'a, Self>]) -> Option<Folded<'a, Self>> {
-        let data: Option<Vec<_>> = operands
-            .iter()
-            .map(|it| self.as_selector(it.op()?))
-            .collect();
+        let data: Option<Vec<_>> = operands.iter().map(|it| self.as_selector(it.op()?)).collect();
         let data = data.filter(|_| matches!(op, Op::Mix | Op::Less | Op::Not))?;
         let result = World::default().apply(*op, &data).ok()?;
         Some(Folded::Constant(match op {

@@ -14,9 +14,7 @@ pub const FORBIDDEN: i64 = 11;
 
 pub fn lower(program: &[Stmt], seed: u64) -> Result<Module<Sets>, Error> {
     let mut rng = Rng::new(seed);
-    let dialect = Sets {
-        is_precise: rng.one_in(2),
-    };
+    let dialect = Sets { is_precise: rng.one_in(2) };
     let mut b = Builder::new(dialect, "main");
     b.set_folding(rng.one_in(2));
     b.set_merges(!rng.one_in(4));
@@ -168,11 +166,7 @@ impl Lowering {
                 }
                 self.b.end_if(branch);
             }
-            Stmt::For {
-                test,
-                body,
-                update: step,
-            } if is_raw && !has_finally(body) => {
+            Stmt::For { test, body, update: step } if is_raw && !has_finally(body) => {
                 let [header, update, exit] =
                     ["header", "update", "exit"].map(|it| self.b.block(it));
                 self.b.jump(header);
@@ -265,9 +259,7 @@ impl Lowering {
         let selector = self.expression(selector);
         let switch = match self.rng.one_in(2) {
             true => self.b.begin_open_switch(selector),
-            false => self
-                .b
-                .begin_switch(selector, cases.iter().filter_map(|it| it.0)),
+            false => self.b.begin_switch(selector, cases.iter().filter_map(|it| it.0)),
         };
         for (key, body) in cases {
             match *key {
@@ -348,10 +340,8 @@ impl Lowering {
             }
             Expr::Conditional(parts) => {
                 let choice = self.condition(&parts[0]);
-                let (test, first) = (
-                    self.b.begin_conditional_test(choice),
-                    self.condition(&parts[1]),
-                );
+                let (test, first) =
+                    (self.b.begin_conditional_test(choice), self.condition(&parts[1]));
                 self.b.begin_otherwise_test(&test, first);
                 (test, &parts[2])
             }
@@ -395,9 +385,7 @@ impl Lowering {
             }
             Expr::Conditional(parts) => {
                 let test = self.condition(&parts[0]);
-                let choice = self
-                    .b
-                    .begin_conditional(test, self.rng.one_in(2).then_some(INT));
+                let choice = self.b.begin_conditional(test, self.rng.one_in(2).then_some(INT));
                 let first = self.expression(&parts[1]);
                 self.b.begin_otherwise(&choice, first);
                 let second = self.expression(&parts[2]);

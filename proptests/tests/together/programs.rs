@@ -33,14 +33,7 @@ fn expect(program: &[Stmt], input: i64) -> Run {
     };
     printed.truncate(position);
     let (function, exit, values) = (String::new(), 1, vec![Some(FORBIDDEN); 2]);
-    (
-        Outcome::Exited {
-            function,
-            exit,
-            values,
-        },
-        printed,
-    )
+    (Outcome::Exited { function, exit, values }, printed)
 }
 
 /// The syntax gives closures no names.
@@ -72,10 +65,7 @@ fn check_out_of_ssa(module: &Module<Sets>, expected: &[Run]) -> Result<(), TestC
     for function in module.functions() {
         let slots = Slots::new(function)?;
         let structure = Structure::new(&slots);
-        for (input, expected) in (0..)
-            .zip(expected)
-            .filter(|_| module.functions().len() == 1)
-        {
+        for (input, expected) in (0..).zip(expected).filter(|_| module.functions().len() == 1) {
             let mut target = Target::new(Machine(World::with_seed(input)), &slots, &[], 1 << 20);
             let ending = match input % 2 {
                 0 => target.follow_steps(&structure),

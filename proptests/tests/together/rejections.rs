@@ -53,20 +53,12 @@ impl Comparison {
             return Ok(());
         }
         // These are outcomes of the whole function, which no later call could mend.
-        let has_undefined_reads = outcome
-            .as_ref()
-            .is_err_and(|it| it.kind() == ErrorKind::UndefinedRead);
+        let has_undefined_reads =
+            outcome.as_ref().is_err_and(|it| it.kind() == ErrorKind::UndefinedRead);
         self.is_over = has_undefined_reads || self.has_failed_last_checks();
         if !self.is_over {
             let [noisy, clean] = [&self.noisy, &self.clean].map(|it| it.b.to_string());
-            prop_assert!(
-                noisy == clean,
-                "{:?}: {:?}\n{}\n{}",
-                call,
-                outcome,
-                noisy,
-                clean
-            );
+            prop_assert!(noisy == clean, "{:?}: {:?}\n{}\n{}", call, outcome, noisy, clean);
         }
         // A trace that does not show in print may still be why a later call is rejected.
         if self.is_over || self.rng.one_in(8) {
@@ -75,13 +67,7 @@ impl Comparison {
                 replay.make(call, seed)?;
             }
             let expected = describe(&replay.make(call, seed));
-            prop_assert_eq!(
-                describe(&outcome),
-                expected,
-                "{:?} on\n{}",
-                call,
-                self.clean.b
-            );
+            prop_assert_eq!(describe(&outcome), expected, "{:?} on\n{}", call, self.clean.b);
         }
         Ok(())
     }

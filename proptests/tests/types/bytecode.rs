@@ -11,16 +11,8 @@ use crate::dynamic::*;
 pub type Registers = [Datum; 4];
 const FUEL: usize = 3;
 
-pub const EXACT_TYPES: [Ty; 8] = [
-    UNINIT,
-    NULL,
-    INT,
-    DBL,
-    STR,
-    obj(Class::A),
-    obj(Class::B),
-    obj(Class::C),
-];
+pub const EXACT_TYPES: [Ty; 8] =
+    [UNINIT, NULL, INT, DBL, STR, obj(Class::A), obj(Class::B), obj(Class::C)];
 
 pub fn registers(a: Datum, b: Datum) -> Registers {
     [a, b, Datum(INT, 0), Datum(INT, 4)]
@@ -100,12 +92,7 @@ pub fn program() -> impl Strategy<Value = Program> {
         prop_oneof![2 => Just(vec![0; LONGEST + 1]), 1 => vec(any::<u8>(), LONGEST + 1)];
     let seals = vec(prop::bool::weighted(0.95), LONGEST + 1);
     (vec(instr(), 1..=LONGEST), fill_keys, seals, any::<bool>()).prop_map(
-        |(code, fill_keys, seals, is_folded)| Program {
-            code,
-            fill_keys,
-            seals,
-            is_folded,
-        },
+        |(code, fill_keys, seals, is_folded)| Program { code, fill_keys, seals, is_folded },
     )
 }
 
@@ -199,9 +186,7 @@ impl Lowering {
         let mut values = vec![b.param("", TOP), b.param("", TOP)];
         let initial = registers(Datum(INT, 0), Datum(INT, 0));
         values.extend(initial[2..].iter().map(|&datum| b.op(Op::Const(datum), [])));
-        vars.into_iter()
-            .zip(values)
-            .for_each(|(var, value)| b.write(var, value));
+        vars.into_iter().zip(values).for_each(|(var, value)| b.write(var, value));
 
         let end = program.code.len();
         let blocks: Vec<Block> = (0..=end).map(|_| b.block("")).collect();
@@ -211,11 +196,7 @@ impl Lowering {
         }
         b.jump(blocks[0]);
 
-        let mut lowering = Self {
-            b,
-            vars,
-            stated: Vec::new(),
-        };
+        let mut lowering = Self { b, vars, stated: Vec::new() };
         let mut order: Vec<usize> = (0..=end).collect();
         order.sort_by_key(|&offset| program.fill_keys[offset]);
         for offset in order {

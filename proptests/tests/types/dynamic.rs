@@ -42,10 +42,7 @@ const fn kinds(kinds: u8) -> Ty {
 }
 
 pub const fn obj(class: Class) -> Ty {
-    Ty {
-        class: Some(class),
-        ..OBJ
-    }
+    Ty { class: Some(class), ..OBJ }
 }
 
 impl Ty {

@@ -42,10 +42,7 @@ fn exits_need_no_lattice_and_survive_text_and_passes() {
     let mut editor = Editor::new(&mut parsed).unwrap();
     assert_eq!(passes::remove_dead_instructions(&mut editor).unwrap(), 0);
     assert_eq!(editor.to_string(), CHECKED);
-    assert_eq!(
-        [false, true].map(|it| exit_of(&editor, it)),
-        [(3, 3), (4, 0)]
-    );
+    assert_eq!([false, true].map(|it| exit_of(&editor, it)), [(3, 3), (4, 0)]);
 }
 
 #[test]
@@ -53,19 +50,12 @@ fn the_editor_makes_and_checks_exits() {
     let mut function = parse(CHECKED);
     let mut editor = Editor::new(&mut function).unwrap();
     let entry = editor.entry();
-    let (at, c, n) = (
-        At::Start(entry),
-        editor.params(entry)[0],
-        editor.params(entry)[1],
-    );
+    let (at, c, n) = (At::Start(entry), editor.params(entry)[0], editor.params(entry)[1]);
     let error = editor.insert_exit_unless(at, n, 1, []).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::TypeMismatch);
     editor.insert_exit_unless(at, c, 1, [n]).unwrap();
     editor.set_exit(entry, 2, [n, n]).unwrap();
-    assert_eq!(
-        [false, true].map(|it| exit_of(&editor, it)),
-        [(1, 1), (2, 2)]
-    );
+    assert_eq!([false, true].map(|it| exit_of(&editor, it)), [(1, 1), (2, 2)]);
 }
 
 #[test]

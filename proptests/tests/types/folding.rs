@@ -14,10 +14,7 @@ fn folding_builder() -> Builder<Basic> {
 }
 
 fn size(function: &Function<Basic>) -> usize {
-    function
-        .blocks()
-        .map(|block| function.insts(block).count())
-        .sum()
+    function.blocks().map(|block| function.insts(block).count()).sum()
 }
 
 proptest! {
@@ -62,11 +59,7 @@ impl Nest {
     fn build(mut b: Builder<Basic>, seed: u64) -> Function<Basic> {
         let (x, argument) = (b.var("x", Type::Int), b.param("argument", Type::Int));
         b.write(x, argument);
-        let mut nest = Self {
-            b,
-            rng: Rng::new(seed),
-            x,
-        };
+        let mut nest = Self { b, rng: Rng::new(seed), x };
         nest.statements(3, None);
         let result = nest.b.read(x);
         nest.b.ret([result]);
@@ -91,9 +84,7 @@ impl Nest {
         match self.rng.below(6) {
             0 => self.b.op(And, [left, right]),
             1 => self.b.op(Or, [left, right]),
-            2 => [Not, Not]
-                .into_iter()
-                .fold(left, |value, not| self.b.op(not, [value])),
+            2 => [Not, Not].into_iter().fold(left, |value, not| self.b.op(not, [value])),
             3 => {
                 let or = self.b.begin_or(left);
                 self.b.end_short_circuit(or, right)
@@ -159,15 +150,9 @@ impl Nest {
         let (count, two) = (self.b.var("count", Type::Int), self.b.op(Op::Int(2), []));
         self.b.write(count, two);
         let the_loop = self.b.begin_loop();
-        let [left, zero, one] = [
-            self.b.read(count),
-            self.b.op(Op::Int(0), []),
-            self.b.op(Op::Int(1), []),
-        ];
-        let (more, rest) = (
-            self.b.op(Op::Gt, [left, zero]),
-            self.b.op(Op::Sub, [left, one]),
-        );
+        let [left, zero, one] =
+            [self.b.read(count), self.b.op(Op::Int(0), []), self.b.op(Op::Int(1), [])];
+        let (more, rest) = (self.b.op(Op::Gt, [left, zero]), self.b.op(Op::Sub, [left, one]));
         self.b.write(count, rest);
         self.b.break_unless(more, &the_loop);
         self.statements(depth, Some(&the_loop));
@@ -267,11 +252,8 @@ fn a_mistake_on_the_edge_that_is_left_out_is_still_reported() {
 #[test]
 fn a_folded_if_leaves_a_jump_and_no_phi() {
     let mut b = folding_builder();
-    let (x, argument, no) = (
-        b.var("x", Type::Int),
-        b.param("", Type::Int),
-        b.op(Op::Bool(false), []),
-    );
+    let (x, argument, no) =
+        (b.var("x", Type::Int), b.param("", Type::Int), b.op(Op::Bool(false), []));
     b.write(x, argument);
     let branch = b.begin_if(no);
     let doubled = b.op(Op::Add, [argument, argument]);
@@ -294,10 +276,7 @@ fn a_selection_stays_declared_if_a_branch_leaves_by_its_merge() {
     let (flag, yes) = (b.param("flag", Type::Bool), b.op(Op::Bool(true), []));
     let [then, rest, otherwise, block] =
         ["then", "rest", "else", "merge"].map(|name| b.block(name));
-    b.declare_merge(Merge {
-        block,
-        continue_target: None,
-    });
+    b.declare_merge(Merge { block, continue_target: None });
     b.branch(yes, then, otherwise);
     b.switch_to(then);
     b.branch(flag, block, rest);

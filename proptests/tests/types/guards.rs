@@ -37,16 +37,10 @@ fn guard_types(function: &Function<Dynamic>) -> Vec<Ty> {
 #[test]
 fn weakening_asks_only_for_what_is_not_known() {
     let weaken = |level, known, ty| Constraint::Level(level).weaken(&Dynamic, known, ty);
-    assert_eq!(
-        weaken(Specialized(Class::C), obj(Class::C) | NULL, OBJ),
-        Countness.into()
-    );
+    assert_eq!(weaken(Specialized(Class::C), obj(Class::C) | NULL, OBJ), Countness.into());
     assert_eq!(weaken(Specific, INT | STR, INT), Countness.into());
     assert_eq!(weaken(Specific, TOP, INT), Specific.into());
-    assert_eq!(
-        weaken(Specialized(Class::A), TOP, OBJ_B),
-        Specialized(Class::A).into()
-    );
+    assert_eq!(weaken(Specialized(Class::A), TOP, OBJ_B), Specialized(Class::A).into());
     assert_eq!(weaken(Specific, TOP, INT | DBL), Constraint::Exact);
 }
 
@@ -99,30 +93,17 @@ fn a_weak_constraint_passes_complete_phis_and_fears_incomplete_ones() {
 
 #[test]
 fn a_guard_relaxes_to_the_level_of_its_use() {
-    assert_eq!(
-        relax_guard(INT, |b, it| b.constrain(it, Countness)),
-        [UNCOUNTED]
-    );
-    assert_eq!(
-        relax_guard(INT, |b, it| b.constrain(it, CountnessInit)),
-        [UNCOUNTED_INIT]
-    );
-    assert_eq!(
-        relax_guard(obj(Class::C), |b, it| b.constrain(it, Specific)),
-        [OBJ]
-    );
-    assert_eq!(
-        relax_guard(OBJ_B, |b, it| b.constrain(it, Specialized(Class::A))),
-        [OBJ_B]
-    );
+    assert_eq!(relax_guard(INT, |b, it| b.constrain(it, Countness)), [UNCOUNTED]);
+    assert_eq!(relax_guard(INT, |b, it| b.constrain(it, CountnessInit)), [UNCOUNTED_INIT]);
+    assert_eq!(relax_guard(obj(Class::C), |b, it| b.constrain(it, Specific)), [OBJ]);
+    assert_eq!(relax_guard(OBJ_B, |b, it| b.constrain(it, Specialized(Class::A))), [OBJ_B]);
 }
 
 #[test]
 fn constraints_combine_to_the_higher_level() {
     for levels in [[Countness, Specific], [Specific, Countness]] {
-        let left = relax_guard(INT, |b, it| {
-            levels.iter().for_each(|&level| b.constrain(it, level))
-        });
+        let left =
+            relax_guard(INT, |b, it| levels.iter().for_each(|&level| b.constrain(it, level)));
         assert_eq!(left, [INT]);
     }
 }
@@ -137,9 +118,7 @@ fn constraints_combine_to_the_more_derived_class() {
         let relaxed = relax(|b, _| {
             let base = b.param("base", OBJ_A);
             let derived = b.guard(base, OBJ_B, 0, []);
-            classes
-                .iter()
-                .for_each(|&class| b.constrain(derived, Specialized(class)));
+            classes.iter().for_each(|&class| b.constrain(derived, Specialized(class)));
         });
         assert_eq!(guard_types(&relaxed), expected);
     }
@@ -152,10 +131,7 @@ fn an_assertion_stands_in_for_a_guard() {
         let asserted = b.assert(guarded, INT);
         b.constrain(asserted, Specific);
     });
-    assert_eq!(
-        (guard_types(&relaxed), assertions(&relaxed)),
-        (vec![], vec![INT])
-    );
+    assert_eq!((guard_types(&relaxed), assertions(&relaxed)), (vec![], vec![INT]));
 }
 
 #[test]
@@ -183,11 +159,7 @@ fn the_stricter_of_two_guards_serves_alone_unless_they_are_pinned() {
 fn guards_that_meet_in_a_loop_phi_both_relax() {
     let mut phi = None;
     let relaxed = relax(|b, argument| {
-        let (x, other, more) = (
-            b.untyped_var("x"),
-            b.param("other", TOP),
-            b.param("more", INT),
-        );
+        let (x, other, more) = (b.untyped_var("x"), b.param("other", TOP), b.param("more", INT));
         let int = b.guard(argument, INT, 0, []);
         b.write(x, int);
         let the_loop = b.begin_loop();
@@ -239,17 +211,11 @@ fn constraints_pass_the_result_of_an_op_with_handlers() {
 
 #[test]
 fn every_use_stays_valid_without_a_stated_constraint() {
-    assert_eq!(
-        relax_guard(INT, |b, it| _ = b.op(Op::AddInt, [it, it])),
-        [INT]
-    );
+    assert_eq!(relax_guard(INT, |b, it| _ = b.op(Op::AddInt, [it, it])), [INT]);
     assert_eq!(relax_guard(OBJ_B, |b, it| b.throw(it)), [OBJ]);
     for (param, expected) in [(UNCOUNTED, &[UNCOUNTED][..]), (TOP, &[])] {
         let callee = Signature::new("callee", [param], []);
-        assert_eq!(
-            relax_guard(INT, |b, it| _ = b.call(&callee, [it])),
-            expected
-        );
+        assert_eq!(relax_guard(INT, |b, it| _ = b.call(&callee, [it])), expected);
     }
     let branch = |b: &mut Builder<Dynamic>, it| {
         let branch = b.begin_if(it);
@@ -262,10 +228,7 @@ fn every_use_stays_valid_without_a_stated_constraint() {
     let argument = b.param("argument", TOP);
     let int = b.guard(argument, INT, 0, []);
     b.ret([int]);
-    assert_eq!(
-        guard_types(&b.finish_guarded().unwrap().relax().unwrap()),
-        [UNCOUNTED_INIT]
-    );
+    assert_eq!(guard_types(&b.finish_guarded().unwrap().relax().unwrap()), [UNCOUNTED_INIT]);
 }
 
 #[test]
@@ -320,14 +283,7 @@ fn a_side_exit_carries_the_live_variables_in_order() {
     let args = [Datum(STR, 1), Datum(NULL, 2)];
     let outcome = Interpreter::new(Log::default()).run(&b.finish().unwrap(), &args);
     let (function, values) = ("f".into(), vec![Some(args[1]), Some(args[0])]);
-    assert_eq!(
-        outcome.unwrap(),
-        Outcome::Exited {
-            function,
-            exit: 17,
-            values
-        }
-    );
+    assert_eq!(outcome.unwrap(), Outcome::Exited { function, exit: 17, values });
 }
 
 #[test]
@@ -353,10 +309,7 @@ fn an_assertion_yields_the_meet() {
     let asserted = b.assert(number, INT | STR);
     b.ret([asserted]);
     let function = b.finish().unwrap();
-    assert_eq!(
-        (assertions(&function), function.ty(asserted)),
-        (vec![INT | STR], INT)
-    );
+    assert_eq!((assertions(&function), function.ty(asserted)), (vec![INT | STR], INT));
 }
 
 #[test]
@@ -367,16 +320,8 @@ fn a_contradiction_names_both_types_and_the_place() {
     b.assert(one, STR);
     let error = b.finish().unwrap_err();
     assert_eq!(error.location().unwrap().line(), line!() - 2);
-    assert_eq!(
-        (error.kind(), error.span()),
-        (ErrorKind::Contradiction, Some((3..9).into()))
-    );
-    assert!(
-        [INT, STR]
-            .iter()
-            .all(|ty| error.message().contains(&format!("{ty:?}"))),
-        "{error}"
-    );
+    assert_eq!((error.kind(), error.span()), (ErrorKind::Contradiction, Some((3..9).into())));
+    assert!([INT, STR].iter().all(|ty| error.message().contains(&format!("{ty:?}"))), "{error}");
 }
 
 #[test]
@@ -391,10 +336,7 @@ fn foreign_values_are_errors() {
     for call in calls {
         let mut b = Builder::new(Dynamic, "f");
         call(&mut b, foreign);
-        assert_eq!(
-            b.finish_guarded().err().unwrap().kind(),
-            ErrorKind::ForeignHandle
-        );
+        assert_eq!(b.finish_guarded().err().unwrap().kind(), ErrorKind::ForeignHandle);
     }
 }
 
@@ -408,10 +350,7 @@ fn a_restart_forgets_constraints_and_the_builder_can_change_threads() {
         b.constrain(int, level);
         b = std::thread::spawn(move || b).join().unwrap();
         b.ret([]);
-        assert_eq!(
-            guard_types(&b.finish_guarded().unwrap().relax().unwrap()),
-            expected
-        );
+        assert_eq!(guard_types(&b.finish_guarded().unwrap().relax().unwrap()), expected);
     }
 }
 
@@ -455,8 +394,5 @@ fn a_phi_goes_with_the_repeated_guard_that_it_merged() {
     let phi = b.read(x);
     b.ret([phi]);
     let function = b.finish().unwrap();
-    assert_eq!(
-        (guard_types(&function), function.phi_count()),
-        (vec![INT], 0)
-    );
+    assert_eq!((guard_types(&function), function.phi_count()), (vec![INT], 0));
 }

@@ -77,8 +77,7 @@ fn build(blocks: &[Plan]) -> Result<(), TestCaseError> {
     let mut b = Builder::new(Dynamic, "f");
     let flag = b.param("", INT);
     let vars = [(); 2].map(|()| b.untyped_var(""));
-    vars.iter()
-        .for_each(|&it| b.set_unwritten(it, Unwritten::Undefined));
+    vars.iter().for_each(|&it| b.set_unwritten(it, Unwritten::Undefined));
     let made: Vec<_> = blocks.iter().map(|_| b.block("")).collect();
     let targets = |from: usize| blocks[from].1.map(|it| (from + it) % (blocks.len() + 1));
     for to in (0..blocks.len()).filter(|&it| blocks[it].2) {
@@ -112,15 +111,10 @@ fn build(blocks: &[Plan]) -> Result<(), TestCaseError> {
             _ => b.ret([]),
         }
     }
-    let function = b
-        .finish()
-        .map_err(|error| TestCaseError::fail(format!("{error}\n{b}")))?;
+    let function = b.finish().map_err(|error| TestCaseError::fail(format!("{error}\n{b}")))?;
     function.verify().unwrap();
     for (value, promised) in promises {
-        prop_assert!(
-            function.ty(function.resolve(value)).is(promised),
-            "{function}"
-        );
+        prop_assert!(function.ty(function.resolve(value)).is(promised), "{function}");
     }
     Ok(())
 }

@@ -42,30 +42,21 @@ fn run(
 
 /// The least types, by visiting everything until nothing changes.
 fn least_types(function: &Function<Dynamic>) -> HashMap<Value, Ty> {
-    let mut types: HashMap<_, _> = function
-        .params(function.entry())
-        .iter()
-        .map(|&it| (it, TOP))
-        .collect();
+    let mut types: HashMap<_, _> =
+        function.params(function.entry()).iter().map(|&it| (it, TOP)).collect();
     loop {
         let before = types.clone();
         for block in function.blocks() {
             for edge in function.incoming(block) {
                 for (&phi, arg) in function.params(block).iter().zip(function.args(edge)) {
                     if let Some(&ty) = types.get(arg) {
-                        types
-                            .entry(phi)
-                            .and_modify(|old| *old = *old | ty)
-                            .or_insert(ty);
+                        types.entry(phi).and_modify(|old| *old = *old | ty).or_insert(ty);
                     }
                 }
             }
             for inst in function.insts(block) {
-                let operands: Vec<Ty> = function
-                    .operands(inst)
-                    .iter()
-                    .map_while(|it| types.get(it).copied())
-                    .collect();
+                let operands: Vec<Ty> =
+                    function.operands(inst).iter().map_while(|it| types.get(it).copied()).collect();
                 let mut results = Vec::new();
                 match (function.kind(inst), operands.first()) {
                     (Kind::Op(op), _) => drop(Dynamic.check(op, &operands, &mut results)),

@@ -48,10 +48,7 @@ fn a_deep_nest_of_loops_with_a_guard_in_each() {
             b.op(Op::Add, [guarded, guarded]);
             b.write(x, copy);
         }
-        loops
-            .into_iter()
-            .rev()
-            .for_each(|the_loop| b.end_do_while(the_loop, flag));
+        loops.into_iter().rev().for_each(|the_loop| b.end_do_while(the_loop, flag));
     });
     assert_eq!(left, [(0, UNCOUNTED)]);
 }
@@ -60,9 +57,7 @@ fn a_deep_nest_of_loops_with_a_guard_in_each() {
 fn a_type_that_takes_many_trips_to_arrive() {
     let left = relax_large(|b, x, flag| {
         let mut registers: Vec<Var> = (0..SIZE).map(|_| b.untyped_var("")).collect();
-        registers
-            .iter()
-            .for_each(|&register| b.write(register, flag));
+        registers.iter().for_each(|&register| b.write(register, flag));
         registers.push(x);
         let the_loop = b.begin_loop();
         for pair in registers.windows(2) {

@@ -51,11 +51,7 @@ fn handler_of(class: Option<Ty>, regions: &[&[Clause<Ty>]]) -> Option<i64> {
         Some(class) => b.op(Op::Const(Datum(class, 0)), []),
         None => b.param("object", OBJ),
     };
-    let mut open: Vec<_> = regions
-        .iter()
-        .rev()
-        .map(|it| b.begin_try(it.iter().copied()))
-        .collect();
+    let mut open: Vec<_> = regions.iter().rev().map(|it| b.begin_try(it.iter().copied())).collect();
     b.throw(object);
     let mut numbers = 0..;
     for clauses in regions {
@@ -70,26 +66,15 @@ fn handler_of(class: Option<Ty>, regions: &[&[Clause<Ty>]]) -> Option<i64> {
     let before = b.to_string();
     let (function, count) = resolve(&mut b);
 
-    let mut ends = function
-        .blocks()
-        .map(|block| function.terminator(block).unwrap());
+    let mut ends = function.blocks().map(|block| function.terminator(block).unwrap());
     if count == 0 {
-        assert!(
-            ends.any(|end| matches!(function.kind(end), Kind::Throw)),
-            "{before}"
-        );
+        assert!(ends.any(|end| matches!(function.kind(end), Kind::Throw)), "{before}");
         return None;
     }
-    let ends: Vec<Inst> = ends
-        .filter(|&end| !matches!(function.kind(end), Kind::Jump))
-        .collect();
+    let ends: Vec<Inst> = ends.filter(|&end| !matches!(function.kind(end), Kind::Jump)).collect();
     assert_eq!((ends.len(), function.phi_count()), (1, 0), "{function}");
     assert_eq!(function.operands(ends[0])[1], object);
-    Some(
-        constant(&function, function.operands(ends[0])[0])
-            .unwrap()
-            .1,
-    )
+    Some(constant(&function, function.operands(ends[0])[0]).unwrap().1)
 }
 
 #[test]
@@ -160,19 +145,10 @@ fn a_call_keeps_its_handler_and_its_own_values() {
     let (function, count) = resolve(&mut b);
     let deliveries = function.incoming(handler).map(|edge| {
         let end = function.terminator(function.source(edge)).unwrap();
-        (
-            format!("{:?}", function.kind(end)),
-            function.args(edge).to_vec(),
-        )
+        (format!("{:?}", function.kind(end)), function.args(edge).to_vec())
     });
-    let expected = [
-        ("Call(\"g\")".into(), vec![one]),
-        ("Jump".into(), vec![two]),
-    ];
-    assert_eq!(
-        (count, &deliveries.collect::<Vec<_>>()[..]),
-        (1, &expected[..])
-    );
+    let expected = [("Call(\"g\")".into(), vec![one]), ("Jump".into(), vec![two])];
+    assert_eq!((count, &deliveries.collect::<Vec<_>>()[..]), (1, &expected[..]));
     // Nothing looks at the object, so it was made only to be thrown.
     assert!(!function.contains(object));
 }

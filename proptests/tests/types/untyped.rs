@@ -37,11 +37,7 @@ fn check_is_put_off(good: Ty, kind: ErrorKind, body: impl Fn(&mut Builder<Dynami
         b.set_span(9..10);
     });
     let error = error.unwrap_err();
-    assert_eq!(
-        (error.kind(), error.span()),
-        (kind, Some((5..8).into())),
-        "{error}"
-    );
+    assert_eq!((error.kind(), error.span()), (kind, Some((5..8).into())), "{error}");
     assert_eq!(error.location().unwrap().line(), line, "{error}");
 }
 
@@ -274,12 +270,7 @@ fn inference_ends_on_a_lattice_of_any_height() {
 
 #[test]
 fn many_inputs_are_no_reason_to_widen() {
-    let mut b = Builder::new(
-        Bounds {
-            widen: |_| u64::MAX,
-        },
-        "f",
-    );
+    let mut b = Builder::new(Bounds { widen: |_| u64::MAX }, "f");
     let (x, selector, join) = (b.untyped_var("x"), b.param("", 0), b.block("join"));
     let cases: Vec<_> = (0..1000).map(|key| (key, b.block(""))).collect();
     b.switch(selector, cases[0].1, cases.clone());

@@ -84,18 +84,12 @@ impl<D: Dialect> Scope<D> {
         let position = body.draft.watched_read_count();
         let (value, draft) = (body.read(var), &body.draft);
         if is_overwritten {
-            self.overwritten_reads
-                .extend(position..draft.watched_read_count());
+            self.overwritten_reads.extend(position..draft.watched_read_count());
         }
-        if let Ok(position) = self
-            .captures
-            .binary_search_by_key(&var.index, |it| it.twin.index)
+        if let Ok(position) = self.captures.binary_search_by_key(&var.index, |it| it.twin.index)
             && let capture = &mut self.captures[position]
             && capture.seen.is_none()
-            && !matches!(
-                draft.function().definition(value),
-                Some(Definition::Result(..))
-            )
+            && !matches!(draft.function().definition(value), Some(Definition::Result(..)))
         {
             (capture.used_at, capture.span) = (draft.line(), draft.span());
             (capture.seen, capture.is_overwritten) = (Some(value), is_overwritten);

@@ -57,19 +57,15 @@ impl<D: Dialect> Builder<D> {
                 let message = format!("the dialect has no cells for {}", function.show_type(ty));
                 Error::new(ErrorKind::Misuse, message).note("implement `Dialect::cell_ops`")
             })?;
-            body.draft
-                .check_stored(initial, ty, format_args!("variable `{name}`"))?;
+            body.draft.check_stored(initial, ty, format_args!("variable `{name}`"))?;
             // A type that is only an upper bound so far says nothing of the cell's.
             let declared = match body.draft.any_provisional(&[initial]) {
                 true => check_op(body, &ops.new, &[Some(ty)], Some(1))?,
                 false => None,
             };
             let made = body.value(ops.new.clone(), &[initial])?;
-            let cell = Cell {
-                ty: declared.unwrap_or(body.draft.function().ty(made)),
-                content: ty,
-                ops,
-            };
+            let cell =
+                Cell { ty: declared.unwrap_or(body.draft.function().ty(made)), content: ty, ops };
             let var = body.draft.make_var(name, cell.ty);
             body.write(var, made)?;
             body.note_stored(var, ty, initial);
@@ -188,11 +184,7 @@ pub(super) fn check_op<D: Dialect>(
     if body.handlers.are_active() && draft.dialect().may_throw(op) {
         body.handlers.check_later_throw(draft)?;
     }
-    let Some(types) = operands
-        .iter()
-        .copied()
-        .collect::<Option<SmallVec<[_; 2]>>>()
-    else {
+    let Some(types) = operands.iter().copied().collect::<Option<SmallVec<[_; 2]>>>() else {
         return Ok(None);
     };
     draft.check_op_on_types(op, &types)?;

@@ -88,16 +88,11 @@ impl<D: Dialect> Closures<D> {
             return body.write(var, value);
         }
         let home = self.home(&body.draft, var)?;
-        let (indirect, declarer) = (
-            self.indirect(home, &body.draft, var),
-            self.at(home, &body.draft).1,
-        );
+        let (indirect, declarer) =
+            (self.indirect(home, &body.draft, var), self.at(home, &body.draft).1);
         let ty = match &indirect {
             Some(Indirect::Shared(cell)) => cell.content,
-            Some(Indirect::External {
-                first_read: Some(read),
-                ..
-            }) => {
+            Some(Indirect::External { first_read: Some(read), .. }) => {
                 return Err(used_before_definition(declarer, var, read));
             }
             _ => declarer.var_type(var),
@@ -131,10 +126,7 @@ fn used_before_definition<D: Dialect>(draft: &Draft<D>, var: Var, read: Caller) 
     let message = format!("`{}` is used before it is defined", draft.show_var(var));
     Error::new(ErrorKind::UseBeforeDefinition, message)
         .note("calls count in the order they are made, so lower in source order")
-        .note(format!(
-            "it was read as an external name at {}",
-            show_location(read)
-        ))
+        .note(format!("it was read as an external name at {}", show_location(read)))
 }
 
 impl<D: Dialect> Scope<D> {

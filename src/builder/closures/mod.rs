@@ -175,11 +175,7 @@ impl<D: Dialect> Builder<D> {
                 scope: replace(&mut b.closures.scope, Scope::new()),
             });
             let (owner, depth, serial) = (b.body.draft.function().owner(), 0, 0);
-            Ok(Token {
-                owner,
-                depth,
-                serial,
-            })
+            Ok(Token { owner, depth, serial })
         });
         Nested(token.unwrap_or(Token::PLACEHOLDER))
     }
@@ -199,11 +195,7 @@ impl<D: Dialect> Builder<D> {
             let mut reads = finish::solve(&mut b.body, &b.control, &[])?;
             let function = b.closures.scope.finish(&mut b.body)?;
 
-            let outer = b
-                .closures
-                .enclosing
-                .pop()
-                .expect("the token is a closure's");
+            let outer = b.closures.enclosing.pop().expect("the token is a closure's");
             let (line, limit) = (b.body.draft.line(), b.body.draft.settings().size_limit);
             (b.body, b.control) = (outer.body, outer.control);
             b.closures.size -= limit::WAITING_SIZE;
@@ -220,17 +212,11 @@ impl<D: Dialect> Builder<D> {
                 module.add(function)?;
             }
             let captures = b.closures.read_captures(&mut b.body, &inner.captures)?;
-            Ok(Closure {
-                signature,
-                captures,
-            })
+            Ok(Closure { signature, captures })
         });
         closure.unwrap_or_else(|| {
             let returns = self.body.draft.function().return_types().iter().copied();
-            Closure {
-                signature: Signature::new("", [], returns),
-                captures: Vec::new(),
-            }
+            Closure { signature: Signature::new("", [], returns), captures: Vec::new() }
         })
     }
 
@@ -249,10 +235,8 @@ impl<D: Dialect> Builder<D> {
             return Ok(());
         }
         if self.closures.control_of(token.owner).is_some() {
-            let message = format!(
-                "the closure `{}` must end first",
-                self.body.draft.function().name()
-            );
+            let message =
+                format!("the closure `{}` must end first", self.body.draft.function().name());
             return Err(Error::new(ErrorKind::Misuse, message));
         }
         let message = "this closure has ended, or another builder began it";

@@ -34,10 +34,7 @@ pub(super) enum Source {
 impl From<Value> for Condition {
     #[inline]
     fn from(value: Value) -> Self {
-        Self {
-            source: Source::Value(value),
-            is_negated: false,
-        }
+        Self { source: Source::Value(value), is_negated: false }
     }
 }
 
@@ -68,11 +65,7 @@ impl Condition {
     /// Turns what goes with the source's outcomes into what goes with this condition's, or back.
     #[inline]
     pub(super) fn orient<T>(&self, [yes, no]: [T; 2]) -> [T; 2] {
-        if self.is_negated {
-            [no, yes]
-        } else {
-            [yes, no]
-        }
+        if self.is_negated { [no, yes] } else { [yes, no] }
     }
 }
 
@@ -182,13 +175,8 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub fn end_test(&mut self, test: Test, last: impl Into<Condition>) -> Condition {
         let last = last.into();
-        let token = self.within(test.0, |control, body| {
-            control.end_test(body, test.0, &last)
-        });
-        Condition {
-            source: Source::Flow(token.unwrap_or(Token::PLACEHOLDER)),
-            is_negated: false,
-        }
+        let token = self.within(test.0, |control, body| control.end_test(body, test.0, &last));
+        Condition { source: Source::Flow(token.unwrap_or(Token::PLACEHOLDER)), is_negated: false }
     }
 
     /// `plan` is given the outcomes of `first`, and says which of them to go on in.
@@ -210,11 +198,7 @@ impl<D: Dialect> Builder<D> {
 
 impl TestState {
     fn new(noun: &'static str, targets: Targets, otherwise: Option<Block>) -> Self {
-        Self {
-            noun,
-            targets,
-            otherwise,
-        }
+        Self { noun, targets, otherwise }
     }
 }
 

@@ -69,9 +69,7 @@ impl<D: Dialect> Builder<D> {
     /// Begins the code that runs if the condition is false. An if need not have any.
     #[track_caller]
     pub fn begin_else(&mut self, branch: &If) {
-        self.within(branch.0, |control, body| {
-            control.second_arm(body, branch.0, None)
-        });
+        self.within(branch.0, |control, body| control.second_arm(body, branch.0, None));
     }
 
     /// Ends an if. What follows runs after either arm.
@@ -120,9 +118,7 @@ impl<D: Dialect> Builder<D> {
     /// Ends a conditional's first arm with its value, and begins the second.
     #[track_caller]
     pub fn begin_otherwise(&mut self, choice: &Conditional, first: Value) {
-        self.within(choice.0, |control, body| {
-            control.second_arm(body, choice.0, Some(first))
-        });
+        self.within(choice.0, |control, body| control.second_arm(body, choice.0, Some(first)));
     }
 
     /// Ends this arm of a conditional without a type with its `value`, and goes back to the end of
@@ -167,9 +163,8 @@ impl<D: Dialect> Builder<D> {
     /// Ends a conditional's second arm with its value, and returns the value of the whole.
     #[track_caller]
     pub fn end_conditional(&mut self, choice: Conditional, second: Value) -> Value {
-        let value = self.within(choice.0, |control, body| {
-            control.end_with_value(body, choice.0, second)
-        });
+        let value =
+            self.within(choice.0, |control, body| control.end_with_value(body, choice.0, second));
         value.unwrap_or(Value::PLACEHOLDER)
     }
 
@@ -211,9 +206,7 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub fn end_short_circuit(&mut self, operator: ShortCircuit, right: Value) -> Value {
         let token = operator.0;
-        let value = self.within(token, |control, body| {
-            control.end_with_value(body, token, right)
-        });
+        let value = self.within(token, |control, body| control.end_with_value(body, token, right));
         value.unwrap_or(Value::PLACEHOLDER)
     }
 }
@@ -244,11 +237,7 @@ impl Control {
             declare(draft, draft.current(), exit, None);
         }
         draft.seal_and_enter(then);
-        let state = IfState {
-            noun,
-            otherwise: Some(otherwise),
-            result: result(draft),
-        };
+        let state = IfState { noun, otherwise: Some(otherwise), result: result(draft) };
         Ok(self.push_frame(draft, exit, State::If(state)))
     }
 
@@ -265,11 +254,7 @@ impl Control {
         let result = body.make_inferred_var("", body.draft.function().ty(left));
         body.write(result, left)?;
         let [right, exit] = ["right", "join"].map(|it| body.draft.make_block(it));
-        let targets = if goes_on_if {
-            [right, exit]
-        } else {
-            [exit, right]
-        };
+        let targets = if goes_on_if { [right, exit] } else { [exit, right] };
         branch(body, left, targets)?;
         let draft = &mut body.draft;
         declare(draft, draft.current(), exit, None);
@@ -393,7 +378,6 @@ fn yield_value<D: Dialect>(
     if body.draft.plain_write(result, value, line) {
         return Ok(());
     }
-    body.draft
-        .check_stored(value, ty, format_args!("the {noun}"))?;
+    body.draft.check_stored(value, ty, format_args!("the {noun}"))?;
     body.write(result, value)
 }

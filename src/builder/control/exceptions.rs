@@ -59,9 +59,7 @@ impl<D: Dialect> Builder<D> {
     /// names, or else the dialect's [exception type](Dialect::exception_type).
     #[track_caller]
     pub fn begin_catch(&mut self, region: &Try) -> Value {
-        let exception = self.within(region.0, |control, body| {
-            control.begin_catch(body, region.0)
-        });
+        let exception = self.within(region.0, |control, body| control.begin_catch(body, region.0));
         exception.unwrap_or(Value::PLACEHOLDER)
     }
 
@@ -74,9 +72,7 @@ impl<D: Dialect> Builder<D> {
     /// [`finish`](Self::finish). So is one into the code.
     #[track_caller]
     pub fn begin_finally(&mut self, region: &Try) {
-        self.within(region.0, |control, body| {
-            control.begin_finally(body, region.0)
-        });
+        self.within(region.0, |control, body| control.begin_finally(body, region.0));
     }
 
     /// Ends a try, all of whose clauses must have been begun.
@@ -119,15 +115,12 @@ impl Control {
         let labels = clauses.iter().map(|clause| match *clause {
             Clause::Catch(ty) => exception_type(&body.draft).map(|_| Label::Catch(ty)),
             Clause::CatchAll => exception_type(&body.draft).map(|_| Label::CatchAll),
-            Clause::Finally => Err(Error::new(
-                ErrorKind::Misuse,
-                "`Finally` must be a try's last clause",
-            )),
+            Clause::Finally => {
+                Err(Error::new(ErrorKind::Misuse, "`Finally` must be a try's last clause"))
+            }
         });
         let labels = labels.collect::<Result<Vec<_>, _>>()?;
-        let selector_type = has_finally
-            .then(|| check_finally(&mut body.draft))
-            .transpose()?;
+        let selector_type = has_finally.then(|| check_finally(&mut body.draft)).transpose()?;
 
         body.draft.open();
         let exit = body.draft.make_block("tried");
@@ -215,11 +208,7 @@ fn activate_handlers<D: Dialect>(body: &mut Body<D>, labels: &[Label<D::Type>]) 
         finally: FinallyState::Absent,
     };
     let draft = &mut body.draft;
-    let Some(ty) = draft
-        .dialect()
-        .exception_type()
-        .filter(|_| state.is_catching)
-    else {
+    let Some(ty) = draft.dialect().exception_type().filter(|_| state.is_catching) else {
         return state;
     };
     let handlers = labels.iter().map(|&label| match label {

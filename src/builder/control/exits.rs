@@ -17,11 +17,7 @@ impl<D: Dialect> Builder<D> {
     pub fn break_from(&mut self, construct: impl Into<Breakable>) {
         let token = construct.into().0;
         self.within(token, |control, body| {
-            let Frame {
-                exit,
-                finally_depth,
-                ..
-            } = *control.frame(token)?;
+            let Frame { exit, finally_depth, .. } = *control.frame(token)?;
             body.draft.check_open()?;
             control.leave_for(body, exit, finally_depth)
         });
@@ -35,9 +31,7 @@ impl<D: Dialect> Builder<D> {
         construct: impl Into<Breakable>,
     ) {
         let (condition, token) = (condition.into(), construct.into().0);
-        self.within(token, |control, body| {
-            control.break_unless(body, &condition, token)
-        });
+        self.within(token, |control, body| control.break_unless(body, &condition, token));
     }
 
     /// Goes to a loop's [update](Self::begin_update), if it has one, and to its next iteration,
@@ -58,22 +52,14 @@ impl Control {
         condition: &Condition,
         token: Token,
     ) -> Result<(), Error> {
-        let Frame {
-            exit,
-            finally_depth,
-            ..
-        } = *self.frame(token)?;
+        let Frame { exit, finally_depth, .. } = *self.frame(token)?;
         self.check_condition(body, condition)?;
 
         let stop = self.first_stop(&mut body.draft, Exit::Jump(exit), finally_depth);
         let targets = [None, stop.or(Some(exit))];
         let [rest, _] = self.fork(body, condition, targets, ["body", ""])?;
         body.draft.seal_and_enter(rest);
-        if let Some(Frame {
-            state: State::Loop(state),
-            ..
-        }) = self.frames.last_mut()
-        {
+        if let Some(Frame { state: State::Loop(state), .. }) = self.frames.last_mut() {
             state.straight = rest;
         }
         Ok(())

@@ -67,9 +67,7 @@ impl<D: Dialect> Builder<D> {
     /// Ends a loop with a jump back to its start. What follows runs after a break.
     #[track_caller]
     pub fn end_loop(&mut self, the_loop: Loop) {
-        self.within(the_loop.0, |control, body| {
-            control.end_loop(body, the_loop.0, None)
-        });
+        self.within(the_loop.0, |control, body| control.end_loop(body, the_loop.0, None));
     }
 
     /// Ends a loop that repeats only if `condition` is true.
@@ -144,12 +142,7 @@ impl Control {
         draft.jump_to_new(header);
         draft.switch_to(header);
         draft.mark_loop_header();
-        let state = LoopState {
-            header,
-            update: None,
-            is_updating: false,
-            straight: header,
-        };
+        let state = LoopState { header, update: None, is_updating: false, straight: header };
         Ok(self.push_frame(draft, exit, State::Loop(state)))
     }
 

@@ -179,26 +179,16 @@ impl Control {
             state,
         });
         let owner = draft.function().owner();
-        Token {
-            owner,
-            depth,
-            serial,
-        }
+        Token { owner, depth, serial }
     }
 
     /// The open construct that `token` names.
     #[inline]
     fn frame(&mut self, token: Token) -> Result<&mut Frame, Error> {
         let frame = self.frames.get_mut(token.depth as usize);
-        let ended = || {
-            Error::new(
-                ErrorKind::Misuse,
-                "the construct that this token names has ended",
-            )
-        };
-        frame
-            .filter(|it| it.serial == token.serial)
-            .ok_or_else(ended)
+        let ended =
+            || Error::new(ErrorKind::Misuse, "the construct that this token names has ended");
+        frame.filter(|it| it.serial == token.serial).ok_or_else(ended)
     }
 
     /// Like [`frame`](Self::frame), for a call that needs every inner construct to have ended.
@@ -219,9 +209,7 @@ impl Control {
             State::Outcomes(_) => "be used",
             _ => "end",
         };
-        Err(inner.misuse(&format!(
-            "must {duty} first, since it is inside this {noun}"
-        )))
+        Err(inner.misuse(&format!("must {duty} first, since it is inside this {noun}")))
     }
 
     /// Ends the innermost construct, and goes on at its exit.
@@ -275,11 +263,5 @@ fn declare<D: Dialect>(
     block: Block,
     continue_target: Option<Block>,
 ) {
-    draft.declare_merge(
-        header,
-        Merge {
-            block,
-            continue_target,
-        },
-    );
+    draft.declare_merge(header, Merge { block, continue_target });
 }

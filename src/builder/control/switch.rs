@@ -186,9 +186,9 @@ impl Control {
             return self.innermost(token);
         }
         match self.in_cleanup.last() {
-            Some(&depth) if depth > token.depth => Err(self
-                .frame(token)?
-                .misuse("cannot have a case inside a `finally`")),
+            Some(&depth) if depth > token.depth => {
+                Err(self.frame(token)?.misuse("cannot have a case inside a `finally`"))
+            }
             _ => self.frame(token),
         }
     }

@@ -16,11 +16,8 @@ pub(in crate::builder) struct Token {
 }
 
 impl Token {
-    pub(in crate::builder) const PLACEHOLDER: Self = Self {
-        owner: Owner::ANY,
-        depth: u32::MAX,
-        serial: 0,
-    };
+    pub(in crate::builder) const PLACEHOLDER: Self =
+        Self { owner: Owner::ANY, depth: u32::MAX, serial: 0 };
 }
 
 macro_rules! tokens {

@@ -64,9 +64,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         let sibling = sibling.filter(|&it| function.source(it) == source);
         let sibling_args = sibling.map_or(args, |it| function.args(it));
         let inst = function.edge_inst(edge);
-        let exception = function
-            .exception(inst)
-            .filter(|_| has_handlers(function, inst));
+        let exception = function.exception(inst).filter(|_| has_handlers(function, inst));
         let infers = self.b.body.infers_types();
         let phis = self.phis[state.first_phi as usize..].iter_mut();
         for (position, (phi, &param)) in phis.zip(function.params(target)).enumerate() {
@@ -167,10 +165,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         let twin = (self.b.body.draft).make_block(function.block_name(block).unwrap_or(""));
         self.blocks.set(block, twin);
         // Only a declaration names a block that no edge is left to enter.
-        let params = function
-            .params(block)
-            .iter()
-            .filter(|_| state.edges_left > 0);
+        let params = function.params(block).iter().filter(|_| state.edges_left > 0);
         for (index, &param) in (state.first_phi as usize..).zip(params) {
             if let Phi::Explicit = self.phis[index] {
                 let explicit = self.add_param(twin, param);

@@ -177,9 +177,7 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
             .filter(|&inst| matches!(function.kind(inst), Kind::Return));
         let has_declared_types = |inst| {
             let operands = function.operands(inst).iter();
-            operands
-                .map(|&it| function.ty(it))
-                .eq(types.iter().copied())
+            operands.map(|&it| function.ty(it)).eq(types.iter().copied())
         };
         let keeps_types = self.b.body.infers_types() || returns.clone().all(has_declared_types);
         let is_last = |inst| order.last() == Some(&function.inst_block(inst));

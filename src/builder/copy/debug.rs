@@ -72,10 +72,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         draft.set_provenance(match (span, self.outer.span) {
             // The span of the call lies in the caller.
             (None, Some(_)) => self.outer,
-            _ => Provenance {
-                span,
-                inlined_at: self.renumbering.call(inlined_at),
-            },
+            _ => Provenance { span, inlined_at: self.renumbering.call(inlined_at) },
         });
         if function.has_debug_info() {
             for (var, value) in function.marks(inst) {

@@ -51,9 +51,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         match function.kind(inst) {
             Kind::Op(op) => match (self.source.kept_op)(op) {
                 Some(op) => results = self.b.emit(op, &self.operands),
-                None => self
-                    .b
-                    .attempt(|_| Err(not_replaced(function.show_op(op))))?,
+                None => self.b.attempt(|_| Err(not_replaced(function.show_op(op))))?,
             },
             Kind::Call(name) => {
                 self.describe_callee(name, view.operands, view.normal_results());
@@ -107,14 +105,13 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         };
         (self.hook)(self.b, &mut site);
         let replaced_at = site.replaced_at;
-        self.b
-            .attempt(|b| match b.body.draft.function().owner() == self.owner {
-                true => Ok(replaced_at),
-                false => {
-                    let message = "the hook has left the builder in another function";
-                    Err(Error::new(ErrorKind::Misuse, message))
-                }
-            })
+        self.b.attempt(|b| match b.body.draft.function().owner() == self.owner {
+            true => Ok(replaced_at),
+            false => {
+                let message = "the hook has left the builder in another function";
+                Err(Error::new(ErrorKind::Misuse, message))
+            }
+        })
     }
 
     fn accept_replacements(&mut self, results: Values, line: Caller) -> Option<()> {
@@ -146,13 +143,8 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
     /// Copies an assertion, a guard or a conditional exit.
     #[track_caller]
     fn test(&mut self, inst: Inst, kind: StoredKind<D::Op, D::Type>) -> Option<Values> {
-        let ty = self
-            .function
-            .results(inst)
-            .next()
-            .map(|it| self.type_of(it));
-        self.b
-            .attempt(|b| b.body.copy_test(kind, &self.operands, ty))
+        let ty = self.function.results(inst).next().map(|it| self.type_of(it));
+        self.b.attempt(|b| b.body.copy_test(kind, &self.operands, ty))
     }
 
     /// Copies a branch or a switch.

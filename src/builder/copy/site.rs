@@ -101,10 +101,7 @@ pub(super) struct Twins<H> {
 
 impl<H: Handle> Twins<H> {
     pub(super) fn new(bound: usize, owner: Owner) -> Self {
-        Self {
-            links: vec![Link::NONE; bound],
-            owner,
-        }
+        Self { links: vec![Link::NONE; bound], owner }
     }
 
     #[inline]

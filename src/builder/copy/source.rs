@@ -47,11 +47,7 @@ impl<'f, S: Dialect, D: Dialect> Source<'f, S, D> {
     /// # Ok::<(), sealant::Error>(())
     /// ```
     pub fn with_types(function: &'f Function<S>, types: impl Fn(S::Type) -> D::Type + 'f) -> Self {
-        Self {
-            function,
-            types: Box::new(types),
-            kept_op: |_| None,
-        }
+        Self { function, types: Box::new(types), kept_op: |_| None }
     }
 
     pub(super) fn ty(&self, ty: S::Type) -> D::Type {
@@ -70,9 +66,6 @@ impl<'f, S: Dialect, D: Dialect> Source<'f, S, D> {
 
 impl<'f, D: Dialect> From<&'f Function<D>> for Source<'f, D, D> {
     fn from(function: &'f Function<D>) -> Self {
-        Self {
-            kept_op: |op| Some(op.clone()),
-            ..Self::with_types(function, |ty| ty)
-        }
+        Self { kept_op: |op| Some(op.clone()), ..Self::with_types(function, |ty| ty) }
     }
 }

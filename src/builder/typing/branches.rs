@@ -60,9 +60,7 @@ impl FoldedBranches {
             let inst = self.jumps[jump].inst;
             function.contains(inst)
                 && function.contains(header)
-                && function
-                    .merge(header)
-                    .is_some_and(|it| it.continue_target.is_some())
+                && function.merge(header).is_some_and(|it| it.continue_target.is_some())
                 && function.target(function.edges_of(inst)[0]) != header
                 && dominators.dominates(header, function.inst_block(inst))
         };
@@ -82,9 +80,7 @@ impl FoldedBranches {
                 continue;
             }
             let header = function.inst_block(jump.inst);
-            let Some(merge) = function
-                .merge(header)
-                .filter(|it| it.continue_target.is_none())
+            let Some(merge) = function.merge(header).filter(|it| it.continue_target.is_none())
             else {
                 continue;
             };
@@ -126,9 +122,7 @@ impl FoldedJump {
 
 /// Whether a block with several ways on leads to `merge`, which it may do only because that is one.
 fn is_target_of_fork<D: Dialect>(function: &Function<D>, merge: Block) -> bool {
-    let mut sources = function
-        .incoming(merge)
-        .map(|edge| function.edge_inst(edge));
+    let mut sources = function.incoming(merge).map(|edge| function.edge_inst(edge));
     sources.any(|inst| !matches!(function.kind(inst), Kind::Jump))
 }
 
@@ -136,10 +130,7 @@ impl<D: Dialect> Typing<D> {
     /// If the latest edge that folding has left out led to `skipped`, takes it to lead to `target`.
     pub(in crate::builder) fn redirect_left_out_edge(&mut self, skipped: Block, target: Block) {
         let edges = self.folding.as_mut().map(|it| &mut it.branches.left_out);
-        if let Some(edge) = edges
-            .and_then(|it| it.last_mut())
-            .filter(|it| it.1 == skipped)
-        {
+        if let Some(edge) = edges.and_then(|it| it.last_mut()).filter(|it| it.1 == skipped) {
             edge.1 = target;
         }
     }
@@ -178,11 +169,7 @@ impl<D: Dialect> Folding<D> {
             branches.left_out_counts[target.block] += 1;
             draft.skip_edge(target.block);
         }
-        branches.jumps.push(FoldedJump {
-            inst,
-            operand,
-            constant,
-        });
+        branches.jumps.push(FoldedJump { inst, operand, constant });
         Ok(true)
     }
 

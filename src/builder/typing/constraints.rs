@@ -120,20 +120,10 @@ impl<D: Ladder> Builder<D> {
         })?;
         let (typing, draft) = self.body.typing();
         let (ledger, inferred) = (typing.take_ledger(), typing.inferred_phis(&function));
-        Ok(Guarded::new(
-            function,
-            inferred,
-            |function, order, needs| {
-                let insts = order.iter().flat_map(|&block| function.insts(block));
-                typing.gather(
-                    draft,
-                    function,
-                    insts,
-                    (&ledger.stated, Progress::default()),
-                    needs,
-                );
-            },
-        ))
+        Ok(Guarded::new(function, inferred, |function, order, needs| {
+            let insts = order.iter().flat_map(|&block| function.insts(block));
+            typing.gather(draft, function, insts, (&ledger.stated, Progress::default()), needs);
+        }))
     }
 }
 
@@ -154,12 +144,7 @@ impl<D: Ladder> Typing<D> {
         let folded = self.folds().iter().flat_map(|fold| fold.values());
         let is_live =
             |&it: &Value| (draft.function().home(it)).is_some_and(|it| draft.is_reachable(it));
-        stated
-            .iter()
-            .map(|it| it.0)
-            .chain(folded)
-            .filter(is_live)
-            .collect()
+        stated.iter().map(|it| it.0).chain(folded).filter(is_live).collect()
     }
 
     /// Adds to `needs` what `insts` need, and all that has been stated, written and folded `since`
@@ -179,10 +164,7 @@ impl<D: Ladder> Typing<D> {
         for inst in insts {
             needs.require_valid(function, inst, scratch);
             for &edge in function.edges_of(inst) {
-                let inputs = function
-                    .args(edge)
-                    .iter()
-                    .zip(function.params(function.target(edge)));
+                let inputs = function.args(edge).iter().zip(function.params(function.target(edge)));
                 for (&input, &phi) in inputs.filter(|&(_, &phi)| !self.is_inferred(draft, phi)) {
                     if !is_caught_as(function, edge, input, function.ty(phi)) {
                         needs.require_type(function, input, function.ty(phi));
@@ -192,11 +174,7 @@ impl<D: Ladder> Typing<D> {
             if let StoredKind::Call(_) = function.stored_kind(inst)
                 && (function.operands(inst).iter()).any(|&it| needs.is_loose(function, it))
             {
-                for (&arg, &ty) in function
-                    .operands(inst)
-                    .iter()
-                    .zip(draft.callee_params(inst))
-                {
+                for (&arg, &ty) in function.operands(inst).iter().zip(draft.callee_params(inst)) {
                     needs.require_type(function, arg, ty);
                 }
             }

@@ -32,19 +32,14 @@ impl ExitState {
     /// Adds what these variables hold at the exit.
     #[must_use]
     pub fn vars(mut self, vars: impl AsRef<[Var]>) -> Self {
-        vars.as_ref()
-            .iter()
-            .for_each(|&it| self.0.push(Live::Var(it)));
+        vars.as_ref().iter().for_each(|&it| self.0.push(Live::Var(it)));
         self
     }
 
     /// Adds these values, such as those on an operand stack.
     #[must_use]
     pub fn values(mut self, values: impl AsRef<[Value]>) -> Self {
-        values
-            .as_ref()
-            .iter()
-            .for_each(|&it| self.0.push(Live::Value(it)));
+        values.as_ref().iter().for_each(|&it| self.0.push(Live::Value(it)));
         self
     }
 }

@@ -164,10 +164,7 @@ impl<D: Fold> Typing<D> {
     ) -> Result<Option<Values>, Error> {
         let resolved: Operands;
         let mut operands = operands;
-        if operands
-            .iter()
-            .any(|&it| draft.resolve(it).index != it.index)
-        {
+        if operands.iter().any(|&it| draft.resolve(it).index != it.index) {
             resolved = operands.iter().map(|&it| draft.resolve(it)).collect();
             operands = &resolved;
         }
@@ -246,9 +243,7 @@ impl<D: Fold> Folding<D> {
         let hash = hasher.finish();
         let (insts, count) = ([0; CANDIDATES], 0);
         let entry = self.shared.entry(hash, |it| it.hash == hash, |it| it.hash);
-        let candidates = entry
-            .or_insert(Candidates { hash, insts, count })
-            .into_mut();
+        let candidates = entry.or_insert(Candidates { hash, insts, count }).into_mut();
         for &index in candidates.insts[..candidates.count.into()].iter().rev() {
             let function = draft.function();
             let inst = function.handle(index as usize);

@@ -159,9 +159,7 @@ impl<D: Dialect> Typing<D> {
     pub(super) fn folds_branch(&self, draft: &mut Draft<D>, condition: Value) -> bool {
         self.active_folding().is_some_and(|folding| {
             draft.function().made(condition)
-                && folding
-                    .as_constant(draft, condition, &StoredKind::Branch)
-                    .is_some()
+                && folding.as_constant(draft, condition, &StoredKind::Branch).is_some()
         })
     }
 
@@ -175,9 +173,7 @@ impl<D: Dialect> Typing<D> {
         self.phis.clear();
         draft.place_phis(Some(&mut |phi, var| {
             self.phis.push(phi);
-            self.inference
-                .iter_mut()
-                .for_each(|it| it.note_phi(phi, var));
+            self.inference.iter_mut().for_each(|it| it.note_phi(phi, var));
         }));
         if self.guards.may_repeat(draft.function()) {
             for _ in 0..ROUNDS {
@@ -190,8 +186,6 @@ impl<D: Dialect> Typing<D> {
         if let Some(folding) = &self.folding {
             folding.branches.restore_constructs(draft.placed_function());
         }
-        self.inference
-            .as_mut()
-            .map_or(Ok(()), |it| it.finish(draft))
+        self.inference.as_mut().map_or(Ok(()), |it| it.finish(draft))
     }
 }

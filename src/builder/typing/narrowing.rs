@@ -86,12 +86,7 @@ impl<D: Lattice> Builder<D> {
             typing.guards.offer_next(draft, value, Some(ty));
             // A guard that always fails is no fault: what was observed may be out of date.
             let both = b.dialect().meet(source, ty).unwrap_or(ty);
-            Ok(narrow(
-                &mut b.body,
-                StoredKind::Guard { ty, exit },
-                &operands,
-                both,
-            ))
+            Ok(narrow(&mut b.body, StoredKind::Guard { ty, exit }, &operands, both))
         });
         narrowed.unwrap_or(Value::PLACEHOLDER)
     }

@@ -224,10 +224,7 @@ impl<D: Dialect> Inference<D> {
 
     /// The state in which another function begins.
     pub(super) fn fresh(&self) -> Self {
-        Self {
-            is_enabled: self.is_enabled,
-            ..Self::new(self.top, Hooks { ..self.hooks })
-        }
+        Self { is_enabled: self.is_enabled, ..Self::new(self.top, Hooks { ..self.hooks }) }
     }
 
     fn make_var(&mut self, draft: &mut Draft<D>, name: &str) -> Var {
@@ -304,10 +301,7 @@ impl<D: Lattice> Inference<D> {
         let (function, count) = (draft.function(), inputs.len());
         inputs.retain(|&input| !is_unwritten(function, input));
         // If the other edges prove dead, the phi gives way to the undefined value, of the top type.
-        let mut sources = function
-            .home(phi)
-            .into_iter()
-            .flat_map(|it| function.predecessors(it));
+        let mut sources = function.home(phi).into_iter().flat_map(|it| function.predecessors(it));
         if inputs.len() < count && sources.any(|it| !draft.is_reachable(it)) {
             return;
         }
@@ -364,17 +358,12 @@ impl<D: Lattice> Inference<D> {
 
 /// Makes each return type the join of what is returned there, and lists the returns.
 fn join_returns<D: Lattice>(function: &mut Function<D>) -> Vec<Inst> {
-    let terminators = function
-        .blocks()
-        .filter_map(|block| function.terminator(block));
-    let returns: Vec<_> = terminators
-        .filter(|&it| matches!(function.kind(it), Kind::Return))
-        .collect();
+    let terminators = function.blocks().filter_map(|block| function.terminator(block));
+    let returns: Vec<_> =
+        terminators.filter(|&it| matches!(function.kind(it), Kind::Return)).collect();
     let mut types = function.return_types().to_vec();
     for (position, ty) in types.iter_mut().enumerate() {
-        let returned = returns
-            .iter()
-            .map(|&it| function.ty(function.operands(it)[position]));
+        let returned = returns.iter().map(|&it| function.ty(function.operands(it)[position]));
         let joined = returned.reduce(|a, b| function.dialect().join(a, b));
         *ty = joined.unwrap_or(*ty);
     }

@@ -29,8 +29,7 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
             self.site.set_cold_block(landing);
             self.site.seal_and_enter(landing);
             let (payload, mut parts) = (self.site.block_params(landing).to_vec(), Vec::new());
-            self.backend
-                .caught(&mut self.site, &payload, ty, &mut parts)?;
+            self.backend.caught(&mut self.site, &payload, ty, &mut parts)?;
             self.check_parts(&parts, [ty].into_iter(), "`Backend::caught` gives")?;
             self.site.ins().jump(gathered, &as_args(&parts));
         }

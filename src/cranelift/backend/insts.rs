@@ -50,8 +50,7 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
     fn op(&mut self, inst: Inst, op: &D::Op, edges: &[Edge]) -> Step {
         let (operands, mut results) = (self.fetch(self.function.operands(inst))?, self.list());
         self.site.is_covered = !edges.is_empty();
-        self.backend
-            .op(&mut self.site, op, &operands, &mut results)?;
+        self.backend.op(&mut self.site, op, &operands, &mut results)?;
         self.give_back(operands);
         self.complete(inst, results, edges, "`Backend::op` gives")
     }
@@ -153,10 +152,7 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
     pub(super) fn jump(&mut self, edge: Edge) -> Step {
         let (function, target) = (self.function, self.function.target(edge));
         let types = function.params(target).iter().map(|&it| function.ty(it));
-        let (args, target) = (
-            self.fetch_as(function.args(edge), types)?,
-            self.block(target),
-        );
+        let (args, target) = (self.fetch_as(function.args(edge), types)?, self.block(target));
         self.site.ins().jump(target, &as_args(&args));
         self.give_back(args);
         Ok(())

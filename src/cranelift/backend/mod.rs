@@ -34,11 +34,7 @@ pub fn signature<D: Dialect>(
         let parts = types.iter().flat_map(|&ty| backend.parts(ty));
         parts.copied().map(AbiParam::new).collect()
     };
-    ir::Signature {
-        params: flatten(&of.params),
-        returns: flatten(&of.returns),
-        call_conv,
-    }
+    ir::Signature { params: flatten(&of.params), returns: flatten(&of.returns), call_conv }
 }
 
 /// Writes `function` into `target`, which has its [`signature`] and no blocks yet.

@@ -108,8 +108,7 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
 
     fn convert(&mut self, value: &[ir::Value], from: D::Type, to: D::Type) -> Step<Vec<ir::Value>> {
         let mut converted = Vec::new();
-        self.backend
-            .convert(&mut self.site, value, from, to, &mut converted)?;
+        self.backend.convert(&mut self.site, value, from, to, &mut converted)?;
         self.check_parts(&converted, [to].into_iter(), "`Backend::convert` gives")?;
         // Converting the next value may allocate too.
         mark_references(self.backend, &mut self.site, &converted, to);

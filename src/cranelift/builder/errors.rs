@@ -20,8 +20,7 @@ impl FunctionBuilder<'_> {
 
     #[cold]
     pub(super) fn fail_at(&mut self, at: Caller, kind: ErrorKind, message: fmt::Arguments<'_>) {
-        self.error
-            .get_or_insert_with(|| Error::new(kind, message.to_string()).at(Some(at)));
+        self.error.get_or_insert_with(|| Error::new(kind, message.to_string()).at(Some(at)));
     }
 
     #[cold]
@@ -39,14 +38,10 @@ fn reworded(at: Caller, error: &ssa::Error<Block, Variable>) -> Error {
             format!("an edge enters {block}, which is sealed or is the entry"),
         ),
         SealedTwice(block) => (ErrorKind::Misuse, format!("{block} is sealed already")),
-        TooManyEdges(block) => (
-            ErrorKind::Misuse,
-            format!("{block} has more edges already than it is to expect"),
-        ),
-        _ => (
-            ErrorKind::Limit,
-            error.to_string().lines().take(1).collect(),
-        ),
+        TooManyEdges(block) => {
+            (ErrorKind::Misuse, format!("{block} has more edges already than it is to expect"))
+        }
+        _ => (ErrorKind::Limit, error.to_string().lines().take(1).collect()),
     };
     Error::new(kind, message).at(Some(at))
 }

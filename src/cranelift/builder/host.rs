@@ -61,12 +61,7 @@ struct Edge {
 impl Declaration {
     #[inline]
     pub(super) fn new(ty: Type) -> Self {
-        Self {
-            ty,
-            has_values: false,
-            is_reference: false,
-            label: None,
-        }
+        Self { ty, has_values: false, is_reference: false, label: None }
     }
 }
 
@@ -136,15 +131,8 @@ impl Tables {
     pub(super) fn add_edge(&mut self, branch: Inst, position: usize, target: Block) -> bool {
         let index = self.edges.len() as u32;
         let earlier = core::mem::replace(&mut self.blocks[target].latest_edge, index);
-        let is_first = self
-            .edges
-            .get(earlier as usize)
-            .is_none_or(|edge| edge.branch != branch);
-        self.edges.push(Edge {
-            branch,
-            position: position as u32,
-            earlier,
-        });
+        let is_first = self.edges.get(earlier as usize).is_none_or(|edge| edge.branch != branch);
+        self.edges.push(Edge { branch, position: position as u32, earlier });
         is_first
     }
 }
@@ -159,11 +147,7 @@ pub(super) struct Ir<'a> {
 impl<'a> Ir<'a> {
     #[inline]
     pub(super) fn new(func: &'a mut Function, tables: &'a mut Tables) -> Self {
-        Self {
-            func,
-            tables,
-            branches_with_args: &[],
-        }
+        Self { func, tables, branches_with_args: &[] }
     }
 }
 
@@ -236,10 +220,7 @@ impl Host for Ir<'_> {
 }
 
 pub(super) fn zero_in_entry(func: &mut Function, entry: Block, ty: Type) -> Value {
-    zero(
-        &mut FuncCursor::new(func).at_first_insertion_point(entry),
-        ty,
-    )
+    zero(&mut FuncCursor::new(func).at_first_insertion_point(entry), ty)
 }
 
 /// Emits the value of any type whose bits are all zero.

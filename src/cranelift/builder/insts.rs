@@ -23,10 +23,7 @@ impl<'a> FunctionBuilder<'a> {
     #[inline]
     #[track_caller]
     pub fn ins(&mut self) -> Inserter<'_, 'a> {
-        Inserter {
-            builder: self,
-            at: Location::caller(),
-        }
+        Inserter { builder: self, at: Location::caller() }
     }
 
     /// The values that `inst` defines.

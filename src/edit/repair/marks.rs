@@ -35,10 +35,7 @@ impl<D: Dialect> Editor<'_, D> {
         phis: &[(Block, Value)],
     ) {
         let (mut marks, mut users) = (Vec::new(), Vec::new());
-        for &value in repaired
-            .iter()
-            .filter(|&&it| writes.iter().any(|write| write.value == it))
-        {
+        for &value in repaired.iter().filter(|&&it| writes.iter().any(|write| write.value == it)) {
             for mark in self.marks_naming(value) {
                 if let Some(inst) = self.marked_inst(mark) {
                     marks.push(mark);
@@ -68,9 +65,7 @@ impl<D: Dialect> Editor<'_, D> {
         vars.dedup();
         for &(block, phi) in phis {
             let (tree, view) = self.tree();
-            let held = vars
-                .iter()
-                .filter(|&&var| arrives_in(view.function, tree, var, block, phi));
+            let held = vars.iter().filter(|&&var| arrives_in(view.function, tree, var, block, phi));
             let held: Vec<_> = held.map(|&var| (var, Some(phi))).collect();
             self.add_marks(self.top_of(block), held);
         }

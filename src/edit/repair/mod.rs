@@ -68,10 +68,7 @@ impl<D: Dialect> Editor<'_, D> {
         self.edit(|editor| {
             for &original in copies.originals() {
                 let pair = [original, copies.value(original)];
-                if pair
-                    .iter()
-                    .all(|&it| editor.made(it) && editor.is_local(it))
-                {
+                if pair.iter().all(|&it| editor.made(it) && editor.is_local(it)) {
                     if editor.has_debug_info() {
                         editor.repair_only_marks(pair);
                     }
@@ -91,18 +88,13 @@ impl<D: Dialect> Editor<'_, D> {
             true => self.positions.of_definition(self.function, value),
             false => 0,
         };
-        Write {
-            block,
-            position,
-            value,
-        }
+        Write { block, position, value }
     }
 
     /// Whether no other block uses `value`.
     fn is_local(&self, value: Value) -> bool {
         let home = self.home(value);
-        self.uses_to_repair(value)
-            .all(|place| Some(self.use_block(place)) == home)
+        self.uses_to_repair(value).all(|place| Some(self.use_block(place)) == home)
     }
 
     fn uses_to_repair(&self, value: Value) -> impl Iterator<Item = Use> {
@@ -155,10 +147,7 @@ impl<D: Dialect> Editor<'_, D> {
 
         let (mut values, mut reads) = (alloc::vec![None; users.len()], Vec::new());
         for (index, &user) in users.iter().enumerate() {
-            let (block, position) = (
-                self.inst_block(user),
-                self.positions.of(self.function, user),
-            );
+            let (block, position) = (self.inst_block(user), self.positions.of(self.function, user));
             if self.tree().0.contains(block) {
                 let after =
                     writes.partition_point(|it| (it.block, it.position) < (block, position));

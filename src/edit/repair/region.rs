@@ -71,9 +71,7 @@ impl Region {
         let mut slots = HashMap::new();
         for (block, value) in writes {
             let end = region.blocks.push(Some(block));
-            let slot = slots
-                .entry(value)
-                .or_insert_with(|| region.slots.values.push(Some(value)));
+            let slot = slots.entry(value).or_insert_with(|| region.slots.values.push(Some(value)));
             region.writes.push((end, *slot));
             region.edges.push((ROOT, end));
             region.ends.insert(block, end);
@@ -116,12 +114,7 @@ impl Region {
         mut make_phi: impl FnMut() -> Value,
     ) -> Solution {
         self.construct(starts).expect("the region is well formed");
-        let Slots {
-            mut values,
-            reads,
-            replacements,
-            phis,
-        } = self.slots;
+        let Slots { mut values, reads, replacements, phis } = self.slots;
         for &(_, phi, _) in &phis {
             values[phi] = Some(make_phi());
         }
@@ -133,10 +126,7 @@ impl Region {
             let block = self.blocks[node].expect("only a block has edges that join");
             (block, value(phi), inputs.into_iter().map(value).collect())
         });
-        Solution {
-            phis: phis.collect(),
-            values: reads.into_iter().map(value).collect(),
-        }
+        Solution { phis: phis.collect(), values: reads.into_iter().map(value).collect() }
     }
 
     fn construct(
@@ -191,8 +181,7 @@ impl Host for Slots {
 
     fn complete_phis(&mut self, node: Node, phis: Phis<'_, Node, Slot>) {
         for (phi, inputs) in phis.by_phi() {
-            self.phis
-                .push((node, phi, inputs.map(|(_, input)| input).collect()));
+            self.phis.push((node, phi, inputs.map(|(_, input)| input).collect()));
         }
     }
 }

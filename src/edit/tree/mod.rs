@@ -119,16 +119,11 @@ impl Tree {
         let mut broken = self.disperse_crowds(view, source, targets.clone());
         let nodes = &self.nodes;
         let (flow, targets) = (Flow { view, nodes }, targets.map(|it| nodes.of(it)));
-        self.inner
-            .add_edges(&flow, nodes.of(source), targets, &mut broken);
+        self.inner.add_edges(&flow, nodes.of(source), targets, &mut broken);
         // In a block that was unreachable, a use may also precede its definition.
         let revived = self.inner.revived();
         let revived = revived.flat_map(|it| view.function.uses_in(nodes.block(view.function, it)));
-        broken
-            .into_iter()
-            .flatten()
-            .chain(revived.map(|(place, _)| place))
-            .collect()
+        broken.into_iter().flatten().chain(revived.map(|(place, _)| place)).collect()
     }
 
     pub(super) fn remove_edge_into(&mut self, target: Block) {

@@ -61,9 +61,7 @@ impl<D: Dialect> Program for Flow<'_, D> {
             once((None, node)).chain(places.map(|it| (Some(it), nodes.of(function.use_block(it)))))
         };
         let results = function.insts(self.block(node)).flat_map(move |inst| {
-            let results = function
-                .results(inst)
-                .filter(move |_| !function.is_terminator(inst));
+            let results = function.results(inst).filter(move |_| !function.is_terminator(inst));
             once((None, node)).chain(results.flat_map(uses_of))
         });
         let params = function.params(self.block(node)).iter().copied();

@@ -83,11 +83,7 @@ fn reservations<D: Dialect>(
 
 /// Gives each web's ranges and reservations to the value that stands for it.
 fn gather_by_web(ranges: &mut Ranges, webs: &Webs, mut all: Vec<(u32, Range)>) {
-    all.reserve(
-        webs.members()
-            .map(|(value, _)| ranges.of(value).len())
-            .sum(),
-    );
+    all.reserve(webs.members().map(|(value, _)| ranges.of(value).len()).sum());
     for (value, web) in webs.members() {
         all.extend(ranges.of(value).iter().map(|&it| (web as u32, it)));
         ranges.set(value, iter::empty());

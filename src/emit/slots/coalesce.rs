@@ -74,10 +74,7 @@ fn affinities<D: Dialect>(
     let function = line.function;
     let mut affinities = Vec::<Affinity>::with_capacity(webs.members.capacity());
     let mut edges = SmallVec::<[_; 8]>::new();
-    for &block in line.blocks[1..]
-        .iter()
-        .filter(|&&it| !function.params(it).is_empty())
-    {
+    for &block in line.blocks[1..].iter().filter(|&&it| !function.params(it).is_empty()) {
         edges.clear();
         let incoming = line.incoming(block);
         edges.extend(incoming.map(|edge| (function.args(edge), line.copy_cost(edge))));
@@ -148,9 +145,7 @@ impl Webs {
     fn try_join(&mut self, pair: [usize; 2], ranges: &Ranges) -> bool {
         let [small, large] = self.members.get_disjoint_mut(pair).expect("two webs");
         if large.union.is_empty() {
-            large
-                .union
-                .extend(ranges.of(large.value as usize).iter().copied());
+            large.union.extend(ranges.of(large.value as usize).iter().copied());
         }
         if small.ranges(ranges).any(|it| large.union.overlaps(it)) {
             return false;

@@ -26,10 +26,7 @@ pub(super) fn sequence<D: Dialect>(
         sequence: Vec::new(),
     };
     let (mut copies, mut parallel) = (Vec::new(), SmallVec::<[Move; 8]>::new());
-    let joins = line
-        .blocks
-        .iter()
-        .filter(|&&it| !function.params(it).is_empty());
+    let joins = line.blocks.iter().filter(|&&it| !function.params(it).is_empty());
     for edge in joins.flat_map(|&it| line.incoming(it)) {
         let phis = function.params(function.target(edge));
         parallel.clear();

@@ -145,13 +145,7 @@ impl<'a, D: Dialect> Slots<'a, D> {
         let webs = coalesce::join_phis(&line, &places, &ranges);
         let mut types = assign::share_slots(&line, ranges, &webs, &mut places);
         let copies = copies::sequence(&line, &places, &mut types);
-        let mut slots = Self {
-            function,
-            blocks: line.blocks,
-            places,
-            types,
-            copies,
-        };
+        let mut slots = Self { function, blocks: line.blocks, places, types, copies };
         slots.put_most_used_first(&mentions);
         Ok(slots)
     }

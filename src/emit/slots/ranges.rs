@@ -133,10 +133,7 @@ impl Cycles {
         let mut edges = edges.to_vec();
         edges.retain(|(target, source)| target <= source);
         edges.sort_unstable();
-        Self {
-            edges,
-            stretches: Vec::new(),
-        }
+        Self { edges, stretches: Vec::new() }
     }
 
     /// The last block that may reach `used`, or one before it, without passing `defined`. Calls

@@ -124,12 +124,7 @@ impl<Type: Copy + Eq + Hash> Scan<Type> {
     }
 
     fn add_slot(&mut self, ty: Type, pool: usize) -> Slot {
-        self.holds.push(Hold {
-            pool,
-            busy_until: 0,
-            later: RangeSet::default(),
-            end: 0,
-        });
+        self.holds.push(Hold { pool, busy_until: 0, later: RangeSet::default(), end: 0 });
         self.types.push(ty)
     }
 }

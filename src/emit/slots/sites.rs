@@ -73,14 +73,7 @@ impl Sites {
             },
             site: Site { block: 0, point: 0 },
             block_start: 0,
-            numbers: vec![
-                NONE;
-                if line.blocks.len() > 1 {
-                    places.len()
-                } else {
-                    0
-                }
-            ],
+            numbers: vec![NONE; if line.blocks.len() > 1 { places.len() } else { 0 }],
             expanded: SecondaryMap::new(),
             pending: Vec::new(),
         };

@@ -41,11 +41,7 @@ impl<'a, D: Dialect> Slots<'a, D> {
             },
             Moment::Along(edge) => self.write_along(edge, writes),
         });
-        VariableSlots {
-            slots: self,
-            locations: function.locations(),
-            contents,
-        }
+        VariableSlots { slots: self, locations: function.locations(), contents }
     }
 
     fn write_along(&self, edge: Edge, writes: &mut Assignments) {

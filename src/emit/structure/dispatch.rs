@@ -22,9 +22,8 @@ pub(super) fn route_side_entries<Type: Copy>(flow: &mut Flow<Type>, nest: &Nest)
     for &header in &nest.postorder {
         if !arms[header].is_empty() {
             let arms = arms[header].iter().chain([&header]);
-            let mut arms: Vec<_> = arms
-                .map(|&arm| (labels[arm].start, dispatchers[arm].unwrap_or(arm)))
-                .collect();
+            let mut arms: Vec<_> =
+                arms.map(|&arm| (labels[arm].start, dispatchers[arm].unwrap_or(arm))).collect();
             arms.sort_unstable();
             dispatchers[header] = Some(add_search(flow, &arms));
         }

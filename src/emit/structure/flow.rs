@@ -52,10 +52,7 @@ impl<Type: Copy> Flow<Type> {
         nodes.resize(count, (Work::Nothing, Exit::Jump));
         let mut lowering = Lowering {
             slots,
-            flow: Self {
-                graph: Adjacency::new(count, room, edges + room),
-                nodes,
-            },
+            flow: Self { graph: Adjacency::new(count, room, edges + room), nodes },
             destinations: destinations(slots),
             shared: HashMap::with_capacity(room),
             latest: vec![NONE; count],
@@ -133,10 +130,7 @@ impl<D: Dialect> Lowering<'_, D> {
         if copies.is_empty() {
             return target;
         }
-        let (source, key) = (
-            function.source(edge),
-            (copies, target, self.is_added[target]),
-        );
+        let (source, key) = (function.source(edge), (copies, target, self.is_added[target]));
         let node = match self.shared.get(&key) {
             Some(&(node, user)) if user == source || node as u32 == self.latest[target] => node,
             _ => self.flow.add(Work::Copies(edge), Exit::Jump, &[target]),

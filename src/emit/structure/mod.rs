@@ -68,11 +68,7 @@ impl<Type: Copy> Structure<Type> {
         let order = Order::new(&flow.graph, &nest);
         let spans = spans::find(&flow, &order);
         let (steps, depth) = write::steps(slots.function(), &flow, &order, spans);
-        Self {
-            steps,
-            depth,
-            uses_label,
-        }
+        Self { steps, depth, uses_label }
     }
 
     /// The steps in order. Control never runs past the last, though that may be an

@@ -94,10 +94,7 @@ impl Spans {
 
 /// The arrivals at each position, and at the one after the last.
 fn arrivals<Type: Copy>(flow: &Flow<Type>, order: &Order) -> Vec<Arrivals> {
-    let none = Arrivals {
-        count: 0,
-        first_jump: UNPLACED,
-    };
+    let none = Arrivals { count: 0, first_jump: UNPLACED };
     let mut arrivals = vec![none; order.nodes.len() + 1];
     for (position, &node) in order.nodes.iter().enumerate() {
         // A switch only jumps. Of two edges to the next node, one counts as a jump.

@@ -113,22 +113,10 @@ impl<D: Dialect> Writer<'_, D> {
     fn test(&mut self, test: Test<D::Type>, then: usize, otherwise: usize, arm: Option<Span>) {
         let falls_on = self.is_next(then);
         if let Some(span) = arm {
-            return self.open(span, |scope| Step::If {
-                scope,
-                test,
-                expected: falls_on,
-            });
+            return self.open(span, |scope| Step::If { scope, test, expected: falls_on });
         }
-        let (taken, other) = if falls_on {
-            (otherwise, then)
-        } else {
-            (then, otherwise)
-        };
-        self.steps.push(Step::JumpIf {
-            scope: self.scope_to(taken),
-            test,
-            expected: !falls_on,
-        });
+        let (taken, other) = if falls_on { (otherwise, then) } else { (then, otherwise) };
+        self.steps.push(Step::JumpIf { scope: self.scope_to(taken), test, expected: !falls_on });
         self.go_to(other);
     }
 
@@ -173,14 +161,7 @@ impl<D: Dialect> Writer<'_, D> {
     fn scope_to(&self, node: usize) -> Scope {
         let target = self.order.positions[node];
         let is_loop = target <= self.position;
-        let depths = if is_loop {
-            &self.loop_depths
-        } else {
-            &self.break_depths
-        };
-        Scope {
-            depth: depths[target],
-            is_loop,
-        }
+        let depths = if is_loop { &self.loop_depths } else { &self.break_depths };
+        Scope { depth: depths[target], is_loop }
     }
 }

@@ -51,15 +51,8 @@ pub struct Violation<Block, Use> {
 
 impl<Block: fmt::Debug, Use: fmt::Debug> fmt::Display for Violation<Block, Use> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            usage,
-            definition,
-            path,
-        } = self;
-        write!(
-            f,
-            "the path {path:?} reaches {usage:?} without its definition in {definition:?}"
-        )
+        let Self { usage, definition, path } = self;
+        write!(f, "the path {path:?} reaches {usage:?} without its definition in {definition:?}")
     }
 }
 
@@ -79,19 +72,9 @@ impl<Block: EntityRef, Use: Clone> DominanceChecker<Block, Use> {
     /// Begins with `entry` alone. Blocks need no declaration, but their indices must be dense.
     pub fn new(entry: Block) -> Self {
         let (edges, uses) = (Pairs::default(), Pairs::default());
-        let record = Record {
-            entry: raw(entry),
-            edges,
-            uses,
-            tags: Vec::new(),
-            block: PhantomData,
-        };
-        Self {
-            record,
-            tree: DynamicTree::default(),
-            is_stale: true,
-            broken: Vec::new(),
-        }
+        let record =
+            Record { entry: raw(entry), edges, uses, tags: Vec::new(), block: PhantomData };
+        Self { record, tree: DynamicTree::default(), is_stale: true, broken: Vec::new() }
     }
 
     /// Begins another graph, and keeps the memory.
@@ -150,11 +133,10 @@ impl<Block: EntityRef, Use: Clone> DominanceChecker<Block, Use> {
         targets: &[Block],
         relocate: impl FnMut(&Use) -> Option<Block>,
     ) -> Result<(), Use> {
-        self.propose_edges(from, targets, relocate)
-            .map_err(|index| {
-                self.withdraw_edges(targets.len());
-                self.record.tags[index].clone()
-            })
+        self.propose_edges(from, targets, relocate).map_err(|index| {
+            self.withdraw_edges(targets.len());
+            self.record.tags[index].clone()
+        })
     }
 
     /// Adds a use that is known to be valid.
@@ -180,12 +162,9 @@ impl<Block: EntityRef, Use: Clone> DominanceChecker<Block, Use> {
     ) -> Result<(), usize> {
         self.refresh();
         let targets = targets.iter().map(|&target| raw(target));
-        targets
-            .clone()
-            .for_each(|target| self.record.edges.push(raw(from), target));
+        targets.clone().for_each(|target| self.record.edges.push(raw(from), target));
         self.broken.clear();
-        self.tree
-            .add_edges(&self.record, raw(from), targets, &mut self.broken);
+        self.tree.add_edges(&self.record, raw(from), targets, &mut self.broken);
         self.broken.sort_unstable();
         for &index in &self.broken {
             let block = self.record.uses.pairs[index as usize].second;
@@ -214,11 +193,7 @@ impl<Block: EntityRef, Use: Clone> DominanceChecker<Block, Use> {
     fn violation(&self, definition: u32, block: u32, usage: Use) -> Violation<Block, Use> {
         let (definition, block) = (Block::new(definition as usize), Block::new(block as usize));
         let path = path_avoiding(&self.record, block, |it| it == definition).unwrap_or_default();
-        Violation {
-            usage,
-            definition,
-            path,
-        }
+        Violation { usage, definition, path }
     }
 }
 

@@ -87,8 +87,7 @@ impl DynamicTree {
         self.moves.clear();
         let forest = &self.forest;
         let is_reachable = |node: u32| node == self.entry || forest.parent(node) != NONE;
-        self.targets
-            .extend(targets.clone().filter(|&node| is_reachable(node)));
+        self.targets.extend(targets.clone().filter(|&node| is_reachable(node)));
 
         // The nodes that become reachable are entered only through the source.
         self.semi_nca.run(source, |node| {
@@ -103,15 +102,10 @@ impl DynamicTree {
                 .filter(|&it| !is_reachable(it))
         });
         for (revived, _) in self.semi_nca.parents() {
-            self.targets.extend(
-                program
-                    .successors(revived)
-                    .filter(|&node| is_reachable(node)),
-            );
+            self.targets.extend(program.successors(revived).filter(|&node| is_reachable(node)));
         }
         self.attach_found_nodes();
-        self.found
-            .extend(self.semi_nca.parents().map(|(revived, _)| revived));
+        self.found.extend(self.semi_nca.parents().map(|(revived, _)| revived));
         self.check_found(program, broken);
 
         while let Some(target) = self.targets.pop() {
@@ -146,9 +140,7 @@ impl DynamicTree {
     /// Checks every use in the found nodes, and forgets those nodes.
     fn check_found<P: Program>(&mut self, program: &P, broken: &mut Vec<P::Use>) {
         while let Some(node) = self.found.pop() {
-            let uses = program
-                .uses_in(node)
-                .filter(|&(_, home)| !self.dominates(home, node));
+            let uses = program.uses_in(node).filter(|&(_, home)| !self.dominates(home, node));
             broken.extend(uses.map(|(usage, _)| usage));
         }
     }
@@ -163,16 +155,10 @@ impl DynamicTree {
     ) {
         let (broken_before, moves_before, mut steps) = (broken.len(), self.moves.len(), 4);
         loop {
-            if self
-                .search_below(program, target, anchor, Budget(steps))
-                .is_ok()
-            {
+            if self.search_below(program, target, anchor, Budget(steps)).is_ok() {
                 return self.check_found(program, broken);
             }
-            if self
-                .search_above(program, target, anchor, Budget(steps), broken)
-                .is_ok()
-            {
+            if self.search_above(program, target, anchor, Budget(steps), broken).is_ok() {
                 return;
             }
             broken.truncate(broken_before);
@@ -193,9 +179,7 @@ impl DynamicTree {
         budget: Budget,
     ) -> Result<(), Spent> {
         let result = self.walk_subtrees(program, target, anchor, budget);
-        self.found
-            .iter()
-            .for_each(|&node| self.found_under[node as usize] = NONE);
+        self.found.iter().for_each(|&node| self.found_under[node as usize] = NONE);
         self.deepest_first.clear();
         match result {
             Ok(()) => (0..self.roots.len()).for_each(|at| self.move_node(self.roots[at], anchor)),

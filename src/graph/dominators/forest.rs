@@ -49,9 +49,7 @@ impl Forest {
 
     /// `NONE` for a root, and for a node that has not been made.
     pub(crate) fn parent(&self, node: u32) -> u32 {
-        self.nodes
-            .get(node as usize)
-            .map_or(NONE, |node| node.parent)
+        self.nodes.get(node as usize).map_or(NONE, |node| node.parent)
     }
 
     pub(crate) fn children(&self, node: u32) -> impl Iterator<Item = u32> {
@@ -111,12 +109,7 @@ impl Forest {
     }
 
     fn leave_siblings(&mut self, node: u32) {
-        let Links {
-            parent,
-            previous_sibling,
-            next_sibling,
-            ..
-        } = *self.at(node);
+        let Links { parent, previous_sibling, next_sibling, .. } = *self.at(node);
         match previous_sibling {
             NONE => self.at_mut(parent).first_child = next_sibling,
             _ => self.at_mut(previous_sibling).next_sibling = next_sibling,

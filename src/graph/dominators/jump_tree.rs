@@ -29,11 +29,7 @@ impl JumpTree {
     /// Leaves only the root.
     pub(crate) fn reset(&mut self) {
         self.nodes.clear();
-        self.nodes.push(Rung {
-            parent: 0,
-            jump: 0,
-            depth: 0,
-        });
+        self.nodes.push(Rung { parent: 0, jump: 0, depth: 0 });
     }
 
     /// Adds the next node, under `parent`.
@@ -43,11 +39,7 @@ impl JumpTree {
         let jump = self.nodes[above.jump as usize];
         let is_even = above.depth - jump.depth == jump.depth - self.depth(jump.jump);
         let jump = core::hint::select_unpredictable(is_even, jump.jump, parent);
-        self.nodes.push(Rung {
-            parent,
-            jump,
-            depth: above.depth + 1,
-        });
+        self.nodes.push(Rung { parent, jump, depth: above.depth + 1 });
     }
 
     /// The root is its own parent.
@@ -89,11 +81,7 @@ impl JumpTree {
     pub(crate) fn ancestor_at(&self, mut node: u32, depth: u32) -> u32 {
         while self.depth(node) > depth {
             let Rung { parent, jump, .. } = self.nodes[node as usize];
-            node = if self.depth(jump) >= depth {
-                jump
-            } else {
-                parent
-            };
+            node = if self.depth(jump) >= depth { jump } else { parent };
         }
         node
     }

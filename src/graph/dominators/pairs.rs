@@ -31,12 +31,7 @@ impl Pairs {
     pub(super) fn push(&mut self, first: u32, second: u32) {
         let index = self.pairs.len() as u32;
         let next = core::mem::replace(&mut self.head(second)[1], index);
-        self.pairs.push(Pair {
-            first,
-            second,
-            next: [NONE, next],
-            previous: NONE,
-        });
+        self.pairs.push(Pair { first, second, next: [NONE, next], previous: NONE });
         self.list_by_first(index, first);
     }
 
@@ -55,25 +50,18 @@ impl Pairs {
 
     /// The index and the second node of each pair that has `node` first.
     pub(super) fn with_first(&self, node: u32) -> impl Iterator<Item = (u32, u32)> {
-        self.list(node, 0)
-            .map(|index| (index, self.pairs[index as usize].second))
+        self.list(node, 0).map(|index| (index, self.pairs[index as usize].second))
     }
 
     /// The index and the first node of each pair that has `node` second.
     pub(super) fn with_second(&self, node: u32) -> impl Iterator<Item = (u32, u32)> {
-        self.list(node, 1)
-            .map(|index| (index, self.pairs[index as usize].first))
+        self.list(node, 1).map(|index| (index, self.pairs[index as usize].first))
     }
 
     fn list(&self, node: u32, end: usize) -> impl Iterator<Item = u32> {
         let some = |index: u32| (index != NONE).then_some(index);
-        let head = self
-            .heads
-            .get(node as usize)
-            .and_then(|heads| some(heads[end]));
-        successors(head, move |&index| {
-            some(self.pairs[index as usize].next[end])
-        })
+        let head = self.heads.get(node as usize).and_then(|heads| some(heads[end]));
+        successors(head, move |&index| some(self.pairs[index as usize].next[end]))
     }
 
     fn list_by_first(&mut self, index: u32, first: u32) {
@@ -86,12 +74,7 @@ impl Pairs {
     }
 
     fn unlist_by_first(&mut self, index: u32) {
-        let Pair {
-            first,
-            next: [next, _],
-            previous,
-            ..
-        } = self.pairs[index as usize];
+        let Pair { first, next: [next, _], previous, .. } = self.pairs[index as usize];
         match self.pairs.get_mut(previous as usize) {
             Some(previous) => previous.next[0] = next,
             None => self.head(first)[0] = next,

@@ -66,9 +66,7 @@ impl SemiNca {
     }
 
     pub(crate) fn is_reachable(&self, node: u32) -> bool {
-        self.numbers
-            .get(node as usize)
-            .is_some_and(|&number| number != NONE)
+        self.numbers.get(node as usize).is_some_and(|&number| number != NONE)
     }
 
     /// Each reachable node but the entry, with its immediate dominator, which comes earlier.
@@ -90,8 +88,7 @@ impl SemiNca {
         self.pending.push((entry, 0));
         while let Some((node, from)) = self.pending.pop() {
             if self.numbers.len() <= node as usize {
-                self.numbers
-                    .resize((node as usize + 1).next_multiple_of(SMALL_GRAPH), NONE);
+                self.numbers.resize((node as usize + 1).next_multiple_of(SMALL_GRAPH), NONE);
             }
             let mut number = self.numbers[node as usize];
             if number != NONE {
@@ -110,8 +107,7 @@ impl SemiNca {
                 first_predecessor: NONE,
                 place: Place::default(),
             });
-            self.pending
-                .extend(successors(node).map(|next| (next, number)));
+            self.pending.extend(successors(node).map(|next| (next, number)));
         }
     }
 
@@ -129,11 +125,7 @@ impl SemiNca {
 
     fn find_semidominators(&mut self) {
         for number in (1..self.visits.len()).rev() {
-            let Visit {
-                mut semi,
-                first_predecessor: mut entry,
-                ..
-            } = self.visits[number];
+            let Visit { mut semi, first_predecessor: mut entry, .. } = self.visits[number];
             while let Some(&(from, next)) = self.predecessors.get(entry as usize) {
                 semi = semi.min(self.least_semi_above(from, number as u32));
                 entry = next;
@@ -149,11 +141,7 @@ impl SemiNca {
             self.ancestors.push(top);
             top = self.visits[top as usize].ancestor;
         }
-        let Visit {
-            ancestor,
-            mut least,
-            ..
-        } = self.visits[top as usize];
+        let Visit { ancestor, mut least, .. } = self.visits[top as usize];
         while let Some(below) = self.ancestors.pop() {
             let visit = &mut self.visits[below as usize];
             least = least.min(visit.least);
@@ -171,11 +159,7 @@ impl SemiNca {
             let (mut dominator, semi) = (visits[number].parent, visits[number].semi);
             let mut above = place(dominator);
             while dominator > semi {
-                dominator = if above.jump >= semi {
-                    above.jump
-                } else {
-                    above.dominator
-                };
+                dominator = if above.jump >= semi { above.jump } else { above.dominator };
                 above = place(dominator);
             }
             let far = place(above.jump);

@@ -62,28 +62,17 @@ impl<Node: EntityRef> DominatorTree<Node> {
         let entry = graph.entry();
         let mut semi_nca = SemiNca::with_capacity(node_count);
         semi_nca.run(entry.index() as u32, |node| {
-            graph
-                .successors(Node::new(node as usize))
-                .map(|next| next.index() as u32)
+            graph.successors(Node::new(node as usize)).map(|next| next.index() as u32)
         });
-        let bound = semi_nca
-            .parents()
-            .fold(entry.index(), |max, (node, _)| max.max(node as usize));
+        let bound = semi_nca.parents().fold(entry.index(), |max, (node, _)| max.max(node as usize));
         let mut sizes = vec![1; bound + 1];
         for (node, parent) in semi_nca.parents().rev() {
             sizes[parent as usize] += sizes[node as usize];
         }
 
-        let root = Entry {
-            node: entry,
-            parent: NONE,
-            depth: 0,
-            end: sizes[entry.index()],
-        };
-        let mut tree = Self {
-            positions: vec![NONE; bound + 1],
-            preorder: vec![root; root.end as usize],
-        };
+        let root = Entry { node: entry, parent: NONE, depth: 0, end: sizes[entry.index()] };
+        let mut tree =
+            Self { positions: vec![NONE; bound + 1], preorder: vec![root; root.end as usize] };
         tree.positions[entry.index()] = 0;
         // The search meets successors last to first, so subtrees are laid out from the end.
         let mut free_until = sizes;
@@ -94,12 +83,7 @@ impl<Node: EntityRef> DominatorTree<Node> {
             tree.positions[node] = position;
             let parent = tree.positions[parent as usize];
             let depth = tree.preorder[parent as usize].depth + 1;
-            tree.preorder[position as usize] = Entry {
-                node: Node::new(node),
-                parent,
-                depth,
-                end,
-            };
+            tree.preorder[position as usize] = Entry { node: Node::new(node), parent, depth, end };
         }
         tree
     }
@@ -115,8 +99,7 @@ impl<Node: EntityRef> DominatorTree<Node> {
     #[inline]
     pub fn dominates(&self, a: Node, b: Node) -> bool {
         self.position(b).is_none_or(|b| {
-            self.position(a)
-                .is_some_and(|a| (a..self.preorder[a].end as usize).contains(&b))
+            self.position(a).is_some_and(|a| (a..self.preorder[a].end as usize).contains(&b))
         })
     }
 
@@ -128,9 +111,8 @@ impl<Node: EntityRef> DominatorTree<Node> {
 
     /// The nodes whose immediate dominator is `node`.
     pub fn children(&self, node: Node) -> impl Iterator<Item = Node> + '_ {
-        let (mut next, end) = self
-            .position(node)
-            .map_or((0, 0), |at| (at + 1, self.preorder[at].end as usize));
+        let (mut next, end) =
+            self.position(node).map_or((0, 0), |at| (at + 1, self.preorder[at].end as usize));
         core::iter::from_fn(move || {
             let child = self.preorder[..end].get(next)?;
             next = child.end as usize;
@@ -149,9 +131,6 @@ impl<Node: EntityRef> DominatorTree<Node> {
     }
 
     fn position(&self, node: Node) -> Option<usize> {
-        self.positions
-            .get(node.index())
-            .filter(|&&at| at != NONE)
-            .map(|&at| at as usize)
+        self.positions.get(node.index()).filter(|&&at| at != NONE).map(|&at| at as usize)
     }
 }

@@ -204,10 +204,7 @@ impl<D: Dialect> Function<D> {
 
     #[inline]
     pub(crate) fn provenance(&self, inst: Inst) -> Provenance {
-        Provenance {
-            span: self.inst_span(inst),
-            inlined_at: self.inlined_at(inst),
-        }
+        Provenance { span: self.inst_span(inst), inlined_at: self.inlined_at(inst) }
     }
 
     /// Gives `provenance` to the instructions that are made from now on.

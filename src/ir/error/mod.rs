@@ -151,10 +151,7 @@ impl fmt::Display for Error {
         if let Some(span) = self.0.span {
             write!(f, "\n  for source {}..{}", span.start, span.end)?;
         }
-        self.0
-            .notes
-            .iter()
-            .try_for_each(|note| write!(f, "\n  {note}"))
+        self.0.notes.iter().try_for_each(|note| write!(f, "\n  {note}"))
     }
 }
 

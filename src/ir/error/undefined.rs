@@ -116,15 +116,8 @@ impl UndefinedRead {
     }
 
     fn write_place(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}\n  read at {}",
-            self.message(),
-            show_location(self.location)
-        )?;
-        self.span.map_or(Ok(()), |span| {
-            write!(f, "\n  for source {}..{}", span.start, span.end)
-        })
+        write!(f, "{}\n  read at {}", self.message(), show_location(self.location))?;
+        self.span.map_or(Ok(()), |span| write!(f, "\n  for source {}..{}", span.start, span.end))
     }
 }
 
@@ -132,17 +125,9 @@ impl fmt::Display for UndefinedRead {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.write_place(f)?;
         let path = self.path();
-        write!(
-            f,
-            "\n  on the path {}",
-            show_path(&path, |block| self.witness.block_name(block))
-        )?;
+        write!(f, "\n  on the path {}", show_path(&path, |block| self.witness.block_name(block)))?;
         self.first_write.map_or(Ok(()), |write| {
-            write!(
-                f,
-                "\n  the write at {} is not before it on that path",
-                show_location(write)
-            )
+            write!(f, "\n  the write at {} is not before it on that path", show_location(write))
         })
     }
 }
@@ -174,11 +159,7 @@ pub(super) fn write_all(reads: &[UndefinedRead], f: &mut fmt::Formatter<'_>) -> 
         if position > 0 {
             f.write_str("\nand ")?;
         }
-        if position < SHOWN_WITH_PATHS {
-            write!(f, "{read}")?
-        } else {
-            read.write_place(f)?
-        }
+        if position < SHOWN_WITH_PATHS { write!(f, "{read}")? } else { read.write_place(f)? }
     }
     Ok(())
 }

@@ -40,16 +40,14 @@ impl<D: Dialect> Function<D> {
 
     pub(crate) fn set_merge(&mut self, header: Block, merge: Option<Merge>) {
         self.merges.extend_to(header.index() + 1, [Link::NONE; 2]);
-        self.merges[header] = merge.map_or([Link::NONE; 2], |it| {
-            [it.block.into(), it.continue_target.into()]
-        });
+        self.merges[header] =
+            merge.map_or([Link::NONE; 2], |it| [it.block.into(), it.continue_target.into()]);
     }
 
     /// Makes `value` a parameter of `block`. The edges' arguments are left as they are.
     pub(crate) fn insert_param(&mut self, block: Block, position: usize, value: Value) {
         let (value, base) = (self.handle(value.index()), self.first_param_number(block));
-        self.params
-            .insert(&mut self.blocks[block].params, position, value);
+        self.params.insert(&mut self.blocks[block].params, position, value);
         match self.params(block).len() {
             count if position < count / 2 => {
                 self.number_params(block, 0..position + 1, base.wrapping_sub(1))
@@ -70,11 +68,7 @@ impl<D: Dialect> Function<D> {
             self.insert_param(block, position, value);
             return value;
         }
-        let base = if position == 0 {
-            0
-        } else {
-            self.first_param_number(block)
-        };
+        let base = if position == 0 { 0 } else { self.first_param_number(block) };
         self.number_params(block, position..position + 1, base);
         value
     }
@@ -90,11 +84,7 @@ impl<D: Dialect> Function<D> {
         let list = &mut self.blocks[block].params;
         self.params.append(list, values);
         self.ownership.correct(self.params.get_mut(*list));
-        let base = if first == 0 {
-            0
-        } else {
-            self.first_param_number(block)
-        };
+        let base = if first == 0 { 0 } else { self.first_param_number(block) };
         self.number_params(block, first..self.params(block).len(), base);
     }
 
@@ -121,10 +111,8 @@ impl<D: Dialect> Function<D> {
     fn number_params(&mut self, block: Block, positions: core::ops::Range<usize>, base: u32) {
         let params = self.params.get(self.blocks[block].params);
         for position in positions {
-            let (data, number) = (
-                &mut self.values[params[position]],
-                base.wrapping_add(position as u32),
-            );
+            let (data, number) =
+                (&mut self.values[params[position]], base.wrapping_add(position as u32));
             (data.source, data.detail, data.block) = (Source::Param, number, block.into());
         }
     }

@@ -45,20 +45,15 @@ impl<D: Dialect> Function<D> {
         // Whether this is the first edge is hard to predict, so there is no branch on it. The
         // first edge is its own previous one for a moment.
         incoming.front = select(previous.is_some(), incoming.front, edge.into());
-        let neighbours = Ends {
-            front: previous,
-            back: Link::NONE,
-        };
+        let neighbours = Ends { front: previous, back: Link::NONE };
         self.store_edge(inst.into(), neighbours, (label, target, args));
         let before = Edge::new(previous.raw().min(edge.index) as usize);
         self.edges[before].neighbours.back = select(previous.is_some(), edge.into(), Link::NONE);
         self.successors.push(Edge::of(edge.index, self.owner()));
         if let Some(links) = &mut self.links {
             core::hint::cold_path();
-            let (count, end) = (
-                links.insts[inst].edges.map_or(0, List::len),
-                self.successors.len(),
-            );
+            let (count, end) =
+                (links.insts[inst].edges.map_or(0, List::len), self.successors.len());
             links.insts[inst].edges = Some(List::between(end - count as u32 - 1, end));
         }
     }
@@ -81,19 +76,9 @@ impl<D: Dialect> Function<D> {
         neighbours: Ends<Edge>,
         (label, target, args): (Label<D::Type>, Block, &[Value]),
     ) {
-        let args = if args.is_empty() {
-            List::default()
-        } else {
-            self.add_args(args)
-        };
+        let args = if args.is_empty() { List::default() } else { self.add_args(args) };
         let (label, target) = (self.add_label(label), target.into());
-        self.edges.push(EdgeData {
-            inst,
-            target,
-            neighbours,
-            args,
-            label,
-        });
+        self.edges.push(EdgeData { inst, target, neighbours, args, label });
     }
 
     /// Puts `edge` at `position` among the edges of the placed terminator `inst`.
@@ -154,9 +139,7 @@ impl<D: Dialect> Function<D> {
     /// An undefined argument for each parameter of `block`, for an edge that is never taken.
     pub(crate) fn undefined_args(&mut self, block: Block) -> Vec<Value> {
         let positions = 0..self.params(block).len();
-        positions
-            .map(|it| self.undefined(self.ty(self.params(block)[it])))
-            .collect()
+        positions.map(|it| self.undefined(self.ty(self.params(block)[it]))).collect()
     }
 
     /// Makes room for this many more parameters and arguments.
@@ -167,8 +150,7 @@ impl<D: Dialect> Function<D> {
 
     pub(crate) fn insert_arg(&mut self, edge: Edge, position: usize, value: Value) {
         let value = self.handle(value.index());
-        self.args
-            .insert(&mut self.edges[edge].args, position, value);
+        self.args.insert(&mut self.edges[edge].args, position, value);
     }
 
     pub(crate) fn remove_arg(&mut self, edge: Edge, position: usize) -> Value {

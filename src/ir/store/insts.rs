@@ -166,9 +166,7 @@ impl<D: Dialect> Function<D> {
     }
 
     fn add_operands(&mut self, operands: &[Value]) -> List {
-        let list = self
-            .operands
-            .add(self.ownership.adopt(operands.iter().copied()));
+        let list = self.operands.add(self.ownership.adopt(operands.iter().copied()));
         self.ownership.correct(self.operands.get_mut(list));
         list
     }

@@ -59,11 +59,8 @@ impl Engine {
     #[inline(never)]
     fn meet_predecessors(&mut self, block: Block, first: Option<Block>) -> Snapshot {
         let earned = self.thresholds.meet_steps * (self.cfg.edge_count() + self.writes.len());
-        let mut meet = Meet::new(
-            &mut self.snapshots,
-            block,
-            earned.saturating_sub(self.spent.meeting),
-        );
+        let mut meet =
+            Meet::new(&mut self.snapshots, block, earned.saturating_sub(self.spent.meeting));
         let mut sources = self.cfg.live_sources(block);
         let Some(first) = first.or_else(|| sources.next()) else {
             drop(sources);

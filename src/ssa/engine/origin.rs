@@ -121,9 +121,7 @@ impl Engine {
     fn origin_of_value(&self, value: Value) -> Origin {
         let value = self.phis.peek_resolved(value);
         let phi = self.phis.pending(value);
-        phi.map_or(Origin::Value(value), |it| {
-            Origin::TopOf(it.block, it.variable)
-        })
+        phi.map_or(Origin::Value(value), |it| Origin::TopOf(it.block, it.variable))
     }
 
     fn origin_of_holding(&self, holding: Holding, variable: Variable) -> Origin {

@@ -118,12 +118,7 @@ impl Engine {
         let is_watched = self.watches[variable] == Watch::Watched;
         if is_watched {
             let block = self.block;
-            self.watched_reads.push_gently(WatchedRead {
-                variable,
-                block,
-                top_of,
-                value,
-            });
+            self.watched_reads.push_gently(WatchedRead { variable, block, top_of, value });
         }
         Read { value, is_watched }
     }
@@ -252,12 +247,7 @@ impl Engine {
                 core::mem::replace(&mut state.snapshots.newest_incomplete, id)
             }
         };
-        self.phis.add(Phi {
-            value,
-            block,
-            variable,
-            older_incomplete,
-        });
+        self.phis.add(Phi { value, block, variable, older_incomplete });
     }
 
     /// Visits the operands of the phi `value` before the end, making the phis among them. Returns
@@ -294,9 +284,7 @@ impl Engine {
         let known = self.known_at_top(block, variable);
         let sources = known.is_none().then(|| self.cfg.live_sources(block));
         let at_end = move |source| self.at_end(source, variable);
-        known
-            .into_iter()
-            .chain(sources.into_iter().flatten().map(at_end))
+        known.into_iter().chain(sources.into_iter().flatten().map(at_end))
     }
 
     /// How many operands may be found by looking at each predecessor.

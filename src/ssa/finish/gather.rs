@@ -115,9 +115,7 @@ impl Finisher {
 
     #[inline(always)]
     fn add_operands(&mut self, engine: &mut Engine, ir: &mut MaybeIr<'_, '_>, id: PhiId) {
-        let Phi {
-            block, variable, ..
-        } = engine.phis.phis[id];
+        let Phi { block, variable, .. } = engine.phis.phis[id];
         let ends = self.ends_of(engine, block);
         self.first_operand[id] = self.operands.len() as u32;
         self.steps += ends.len();

@@ -53,12 +53,7 @@ impl Finisher {
         for (id, &Phi { value, block, .. }) in needed {
             let (position, first_operand) =
                 (&mut self.positions[rank(block)], self.first_operand[id]);
-            self.sorted[*position as usize] = Needed {
-                id,
-                value,
-                first_operand,
-                block,
-            };
+            self.sorted[*position as usize] = Needed { id, value, first_operand, block };
             *position += 1;
         }
     }
@@ -80,8 +75,7 @@ impl Finisher {
             }
         }
         let only = others.only();
-        only.inspect(|&it| phis.fates[itself] = Fate::replaced_by(it))
-            .is_some()
+        only.inspect(|&it| phis.fates[itself] = Fate::replaced_by(it)).is_some()
     }
 
     /// Phis that feed each other can be redundant together, though none is trivial alone.

@@ -47,12 +47,7 @@ struct Needed {
 }
 
 impl Needed {
-    const BLANK: Self = Self {
-        id: PhiId(0),
-        value: Value(0),
-        first_operand: 0,
-        block: Block(0),
-    };
+    const BLANK: Self = Self { id: PhiId(0), value: Value(0), first_operand: 0, block: Block(0) };
 }
 
 /// The tables of the last steps, kept for reuse.

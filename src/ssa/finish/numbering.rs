@@ -51,11 +51,7 @@ impl Numbering {
     fn add_node(&mut self, block: Block) {
         self.node_of[block.0 as usize] = self.node_count();
         let (number, last) = (0, NONE);
-        self.nodes.push(Numbered {
-            block,
-            number,
-            last,
-        });
+        self.nodes.push(Numbered { block, number, last });
     }
 
     pub(super) fn node_count(&self) -> u32 {

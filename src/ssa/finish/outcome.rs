@@ -32,10 +32,7 @@ impl Finisher {
         if self.ir_phi_count > 0 {
             self.find_final_values(engine, ir);
         }
-        Outcome {
-            finisher: self,
-            engine,
-        }
+        Outcome { finisher: self, engine }
     }
 
     /// What stands for `value` in the end, once that is [concluded](Self::conclude).
@@ -46,8 +43,7 @@ impl Finisher {
 
     fn find_final_values(&mut self, engine: &mut Engine, ir: &mut dyn Ir) {
         let phis = &mut engine.phis;
-        self.finals
-            .refill_with((0..self.ir_value_count as u32).map(Value));
+        self.finals.refill_with((0..self.ir_value_count as u32).map(Value));
         self.finals.extend_to(phis.fates.len(), GONE);
         for (&value, &stand_in) in &self.unwritten {
             self.finals[stand_in] = value;
@@ -92,9 +88,7 @@ impl<'a> Outcome<'a> {
 
     /// How many phis stay, and how many operands they have in all.
     pub(crate) fn counts(&self) -> (usize, usize) {
-        let Finisher {
-            sorted, end_ranges, ..
-        } = self.finisher;
+        let Finisher { sorted, end_ranges, .. } = self.finisher;
         let operands = |phi: &Needed| end_ranges[phi.block].len();
         (sorted.len(), sorted.iter().map(operands).sum())
     }
@@ -102,11 +96,7 @@ impl<'a> Outcome<'a> {
     /// Each block that keeps a phi, once.
     pub(crate) fn blocks(&'a self) -> impl Iterator<Item = BlockPhis<'a>> {
         let groups = self.finisher.sorted.chunk_by(|a, b| a.block == b.block);
-        groups.map(|phis| BlockPhis {
-            block: phis[0].block,
-            phis,
-            outcome: self,
-        })
+        groups.map(|phis| BlockPhis { block: phis[0].block, phis, outcome: self })
     }
 }
 

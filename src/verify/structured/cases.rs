@@ -40,15 +40,9 @@ impl<D: Dialect> Check<'_, D> {
         for &fall in falls {
             let (case, target) = (self.show(fall.case), self.show(fall.into));
             let message = if let Some(other) = out_of[fall.case] {
-                format!(
-                    "case {case} falls into both {} and {target}",
-                    self.show(other.into)
-                )
+                format!("case {case} falls into both {} and {target}", self.show(other.into))
             } else if let Some(other) = into[fall.into] {
-                format!(
-                    "both {} and {case} fall into case {target}",
-                    self.show(other.case)
-                )
+                format!("both {} and {case} fall into case {target}", self.show(other.case))
             } else {
                 (out_of[fall.case], into[fall.into]) = (Some(fall), Some(fall));
                 continue;

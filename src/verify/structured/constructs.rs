@@ -92,18 +92,9 @@ impl Constructs {
         } else if block == outer.merge {
             outer.parent
         } else if Some(block) == outer.continue_target {
-            self.add(Construct {
-                form: Form::Continue,
-                first: block,
-                ..outer
-            })
+            self.add(Construct { form: Form::Continue, first: block, ..outer })
         } else if self.switch_targets.contains(&(dominator, block)) {
-            self.add(Construct {
-                form: Form::Case,
-                first: block,
-                parent: Some(id),
-                ..outer
-            })
+            self.add(Construct { form: Form::Case, first: block, parent: Some(id), ..outer })
         } else {
             Some(id)
         }
@@ -130,10 +121,7 @@ impl<D: Dialect> Check<'_, D> {
     fn constructs(&self) -> Constructs {
         let mut constructs = Constructs::default();
         for block in self.tree.preorder() {
-            let parent = self
-                .tree
-                .parent(block)
-                .and_then(|it| constructs.around(block, it));
+            let parent = self.tree.parent(block).and_then(|it| constructs.around(block, it));
             let Some(merge) = self.function.merge(block) else {
                 constructs.innermost[block] = parent;
                 continue;
@@ -145,9 +133,7 @@ impl<D: Dialect> Check<'_, D> {
             };
             if form == Form::Switch {
                 let targets = self.function.successors(block);
-                constructs
-                    .switch_targets
-                    .extend(targets.map(|target| (block, target)));
+                constructs.switch_targets.extend(targets.map(|target| (block, target)));
             }
             let outer = parent.map(|id| constructs.all[id]);
             constructs.innermost[block] = constructs.add(Construct {
@@ -165,9 +151,7 @@ impl<D: Dialect> Check<'_, D> {
     }
 
     fn contains(&self, construct: &Construct, block: Block) -> bool {
-        let continues = construct
-            .continue_target
-            .filter(|&it| it != construct.first);
+        let continues = construct.continue_target.filter(|&it| it != construct.first);
         let mut boundaries = [construct.merge].into_iter().chain(continues);
         self.tree.dominates(construct.first, block)
             && !boundaries.any(|boundary| self.tree.dominates(boundary, block))
@@ -188,28 +172,20 @@ impl<D: Dialect> Check<'_, D> {
                 && to != construct.merge
                 && constructs.switch_targets.contains(&(construct.header, to));
             if is_to_sibling {
-                constructs.falls.push(Fall {
-                    source: from,
-                    case: construct.first,
-                    into: to,
-                });
+                constructs.falls.push(Fall { source: from, case: construct.first, into: to });
             } else if !construct.exits().any(|exit| exit == to) {
                 break Some(id);
             }
             left.push(id);
             next = construct.parent;
         };
-        constructs
-            .verdicts
-            .extend(left.into_iter().map(|id| ((id, to), verdict)));
+        constructs.verdicts.extend(left.into_iter().map(|id| ((id, to), verdict)));
         verdict
     }
 
     fn report_exit(&mut self, construct: &Construct, from: Block, to: Block) {
-        let mut exits: Vec<String> = construct
-            .exits()
-            .map(|it| format!("{}", self.show(it)))
-            .collect();
+        let mut exits: Vec<String> =
+            construct.exits().map(|it| format!("{}", self.show(it))).collect();
         exits.extend((construct.form == Form::Case).then(|| "another case".into()));
         let (to, name, exits) = (self.show(to), self.name(construct), exits.join(" or "));
         let message = format!("the edge to {to} leaves {name}, which may only exit to {exits}");
@@ -219,14 +195,10 @@ impl<D: Dialect> Check<'_, D> {
     /// The construct that the edge wrongly enters, and how.
     fn entry_fault(&self, constructs: &Constructs, from: Block, to: Block) -> Option<String> {
         let ids = core::iter::successors(constructs.innermost[to], |&id| constructs.all[id].parent);
-        let mut entered = ids
-            .map(|id| &constructs.all[id])
-            .take_while(|it| !self.contains(it, from));
+        let mut entered =
+            ids.map(|id| &constructs.all[id]).take_while(|it| !self.contains(it, from));
         entered.find_map(|construct| {
-            let its_loop = Construct {
-                first: construct.header,
-                ..*construct
-            };
+            let its_loop = Construct { first: construct.header, ..*construct };
             if construct.first != to {
                 Some(format!("{} past its first block", self.name(construct)))
             } else if construct.form == Form::Continue && !self.contains(&its_loop, from) {
@@ -242,10 +214,7 @@ impl<D: Dialect> Check<'_, D> {
         match construct.form {
             Form::Selection => format!("the selection at {header}"),
             Form::Switch => format!("the switch at {header}"),
-            Form::Case => format!(
-                "case {} of the switch at {header}",
-                self.show(construct.first)
-            ),
+            Form::Case => format!("case {} of the switch at {header}", self.show(construct.first)),
             Form::Loop => format!("the loop at {header}"),
             Form::Continue => format!("the continue construct of the loop at {header}"),
         }

@@ -24,8 +24,6 @@ impl<D: Dialect> Structural<'_, D> {
     /// The edges of `blocks` turned round. Every block without successors is an exit.
     pub(super) fn reversed(&self, blocks: &[Block]) -> Reversed<Block> {
         let outside = self.0.handle(self.0.block_bound());
-        Reversed::new(self, blocks, outside, |it| {
-            self.successors(it).next().is_none()
-        })
+        Reversed::new(self, blocks, outside, |it| self.successors(it).next().is_none())
     }
 }

@@ -16,10 +16,7 @@ impl<D: Dialect> Check<'_, D> {
     pub(super) fn declarations(&mut self) {
         let function = self.function;
         let mut header_of = SecondaryMap::<Block, Option<Block>>::new();
-        for (header, merge) in function
-            .blocks()
-            .filter_map(|it| Some((it, function.merge(it)?)))
-        {
+        for (header, merge) in function.blocks().filter_map(|it| Some((it, function.merge(it)?))) {
             self.check_ending(header, merge);
             let shown = self.show(merge.block);
             // For a loop this is S1. For others it is S2, which spares unreachable blocks.
@@ -84,17 +81,11 @@ impl<D: Dialect> Check<'_, D> {
             }
         }
         for block in blocks {
-            if function
-                .merge(block)
-                .is_some_and(|it| it.continue_target.is_none())
-            {
+            if function.merge(block).is_some_and(|it| it.continue_target.is_none()) {
                 continue;
             }
             let mut targets = function.successors(block);
-            let mut labels = function
-                .outgoing(block)
-                .iter()
-                .map(|&it| function.label(it));
+            let mut labels = function.outgoing(block).iter().map(|&it| function.label(it));
             let fault = match self.ending(block) {
                 Kind::Switch => "ends in a switch, but declares no merge",
                 Kind::Branch

@@ -18,10 +18,8 @@ impl<D: Dialect> Check<'_, D> {
         let latches = self.find_latches(&blocks);
         let post_dominators = DominatorTree::new(&Structural(self.function).reversed(&blocks));
         for header in blocks {
-            let Some(Merge {
-                block: merge,
-                continue_target: Some(target),
-            }) = self.function.merge(header)
+            let Some(Merge { block: merge, continue_target: Some(target) }) =
+                self.function.merge(header)
             else {
                 continue;
             };
@@ -31,10 +29,7 @@ impl<D: Dialect> Check<'_, D> {
                 continue;
             };
             let shown = self.show(target);
-            let stray = self
-                .function
-                .successors(latch)
-                .find(|&it| it != header && it != merge);
+            let stray = self.function.successors(latch).find(|&it| it != header && it != merge);
             let fault = if target == header && latch != header {
                 format!("only {shown} may be that, as it is its own continue target")
             } else if !self.tree.dominates(target, latch) {
@@ -42,10 +37,7 @@ impl<D: Dialect> Check<'_, D> {
             } else if !post_dominators.dominates(latch, target) {
                 format!("a path from the continue target {shown} avoids it")
             } else if let Some(stray) = stray {
-                format!(
-                    "it also leads to {}, which is not the loop's merge",
-                    self.show(stray)
-                )
+                format!("it also leads to {}, which is not the loop's merge", self.show(stray))
             } else {
                 continue;
             };

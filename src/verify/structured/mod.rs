@@ -107,8 +107,7 @@ impl<'a, D: Dialect> Check<'a, D> {
     fn report_edge(&mut self, block: Block, kind: ErrorKind, message: String) {
         let terminator = self.function.terminator(block);
         let error = Error::new(kind, message);
-        self.errors
-            .extend(terminator.map(|it| locate(self.function, it, error)));
+        self.errors.extend(terminator.map(|it| locate(self.function, it, error)));
     }
 
     /// The errors, in the order of their lines.
@@ -117,8 +116,7 @@ impl<'a, D: Dialect> Check<'a, D> {
         for (position, block) in self.function.blocks().enumerate() {
             positions[block] = position;
         }
-        self.errors
-            .sort_by_key(|it| (it.block().map(|it| positions[it]), it.inst().is_some()));
+        self.errors.sort_by_key(|it| (it.block().map(|it| positions[it]), it.inst().is_some()));
         self.errors
     }
 }

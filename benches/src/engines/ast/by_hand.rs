@@ -22,17 +22,8 @@ impl FrontEnd for ByHand {
 
     fn lower<const ANNOTATED: bool>(&mut self, ast: &Ast, to: &mut Annotating<ANNOTATED>) {
         to.b.func.signature.returns.push(AbiParam::new(types::I64));
-        let Self {
-            scope,
-            loops,
-            cases,
-        } = self;
-        let to = Calls {
-            to,
-            loops,
-            cases,
-            is_open: true,
-        };
+        let Self { scope, loops, cases } = self;
+        let to = Calls { to, loops, cases, is_open: true };
         Walk { to, scope }.function(ast);
     }
 }
@@ -213,8 +204,7 @@ impl<const ANNOTATED: bool> Target for Calls<'_, '_, ANNOTATED> {
         self.cases.extend((0..cases).map(|_| self.to.block()));
         // A selector is a small remainder, so a bare jump table is right, and the cheapest way.
         let index = self.to.ins().ireduce(types::I32, selector);
-        self.to
-            .switch(index, last_arm, self.cases[outer..].iter().rev().copied());
+        self.to.switch(index, last_arm, self.cases[outer..].iter().rev().copied());
         self.is_open = false;
         Selection { last_arm, join }
     }
@@ -240,11 +230,7 @@ impl<const ANNOTATED: bool> Target for Calls<'_, '_, ANNOTATED> {
         let (header, exit) = (self.to.block(), self.to.block());
         self.to.jump(header);
         self.to.b.switch_to_block(header);
-        self.loops.push(Loop {
-            header,
-            exit,
-            update: None,
-        });
+        self.loops.push(Loop { header, exit, update: None });
     }
 
     fn break_unless(&mut self, condition: Value) {

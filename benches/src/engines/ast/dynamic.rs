@@ -36,10 +36,7 @@ impl Dialect for Dynamic {
 
     #[inline]
     fn check(&self, op: &Op, operands: &[Kinds], results: &mut Vec<Kinds>) -> Result<(), String> {
-        if !operands
-            .iter()
-            .all(|&it| self.is_subtype(it, Kinds::NUMBER))
-        {
+        if !operands.iter().all(|&it| self.is_subtype(it, Kinds::NUMBER)) {
             return Err("it takes numbers".into());
         }
         results.push(match (op, operands) {

@@ -91,12 +91,7 @@ pub(in crate::engines) struct Building<S: Style> {
 impl<S: Style> Building<S> {
     fn new(builder: Builder<S::Dialect>, style: S) -> Self {
         let front_end = WithHelpers::default();
-        Self {
-            builder,
-            front_end,
-            style,
-            finished: None,
-        }
+        Self { builder, front_end, style, finished: None }
     }
 }
 
@@ -200,28 +195,16 @@ impl Engine<Ast> for Parsing {
     }
 
     fn phi_count(&self) -> usize {
-        self.parsed
-            .functions()
-            .iter()
-            .map(Function::phi_count)
-            .sum()
+        self.parsed.functions().iter().map(Function::phi_count).sum()
     }
 
     /// Building and printing are off the clock.
     fn time(&mut self, functions: &[Ast]) -> Result<Duration> {
         let print = |ast| {
             self.plain.build(ast)?;
-            Ok(self
-                .plain
-                .finished
-                .iter()
-                .map(ToString::to_string)
-                .collect())
+            Ok(self.plain.finished.iter().map(ToString::to_string).collect())
         };
-        let texts = functions
-            .iter()
-            .map(print)
-            .collect::<Result<Vec<String>>>()?;
+        let texts = functions.iter().map(print).collect::<Result<Vec<String>>>()?;
         let clock = ThreadTime::now();
         for text in &texts {
             self.parsed = text::parse(Basic, text)?;

@@ -115,11 +115,7 @@ impl<T: Target> Walk<'_, T> {
                 }
                 self.to.end_if(branch);
             }
-            Stmt::For {
-                condition,
-                body,
-                update,
-            } => {
+            Stmt::For { condition, body, update } => {
                 self.to.begin_loop();
                 let condition = self.value(condition);
                 self.to.break_unless(condition);
@@ -128,11 +124,7 @@ impl<T: Target> Walk<'_, T> {
                 self.statement(update);
                 self.to.end_loop();
             }
-            Stmt::Switch {
-                selector,
-                cases,
-                default,
-            } => {
+            Stmt::Switch { selector, cases, default } => {
                 let selector = self.value(selector);
                 let switch = self.to.begin_switch(selector, cases.len());
                 for (key, case) in cases.iter().enumerate() {
@@ -173,16 +165,11 @@ impl<T: Target> Walk<'_, T> {
             Expr::Binary(operator, ty, operands) => {
                 let [left, right] = [self.evaluate(&operands[0]), self.evaluate(&operands[1])];
                 let operands = [self.to.read(left), self.to.read(right)];
-                (
-                    operator.result(*ty),
-                    self.to.binary(*operator, *ty, operands),
-                )
+                (operator.result(*ty), self.to.binary(*operator, *ty, operands))
             }
             Expr::And(sides) | Expr::Or(sides) => {
                 let left = self.value(&sides[0]);
-                let open = self
-                    .to
-                    .begin_short_circuit(left, matches!(expr, Expr::And(_)));
+                let open = self.to.begin_short_circuit(left, matches!(expr, Expr::And(_)));
                 let right = self.value(&sides[1]);
                 (Type::Bool, self.to.end_short_circuit(open, right))
             }

@@ -204,9 +204,7 @@ impl<S: Style, const ANNOTATED: bool> Target for Calls<'_, S, ANNOTATED> {
     }
 
     fn break_unless(&mut self, condition: Value) {
-        self.to
-            .ins()
-            .break_unless(condition, self.loops.last().expect(IN_LOOP));
+        self.to.ins().break_unless(condition, self.loops.last().expect(IN_LOOP));
     }
 
     fn break_from_loop(&mut self) {
@@ -214,9 +212,7 @@ impl<S: Style, const ANNOTATED: bool> Target for Calls<'_, S, ANNOTATED> {
     }
 
     fn continue_loop(&mut self) {
-        self.to
-            .ins()
-            .continue_loop(self.loops.last().expect(IN_LOOP));
+        self.to.ins().continue_loop(self.loops.last().expect(IN_LOOP));
     }
 
     fn begin_update(&mut self) {

@@ -80,11 +80,7 @@ impl Braun {
         while let Some((phi, collected)) = self.collecting.last_mut() {
             let (phi, position) = (*phi, *collected);
             *collected += 1;
-            match draft
-                .graph
-                .predecessors(draft.phis.block(phi))
-                .get(position)
-            {
+            match draft.graph.predecessors(draft.phis.block(phi)).get(position) {
                 Some(&predecessor) => {
                     let place = draft.phis.first_operand(phi) + position;
                     draft.phis.operands[place] = self.look_up(draft, var, predecessor);
@@ -117,8 +113,7 @@ impl Method for Braun {
         self.definitions = std::mem::take(&mut self.shelves[self.shelf]);
 
         let vars = trace.vars as usize;
-        self.definitions
-            .resize_with(self.definitions.len().max(vars), HashMap::new);
+        self.definitions.resize_with(self.definitions.len().max(vars), HashMap::new);
         self.definitions[..vars].iter_mut().for_each(HashMap::clear);
         self.incomplete.restart(trace.blocks as usize);
     }

@@ -34,8 +34,7 @@ impl Cleanup {
         // Pruning comes first, so that unused phis are never even looked at.
         self.find_live_phis(draft);
         self.redundancy.fold(&self.live, draft);
-        self.live
-            .retain(|&phi| draft.phis.resolve(Name::of_phi(phi)) == Name::of_phi(phi));
+        self.live.retain(|&phi| draft.phis.resolve(Name::of_phi(phi)) == Name::of_phi(phi));
         rewrite_operands(draft);
         self.emit_params(draft);
         self.emit_arguments(draft);
@@ -52,10 +51,7 @@ impl Cleanup {
                 function.discard_block(block);
             }
         }
-        draft
-            .phis
-            .emitted
-            .retain(|(_, value)| self.is_used[value.index()]);
+        draft.phis.emitted.retain(|(_, value)| self.is_used[value.index()]);
     }
 
     fn find_live_phis(&mut self, Draft { phis, graph, .. }: &mut Draft) {
@@ -70,19 +66,15 @@ impl Cleanup {
             for (place, &predecessor) in (phis.first_operand(phi)..).zip(predecessors) {
                 // An operand that is the phi itself counts for nothing.
                 let is_dead = has_dead_blocks && !graph.is_reachable(predecessor);
-                phis.operands[place] = if is_dead {
-                    Name::of_phi(phi)
-                } else {
-                    phis.operand(place)
-                };
+                phis.operands[place] =
+                    if is_dead { Name::of_phi(phi) } else { phis.operand(place) };
                 self.mark(phis.operands[place]);
             }
             next += 1;
         }
         // In the order of their making, most phis follow their operands, and fold in one sweep.
         self.live.clear();
-        self.live
-            .extend((0..phis.len()).filter(|&phi| self.is_live[phi]));
+        self.live.extend((0..phis.len()).filter(|&phi| self.is_live[phi]));
     }
 
     #[inline]
@@ -93,15 +85,7 @@ impl Cleanup {
         }
     }
 
-    fn emit_params(
-        &mut self,
-        Draft {
-            function,
-            phis,
-            graph,
-            ..
-        }: &mut Draft,
-    ) {
+    fn emit_params(&mut self, Draft { function, phis, graph, .. }: &mut Draft) {
         let operands = (self.live.iter()).map(|&phi| graph.predecessors(phis.block(phi)).len());
         function.reserve_phis(self.live.len(), operands.sum());
         refill(&mut self.groups, graph.len(), 0..0);
@@ -114,10 +98,7 @@ impl Cleanup {
         }
         refill(&mut self.kept, self.live.len(), (0, Value::new(0)));
         for &phi in &self.live {
-            let (group, name) = (
-                &mut self.groups[phis.block(phi) as usize],
-                Name::of_phi(phi),
-            );
+            let (group, name) = (&mut self.groups[phis.block(phi) as usize], Name::of_phi(phi));
             self.kept[group.end as usize] = (phis.first_operand(phi), phis.value(name, function));
             group.end += 1;
         }
@@ -127,15 +108,7 @@ impl Cleanup {
         }
     }
 
-    fn emit_arguments(
-        &self,
-        Draft {
-            function,
-            phis,
-            graph,
-            ..
-        }: &mut Draft,
-    ) {
+    fn emit_arguments(&self, Draft { function, phis, graph, .. }: &mut Draft) {
         for (edge, link) in graph.edges().enumerate() {
             let kept = self.kept_in(link.target as usize);
             if kept.is_empty() || !graph.is_reachable(link.source) {

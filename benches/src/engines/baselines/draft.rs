@@ -34,8 +34,7 @@ impl Default for Draft {
 impl Draft {
     pub(super) fn restart(&mut self, results: u32) {
         self.function.reset("");
-        self.function
-            .set_return_types((0..results).map(|_| Type::I32));
+        self.function.set_return_types((0..results).map(|_| Type::I32));
         self.function.make_block("");
         self.phis.clear();
         let undefined = self.function.make_undefined(Type::I32);
@@ -65,11 +64,7 @@ impl Draft {
         let operands = operands.map(|name| self.phis.value(name, &mut self.function));
         self.results.clear();
         Arithmetic
-            .check(
-                &op,
-                &operands.map(|it| self.function.ty(it)),
-                &mut self.results,
-            )
+            .check(&op, &operands.map(|it| self.function.ty(it)), &mut self.results)
             .expect("traces are well typed");
         let results = [self.results[0]];
         let result = (self.function).push_inst(StoredKind::Op(op), &operands, &results);
@@ -84,9 +79,7 @@ impl Draft {
         targets: impl Iterator<Item = (Label<Type>, BlockId)>,
         extends_graph: bool,
     ) {
-        let values = operands
-            .iter()
-            .map(|&name| self.phis.value(name, &mut self.function));
+        let values = operands.iter().map(|&name| self.phis.value(name, &mut self.function));
         self.operands.clear();
         self.operands.extend(values);
         self.function.push_inst(kind, &self.operands, &[]);

@@ -111,9 +111,7 @@ impl Graph {
 
     /// The link of each of the IR's edges, in their order.
     pub(super) fn edges(&self) -> impl Iterator<Item = Link> {
-        self.edge_links
-            .iter()
-            .map(|&link| self.links[link as usize])
+        self.edge_links.iter().map(|&link| self.links[link as usize])
     }
 
     /// Finds the reachable blocks, which the methods below then know.

@@ -20,16 +20,11 @@ pub(in crate::engines) struct PhiEverywhere {
 impl PhiEverywhere {
     fn add_row(&mut self, draft: &mut Draft) -> usize {
         let (block, row) = (draft.current, self.values.len());
-        match draft
-            .graph
-            .is_sealed(block)
-            .then(|| draft.graph.predecessors(block))
-        {
+        match draft.graph.is_sealed(block).then(|| draft.graph.predecessors(block)) {
             Some([]) => self.values.resize(row + self.vars, Name::UNDEFINED),
             Some(&[only]) => {
                 let inherited = self.row(only);
-                self.values
-                    .extend_from_within(inherited..inherited + self.vars);
+                self.values.extend_from_within(inherited..inherited + self.vars);
             }
             _ => {
                 let phis = draft.phis.add_many(block, self.vars);
@@ -72,13 +67,7 @@ impl Method for PhiEverywhere {
         let mut rows = std::mem::take(&mut self.predecessor_rows);
         for &(block, first_phi) in &self.joins {
             rows.clear();
-            rows.extend(
-                draft
-                    .graph
-                    .predecessors(block)
-                    .iter()
-                    .map(|&it| self.row(it)),
-            );
+            rows.extend(draft.graph.predecessors(block).iter().map(|&it| self.row(it)));
             for var in 0..self.vars {
                 let operands = rows.iter().map(|row| self.values[row + var]);
                 draft.phis.set_operands(first_phi + var, operands);

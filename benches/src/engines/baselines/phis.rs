@@ -142,9 +142,6 @@ impl Phis {
     /// The value of a resolved name that has one already.
     #[inline]
     pub(super) fn existing_value(&self, name: Name) -> Value {
-        Value::new(
-            name.phi()
-                .map_or(name.index() >> 1, |phi| self.table[phi].value as usize),
-        )
+        Value::new(name.phi().map_or(name.index() >> 1, |phi| self.table[phi].value as usize))
     }
 }

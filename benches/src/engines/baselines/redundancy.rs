@@ -34,8 +34,7 @@ impl Redundancy {
         self.unsettled.extend(live);
         while !self.unsettled.is_empty() {
             let before = self.unsettled.len();
-            self.unsettled
-                .retain(|&phi| !settle(phi, &mut self.is_needed, draft));
+            self.unsettled.retain(|&phi| !settle(phi, &mut self.is_needed, draft));
             if 4 * self.unsettled.len() > 3 * before {
                 return self.fold_by_dominators(draft);
             }
@@ -47,9 +46,7 @@ impl Redundancy {
         self.dominators.run(ROOT, |node| self.flows.of(node));
         let name = |node: u32| self.names[node as usize];
         for (node, parent) in self.dominators.parents().filter(|it| it.1 != ROOT) {
-            let phi = name(node)
-                .phi()
-                .expect("only the root leads to other values");
+            let phi = name(node).phi().expect("only the root leads to other values");
             draft.phis.fold(phi, name(parent));
         }
         for name in &self.names[1..] {

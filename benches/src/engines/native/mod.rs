@@ -44,10 +44,7 @@ pub(super) struct Compiled<R> {
 impl<R> Compiled<R> {
     pub(super) fn new(route: R) -> Result<Self> {
         // Without this, every release build would optimise all of Cranelift when it links.
-        ensure!(
-            cfg!(any(feature = "compile", debug_assertions)),
-            "it needs `--features compile`"
-        );
+        ensure!(cfg!(any(feature = "compile", debug_assertions)), "it needs `--features compile`");
         let mut flags = settings::builder();
         flags.set("opt_level", "speed")?;
         flags.set("enable_verifier", "false")?;

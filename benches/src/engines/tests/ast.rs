@@ -38,10 +38,8 @@ fn both_sides_compute_what_the_syntax_says() {
 
 #[test]
 fn each_temporary_has_a_variable_and_every_construct_occurs() {
-    let (ast, mut cranelift) = (
-        ast::function(1, 1000),
-        Cranelift::<ByHand>::new(false, Usage::Kept),
-    );
+    let (ast, mut cranelift) =
+        (ast::function(1, 1000), Cranelift::<ByHand>::new(false, Usage::Kept));
     cranelift.build(&ast).unwrap();
     assert!(cranelift.names.var_ends.len() > 2000);
     let text = format!("{ast:?}");
@@ -52,9 +50,7 @@ fn each_temporary_has_a_variable_and_every_construct_occurs() {
 }
 
 fn int(datum: Datum) -> i64 {
-    let Int(int) = datum else {
-        panic!("{datum} is no integer")
-    };
+    let Int(int) = datum else { panic!("{datum} is no integer") };
     int
 }
 
@@ -108,11 +104,7 @@ fn execute(statement: &Stmt, scope: &mut Vec<Datum>) -> ControlFlow<Exit> {
         Stmt::Assign(local, expr) => scope[*local] = evaluate(expr, scope),
         Stmt::If(condition, then, _) if holds(condition, scope) => execute_nested(then, scope)?,
         Stmt::If(_, _, otherwise) => execute_nested(otherwise, scope)?,
-        Stmt::For {
-            condition,
-            body,
-            update,
-        } => {
+        Stmt::For { condition, body, update } => {
             while holds(condition, scope) {
                 match execute_nested(body, scope) {
                     ControlFlow::Break(Exit::Break) => break,
@@ -121,11 +113,7 @@ fn execute(statement: &Stmt, scope: &mut Vec<Datum>) -> ControlFlow<Exit> {
                 }
             }
         }
-        Stmt::Switch {
-            selector,
-            cases,
-            default,
-        } => {
+        Stmt::Switch { selector, cases, default } => {
             for case in cases.iter().skip(int(evaluate(selector, scope)) as usize) {
                 execute_nested(&case.body, scope)?;
                 if !case.falls_through {
@@ -186,11 +174,7 @@ fn run_clif(function: &Function, args: [i64; PARAMS]) -> Datum {
                 }
             };
             block = taken.block(&dfg.value_lists);
-            args.extend(
-                taken
-                    .args(&dfg.value_lists)
-                    .map(|it| get(it.as_value().unwrap())),
-            );
+            args.extend(taken.args(&dfg.value_lists).map(|it| get(it.as_value().unwrap())));
         }
     }
 }

@@ -27,10 +27,7 @@ fn folding_shrinks_a_function_and_parsing_restores_it() {
     for ast in trees() {
         folding.build(&ast).unwrap();
         parsing.build(&ast).unwrap();
-        let functions = [
-            folding.finished.as_ref().unwrap(),
-            &parsing.parsed.functions()[0],
-        ];
+        let functions = [folding.finished.as_ref().unwrap(), &parsing.parsed.functions()[0]];
         for (function, size) in functions.into_iter().zip(&mut sizes) {
             let results = basic::run(function, &ARGS.map(Datum::Int)).unwrap();
             assert_eq!(results, [run_syntax(&ast, ARGS)]);

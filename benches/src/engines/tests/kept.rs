@@ -22,27 +22,16 @@ fn both_sides_get_the_same_names_and_spans() {
     assert_eq!(ours.run(1), run::directly(&trace, 1));
 
     let our_insts = ours.blocks().flat_map(|block| ours.insts(block));
-    let spans: Vec<_> = our_insts
-        .map(|it| ours.inst_span(it).unwrap().start)
-        .collect();
+    let spans: Vec<_> = our_insts.map(|it| ours.inst_span(it).unwrap().start).collect();
     let layout = &theirs.layout;
     let their_insts = layout.blocks().flat_map(|block| layout.block_insts(block));
-    assert!(
-        their_insts
-            .map(|it| theirs.srcloc(it).bits())
-            .eq(spans.iter().copied())
-    );
+    assert!(their_insts.map(|it| theirs.srcloc(it).bits()).eq(spans.iter().copied()));
     assert!(spans.is_sorted_by(|a, b| a < b));
 
     let names = &cranelift.names;
     assert_eq!(names.block_ends.len() as u32, trace.blocks - 1);
     assert_eq!(names.var_ends.len() as u32, trace.vars);
-    let ends = [
-        &[ours.name().len() as u32],
-        &*names.block_ends,
-        &names.var_ends,
-    ]
-    .concat();
+    let ends = [&[ours.name().len() as u32], &*names.block_ends, &names.var_ends].concat();
     let name = |&[start, end]: &[u32; 2]| &names.text[start as usize..end as usize];
     let their_names: HashSet<_> = ends.array_windows().map(name).collect();
     assert!(ours.phi_count() > 0 && !their_names.contains(""));
@@ -59,12 +48,7 @@ fn the_heap_grows_with_the_functions_only_if_they_are_kept() {
     let traces = vec![random::structured(5, 200); 40];
     for &name in EngineName::LIBRARIES {
         let growth = |usage| {
-            let peak = |traces| {
-                measure::start("", traces, name, usage)
-                    .unwrap()
-                    .1
-                    .peak_bytes
-            };
+            let peak = |traces| measure::start("", traces, name, usage).unwrap().1.peak_bytes;
             peak(&traces[..]) / peak(&traces[..4])
         };
         assert!(growth(Usage::Kept) >= 4, "{name}");

@@ -28,9 +28,7 @@ impl Engines {
             it.build(trace).unwrap();
             it.function()
         }
-        self.sealant
-            .build(trace)
-            .unwrap_or_else(|error| panic!("{input}: {error}"));
+        self.sealant.build(trace).unwrap_or_else(|error| panic!("{input}: {error}"));
         let ours = self.sealant.function().unwrap();
         let functions = [
             ("sealant", ours as &dyn Runs),
@@ -51,9 +49,7 @@ impl Engines {
     fn check_with_cranelift(&mut self, trace: &Trace, input: &str) -> usize {
         let phis = self.check(trace, input);
         let mut cranelift = Name::CraneliftFrontendVerify.start();
-        cranelift
-            .build(trace)
-            .unwrap_or_else(|error| panic!("{input}: {error}"));
+        cranelift.build(trace).unwrap_or_else(|error| panic!("{input}: {error}"));
         assert!(cranelift.phi_count() >= phis, "{input}");
         phis
     }
@@ -81,10 +77,7 @@ fn engines_agree_on_structured_code() {
 #[test]
 fn engines_agree_on_every_shape() {
     let mut engines = Engines::default();
-    for (shape, n) in SHAPES
-        .iter()
-        .flat_map(|shape| [1, 2, 7, 130].map(|n| (shape, n)))
-    {
+    for (shape, n) in SHAPES.iter().flat_map(|shape| [1, 2, 7, 130].map(|n| (shape, n))) {
         let trace = shape.trace(n);
         if trace.unwritten != UnwrittenReads::Reported {
             engines.check_with_cranelift(&trace, &format!("{}/{n}", shape.name));
@@ -95,16 +88,12 @@ fn engines_agree_on_every_shape() {
 #[test]
 fn passes_that_copy_end_with_no_more_phis_than_a_plain_build() {
     for (shape, trace) in SHAPES.iter().map(|shape| (shape.name, shape.trace(7))) {
-        let [simplified, inlined, promoted] = [
-            Name::SealantSimplify,
-            Name::SealantInline,
-            Name::SealantPromote,
-        ]
-        .map(|name| {
-            let mut engine = name.start();
-            engine.build(&trace).unwrap();
-            engine.phi_count()
-        });
+        let [simplified, inlined, promoted] =
+            [Name::SealantSimplify, Name::SealantInline, Name::SealantPromote].map(|name| {
+                let mut engine = name.start();
+                engine.build(&trace).unwrap();
+                engine.phi_count()
+            });
         if trace.unwritten != UnwrittenReads::Reported {
             let phis = lower(&trace).unwrap().phi_count();
             assert_eq!([inlined, promoted], [phis; 2], "{shape}");
@@ -159,10 +148,7 @@ fn keep_last_var(trace: &mut Trace) {
 fn wasm_control_flow_gets_the_phis_that_it_needs() {
     let cases = [
         (0, "(local.get 0) (local.get 1)"),
-        (
-            1,
-            "(if (local.get 0) (then (local.set 2 (i32.const 1)))) (local.get 2) (local.get 0)",
-        ),
+        (1, "(if (local.get 0) (then (local.set 2 (i32.const 1)))) (local.get 2) (local.get 0)"),
         (
             1,
             "(if (result i32) (local.get 0) (then (local.get 1)) (else (local.get 2))) (i32.const 0)",
@@ -204,11 +190,7 @@ fn wasm_control_flow_gets_the_phis_that_it_needs() {
     for (phis, body) in cases {
         let text = format!("(module (func (param i32 i32) (result i32 i32) (local i32) {body}))");
         let traces = wasm::decode(&wat::parse_str(text).unwrap()).unwrap();
-        assert_eq!(
-            engines.check_with_cranelift(&traces[0], body),
-            phis,
-            "{body}"
-        );
+        assert_eq!(engines.check_with_cranelift(&traces[0], body), phis, "{body}");
     }
 }
 
@@ -233,11 +215,7 @@ fn a_reused_builder_allocates_nothing() {
         .filter(|it| it.unwritten != UnwrittenReads::Reported)
         .collect();
     let mut sealant = Sealant::default();
-    let mut build_all = || {
-        traces
-            .iter()
-            .for_each(|trace| sealant.build(trace).unwrap())
-    };
+    let mut build_all = || traces.iter().for_each(|trace| sealant.build(trace).unwrap());
     assert!(crate::heap::peak_of(&mut build_all).1 > 0);
     assert_eq!(crate::heap::peak_of(build_all).1, 0);
 }

@@ -22,11 +22,7 @@ fn both_routes_verify_and_keep_no_needless_phi() {
             let verdict = cranelift_codegen::verify_function(route.function(), &flags);
             assert_eq!(verdict, Ok(()), "trace {number}");
         }
-        assert_eq!(
-            translated.phi_count(),
-            sealant.phi_count(),
-            "trace {number}"
-        );
+        assert_eq!(translated.phi_count(), sealant.phi_count(), "trace {number}");
         assert_eq!(variables.phi_count(), sealant.phi_count(), "trace {number}");
     }
 }

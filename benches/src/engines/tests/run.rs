@@ -18,10 +18,8 @@ const MOST_BLOCKS: usize = 300;
 /// Runs a trace without building anything.
 pub(super) fn directly(trace: &Trace, seed: u64) -> Vec<u32> {
     let (blocks, mut rng, mut seen) = (steps_by_block(trace), Rng::with_seed(seed), Vec::new());
-    let (mut results, mut vars) = (
-        vec![0; trace.calls.len()],
-        vec![UNDEFINED; trace.vars as usize],
-    );
+    let (mut results, mut vars) =
+        (vec![0; trace.calls.len()], vec![UNDEFINED; trace.vars as usize]);
     let mut next = Some(0);
     for _ in 0..MOST_BLOCKS {
         let Some(block) = next else { break };
@@ -91,9 +89,7 @@ fn successors(trace: &Trace, terminator: Call) -> Vec<BlockId> {
 
 /// Stands in for an op. Unlike a difference, a hash does not lose equal inputs.
 fn compute(inputs: &[u32]) -> u32 {
-    inputs.iter().fold(1, |hash: u32, &it| {
-        (hash ^ it).wrapping_mul(0x9e37_79b9).rotate_left(13)
-    })
+    inputs.iter().fold(1, |hash: u32, &it| (hash ^ it).wrapping_mul(0x9e37_79b9).rotate_left(13))
 }
 
 fn observe(result: u32, seen: &mut Vec<u32>) -> u32 {

@@ -5,9 +5,7 @@ use crate::trace::Call;
 
 /// Nested loops with a counter each.
 pub(super) fn nest(s: &mut Sketch) {
-    let loops: Vec<_> = (0..s.n)
-        .map(|_| (s.written_var(), s.begin_while()))
-        .collect();
+    let loops: Vec<_> = (0..s.n).map(|_| (s.written_var(), s.begin_while())).collect();
     for (counter, open) in loops.into_iter().rev() {
         s.update(counter);
         s.end_while(open);
@@ -54,8 +52,7 @@ pub(super) fn interpreter(s: &mut Sketch) {
     for (position, [case]) in (0..).zip(cases) {
         s.enter(case);
         s.consume([s.invariant(position), s.invariant(7 * position + 1)]);
-        s.trace
-            .push(Call::Write(registers.start + position % 8, RESULT));
+        s.trace.push(Call::Write(registers.start + position % 8, RESULT));
         s.jump(header);
     }
     s.seal(header);
@@ -108,8 +105,7 @@ pub(super) fn never_sealed(s: &mut Sketch) {
 /// A loop rotates n variables that all hold one value, so their phis are one redundant cycle.
 pub(super) fn rotating_copies(s: &mut Sketch) {
     let vars = s.vars(s.n + 1);
-    vars.clone()
-        .for_each(|var| s.trace.push(Call::Write(var, PARAM)));
+    vars.clone().for_each(|var| s.trace.push(Call::Write(var, PARAM)));
     let open = s.begin_while();
     for (var, source) in vars.clone().zip(vars.clone().cycle().skip(1)) {
         s.trace.push(Call::Read(RESULT, source));

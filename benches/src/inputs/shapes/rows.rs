@@ -22,10 +22,7 @@ pub(super) fn sealed_last(s: &mut Sketch) {
 }
 
 pub(super) fn sealed_backwards(s: &mut Sketch) {
-    unsealed_diamonds(s)
-        .into_iter()
-        .rev()
-        .for_each(|it| s.seal(it));
+    unsealed_diamonds(s).into_iter().rev().for_each(|it| s.seal(it));
 }
 
 fn unsealed_diamonds(s: &mut Sketch) -> Vec<u32> {

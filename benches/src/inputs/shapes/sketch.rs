@@ -23,12 +23,7 @@ pub(super) struct Sketch {
 
 impl Sketch {
     pub(super) fn new(n: u32) -> Self {
-        let mut sketch = Self {
-            trace: Trace::new(1),
-            n,
-            invariants: 0..0,
-            withheld_seals: None,
-        };
+        let mut sketch = Self { trace: Trace::new(1), n, invariants: 0..0, withheld_seals: None };
         sketch.trace.push(Call::Param(PARAM));
         sketch.invariants = sketch.written_vars(n.div_ceil(10));
         sketch
@@ -63,8 +58,7 @@ impl Sketch {
 
     /// Writes a constant that no other statement has.
     pub(super) fn assign(&mut self, var: VarId) {
-        self.trace
-            .push(Call::Const(RESULT, self.trace.calls.len() as u32));
+        self.trace.push(Call::Const(RESULT, self.trace.calls.len() as u32));
         self.trace.push(Call::Write(var, RESULT));
     }
 

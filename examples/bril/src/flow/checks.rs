@@ -26,11 +26,7 @@ impl Body {
                 let mut check = |arg: usize, ty| {
                     has_checks = true;
                     let variable = self.variables[arg].name.clone();
-                    let check = Check {
-                        variable,
-                        ty,
-                        is_copy,
-                    };
+                    let check = Check { variable, ty, is_copy };
                     Statement {
                         action: Action::Op(Op::Check(Arc::new(check))),
                         args: vec![arg],

@@ -34,10 +34,7 @@ pub(crate) fn replace_checks(body: &mut Body) {
     for variable in 0..count {
         let is_param = variable < body.signature.params.len();
         let flag = if is_param { yes } else { no };
-        code.extend([
-            copy(is_set(variable), flag),
-            copy(is_usable(variable), flag),
-        ]);
+        code.extend([copy(is_set(variable), flag), copy(is_usable(variable), flag)]);
     }
     for block in &mut body.blocks {
         for mut statement in mem::take(&mut block.statements) {
@@ -60,10 +57,5 @@ pub(crate) fn replace_checks(body: &mut Body) {
 
 fn statement(action: Action, dest: usize, args: Vec<usize>) -> Statement {
     let (dest, span) = (Some(dest), (0..0).into());
-    Statement {
-        action,
-        args,
-        dest,
-        span,
-    }
+    Statement { action, args, dest, span }
 }

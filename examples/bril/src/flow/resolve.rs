@@ -71,11 +71,7 @@ impl<'a> Resolver<'a> {
         for item in &function.items {
             match item {
                 Item::Label(name, span) => resolver.add_label(name, *span)?,
-                Item::Instr(Instr {
-                    opcode,
-                    dest: Some((name, ty)),
-                    ..
-                }) => {
+                Item::Instr(Instr { opcode, dest: Some((name, ty)), .. }) => {
                     resolver.declare(Scope::Ordinary, name, *ty);
                     if *opcode == Opcode::Get {
                         resolver.declare(Scope::Shadow, name, *ty);
@@ -88,10 +84,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn add_block(&mut self, name: &str) -> usize {
-        self.blocks.push(Block {
-            name: name.into(),
-            ..Block::default()
-        });
+        self.blocks.push(Block { name: name.into(), ..Block::default() });
         self.blocks.len() - 1
     }
 
@@ -147,9 +140,7 @@ impl<'a> Resolver<'a> {
                 }
             }
         }
-        let end = function
-            .returns
-            .map_or(Action::Return, |_| Action::NoResult);
+        let end = function.returns.map_or(Action::Return, |_| Action::NoResult);
         self.end_block(end, function.span);
         let params = function.params.iter().map(|&(_, ty)| ty);
         Ok(Body {
@@ -162,15 +153,7 @@ impl<'a> Resolver<'a> {
     fn end_block(&mut self, action: Action, span: Span) {
         if let Some(block) = self.current {
             let (args, dest) = (Vec::new(), None);
-            self.append(
-                block,
-                Statement {
-                    action,
-                    args,
-                    dest,
-                    span,
-                },
-            );
+            self.append(block, Statement { action, args, dest, span });
         }
     }
 
@@ -219,12 +202,7 @@ impl<'a> Resolver<'a> {
             opcode => Action::Op(Op::Plain(opcode)),
         };
         let span = instr.span;
-        Ok(Some(Statement {
-            action,
-            args,
-            dest,
-            span,
-        }))
+        Ok(Some(Statement { action, args, dest, span }))
     }
 
     fn label(&self, name: &str) -> Result<usize, String> {
@@ -269,19 +247,13 @@ fn check_shape(instr: &Instr) -> Result<(), String> {
         _ => (None, 0, 0),
     };
     for (noun, given, expected) in [
-        (
-            "variable",
-            instr.args.len(),
-            args.unwrap_or(instr.args.len()),
-        ),
+        ("variable", instr.args.len(), args.unwrap_or(instr.args.len())),
         ("function", instr.funcs.len(), funcs),
         ("label", instr.labels.len(), labels),
     ] {
         if given != expected {
             let s = if expected == 1 { "" } else { "s" };
-            return Err(format!(
-                "`{opcode}` takes {expected} {noun}{s}, not {given}"
-            ));
+            return Err(format!("`{opcode}` takes {expected} {noun}{s}, not {given}"));
         }
     }
     let is_effect = matches!(opcode, Nop | Print | Jmp | Br | Ret | Store | Free | Set);

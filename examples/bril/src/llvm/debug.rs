@@ -49,17 +49,11 @@ impl DebugInfo {
         // These are described even if they never have a location.
         let retained: Vec<_> = variables.iter().map(Node::to_string).collect();
 
-        let result = signature
-            .returns
-            .first()
-            .map_or("null".into(), |&it| ty(it));
+        let result = signature.returns.first().map_or("null".into(), |&it| ty(it));
         let params = signature.params.iter().map(|&it| ty(it));
         let types: Vec<_> = [result].into_iter().chain(params).collect();
-        let (name, types, retained) = (
-            quoted(&signature.name),
-            types.join(", "),
-            retained.join(", "),
-        );
+        let (name, types, retained) =
+            (quoted(&signature.name), types.join(", "), retained.join(", "));
         self.add(format!(
             "distinct !DISubprogram(name: {name}, file: !0, line: {line}, scopeLine: {line}, \
              type: !DISubroutineType(types: !{{{types}}}), spFlags: DISPFlagDefinition, unit: !1, \
@@ -71,9 +65,7 @@ impl DebugInfo {
     pub(super) fn location(&mut self, scope: Node, (line, column): (usize, usize)) -> Node {
         // LLVM has 16 bits for a column, and takes 0 for none.
         let column = u16::try_from(column).unwrap_or(0);
-        self.add(format!(
-            "!DILocation(line: {line}, column: {column}, scope: {scope})"
-        ))
+        self.add(format!("!DILocation(line: {line}, column: {column}, scope: {scope})"))
     }
 
     fn add(&mut self, node: String) -> Node {

@@ -110,9 +110,7 @@ impl Writer<'_, '_> {
         inst: Inst,
         location: debug::Node,
     ) -> fmt::Result {
-        let changes = before
-            .iter()
-            .flat_map(|&it| self.locations.changes(it, inst));
+        let changes = before.iter().flat_map(|&it| self.locations.changes(it, inst));
         for (var, value) in BTreeMap::from_iter(changes) {
             let (node, mut copy) = (self.variables[var.index()], "poison".into());
             if let Some(value) = value {

@@ -14,10 +14,7 @@ use debug::DebugInfo;
 
 /// The program as LLVM's text. Its `main` takes the arguments of `@main`, and it needs libc and libm.
 pub fn to_llvm(source: &Source) -> anyhow::Result<String> {
-    let options = Options {
-        track_variables: true,
-        ..Options::default()
-    };
+    let options = Options { track_variables: true, ..Options::default() };
     let module = typed::lower(&typed::bodies(parse(source.text())?)?, options)?;
     let names = module.functions().iter().map(|function| function.name());
     // The number keeps names apart, and the prefix keeps them from LLVM's and libc's.

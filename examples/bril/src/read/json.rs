@@ -67,10 +67,7 @@ impl TryFrom<TypeSyntax> for JsonType {
 }
 
 #[derive(Deserialize)]
-#[serde(
-    untagged,
-    expecting = "a type is a name, or an object with the key `ptr`"
-)]
+#[serde(untagged, expecting = "a type is a name, or an object with the key `ptr`")]
 enum TypeSyntax {
     Name(String),
     Pointer { ptr: Box<TypeSyntax> },
@@ -160,9 +157,6 @@ fn decode<'a, T: Deserialize<'a>>(file: &str, part: &'a str) -> Result<T, Fault>
         let offset = earlier_lines.map(str::len).sum::<usize>() + column.saturating_sub(1);
         let rest = &part[part.floor_char_boundary(offset)..];
         let position = format!(" at line {line} column {column}");
-        Fault::at(
-            span_of(file, rest),
-            error.to_string().replace(&position, ""),
-        )
+        Fault::at(span_of(file, rest), error.to_string().replace(&position, ""))
     })
 }

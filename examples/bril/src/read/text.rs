@@ -8,10 +8,7 @@ use crate::types::ESCAPES;
 use crate::{Fault, Literal, Opcode, Type};
 
 pub(super) fn parse(file: &str, content: &str) -> Result<Program, Fault> {
-    let mut parser = Parser {
-        file,
-        rest: content,
-    };
+    let mut parser = Parser { file, rest: content };
     parser.advance(0);
     let mut functions = Vec::new();
     while !parser.rest.is_empty() {
@@ -46,13 +43,7 @@ impl<'a> Parser<'a> {
         while !self.eat("}") {
             items.push(self.item()?);
         }
-        Ok(Function {
-            name: name.into(),
-            params,
-            returns,
-            items,
-            span,
-        })
+        Ok(Function { name: name.into(), params, returns, items, span })
     }
 
     fn param(&mut self) -> Result<(String, Type), Fault> {
@@ -76,10 +67,7 @@ impl<'a> Parser<'a> {
             word = self.name("an operation")?;
         }
         let opcode = word.parse().map_err(|cause| self.fault(word, cause))?;
-        let mut instr = Instr {
-            dest,
-            ..Instr::new(opcode)
-        };
+        let mut instr = Instr { dest, ..Instr::new(opcode) };
         if opcode == Opcode::Const {
             let ty = instr.dest.as_ref().map_or(Type::ANY, |&(_, ty)| ty);
             instr.value = Some(self.literal(ty)?);

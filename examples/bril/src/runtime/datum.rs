@@ -59,18 +59,12 @@ impl fmt::Display for Datum {
 impl Check {
     /// Tests what the variable holds, which is `None` if it is unset.
     pub fn test(&self, content: Option<Datum>) -> Result<(), String> {
-        let Self {
-            variable,
-            ty,
-            is_copy,
-        } = self;
+        let Self { variable, ty, is_copy } = self;
         match content {
             None => Err(format!("`{variable}` is read before it is set")),
             Some(Datum::Undef) if !is_copy => Err(format!("`{variable}` is used, but is `undef`")),
             Some(datum) if datum.fits(*ty) => Ok(()),
-            Some(datum) => Err(format!(
-                "`{variable}` holds {datum}, which is not of type {ty}"
-            )),
+            Some(datum) => Err(format!("`{variable}` holds {datum}, which is not of type {ty}")),
         }
     }
 }
@@ -102,10 +96,9 @@ pub fn compute(opcode: Opcode, operands: &[Datum]) -> Result<Datum, String> {
         }
         (FloatToBits, &[Float(float)]) => Int(float.to_bits() as i64),
         (BitsToFloat, &[Int(bits)]) => Float(f64::from_bits(bits as u64)),
-        (PtrAdd, &[Ptr(ptr), Int(count)]) => Ptr(Pointer {
-            offset: ptr.offset.wrapping_add(count),
-            ..ptr
-        }),
+        (PtrAdd, &[Ptr(ptr), Int(count)]) => {
+            Ptr(Pointer { offset: ptr.offset.wrapping_add(count), ..ptr })
+        }
         _ => return Err(format!("`{opcode}` cannot take {operands:?}")),
     })
 }

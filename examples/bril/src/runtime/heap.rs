@@ -16,10 +16,7 @@ pub struct Pointer {
 
 impl Pointer {
     /// No slot has this index, since each has a cell.
-    pub const NULL: Self = Self {
-        allocation: u64::MAX,
-        offset: 0,
-    };
+    pub const NULL: Self = Self { allocation: u64::MAX, offset: 0 };
 }
 
 #[derive(Default)]
@@ -43,27 +40,18 @@ impl Heap {
             return Err(format!("cannot allocate {count} cells"));
         }
         if count as u64 > (CELL_LIMIT - self.cell_count) as u64 {
-            return Err(format!(
-                "{count} more cells exceed the limit of {CELL_LIMIT}"
-            ));
+            return Err(format!("{count} more cells exceed the limit of {CELL_LIMIT}"));
         }
         let index = self.vacant.pop().unwrap_or_else(|| {
             let (allocation, cells) = (self.slots.len() as u64, Vec::new());
-            self.slots.push(Slot {
-                allocation,
-                cells,
-                ty,
-            });
+            self.slots.push(Slot { allocation, cells, ty });
             allocation as usize
         });
         self.cell_count += count as usize;
         self.slots[index].cells = vec![None; count as usize];
         self.slots[index].ty = ty;
         let allocation = self.slots[index].allocation;
-        Ok(Pointer {
-            allocation,
-            offset: 0,
-        })
+        Ok(Pointer { allocation, offset: 0 })
     }
 
     pub(super) fn free(&mut self, pointer: Pointer) -> Result<(), String> {
@@ -91,9 +79,7 @@ impl Heap {
         let (index, offset) = (self.slot_of(pointer)?, pointer.offset);
         let cells = &mut self.slots[index].cells;
         let count = cells.len();
-        let cell = usize::try_from(offset)
-            .ok()
-            .and_then(|at| cells.get_mut(at));
+        let cell = usize::try_from(offset).ok().and_then(|at| cells.get_mut(at));
         cell.ok_or_else(|| format!("offset {offset} is outside an allocation of size {count}"))
     }
 

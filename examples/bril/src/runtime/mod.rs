@@ -27,12 +27,7 @@ pub struct Machine<W> {
 
 impl<W: Write> Machine<W> {
     pub fn new(output: W) -> Self {
-        Self {
-            output,
-            output_error: None,
-            heap: Heap::default(),
-            executed: 0,
-        }
+        Self { output, output_error: None, heap: Heap::default(), executed: 0 }
     }
 
     /// Runs an op, and gives its result if it has one.
@@ -75,9 +70,7 @@ impl<W: Write> Machine<W> {
 
     /// Ends a run that had this result. Gives the sum of its [`Op::Count`]s.
     pub fn finish(&mut self, result: Result<(), Fault>) -> anyhow::Result<u64> {
-        self.output_error
-            .take()
-            .map_or_else(|| self.output.flush(), Err)?;
+        self.output_error.take().map_or_else(|| self.output.flush(), Err)?;
         result?;
         match self.heap.live_allocations() {
             0 => Ok(self.executed),
@@ -92,10 +85,7 @@ pub fn main_args(params: Option<&[Type]>, words: &[String]) -> anyhow::Result<Ve
     let params = params.ok_or_else(|| anyhow!("there is no function `@main`"))?;
     let (expected, given) = (params.len(), words.len());
     let s = if expected == 1 { "" } else { "s" };
-    ensure!(
-        expected == given,
-        "`@main` takes {expected} argument{s}, but gets {given}"
-    );
+    ensure!(expected == given, "`@main` takes {expected} argument{s}, but gets {given}");
     let args = params.iter().zip(words).map(|(&ty, word)| match ty {
         Type::CHAR => Literal::parse_char(word),
         _ => Literal::parse(word, ty),

@@ -44,11 +44,7 @@ impl<'a> Listing<'a> {
     }
 
     pub(super) fn push(&mut self, opcode: Opcode, dest: Option<Variable>, args: Vec<String>) {
-        self.push_instr(Instr {
-            dest,
-            args,
-            ..Instr::new(opcode)
-        });
+        self.push_instr(Instr { dest, args, ..Instr::new(opcode) });
     }
 
     pub(super) fn jump(&mut self, label: String) {
@@ -56,20 +52,14 @@ impl<'a> Listing<'a> {
     }
 
     pub(super) fn go(&mut self, opcode: Opcode, args: Vec<String>, labels: Vec<String>) {
-        self.push_instr(Instr {
-            args,
-            labels,
-            ..Instr::new(opcode)
-        });
+        self.push_instr(Instr { args, labels, ..Instr::new(opcode) });
     }
 
     pub(super) fn op(&mut self, op: &Op, dest: Option<Variable>, args: Vec<String>) {
         match *op {
-            Op::Const(literal) => self.push_instr(Instr {
-                dest,
-                value: Some(literal),
-                ..Instr::new(Opcode::Const)
-            }),
+            Op::Const(literal) => {
+                self.push_instr(Instr { dest, value: Some(literal), ..Instr::new(Opcode::Const) })
+            }
             Op::Plain(opcode) | Op::Typed(opcode, _) => self.push(opcode, dest, args),
             Op::Check(_) | Op::Count(_) => {}
         }

@@ -37,7 +37,5 @@ pub fn to_plain(program: Program, optimizes: bool) -> Result<Program, Fault> {
 fn write(functions: &[Function<Bril>], form: fn(Listing<'_>) -> ast::Function) -> Program {
     let callees = Renaming::new(functions.iter().map(|it| (it.name(), it.name())));
     let functions = functions.iter().map(|it| form(Listing::new(it, &callees)));
-    Program {
-        functions: functions.collect(),
-    }
+    Program { functions: functions.collect() }
 }

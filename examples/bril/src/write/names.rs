@@ -38,10 +38,7 @@ impl<Key: Eq + Hash> Renaming<Key> {
 
 fn fresh(taken: &mut HashMap<String, usize>, wish: &str) -> String {
     let may_begin = |c: char| c.is_ascii_alphabetic() || matches!(c, '_' | '%');
-    let mut stem = wish.replace(
-        |c: char| !(may_begin(c) || c.is_ascii_digit() || c == '.'),
-        "_",
-    );
+    let mut stem = wish.replace(|c: char| !(may_begin(c) || c.is_ascii_digit() || c == '.'), "_");
     if !stem.starts_with(may_begin) {
         stem.insert(0, '_');
     }

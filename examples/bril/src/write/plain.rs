@@ -115,8 +115,7 @@ impl Writer<'_> {
         }
         let [set, unset] = ["set", "unset"].map(|wish| self.out.labels.fresh(wish));
         let args = vec![self.variable(flag).0];
-        self.out
-            .go(Opcode::Br, args, vec![set.clone(), unset.clone()]);
+        self.out.go(Opcode::Br, args, vec![set.clone(), unset.clone()]);
         self.out.label(unset);
         self.read_unset(variable);
         self.out.label(set);
@@ -160,10 +159,7 @@ impl Writer<'_> {
 
     fn variable(&mut self, value: Value) -> Variable {
         let function = self.out.function;
-        let (wish, ty) = (
-            function.value_name(value).unwrap_or("v"),
-            function.ty(value),
-        );
+        let (wish, ty) = (function.value_name(value).unwrap_or("v"), function.ty(value));
         match self.slots.place(value) {
             Place::Slot(slot) => self.slot(slot, wish),
             Place::Unused => self.sink(ty),

@@ -33,11 +33,7 @@ pub(super) fn write(mut out: Listing<'_>) -> ast::Function {
                 for (phi, arg) in inputs(&out, block) {
                     out.push(Opcode::Set, None, vec![variable(phi).0, variable(arg).0]);
                 }
-                labels.extend(
-                    function
-                        .successors(block)
-                        .map(|it| out.labels.get(Some(it))),
-                );
+                labels.extend(function.successors(block).map(|it| out.labels.get(Some(it))));
             }
             let args = function.operands(inst).iter();
             let args = args.map(|&operand| variable(operand).0).collect();

@@ -30,11 +30,7 @@ fn cases_print_their_output() {
 fn integers_wrap() {
     let program = "@main(a: int, b: int) { q: int = div a b; p: int = mul a b; s: int = add a b; print q p s; }";
     let min = i64::MIN.to_string();
-    prints(
-        program,
-        &[&min, "-1"],
-        &format!("{min} {min} {}\n", i64::MAX),
-    );
+    prints(program, &[&min, "-1"], &format!("{min} {min} {}\n", i64::MAX));
     prints(program, &["7", "-1"], "-7 -7 6\n");
     prints(program, &["-7", "2"], "-3 -14 -5\n");
     fails(program, &["1", "0"], ":1:25: division by zero");
@@ -53,11 +49,7 @@ fn floats_print_as_the_reference_does() {
         ("1e-11", "9.99999999999999939e-12"),
         ("-1e999", "-Infinity"),
     ] {
-        prints(
-            "@main(x: float) { print x; }",
-            &[word],
-            &format!("{expected}\n"),
-        );
+        prints("@main(x: float) { print x; }", &[word], &format!("{expected}\n"));
     }
     let nan = "@main { z: float = const 0; n: float = fdiv z z; e: bool = feq n n; g: bool = fge n z; print n e g; }";
     prints(nan, &[], "NaN false false\n");
@@ -71,36 +63,19 @@ fn characters_convert_and_compare() {
         print q h t s code d less; print;
     }";
     prints(program, &["é", "955"], "' # \t \\ 233 λ true\n\n");
-    fails(
-        program,
-        &["a", "55296"],
-        ":3:33: 55296 is not a Unicode scalar value",
-    );
+    fails(program, &["a", "55296"], ":3:33: 55296 is not a Unicode scalar value");
 }
 
 #[test]
 fn reading_an_unset_variable_fails_only_if_it_runs() {
-    for reader in [
-        "print x;",
-        "y: int = id x;",
-        "call @f x;",
-        "set y x;",
-        "y: int = add x x;",
-    ] {
+    for reader in ["print x;", "y: int = id x;", "call @f x;", "set y x;", "y: int = add x x;"] {
         let program = format!(
             "@f(n: int) {{}} @main(c: bool) {{ br c .a .b; .a: x: int = const 1; .b:\n{reader} }}"
         );
-        assert_eq!(
-            invoke_on_text(crate::RUN, &program, &["true"]).status,
-            Some(0)
-        );
+        assert_eq!(invoke_on_text(crate::RUN, &program, &["true"]).status, Some(0));
         fails(&program, &["false"], ":2:1: `x` is read before it is set");
     }
-    fails(
-        "@main { x: int = get; }",
-        &[],
-        ":1:9: `x` is read before it is set",
-    );
+    fails("@main { x: int = get; }", &[], ":1:9: `x` is read before it is set");
     prints("@main { ret; print nothing; }", &[], "");
 }
 
@@ -122,24 +97,12 @@ fn memory_catches_each_misuse() {
         )
     };
     for (code, expected) in [
-        (
-            "store q one;",
-            ":2:1: offset 1 is outside an allocation of size 1",
-        ),
-        (
-            "x: int = load p;",
-            ":2:1: the cell is loaded before it is stored",
-        ),
+        ("store q one;", ":2:1: offset 1 is outside an allocation of size 1"),
+        ("x: int = load p;", ":2:1: the cell is loaded before it is stored"),
         ("free q;", ":2:1: `free` needs offset 0, not 1"),
         ("free p; free p;", ":2:9: the allocation has been freed"),
-        (
-            "free p; r: ptr<int> = alloc one; store p one;",
-            ":2:34: the allocation has been freed",
-        ),
-        (
-            "n: int = const 0; p: ptr<int> = alloc n;",
-            ":2:19: cannot allocate 0 cells",
-        ),
+        ("free p; r: ptr<int> = alloc one; store p one;", ":2:34: the allocation has been freed"),
+        ("n: int = const 0; p: ptr<int> = alloc n;", ":2:19: cannot allocate 0 cells"),
         (
             "n: int = const 99999999999; p: ptr<int> = alloc n;",
             ":2:29: 99999999999 more cells exceed the limit of 67108864",
@@ -157,11 +120,7 @@ fn memory_catches_each_misuse() {
 #[test]
 fn output_before_an_error_is_kept() {
     let program = "@f: int {} @main { x: int = const 1; print x; x: int = call @f; }";
-    fails(
-        program,
-        &[],
-        ":1:1: the function ends without returning a value",
-    );
+    fails(program, &[], ":1:1: the function ends without returning a value");
     assert_eq!(invoke_on_text(crate::RUN, program, &[]).stdout, "1\n");
 }
 
@@ -172,26 +131,13 @@ fn recursion_may_be_deep_but_not_endless() {
     prints(program, &["50000"], "");
     let output = invoke_on_text(crate::RUN, program, &["0"]);
     assert_eq!(output.status, Some(2));
-    assert!(
-        output
-            .stderr
-            .starts_with("error: FILE:2:26: calls nest deeper than"),
-        "{output:?}"
-    );
+    assert!(output.stderr.starts_with("error: FILE:2:26: calls nest deeper than"), "{output:?}");
 }
 
 #[test]
 fn arguments_must_suit_main() {
-    fails(
-        "@main(n: int) {}",
-        &[],
-        ": `@main` takes 1 argument, but gets 0",
-    );
-    fails(
-        "@main(n: int) {}",
-        &["1.5"],
-        ": argument `1.5` is not a value of type int",
-    );
+    fails("@main(n: int) {}", &[], ": `@main` takes 1 argument, but gets 0");
+    fails("@main(n: int) {}", &["1.5"], ": argument `1.5` is not a value of type int");
     fails("@other {}", &[], ": there is no function `@main`");
 }
 
@@ -200,11 +146,7 @@ fn a_closed_pipe_ends_the_run_quietly() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "@main { .again: print; jmp .again; }").unwrap();
     let mut command = Command::new(crate::BINARY);
-    command
-        .args(crate::RUN)
-        .arg(file.path())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
+    command.args(crate::RUN).arg(file.path()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     drop(child.stdout.take());
     let output = child.wait_with_output().unwrap();

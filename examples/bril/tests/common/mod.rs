@@ -35,14 +35,8 @@ fn programs_in(folder: &Path) -> Vec<PathBuf> {
 /// The words after `key`, such as `ARGS:`, in one of the program's comments.
 pub(crate) fn directive(program: &Path, key: &str) -> Vec<String> {
     let text = fs::read_to_string(program).unwrap();
-    let words = text
-        .lines()
-        .find_map(|line| line.split_once('#')?.1.trim().strip_prefix(key));
-    words
-        .unwrap_or("")
-        .split_whitespace()
-        .map(String::from)
-        .collect()
+    let words = text.lines().find_map(|line| line.split_once('#')?.1.trim().strip_prefix(key));
+    words.unwrap_or("").split_whitespace().map(String::from).collect()
 }
 
 pub(crate) fn beside(program: &Path, extension: &str) -> String {

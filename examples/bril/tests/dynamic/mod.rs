@@ -11,16 +11,8 @@ fn a_variable_may_change_its_type() {
         br c .keep .change; .change: x: bool = not c; .keep: print x;
         x: float = fadd x x; y = id x; print y;
     }";
-    prints(
-        program,
-        &["true"],
-        "1.50000000000000000\n3.00000000000000000\n",
-    );
-    fails(
-        program,
-        &["false"],
-        ":5:9: `x` holds true, which is not of type float",
-    );
+    prints(program, &["true"], "1.50000000000000000\n3.00000000000000000\n");
+    fails(program, &["false"], ":5:9: `x` holds true, which is not of type float");
 }
 
 #[test]
@@ -28,28 +20,13 @@ fn a_constant_of_type_any_is_what_it_looks_like() {
     let program = "@main {
         a: any = const 4; b: any = const 4.0; c: any = const true; d: any = const 1e1;
         e: any = const 'e'; print a b c d e; }";
-    prints(
-        program,
-        &[],
-        "4 4.00000000000000000 true 10.00000000000000000 e\n",
-    );
-    fails(
-        "@main { a: any = const nullptr; }",
-        &[],
-        ":1:24: `nullptr` is not a value of type any",
-    );
+    prints(program, &[], "4 4.00000000000000000 true 10.00000000000000000 e\n");
+    fails("@main { a: any = const nullptr; }", &[], ":1:24: `nullptr` is not a value of type any");
 }
 
 #[test]
 fn any_result_is_checked_only_where_its_use_runs() {
-    for source in [
-        "const 1",
-        "id one",
-        "add one one",
-        "call @one",
-        "load p",
-        "get",
-    ] {
+    for source in ["const 1", "id one", "add one one", "call @one", "load p", "get"] {
         let program = format!(
             "@one: int {{ one: int = const 1; ret one; }}
             @main(c: bool) {{ one: int = const 1; p: ptr<int> = alloc one; store p one; set x one;
@@ -70,26 +47,14 @@ fn functions_take_and_return_any() {
     let with = |code: &str| {
         format!("@same(x: any): any {{ ret x; }} @main {{ t: bool = const true;\n{code} }}")
     };
-    prints(
-        &with("b: bool = call @same t; a: any = call @same b; print a b;"),
-        &[],
-        "true true\n",
-    );
-    fails(
-        &with("n: int = call @same t;"),
-        &[],
-        ":2:1: `n` holds true, which is not of type int",
-    );
+    prints(&with("b: bool = call @same t; a: any = call @same b; print a b;"), &[], "true true\n");
+    fails(&with("n: int = call @same t;"), &[], ":2:1: `n` holds true, which is not of type int");
     fails(
         "@f(x: any): int {\nret x; } @main { t: bool = const true; n: int = call @f t; }",
         &[],
         ":2:1: `x` holds true, which is not of type int",
     );
-    fails(
-        "@main(x: any) {}",
-        &["1"],
-        ":1:1: `@main` cannot take `x` of type any",
-    );
+    fails("@main(x: any) {}", &["1"], ":1:1: `@main` cannot take `x` of type any");
 }
 
 #[test]
@@ -102,11 +67,7 @@ fn cells_hold_what_their_allocation_allows() {
     };
     let mixed = "store p t; store q two; b: bool = load p; n: int = load q; print b n;";
     prints(&with("any", mixed), &[], "true 2\n");
-    fails(
-        &with("int", mixed),
-        &[],
-        ":3:1: cannot store true in a cell of type int",
-    );
+    fails(&with("int", mixed), &[], ":3:1: cannot store true in a cell of type int");
     prints(&with("int", "jmp .end; store p t; .end:"), &[], "");
     fails(
         &with("any", "store p t; n: int = load p;"),
@@ -127,11 +88,7 @@ fn a_null_pointer_may_be_copied_but_not_followed() {
     for code in ["x: int = load p;", "store p one;", "free p;"] {
         fails(&with(code), &[], ":2:1: the pointer is null");
     }
-    fails(
-        &with("n: int = const nullptr;"),
-        &[],
-        ":2:16: `nullptr` is not a value of type int",
-    );
+    fails(&with("n: int = const nullptr;"), &[], ":2:16: `nullptr` is not a value of type int");
 }
 
 #[test]

@@ -6,9 +6,7 @@ use crate::common::{self, invoke, invoke_on_text};
 
 fn instruction_count(command: &[&str], program: &Path) -> usize {
     let stats = invoke(command, program, &[""; 0]).stdout;
-    let count = stats
-        .lines()
-        .find_map(|line| line.strip_prefix("instructions: "));
+    let count = stats.lines().find_map(|line| line.strip_prefix("instructions: "));
     count.unwrap().parse().unwrap()
 }
 

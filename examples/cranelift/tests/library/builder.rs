@@ -95,9 +95,7 @@ fn blocks_and_edges_are_checked() {
     });
     let (message, foreign) = ("block7 is not part of this function", Block::from_u32(7));
     refused(ForeignHandle, message, |b, _| b.switch_to_block(foreign));
-    refused(ForeignHandle, message, |b, _| {
-        _ = b.ins().jump(foreign, &[])
-    });
+    refused(ForeignHandle, message, |b, _| _ = b.ins().jump(foreign, &[]));
     refused(Misuse, "jt0 belongs to another `br_table`", |b, n| {
         let next = b.create_block();
         let call = b.func.dfg.block_call(next, &[]);

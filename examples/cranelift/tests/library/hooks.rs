@@ -76,17 +76,12 @@ fn variable_locations_become_value_labels() {
     });
     let [first, sum] = [0, 1].map(|it| cranelift::value_label(&function, tracked[it], 0));
     let func = translate(&function).unwrap();
-    let labels = func
-        .dfg
-        .values_labels
-        .iter()
-        .flatten()
-        .map(|(value, labels)| match labels {
-            ir::ValueLabelAssignments::Starts(starts) if starts.len() == 1 => {
-                (value.as_u32(), starts[0].label)
-            }
-            other => panic!("{value} has {other:?}"),
-        });
+    let labels = func.dfg.values_labels.iter().flatten().map(|(value, labels)| match labels {
+        ir::ValueLabelAssignments::Starts(starts) if starts.len() == 1 => {
+            (value.as_u32(), starts[0].label)
+        }
+        other => panic!("{value} has {other:?}"),
+    });
     assert_eq!(Vec::from_iter(labels), [(0, first), (1, sum), (2, sum)]);
 
     let mut jit = JITModule::new(JITBuilder::new(default_libcall_names()).unwrap());
@@ -113,23 +108,11 @@ fn errors_name_the_instruction_and_the_hook() {
     });
     for (function, expected) in [
         (applying(Op::Rem), "Op(Rem): no such luck"),
-        (
-            applying(Op::Sub),
-            "Op(Sub): `Backend::op` gives (i32), where (i64) is needed",
-        ),
-        (
-            applying(Op::Mul),
-            "Op(Mul): its code must leave the current block open",
-        ),
-        (
-            applying(Op::Div),
-            "Op(Div): `throw_if` is given (), where (i64) is needed",
-        ),
+        (applying(Op::Sub), "Op(Sub): `Backend::op` gives (i32), where (i64) is needed"),
+        (applying(Op::Mul), "Op(Mul): its code must leave the current block open"),
+        (applying(Op::Div), "Op(Div): `throw_if` is given (), where (i64) is needed"),
         (call, "Call(\"g\"): it needs `Backend::callee`"),
-        (
-            function(|b, n| b.throw(n)),
-            "Throw: it needs `Backend::throw`",
-        ),
+        (function(|b, n| b.throw(n)), "Throw: it needs `Backend::throw`"),
     ] {
         let error = translate(&function).unwrap_err();
         assert_eq!(error.message(), format!("cannot translate {expected}"));
@@ -147,9 +130,7 @@ fn the_signature_must_fit() {
 
 #[test]
 fn a_malformed_function_is_refused() {
-    let text = applying(Op::Add)
-        .to_string()
-        .replace("return %1", "jump entry.0");
+    let text = applying(Op::Add).to_string().replace("return %1", "jump entry.0");
     let module = sealant::text::parse(Basic, &text).unwrap();
     let error = translate(&module.functions()[0]).unwrap_err();
     assert_eq!(error.kind(), sealant::ErrorKind::SealedTarget);

@@ -26,20 +26,12 @@ pub(super) struct Body<'a> {
 impl<'a> Body<'a> {
     pub(super) fn write(slots: &'a Slots<'a, Js>, inputs: &[String], prefix: &'a str) -> String {
         let function = slots.function();
-        let mut body = Self {
-            function,
-            prefix,
-            slots,
-            out: String::new(),
-            depth: 1,
-            has_jumped: false,
-        };
-        let variables = slots
-            .types()
-            .map(|(slot, _)| match inputs.get(slot.index()) {
-                Some(input) => format!("{} = {input}", body.slot(slot)),
-                None => body.slot(slot),
-            });
+        let mut body =
+            Self { function, prefix, slots, out: String::new(), depth: 1, has_jumped: false };
+        let variables = slots.types().map(|(slot, _)| match inputs.get(slot.index()) {
+            Some(input) => format!("{} = {input}", body.slot(slot)),
+            None => body.slot(slot),
+        });
         let variables = variables.collect::<Vec<_>>().join(", ");
         if !variables.is_empty() {
             body.line(format!("var {variables};"));
@@ -59,11 +51,7 @@ impl<'a> Body<'a> {
             Step::Copies(edge) => self.copies(edge),
             Step::Block(scope) => self.open(scope, ""),
             Step::Loop(scope) => self.open(scope, "for (;;) "),
-            Step::If {
-                scope,
-                test,
-                expected,
-            } => {
+            Step::If { scope, test, expected } => {
                 self.open(scope, &format!("if ({}) ", self.test(test, expected)));
             }
             Step::Else => self.between_arms("} else {"),
@@ -79,22 +67,10 @@ impl<'a> Body<'a> {
                 self.close();
             }
             Step::Jump(scope) => self.line(jump(scope)),
-            Step::JumpIf {
-                scope,
-                test,
-                expected,
-            } => {
-                self.line(format!(
-                    "if ({}) {}",
-                    self.test(test, expected),
-                    jump(scope)
-                ));
+            Step::JumpIf { scope, test, expected } => {
+                self.line(format!("if ({}) {}", self.test(test, expected), jump(scope)));
             }
-            Step::Switch {
-                selector,
-                ref cases,
-                default,
-            } => {
+            Step::Switch { selector, ref cases, default } => {
                 self.line(format!("switch ({}) {{", self.value(selector)));
                 for &(key, scope) in cases {
                     self.line(format!("  case {key}: {}", jump(scope)));
@@ -112,16 +88,12 @@ impl<'a> Body<'a> {
     /// Writes each block as a case of one switch, which a loop repeats.
     fn flat(&mut self) {
         let (function, prefix) = (self.function, self.prefix);
-        self.line(format!(
-            "for (var {prefix}block = 0;;) switch ({prefix}block) {{"
-        ));
+        self.line(format!("for (var {prefix}block = 0;;) switch ({prefix}block) {{"));
         for block in self.slots.blocks() {
             self.line(format!("case {}:", block.index()));
             self.depth += 1;
             self.code(block);
-            let last = function
-                .terminator(block)
-                .expect("the function is finished");
+            let last = function.terminator(block).expect("the function is finished");
             let operand = || function.operands(last)[0];
             match (function.kind(last), function.outgoing(block)) {
                 (Kind::Throw, []) => self.step(&Step::Throw(operand())),
@@ -130,12 +102,7 @@ impl<'a> Body<'a> {
                     self.line("try {");
                     self.depth += 1;
                     self.instruction(last);
-                    self.catch(
-                        function
-                            .results(last)
-                            .next_back()
-                            .expect("it has an exception"),
-                    );
+                    self.catch(function.results(last).next_back().expect("it has an exception"));
                     self.go_along(handler);
                     self.close();
                     self.go_along(normal);
@@ -211,9 +178,7 @@ impl<'a> Body<'a> {
 
     fn exit(&mut self, inst: Inst) {
         let result = self.function.operands(inst).first();
-        self.line(result.map_or("return;".into(), |&it| {
-            format!("return {};", self.value(it))
-        }));
+        self.line(result.map_or("return;".into(), |&it| format!("return {};", self.value(it))));
     }
 
     fn test(&self, test: Test<Type>, expected: bool) -> String {
@@ -252,16 +217,11 @@ impl<'a> Body<'a> {
     }
 
     fn line(&mut self, text: impl AsRef<str>) {
-        self.out
-            .extend(std::iter::repeat_n("  ", self.depth.min(DEEPEST_INDENT)));
+        self.out.extend(std::iter::repeat_n("  ", self.depth.min(DEEPEST_INDENT)));
         self.out.extend([text.as_ref(), "\n"]);
     }
 }
 
 fn jump(scope: Scope) -> String {
-    format!(
-        "{} L{};",
-        if scope.is_loop { "continue" } else { "break" },
-        scope.depth
-    )
+    format!("{} L{};", if scope.is_loop { "continue" } else { "break" }, scope.depth)
 }

@@ -31,31 +31,17 @@ pub(crate) fn generate(script: &Script) -> String {
     // No other script can declare that global, so none has a variable named after it either.
     let variable = format!("{prefix}script${first_global}");
     out += &format!("const {variable} = {parts};\n");
-    out.extend(
-        script
-            .parts
-            .iter()
-            .enumerate()
-            .map(|(position, part)| match &part.declares {
-                Some((keyword, name)) => format!("{keyword} {name} = {variable}[{position}]();\n"),
-                None => format!("{variable}[{position}]();\n"),
-            }),
-    );
+    out.extend(script.parts.iter().enumerate().map(|(position, part)| match &part.declares {
+        Some((keyword, name)) => format!("{keyword} {name} = {variable}[{position}]();\n"),
+        None => format!("{variable}[{position}]();\n"),
+    }));
     out
 }
 
 /// An expression that defines the factories, and yields the script's parts as functions.
 fn definitions(script: &Script, prefix: &str) -> String {
-    let code = |name: &str| {
-        script
-            .module
-            .function(name)
-            .expect("the lowering has added it")
-    };
-    let mut out = format!(
-        "(() => {{\n{}",
-        include_str!("runtime.js").replace('$', prefix)
-    );
+    let code = |name: &str| script.module.function(name).expect("the lowering has added it");
+    let mut out = format!("(() => {{\n{}", include_str!("runtime.js").replace('$', prefix));
     for (op, operands) in script.module.functions().iter().flat_map(ops) {
         if let Op::Closure(header) = op {
             out += &factory(header, code(&header.code), operands.len(), prefix);
@@ -69,18 +55,10 @@ fn definitions(script: &Script, prefix: &str) -> String {
 }
 
 fn factory(header: &Header, code: &Function<Js>, capture_count: usize, prefix: &str) -> String {
-    let names = |letter, count| {
-        (0..count)
-            .map(|it| format!("{prefix}{letter}{it}"))
-            .collect()
-    };
+    let names = |letter, count| (0..count).map(|it| format!("{prefix}{letter}{it}")).collect();
     let parameters: Vec<_> = names('p', code.params(code.entry()).len() - capture_count);
     let captures: Vec<_> = names('c', capture_count);
-    let directive = if header.is_strict {
-        "  \"use strict\";\n"
-    } else {
-        ""
-    };
+    let directive = if header.is_strict { "  \"use strict\";\n" } else { "" };
     let statements = body(code, &[&parameters[..], &captures].concat(), prefix);
     let block = format!("{{\n{directive}{statements}}}");
 
@@ -127,24 +105,13 @@ fn ops(function: &Function<Js>) -> impl Iterator<Item = (&Op, &[Value])> {
 }
 
 fn unused_prefix(script: &Script) -> String {
-    let used = script
-        .module
-        .functions()
-        .iter()
-        .flat_map(ops)
-        .filter_map(|(op, _)| match op {
-            Op::GetGlobal(name) | Op::SetGlobal(name) => Some(&**name),
-            Op::DeleteGlobal(name) | Op::TypeofGlobal(name) => Some(&**name),
-            _ => None,
-        });
-    let declared = script
-        .parts
-        .iter()
-        .flat_map(|part| &part.declares)
-        .chain(&script.hoisted);
+    let used = script.module.functions().iter().flat_map(ops).filter_map(|(op, _)| match op {
+        Op::GetGlobal(name) | Op::SetGlobal(name) => Some(&**name),
+        Op::DeleteGlobal(name) | Op::TypeofGlobal(name) => Some(&**name),
+        _ => None,
+    });
+    let declared = script.parts.iter().flat_map(|part| &part.declares).chain(&script.hoisted);
     let globals = used.chain(declared.map(|(_, name)| name.as_str()));
-    let longest = globals
-        .map(|name| name.len() - name.trim_start_matches('$').len())
-        .max();
+    let longest = globals.map(|name| name.len() - name.trim_start_matches('$').len()).max();
     "$".repeat(longest.unwrap_or(0) + 1)
 }

@@ -75,10 +75,7 @@ impl Body<'_> {
                 // Strict code may use these two names, but not declare them.
                 let is_restricted = matches!(&**name, "eval" | "arguments");
                 let name = if is_restricted { "it" } else { name };
-                format!(
-                    "if ({} === {p}uninitialized) {{ {name}; let {name}; }}",
-                    v[0]
-                )
+                format!("if ({} === {p}uninitialized) {{ {name}; let {name}; }}", v[0])
             }
             Op::AssignToConst => "{ const it = 0; it = 0; }".into(),
             Op::Debugger => "debugger;".into(),
@@ -104,11 +101,7 @@ impl Body<'_> {
         }
         let literal = format!("{{{}}}", literal.join(", "));
         match has_accessors {
-            true => format!(
-                "{}object({literal}, [{}])",
-                self.prefix,
-                definitions.join(", ")
-            ),
+            true => format!("{}object({literal}, [{}])", self.prefix, definitions.join(", ")),
             false => literal,
         }
     }

@@ -92,11 +92,7 @@ impl<'a> Lowering<'a> {
                 self.b.end_conditional(choice, alternate)
             }
             SequenceExpression(it) => {
-                let values: Vec<_> = it
-                    .expressions
-                    .iter()
-                    .map(|it| self.expression(it))
-                    .collect();
+                let values: Vec<_> = it.expressions.iter().map(|it| self.expression(it)).collect();
                 values[values.len() - 1]
             }
             _ => {
@@ -170,11 +166,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn invoke(&mut self, op: Op, mut operands: Vec<Value>, arguments: &'a [Argument<'a>]) -> Value {
-        operands.extend(
-            arguments
-                .iter()
-                .map(|it| self.expression(it.to_expression())),
-        );
+        operands.extend(arguments.iter().map(|it| self.expression(it.to_expression())));
         self.b.op(op, operands)
     }
 }

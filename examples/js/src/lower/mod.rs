@@ -148,10 +148,7 @@ impl<'a> Lowering<'a> {
         let code = self.unique_name(&name.to_string());
 
         let nested = self.b.begin_closure(&code);
-        let names = parameters
-            .items
-            .iter()
-            .map(|it| identifier(&it.pattern).name);
+        let names = parameters.items.iter().map(|it| identifier(&it.pattern).name);
         let arguments: Vec<_> = names.map(|name| self.b.param(&name, Type::Any)).collect();
         self.enter_scope(scope, &arguments);
         let result = body(self);
@@ -159,12 +156,7 @@ impl<'a> Lowering<'a> {
         let captures = self.b.end_closure(nested, &mut self.module).captures;
 
         self.is_strict = was_strict;
-        let header = Header {
-            code,
-            name,
-            form,
-            is_strict,
-        };
+        let header = Header { code, name, form, is_strict };
         self.b.op(Op::Closure(Arc::new(header)), captures)
     }
 

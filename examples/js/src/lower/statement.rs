@@ -31,9 +31,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn statement(&mut self, statement: &'a Statement<'a>) {
-        self.spanned(statement.span(), |this| {
-            this.labelled_statement(statement, Vec::new())
-        });
+        self.spanned(statement.span(), |this| this.labelled_statement(statement, Vec::new()));
     }
 
     fn labelled_statement(&mut self, statement: &'a Statement<'a>, mut labels: Vec<&'a str>) {
@@ -62,11 +60,7 @@ impl<'a> Lowering<'a> {
             _ if !labels.is_empty() => {
                 let block = self.b.begin_labelled();
                 let (kind, construct) = (TargetKind::Block, (&block).into());
-                self.targets.push(JumpTarget {
-                    labels,
-                    kind,
-                    construct,
-                });
+                self.targets.push(JumpTarget { labels, kind, construct });
                 self.statement(statement);
                 self.targets.pop();
                 self.b.end_labelled(block);
@@ -167,11 +161,7 @@ impl<'a> Lowering<'a> {
 
     fn loop_body(&mut self, body: &'a Statement<'a>, the_loop: &Loop, labels: Vec<&'a str>) {
         let (kind, construct) = (TargetKind::Loop, the_loop.into());
-        self.targets.push(JumpTarget {
-            labels,
-            kind,
-            construct,
-        });
+        self.targets.push(JumpTarget { labels, kind, construct });
         self.statement(body);
         self.targets.pop();
     }
@@ -209,21 +199,13 @@ impl<'a> Lowering<'a> {
         let keys = self.b.op(Op::Keys, [object]);
 
         let the_loop = self.b.begin_loop();
-        let operands = [
-            self.b.op(Op::NextKey, [keys]),
-            self.constant(Literal::Undefined),
-        ];
-        let has_key = self
-            .b
-            .op(Op::Binary(BinaryOperator::StrictInequality), operands);
+        let operands = [self.b.op(Op::NextKey, [keys]), self.constant(Literal::Undefined)];
+        let has_key = self.b.op(Op::Binary(BinaryOperator::StrictInequality), operands);
         self.b.break_unless(has_key, &the_loop);
         self.enter(it.span);
         match &it.left {
             ForStatementLeft::VariableDeclaration(declaration) => {
-                self.store(
-                    self.declared_place(&declaration.declarations[0]),
-                    operands[0],
-                );
+                self.store(self.declared_place(&declaration.declarations[0]), operands[0]);
             }
             target => {
                 let place = self.target_place(target.to_simple_assignment_target());
@@ -241,15 +223,9 @@ impl<'a> Lowering<'a> {
         let tests = || cases().filter_map(|(position, case)| Some((position, case.test.as_ref()?)));
         let position = self.first_match(value, tests());
 
-        let switch = self
-            .b
-            .begin_switch(position, tests().map(|(position, _)| position));
+        let switch = self.b.begin_switch(position, tests().map(|(position, _)| position));
         let (kind, construct) = (TargetKind::Switch, (&switch).into());
-        self.targets.push(JumpTarget {
-            labels: Vec::new(),
-            kind,
-            construct,
-        });
+        self.targets.push(JumpTarget { labels: Vec::new(), kind, construct });
         for (position, case) in cases() {
             match case.test {
                 Some(_) => self.b.begin_case(&switch, position),
@@ -271,9 +247,7 @@ impl<'a> Lowering<'a> {
         let search = self.b.begin_labelled();
         for (position, test) in tests {
             let test = self.expression(test);
-            let differs = self
-                .b
-                .op(Op::Binary(BinaryOperator::StrictInequality), [value, test]);
+            let differs = self.b.op(Op::Binary(BinaryOperator::StrictInequality), [value, test]);
             let position = self.constant(Literal::Number(position as f64));
             self.b.write(result, position);
             self.b.break_unless(differs, &search);

@@ -35,9 +35,8 @@ impl<'a> Lowering<'a> {
         self.declare_bindings(scope, arguments);
         for function in &self.scopes.scopes[scope].functions {
             let id = function.id.as_ref().expect("a declaration has a name");
-            let value = self.spanned(function.span, |this| {
-                this.function(function, "".into(), Form::Function)
-            });
+            let value = self
+                .spanned(function.span, |this| this.function(function, "".into(), Form::Function));
             self.store(self.named_place(id.name.as_str(), id.span), value);
         }
     }

@@ -33,11 +33,7 @@ impl Refusal {
         let before = source[..offset].replace("\r\n", "\n");
         let lines: Vec<&str> = before.split(is_line_terminator).collect();
         let column = lines.last().map_or(0, |line| line.chars().count()) + 1;
-        Self {
-            line: lines.len(),
-            column,
-            message: message.into(),
-        }
+        Self { line: lines.len(), column, message: message.into() }
     }
 
     fn unsupported(source: &str, offset: usize, what: &str) -> Self {
@@ -46,11 +42,7 @@ impl Refusal {
 
     /// The refusal of a nest that holds the byte at `offset`.
     pub fn too_deep(source: &str, offset: usize) -> Self {
-        Self::new(
-            source,
-            offset,
-            format!("nesting exceeds the limit of {NESTING_LIMIT} levels"),
-        )
+        Self::new(source, offset, format!("nesting exceeds the limit of {NESTING_LIMIT} levels"))
     }
 }
 
@@ -68,9 +60,7 @@ pub(crate) fn run_oxc<'a>(arena: &'a Allocator, source: &'a str) -> ParserReturn
         parse_regular_expression: true,
         ..ParseOptions::default()
     };
-    Parser::new(arena, source, SourceType::script())
-        .with_options(options)
-        .parse()
+    Parser::new(arena, source, SourceType::script()).with_options(options).parse()
 }
 
 pub(crate) fn parse<'a>(
@@ -99,25 +89,13 @@ fn check_early_errors<'a>(program: &'a Program<'a>, scopes: &Scopes<'a>) -> Resu
     }
     // oxc takes valid code such as `{ function f() {} } let f` for a redeclaration too.
     let functions = scopes.scopes.values().flat_map(|scope| &scope.functions);
-    let names: HashSet<_> = functions
-        .flat_map(|it| &it.id)
-        .map(|id| id.span.start)
-        .collect();
+    let names: HashSet<_> = functions.flat_map(|it| &it.id).map(|id| id.span.start).collect();
     let is_mistaken = |error: &OxcDiagnostic| {
         error.message.ends_with("has already been declared")
-            && error
-                .labels
-                .iter()
-                .next()
-                .is_some_and(|first| names.contains(&first.offset()))
+            && error.labels.iter().next().is_some_and(|first| names.contains(&first.offset()))
     };
-    let semantic = SemanticBuilder::new()
-        .with_check_syntax_error(true)
-        .build(program);
-    first_error(
-        source,
-        semantic.diagnostics.errors().filter(|it| !is_mistaken(it)),
-    )
+    let semantic = SemanticBuilder::new().with_check_syntax_error(true).build(program);
+    first_error(source, semantic.diagnostics.errors().filter(|it| !is_mistaken(it)))
 }
 
 fn first_error<'a>(
@@ -129,9 +107,5 @@ fn first_error<'a>(
     };
     // Of two labels, the later one is the fault.
     let offset = error.labels.iter().map(|label| label.offset()).max();
-    Err(Refusal::new(
-        source,
-        offset.unwrap_or(0) as usize,
-        &*error.message,
-    ))
+    Err(Refusal::new(source, offset.unwrap_or(0) as usize, &*error.message))
 }

@@ -8,11 +8,7 @@ use oxc::span::GetSpan;
 use super::{NESTING_LIMIT, Refusal};
 
 pub(super) fn check(program: &Program<'_>) -> Result<(), Refusal> {
-    let mut checker = Checker {
-        source: program.source_text,
-        depth: 0,
-        refusal: None,
-    };
+    let mut checker = Checker { source: program.source_text, depth: 0, refusal: None };
     checker.visit_program(program);
     checker.refusal.map_or(Ok(()), Err)
 }

@@ -18,18 +18,9 @@ pub(super) fn collect<'a>(
         ..Scope::default()
     });
     let (mentions, block_functions) = (Vec::new(), Vec::new());
-    let mut collector = Collector {
-        found,
-        current: SCRIPT,
-        mentions,
-        block_functions,
-    };
+    let mut collector = Collector { found, current: SCRIPT, mentions, block_functions };
     collector.visit_program(program);
-    (
-        collector.found,
-        collector.mentions,
-        collector.block_functions,
-    )
+    (collector.found, collector.mentions, collector.block_functions)
 }
 
 struct Collector<'a> {
@@ -62,24 +53,15 @@ impl<'a> Collector<'a> {
     }
 
     fn mention(&mut self, name: &'a str, span: Span, access: Access) {
-        self.mentions.push(Mention {
-            name,
-            span,
-            scope: self.current,
-            access,
-        });
+        self.mentions.push(Mention { name, span, scope: self.current, access });
     }
 
     /// Whether a `var` may not share this binding's name.
     fn excludes_vars(&self, scope: ScopeId, name: &str) -> bool {
         let scope = &self.found.scopes[scope];
-        scope
-            .names
-            .get(name)
-            .map(|&id| &self.found.bindings[id])
-            .is_some_and(|binding| {
-                binding.is_lexical() || binding.kind == BindingKind::Function && scope.is_block()
-            })
+        scope.names.get(name).map(|&id| &self.found.bindings[id]).is_some_and(|binding| {
+            binding.is_lexical() || binding.kind == BindingKind::Function && scope.is_block()
+        })
     }
 
     /// Notes a declaration that clashes with another, of a name that stays in its scope.
@@ -111,10 +93,7 @@ impl<'a> Collector<'a> {
     }
 
     fn declare_parameter(&mut self, pattern: &BindingPattern<'a>, position: usize) {
-        let (name, kind) = (
-            identifier(pattern).name.as_str(),
-            BindingKind::Parameter(position),
-        );
+        let (name, kind) = (identifier(pattern).name.as_str(), BindingKind::Parameter(position));
         // Of two parameters with one name, the later wins.
         self.found.declare(self.current, name, kind).kind = kind;
     }
@@ -136,12 +115,7 @@ impl<'a> Collector<'a> {
         let function = self.alloc(function);
         self.scope().functions.push(function);
         if self.scope().is_block() && !self.scope().is_strict {
-            self.block_functions.push(Mention {
-                name,
-                span,
-                scope,
-                access: Access::Assign,
-            });
+            self.block_functions.push(Mention { name, span, scope, access: Access::Assign });
         }
     }
 
@@ -158,19 +132,12 @@ impl<'a> Collector<'a> {
             } else {
                 self.check_lexical(id, false);
                 let is_const = declaration.kind.is_const();
-                let kind = if is_const {
-                    BindingKind::Const
-                } else {
-                    BindingKind::Let
-                };
+                let kind = if is_const { BindingKind::Const } else { BindingKind::Let };
                 let binding = self.found.declare(self.current, name, kind);
                 binding.ready_at = head_end.unwrap_or(declarator.span.end);
                 self.mention(name, id.span, Access::Initialize);
             }
-            declarator
-                .init
-                .iter()
-                .for_each(|it| self.visit_expression(it));
+            declarator.init.iter().for_each(|it| self.visit_expression(it));
         }
     }
 }
@@ -186,9 +153,7 @@ impl<'a> Visit<'a> for Collector<'a> {
             this.scope().start = start;
             this.scope().is_strict |= it.has_use_strict_directive();
             this.declare_parameters(&it.params);
-            it.body
-                .iter()
-                .for_each(|body| this.visit_function_body(body));
+            it.body.iter().for_each(|body| this.visit_function_body(body));
             if let (Some(id), true) = (&it.id, it.is_expression()) {
                 this.scope().own_name = Some(id.name.as_str());
             }
@@ -204,9 +169,7 @@ impl<'a> Visit<'a> for Collector<'a> {
     }
 
     fn visit_block_statement(&mut self, it: &BlockStatement<'a>) {
-        self.within(it.span, ScopeKind::Block, |this| {
-            this.visit_statements(&it.body)
-        });
+        self.within(it.span, ScopeKind::Block, |this| this.visit_statements(&it.body));
     }
 
     fn visit_if_statement(&mut self, it: &IfStatement<'a>) {
@@ -215,9 +178,7 @@ impl<'a> Visit<'a> for Collector<'a> {
         for arm in [&it.consequent].into_iter().chain(&it.alternate) {
             match arm {
                 Statement::FunctionDeclaration(_) => {
-                    self.within(arm.span(), ScopeKind::Block, |this| {
-                        this.visit_statement(arm)
-                    });
+                    self.within(arm.span(), ScopeKind::Block, |this| this.visit_statement(arm));
                 }
                 _ => self.visit_statement(arm),
             }
@@ -225,9 +186,7 @@ impl<'a> Visit<'a> for Collector<'a> {
     }
 
     fn visit_for_statement(&mut self, it: &ForStatement<'a>) {
-        self.within(it.span, ScopeKind::Block, |this| {
-            walk::walk_for_statement(this, it)
-        });
+        self.within(it.span, ScopeKind::Block, |this| walk::walk_for_statement(this, it));
     }
 
     fn visit_for_in_statement(&mut self, it: &ForInStatement<'a>) {
@@ -245,16 +204,12 @@ impl<'a> Visit<'a> for Collector<'a> {
 
     fn visit_switch_statement(&mut self, it: &SwitchStatement<'a>) {
         self.visit_expression(&it.discriminant);
-        self.within(it.span, ScopeKind::Switch, |this| {
-            this.visit_switch_cases(&it.cases)
-        });
+        self.within(it.span, ScopeKind::Switch, |this| this.visit_switch_cases(&it.cases));
     }
 
     fn visit_catch_clause(&mut self, it: &CatchClause<'a>) {
         self.within(it.span, ScopeKind::Block, |this| {
-            it.param
-                .iter()
-                .for_each(|param| this.declare_parameter(&param.pattern, 0));
+            it.param.iter().for_each(|param| this.declare_parameter(&param.pattern, 0));
             this.visit_block_statement(&it.body);
         });
     }
@@ -301,7 +256,5 @@ impl<'a> Visit<'a> for Collector<'a> {
 }
 
 pub(crate) fn identifier<'b, 'a>(pattern: &'b BindingPattern<'a>) -> &'b BindingIdentifier<'a> {
-    pattern
-        .get_binding_identifier()
-        .expect("destructuring has been refused")
+    pattern.get_binding_identifier().expect("destructuring has been refused")
 }

@@ -176,9 +176,7 @@ impl<'a> Scopes<'a> {
 
     /// Adds a binding, unless the scope has one of this name.
     fn declare(&mut self, scope: ScopeId, name: &'a str, kind: BindingKind) -> &mut Binding<'a> {
-        let Scope {
-            names, bindings, ..
-        } = &mut self.scopes[scope];
+        let Scope { names, bindings, .. } = &mut self.scopes[scope];
         let id = *names.entry(name).or_insert_with(|| {
             bindings.push(self.bindings.next_key());
             self.bindings.push(Binding {
@@ -213,19 +211,13 @@ impl<'a> Scopes<'a> {
 
     fn resolve(&mut self, mention: &Mention<'a>) -> Option<Reference> {
         let id = self.find(mention.scope, mention.name)?;
-        let Binding {
-            scope,
-            kind,
-            ready_at,
-            ..
-        } = self.bindings[id];
+        let Binding { scope, kind, ready_at, .. } = self.bindings[id];
         if scope == SCRIPT && kind != BindingKind::This {
             return None;
         }
         let home = self.function_of(scope);
-        let closure = (self.ancestors(mention.scope))
-            .take_while(|&it| self.function_of(it) != home)
-            .last();
+        let closure =
+            (self.ancestors(mention.scope)).take_while(|&it| self.function_of(it) != home).last();
         self.count_captures(mention, id, home);
         let runs_from = closure.map_or(mention.span.start, |it| self.scopes[it].start);
         // A switch can jump past a declaration.
@@ -240,10 +232,7 @@ impl<'a> Scopes<'a> {
         if kind == BindingKind::Arguments && mention.access != Access::ReadLength {
             self.scopes[scope].aliases_arguments = !self.scopes[scope].is_strict;
         }
-        Some(Reference {
-            binding: id,
-            may_be_uninitialized,
-        })
+        Some(Reference { binding: id, may_be_uninitialized })
     }
 
     fn count_captures(&mut self, mention: &Mention<'a>, binding: BindingId, home: ScopeId) {

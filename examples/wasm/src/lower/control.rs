@@ -65,11 +65,7 @@ impl<'a> Lowering<'a, '_> {
         self.b.branch(condition, then, otherwise);
         self.continue_in(then);
         let params = self.stack[self.stack.len() - params.len()..].to_vec();
-        self.open(
-            &results,
-            params.len(),
-            FrameKind::Then { otherwise, params },
-        );
+        self.open(&results, params.len(), FrameKind::Then { otherwise, params });
     }
 
     pub(super) fn begin_body(&mut self, results: &[Type]) {
@@ -78,11 +74,7 @@ impl<'a> Lowering<'a, '_> {
 
     fn open(&mut self, results: &[Type], param_count: usize, kind: FrameKind) {
         let end = Label::new(self.b, "end", results);
-        self.frames.push(Frame {
-            end,
-            height: self.stack.len() - param_count,
-            kind,
-        });
+        self.frames.push(Frame { end, height: self.stack.len() - param_count, kind });
     }
 
     pub(super) fn begin_else(&mut self, is_live: bool) {
@@ -100,20 +92,12 @@ impl<'a> Lowering<'a, '_> {
     }
 
     pub(super) fn end(&mut self, is_live: bool) {
-        if let Some(Frame {
-            kind: FrameKind::Then { .. },
-            ..
-        }) = self.frames.last()
-        {
+        if let Some(Frame { kind: FrameKind::Then { .. }, .. }) = self.frames.last() {
             // An `if` without `else` has an empty one.
             self.begin_else(is_live);
             return self.end(true);
         }
-        let Frame {
-            mut end,
-            height,
-            kind,
-        } = self.frames.pop().expect("the module is valid");
+        let Frame { mut end, height, kind } = self.frames.pop().expect("the module is valid");
         if let FrameKind::Loop { mut header } = kind {
             let block = header.block(self.b);
             self.b.seal(block);
@@ -165,18 +149,11 @@ impl<'a> Lowering<'a, '_> {
 
     /// Hands a branch's values to the label at `depth`, and returns the block to branch to.
     fn target(&mut self, depth: u32) -> Block {
-        let label = match self
-            .frames
-            .iter_mut()
-            .nth_back(depth as usize)
-            .expect("the module is valid")
-        {
-            Frame {
-                kind: FrameKind::Loop { header },
-                ..
-            } => header,
-            Frame { end, .. } => end,
-        };
+        let label =
+            match self.frames.iter_mut().nth_back(depth as usize).expect("the module is valid") {
+                Frame { kind: FrameKind::Loop { header }, .. } => header,
+                Frame { end, .. } => end,
+            };
         label.carry(self.b, &self.stack);
         label.block(self.b)
     }
@@ -190,11 +167,7 @@ impl<'a> Lowering<'a, '_> {
 impl Label {
     fn new(b: &mut Builder<Wasm<'_>>, name: &'static str, types: &[Type]) -> Self {
         let carried = types.iter().map(|&ty| b.var("", ty)).collect();
-        Self {
-            name,
-            block: None,
-            carried,
-        }
+        Self { name, block: None, carried }
     }
 
     fn block(&mut self, b: &mut Builder<Wasm<'_>>) -> Block {

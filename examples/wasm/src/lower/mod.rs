@@ -40,14 +40,8 @@ fn lower<'a>(
     let mut reader = body.code.get_binary_reader();
     let mut validator = body.validator();
     validator.read_locals(&mut reader)?;
-    let mut lowering = Lowering {
-        module,
-        b,
-        validator,
-        locals,
-        stack: Vec::new(),
-        frames: Vec::new(),
-    };
+    let mut lowering =
+        Lowering { module, b, validator, locals, stack: Vec::new(), frames: Vec::new() };
     lowering.declare_params(signature);
     lowering.begin_body(&signature.returns);
 
@@ -84,11 +78,7 @@ impl<'a> Lowering<'a, '_> {
 
     fn local(&mut self, index: u32) -> Var {
         self.locals.get_or_declare(index as usize, || {
-            let ty = Type::from(
-                self.validator
-                    .get_local_type(index)
-                    .expect("the module is valid"),
-            );
+            let ty = Type::from(self.validator.get_local_type(index).expect("the module is valid"));
             let local = self.b.var(&local_name(index), ty);
             self.b.set_unwritten(local, Unwritten::Default(ty.zero()));
             local
@@ -105,9 +95,7 @@ impl<'a> Lowering<'a, '_> {
             depth == self.frames.len() && matches!(operator, Operator::Else | Operator::End);
 
         // Operands' types are on the validator's stack before the operator, and results' after.
-        let arity = operator
-            .operator_arity(&self.validator)
-            .context("unknown operator")?;
+        let arity = operator.operator_arity(&self.validator).context("unknown operator")?;
         let operand_types =
             [1, 2, 3].map(|position| self.stack_type(arity.0.checked_sub(position)?));
         self.validator.op(offset, &operator)?;
@@ -170,10 +158,7 @@ impl<'a> Lowering<'a, '_> {
 
     /// The validator's type for the operand at this depth.
     fn stack_type(&self, depth: u32) -> Option<Type> {
-        self.validator
-            .get_operand_type(depth as usize)
-            .flatten()
-            .map(Type::from)
+        self.validator.get_operand_type(depth as usize).flatten().map(Type::from)
     }
 
     fn pop(&mut self) -> Value {
@@ -195,10 +180,7 @@ mod tests {
     fn the_size_limit_is_an_error_at_any_operator() {
         let code = "(local.set 0 (if (result i32) (local.get 0)
             (then (i32.eqz (call 0 (i32.const 1)))) (else (i32.const 2))))";
-        let text = format!(
-            "(func (param i32) (result i32) {} local.get 0)",
-            code.repeat(200)
-        );
+        let text = format!("(func (param i32) (result i32) {} local.get 0)", code.repeat(200));
         let bytes = wat::parse_str(text).unwrap();
         let module = Module::parse(&bytes).unwrap();
         for limit in (0..2000).step_by(50) {

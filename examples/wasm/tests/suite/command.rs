@@ -31,21 +31,14 @@ fn binary(text: &str) -> Vec<u8> {
 fn stats_counts_only_the_phi_that_is_needed() {
     let folder = tempfile::tempdir().unwrap();
     let output = run(folder.path(), "stats in.wasm", &binary(COUNT_TO_TEN));
-    assert_eq!(
-        String::from_utf8_lossy(&output.stdout),
-        "functions: 1\nblocks: 3\nphis: 1\n"
-    );
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "functions: 1\nblocks: 3\nphis: 1\n");
 }
 
 #[test]
 fn rewrite_may_replace_its_input() {
     let folder = tempfile::tempdir().unwrap();
     let input = binary(COUNT_TO_TEN);
-    assert!(
-        run(folder.path(), "rewrite in.wasm -o in.wasm", &input)
-            .status
-            .success()
-    );
+    assert!(run(folder.path(), "rewrite in.wasm -o in.wasm", &input).status.success());
     let output = fs::read(folder.path().join("in.wasm")).unwrap();
     assert_ne!(output, input);
     assert_eq!(run_exports(&output), "count=10\n");
@@ -64,11 +57,7 @@ fn inlining_gives_a_callee_fresh_locals_at_each_call() {
     let output = fs::read(folder.path().join("out.wasm")).unwrap();
     assert_eq!(run_exports(&output), "sum=6\n");
     let module = sealant_wasm::Module::parse(&output).unwrap();
-    assert!(
-        module
-            .functions()
-            .all(|it| !it.unwrap().to_string().contains("call"))
-    );
+    assert!(module.functions().all(|it| !it.unwrap().to_string().contains("call")));
 }
 
 #[test]
@@ -86,10 +75,7 @@ fn a_failed_write_keeps_the_old_output() {
         .unwrap();
     assert!(output.stderr.starts_with(b"error: cannot write out.wasm"));
     assert_eq!(output.status.code(), Some(2));
-    assert_eq!(
-        fs::read(folder.path().join("out.wasm")).unwrap(),
-        b"precious"
-    );
+    assert_eq!(fs::read(folder.path().join("out.wasm")).unwrap(), b"precious");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
 }
 
@@ -116,10 +102,7 @@ fn check_refused(input: &[u8], cause: &str) {
     let path = folder.path().join("out.wasm");
     let output = run(folder.path(), REWRITE, input);
     let message = String::from_utf8_lossy(&output.stderr);
-    assert!(
-        message.starts_with("error: in.wasm: ") && message.contains(cause),
-        "{message}"
-    );
+    assert!(message.starts_with("error: in.wasm: ") && message.contains(cause), "{message}");
     assert_eq!(output.status.code(), Some(2));
     assert!(!path.exists());
 
@@ -150,10 +133,7 @@ fn newer_proposals_are_named() {
         ("(module (type (struct)))", "(gc)"),
         ("(component)", "(component-model)"),
     ] {
-        check_refused(
-            &binary(text),
-            &format!("newer than WebAssembly 2.0 {proposal}"),
-        );
+        check_refused(&binary(text), &format!("newer than WebAssembly 2.0 {proposal}"));
     }
 }
 

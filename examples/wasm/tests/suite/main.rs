@@ -36,10 +36,7 @@ fn run_exports(bytes: &[u8]) -> String {
         for name in exports.into_iter().map(|export| export.unwrap().name) {
             let mut results = [wasmi::Val::I32(0)];
             let outcome =
-                instance
-                    .get_func(&store, name)
-                    .unwrap()
-                    .call(&mut store, &[], &mut results);
+                instance.get_func(&store, name).unwrap().call(&mut store, &[], &mut results);
             output += &match (outcome, results) {
                 (Err(error), _) if error.as_trap_code().is_some() => format!("{name}=trap\n"),
                 (Ok(()), [wasmi::Val::I32(value)]) => format!("{name}={value}\n"),

@@ -43,10 +43,9 @@ fn check(name: &str, sign: &str) {
 
     let scratch = tempfile::tempdir().unwrap();
     let rewritten = scratch.path().join("rewritten.wasm");
-    for (how, after, most) in [
-        ("rewritten", rewrite(&before), 1.2),
-        ("inlined", rewrite_inlined(&before), 1.5),
-    ] {
+    for (how, after, most) in
+        [("rewritten", rewrite(&before), 1.2), ("inlined", rewrite_inlined(&before), 1.5)]
+    {
         let growth = code_size(&after) / code_size(&before);
         println!("{name}, {how}: the code section is {growth:.3} times the original");
         assert!(growth <= most);
@@ -56,12 +55,10 @@ fn check(name: &str, sign: &str) {
 }
 
 fn code_size(module: &[u8]) -> f64 {
-    let size = Parser::new(0)
-        .parse_all(module)
-        .find_map(|payload| match payload.unwrap() {
-            Payload::CodeSectionStart { size, .. } => Some(size),
-            _ => None,
-        });
+    let size = Parser::new(0).parse_all(module).find_map(|payload| match payload.unwrap() {
+        Payload::CodeSectionStart { size, .. } => Some(size),
+        _ => None,
+    });
     size.unwrap().into()
 }
 
@@ -74,10 +71,6 @@ fn run(programs: &Path, name: &str, wasm: &Path) -> String {
         .arg(wasm)
         .output()
         .expect("node runs");
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }

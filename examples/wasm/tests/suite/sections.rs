@@ -4,10 +4,7 @@ use crate::rewrite;
 
 #[track_caller]
 fn check(before: &str, after: &str) {
-    assert_eq!(
-        rewrite(&wat::parse_str(before).unwrap()),
-        wat::parse_str(after).unwrap()
-    );
+    assert_eq!(rewrite(&wat::parse_str(before).unwrap()), wat::parse_str(after).unwrap());
 }
 
 #[test]
@@ -36,10 +33,7 @@ fn sections_about_the_old_code_are_dropped() {
         "linking",
     ];
     for name in stale {
-        check(
-            &format!(r#"(module (@custom "{name}" "\00") (func))"#),
-            "(module (func))",
-        );
+        check(&format!(r#"(module (@custom "{name}" "\00") (func))"#), "(module (func))");
     }
 }
 
@@ -71,8 +65,5 @@ fn locals_and_labels_lose_their_names() {
 
 #[test]
 fn a_malformed_name_section_is_dropped() {
-    check(
-        r#"(module (func) (@custom "name" "\01\7f"))"#,
-        "(module (func))",
-    );
+    check(r#"(module (func) (@custom "name" "\01\7f"))"#, "(module (func))");
 }

@@ -11,11 +11,7 @@ fn check_behaviour(body: &str) {
     let before = wat::parse_str(text).unwrap();
     let expected = run_exports(&before);
     let small_stack = thread::Builder::new().stack_size(1 << 20);
-    let after = small_stack
-        .spawn(move || rewrite(&before))
-        .unwrap()
-        .join()
-        .unwrap();
+    let after = small_stack.spawn(move || rewrite(&before)).unwrap().join().unwrap();
     assert_eq!(run_exports(&after), expected);
 }
 
@@ -42,10 +38,7 @@ fn a_deep_expression_needs_no_locals() {
 #[test]
 fn a_wide_table() {
     let labels: String = (0..10_000).map(|depth| format!("{depth} ")).collect();
-    let (open, close) = (
-        "block ".repeat(10_000),
-        format!("end {BUMP} ").repeat(10_000),
-    );
+    let (open, close) = ("block ".repeat(10_000), format!("end {BUMP} ").repeat(10_000));
     check_behaviour(&format!("{open} i32.const 1234 br_table {labels} {close}"));
 }
 

@@ -63,11 +63,7 @@ fn check(files: impl Iterator<Item = TestFile<'static>>, rewrite: Rewriter) {
         }
     }
     println!("{directives} directives");
-    assert!(
-        directives > 0 && failures.is_empty(),
-        "{}",
-        failures.join("\n")
-    );
+    assert!(directives > 0 && failures.is_empty(), "{}", failures.join("\n"));
 }
 
 /// The state of one `.wast` file.
@@ -89,11 +85,7 @@ impl Script {
             instances: HashMap::new(),
         };
         let host = script.instantiate(&wat::parse_str(HOST).unwrap()).unwrap();
-        script
-            .linker
-            .allow_shadowing(true)
-            .instance(&mut script.store, "spectest", host)
-            .unwrap();
+        script.linker.allow_shadowing(true).instance(&mut script.store, "spectest", host).unwrap();
         script
     }
 
@@ -101,12 +93,10 @@ impl Script {
         match directive {
             WastDirective::Module(mut module) => {
                 let instance = self.instantiate(&module.encode()?)?;
-                self.instances
-                    .extend([(key(module.name()), instance), (None, instance)]);
+                self.instances.extend([(key(module.name()), instance), (None, instance)]);
             }
             WastDirective::Register { name, module, .. } => {
-                self.linker
-                    .instance(&mut self.store, name, self.instances[&key(module)])?;
+                self.linker.instance(&mut self.store, name, self.instances[&key(module)])?;
             }
             WastDirective::Invoke(call) => _ = self.invoke(&call)?,
             WastDirective::AssertReturn { exec, results, .. } => {
@@ -127,16 +117,8 @@ impl Script {
             WastDirective::AssertUnlinkable { mut module, .. } => {
                 ensure!(self.instantiate(&module.encode()?).is_err(), "it links");
             }
-            WastDirective::AssertInvalid {
-                mut module,
-                message,
-                ..
-            }
-            | WastDirective::AssertMalformed {
-                mut module,
-                message,
-                ..
-            } => {
+            WastDirective::AssertInvalid { mut module, message, .. }
+            | WastDirective::AssertMalformed { mut module, message, .. } => {
                 // Malformed text has no binary form to refuse.
                 if let Ok(bytes) = module.encode() {
                     ensure!(
@@ -152,9 +134,7 @@ impl Script {
 
     fn instantiate(&mut self, bytes: &[u8]) -> Result<Instance> {
         let module = wasmi::Module::new(self.store.engine(), (self.rewrite)(bytes)).unwrap();
-        Ok(self
-            .linker
-            .instantiate_and_start(&mut self.store, &module)?)
+        Ok(self.linker.instantiate_and_start(&mut self.store, &module)?)
     }
 
     fn execute(&mut self, exec: WastExecute<'_>) -> Result<Vec<Val>> {
@@ -162,18 +142,14 @@ impl Script {
             WastExecute::Invoke(call) => self.invoke(&call),
             WastExecute::Wat(mut module) => self.instantiate(&module.encode()?).map(|_| Vec::new()),
             WastExecute::Get { module, global, .. } => {
-                let global = self.instances[&key(module)]
-                    .get_global(&self.store, global)
-                    .unwrap();
+                let global = self.instances[&key(module)].get_global(&self.store, global).unwrap();
                 Ok(vec![global.get(&self.store)])
             }
         }
     }
 
     fn invoke(&mut self, call: &WastInvoke<'_>) -> Result<Vec<Val>> {
-        let function = self.instances[&key(call.module)]
-            .get_func(&self.store, call.name)
-            .unwrap();
+        let function = self.instances[&key(call.module)].get_func(&self.store, call.name).unwrap();
         let args: Vec<_> = call.args.iter().map(|arg| self.argument(arg)).collect();
         let mut results = vec![Val::I32(0); function.ty(&self.store).results().len()];
         function.call(&mut self.store, &args, &mut results)?;
@@ -181,19 +157,16 @@ impl Script {
     }
 
     fn argument(&mut self, arg: &WastArg<'_>) -> Val {
-        let WastArg::Core(arg) = arg else {
-            panic!("unknown argument {arg:?}")
-        };
+        let WastArg::Core(arg) = arg else { panic!("unknown argument {arg:?}") };
         match arg {
             WastArgCore::I32(value) => Val::I32(*value),
             WastArgCore::I64(value) => Val::I64(*value),
             WastArgCore::F32(value) => Val::F32(wasmi::F32::from_bits(value.bits)),
             WastArgCore::F64(value) => Val::F64(wasmi::F64::from_bits(value.bits)),
             WastArgCore::V128(value) => Val::V128(u128::from_le_bytes(value.to_le_bytes()).into()),
-            WastArgCore::RefNull(HeapType::Abstract {
-                ty: AbstractHeapType::Func,
-                ..
-            }) => Val::FuncRef(Nullable::Null),
+            WastArgCore::RefNull(HeapType::Abstract { ty: AbstractHeapType::Func, .. }) => {
+                Val::FuncRef(Nullable::Null)
+            }
             WastArgCore::RefNull(_) => Val::ExternRef(Nullable::Null),
             WastArgCore::RefExtern(id) | WastArgCore::RefHost(id) => {
                 Val::ExternRef(ExternRef::new(&mut self.store, *id).into())
@@ -231,13 +204,8 @@ fn key(name: Option<Id<'_>>) -> Option<String> {
 }
 
 fn expect_trap(outcome: Result<Vec<Val>>, message: &str) -> Result<()> {
-    let Err(error) = outcome else {
-        bail!("no trap, but {outcome:?}")
-    };
-    ensure!(
-        error.to_string().contains(message),
-        "expected `{message}`, found `{error}`"
-    );
+    let Err(error) = outcome else { bail!("no trap, but {outcome:?}") };
+    ensure!(error.to_string().contains(message), "expected `{message}`, found `{error}`");
     Ok(())
 }
 

@@ -85,16 +85,12 @@ impl Control {
         } else {
             let selector = body.read(cleanup.pending.selector);
             let cases = cleanup.ways[1..].iter().flatten();
-            let labels = [Label::Plain]
-                .into_iter()
-                .chain(cases.map(|it| Label::Case(it.key())));
+            let labels = [Label::Plain].into_iter().chain(cases.map(|it| Label::Case(it.key())));
             body.switch_on_list(selector, labels.zip(targets.iter().map(|&it| it.into())))?;
         }
         let depth = self.protecting.len();
         let gates = cleanup.gates.iter();
-        let mut gates: Vec<_> = gates
-            .map(|it| (it.block, it.entrance, it.last < depth))
-            .collect();
+        let mut gates: Vec<_> = gates.map(|it| (it.block, it.entrance, it.last < depth)).collect();
         gates.sort_by_key(|gate| gate.1.exit());
         self.dispatches.push(Dispatch {
             start: cleanup.start,
@@ -129,12 +125,7 @@ impl Control {
         }
         let entrance = Entrance::Onward(self.dispatches.len() - 1);
         let has_results = cleanup.pending.results.is_some();
-        self.innermost_finally().gates.push(Gate {
-            block,
-            entrance,
-            last,
-            has_results,
-        });
+        self.innermost_finally().gates.push(Gate { block, entrance, last, has_results });
         Ok(())
     }
 }

@@ -48,12 +48,7 @@ impl Levels {
             tree.push(above.map_or(0, |it| nodes[it]));
             nodes[block] = node;
         }
-        Self {
-            dominators,
-            tree,
-            nodes,
-            blocks,
-        }
+        Self { dominators, tree, nodes, blocks }
     }
 
     /// The reachable blocks, each after its dominators.

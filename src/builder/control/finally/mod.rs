@@ -102,12 +102,9 @@ impl Control {
         let last = self.protecting.len();
         let mut gates = alloc::vec![Gate::new(normal, Exit::Normal, last)];
         let exception = draft.dialect().exception_type().map(|ty| {
-            let (pending, thrown) = (
-                draft.make_var("pending", ty),
-                make_handler(draft, "thrown", ty),
-            );
-            body.handlers
-                .push(draft, smallvec![(Label::CatchAll, thrown)]);
+            let (pending, thrown) =
+                (draft.make_var("pending", ty), make_handler(draft, "thrown", ty));
+            body.handlers.push(draft, smallvec![(Label::CatchAll, thrown)]);
             gates.push(Gate::new(thrown, Exit::Throw, last));
             pending
         });
@@ -115,11 +112,7 @@ impl Control {
             gates,
             gate_of: HashMap::new(),
             last_for: Vec::new(),
-            pending: Pending {
-                selector,
-                exception,
-                results: None,
-            },
+            pending: Pending { selector, exception, results: None },
             is_reachable: draft.is_reachable(draft.current()),
             extent: Extent::new(draft.current(), draft.function().inst_bound(), draft.line()),
         });
@@ -161,25 +154,16 @@ impl Control {
         body: &mut Body<D>,
         values: &[Value],
     ) -> Result<(), Error> {
-        let vars = self
-            .innermost_finally()
-            .pending
-            .results
-            .get_or_insert_with(|| {
-                let types = body.draft.function().return_types().to_vec();
-                types
-                    .into_iter()
-                    .map(|ty| body.make_result_var(ty))
-                    .collect()
-            });
+        let vars = self.innermost_finally().pending.results.get_or_insert_with(|| {
+            let types = body.draft.function().return_types().to_vec();
+            types.into_iter().map(|ty| body.make_result_var(ty)).collect()
+        });
         let mut pairs = vars.iter().zip(values);
         pairs.try_for_each(|(&var, &value)| body.write(var, value))
     }
 
     fn innermost_finally(&mut self) -> &mut Finally {
-        self.protecting
-            .last_mut()
-            .expect("the caller has found one")
+        self.protecting.last_mut().expect("the caller has found one")
     }
 
     /// Checks that the dialect has a constant for each exit through the innermost clause.
@@ -196,14 +180,8 @@ impl Control {
         &mut self,
         body: &mut Body<D>,
     ) -> Result<Cleanup, Error> {
-        let Finally {
-            mut gates,
-            last_for,
-            mut extent,
-            pending,
-            is_reachable,
-            ..
-        } = self.protecting.pop().expect("the try has a `finally`");
+        let Finally { mut gates, last_for, mut extent, pending, is_reachable, .. } =
+            self.protecting.pop().expect("the try has a `finally`");
         let draft = &mut body.draft;
         extent.protected.end = draft.function().inst_bound();
         if pending.exception.is_some() {
@@ -218,13 +196,7 @@ impl Control {
         let ways = ways_out(&gates, last_for, self.protecting.len());
         let start = draft.make_block("finally");
         extent.start = Some(start);
-        let mut cleanup = Cleanup {
-            start,
-            gates,
-            ways,
-            extent,
-            pending,
-        };
+        let mut cleanup = Cleanup { start, gates, ways, extent, pending };
         for &gate in &cleanup.gates {
             cleanup.pass_gate(body, gate)?;
         }
@@ -238,9 +210,7 @@ impl Cleanup {
     /// Writes every pending variable, so that no look-up goes further back than the gates.
     fn pass_gate<D: Dialect>(&self, body: &mut Body<D>, gate: Gate) -> Result<(), Error> {
         body.draft.seal_and_enter(gate.block);
-        let Pending {
-            exception, results, ..
-        } = &self.pending;
+        let Pending { exception, results, .. } = &self.pending;
         if let (Some(exit), false) = (gate.entrance.exit(), matches!(self.ways[..], [Some(_)])) {
             let key = selector(body, exit.key())?;
             body.write(self.pending.selector, key)?;
@@ -264,10 +234,7 @@ pub(super) fn check_finally<D: Dialect>(draft: &mut Draft<D>) -> Result<D::Type,
     if draft.dialect().is_selector(ty) {
         return Ok(ty);
     }
-    let (op, ty) = (
-        draft.function().show_op(&op),
-        draft.function().show_type(ty),
-    );
+    let (op, ty) = (draft.function().show_op(&op), draft.function().show_type(ty));
     let message =
         format!("the dialect's selector `{op}` has type {ty}, on which no switch selects");
     Err(Error::new(ErrorKind::TypeMismatch, message))
@@ -289,13 +256,8 @@ fn selector_op<D: Dialect>(dialect: &D, key: i64) -> Result<D::Op, Error> {
 /// `goto` into the try does: those behind an unsealed block.
 fn awaiting_edges<D: Dialect>(draft: &Draft<D>, gates: &[Gate]) -> HashSet<Block> {
     let function = draft.function();
-    let dead_gates = gates
-        .iter()
-        .map(|it| it.block)
-        .filter(|&it| !draft.is_reachable(it));
-    let mut to_visit: Vec<_> = dead_gates
-        .flat_map(|it| function.predecessors(it))
-        .collect();
+    let dead_gates = gates.iter().map(|it| it.block).filter(|&it| !draft.is_reachable(it));
+    let mut to_visit: Vec<_> = dead_gates.flat_map(|it| function.predecessors(it)).collect();
     let (mut behind, mut open) = (HashSet::new(), Vec::new());
     while let Some(block) = to_visit.pop() {
         match draft.is_sealed(block) {
@@ -325,20 +287,11 @@ fn ways_out(gates: &[Gate], mut last_for: Vec<Exit>, depth: usize) -> Vec<Option
     last_for.sort_unstable();
     last_for.dedup();
     let goes_onward = gates.iter().any(|gate| gate.last < depth);
-    goes_onward
-        .then_some(None)
-        .into_iter()
-        .chain(last_for.into_iter().map(Some))
-        .collect()
+    goes_onward.then_some(None).into_iter().chain(last_for.into_iter().map(Some)).collect()
 }
 
 impl Gate {
     fn new(block: Block, exit: Exit, last: usize) -> Self {
-        Self {
-            block,
-            entrance: Entrance::For(exit),
-            last,
-            has_results: exit == Exit::Return,
-        }
+        Self { block, entrance: Entrance::For(exit), last, has_results: exit == Exit::Return }
     }
 }

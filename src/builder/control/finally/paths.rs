@@ -116,13 +116,7 @@ impl Control {
         let if_reachable = |block| draft.is_reachable(block).then_some(block);
         let mut search = Search::new(&graph, &if_reachable);
         let mut possible = EntitySet::new();
-        possible.extend(
-            levels
-                .blocks()
-                .iter()
-                .copied()
-                .filter(|&it| search.finds(it)),
-        );
+        possible.extend(levels.blocks().iter().copied().filter(|&it| search.finds(it)));
 
         let mut places: Vec<_> = reads.places().collect();
         places.sort_unstable();
@@ -130,9 +124,8 @@ impl Control {
         let mut undefined = HashSet::new();
         for places in places.chunk_by(|a, b| a.0 == b.0) {
             let pass = |block| {
-                let since = possible
-                    .contains(block)
-                    .then(|| draft.unwritten_since(places[0].0, block));
+                let since =
+                    possible.contains(block).then(|| draft.unwritten_since(places[0].0, block));
                 Some(levels.highest(block, since??))
             };
             let mut search = Search::new(&graph, &pass);
@@ -172,8 +165,7 @@ impl<'a, D: Dialect> Search<'a, D> {
             match goal {
                 Goal::Block(block, Some(index)) if block == dispatches[index].start => {
                     self.passable.insert(index);
-                    self.goals
-                        .extend(self.waiting.remove(&index).unwrap_or_default());
+                    self.goals.extend(self.waiting.remove(&index).unwrap_or_default());
                 }
                 Goal::Block(block, within) => self.go_to_predecessors(block, within),
                 Goal::Gates(index, way, within) if self.passable.contains(&index) => {

@@ -28,13 +28,7 @@ pub(in crate::builder::control) struct Extent {
 
 impl Extent {
     pub(super) fn new(opening: Block, start: usize, begun_at: Caller) -> Self {
-        Self {
-            begun_at,
-            opening,
-            protected: start..start,
-            cleanup: start..start,
-            start: None,
-        }
+        Self { begun_at, opening, protected: start..start, cleanup: start..start, start: None }
     }
 }
 

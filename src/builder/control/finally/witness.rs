@@ -83,10 +83,7 @@ impl Paths {
             Place::Block(block) => {
                 for step in self.outline.incoming(block) {
                     let Some(&index) = self.dispatch_at.get(&step.source) else {
-                        visit(
-                            Leg::Block(step.source, step.branch),
-                            Place::Block(step.source),
-                        );
+                        visit(Leg::Block(step.source, step.branch), Place::Block(step.source));
                         continue;
                     };
                     let way = self.dispatches[index].ways[step.position];

@@ -87,12 +87,7 @@ pub(super) fn across_calls(func: &Function, references: &EntitySet<Value>) -> Ve
             }
             live_until[block] = live_until[block].max(position);
         }
-        let mut range = Range {
-            value,
-            calls: Vec::new(),
-            first: defined_at,
-            last: defined_at,
-        };
+        let mut range = Range { value, calls: Vec::new(), first: defined_at, last: defined_at };
         for block in visited.drain(..) {
             let top = positions.blocks[block].0;
             let from = if block == home { defined_at } else { top };

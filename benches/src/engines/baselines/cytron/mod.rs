@@ -68,9 +68,7 @@ impl Log {
 
 impl Cytron {
     fn find_dominators(&mut self, Draft { graph, .. }: &Draft) {
-        self.dominators.run(0, |block| {
-            graph.outgoing(block).iter().map(|link| link.target)
-        });
+        self.dominators.run(0, |block| graph.outgoing(block).iter().map(|link| link.target));
         refill(&mut self.parents, graph.len(), NONE);
         self.children.restart(graph.len());
         for (block, parent) in self.dominators.parents() {
@@ -97,8 +95,7 @@ impl Cytron {
     fn rename_block(&mut self, Draft { graph, phis, .. }: &mut Draft, block: BlockId) {
         self.path.push((block, self.shadowed.len()));
         let mut define = |values: &mut [Name], var: VarId, name| {
-            self.shadowed
-                .push((var, std::mem::replace(&mut values[var as usize], name)));
+            self.shadowed.push((var, std::mem::replace(&mut values[var as usize], name)));
         };
         for (var, phi) in self.placement.phis(block) {
             define(&mut self.values, var, Name::of_phi(phi));
@@ -151,8 +148,7 @@ impl Method for Cytron {
         }
         self.find_dominators(draft);
         let (reads, writes) = (&self.reads.all, &self.writes.all);
-        self.placement
-            .run(draft, &self.parents, self.values.len(), reads, writes);
+        self.placement.run(draft, &self.parents, self.values.len(), reads, writes);
         self.rename(draft);
     }
 }

@@ -57,12 +57,8 @@ impl Placement {
                 let position = self.positions[it.var as usize].wrapping_sub(first as u32);
                 1_u64.checked_shl(position).unwrap_or(0)
             };
-            reads
-                .iter()
-                .for_each(|it| self.sets[it.block as usize].live_in |= bit(it));
-            writes
-                .iter()
-                .for_each(|it| self.sets[it.block as usize].written |= bit(it));
+            reads.iter().for_each(|it| self.sets[it.block as usize].live_in |= bit(it));
+            writes.iter().for_each(|it| self.sets[it.block as usize].written |= bit(it));
             self.spread_liveness(&draft.graph);
             self.spread_phis(&draft.graph);
             self.add_phis(draft, first);
@@ -78,9 +74,7 @@ impl Placement {
         refill(&mut self.is_read, vars, false);
         refill(&mut self.positions, vars, NONE);
         self.candidates.clear();
-        reads
-            .iter()
-            .for_each(|it| self.is_read[it.var as usize] = true);
+        reads.iter().for_each(|it| self.is_read[it.var as usize] = true);
         for &Access { block, var, .. } in writes {
             if block != 0 && std::mem::take(&mut self.is_read[var as usize]) {
                 self.positions[var as usize] = self.candidates.len() as u32;
@@ -136,10 +130,7 @@ impl Placement {
             while bits != 0 {
                 let var = self.candidates[first + bits.trailing_zeros() as usize];
                 let phi = phis.add(block);
-                phis.set_operands(
-                    phi,
-                    repeat_n(Name::UNDEFINED, graph.predecessors(block).len()),
-                );
+                phis.set_operands(phi, repeat_n(Name::UNDEFINED, graph.predecessors(block).len()));
                 self.phis.push(block, (var, phi as u32));
                 bits &= bits - 1;
             }
@@ -147,8 +138,7 @@ impl Placement {
     }
 
     fn queue_all<'a>(&mut self, blocks: impl Iterator<Item = &'a BlockId>) {
-        self.pending
-            .extend(blocks.inspect(|&&it| self.sets[it as usize].is_pending = true));
+        self.pending.extend(blocks.inspect(|&&it| self.sets[it as usize].is_pending = true));
     }
 
     #[inline]

@@ -25,10 +25,7 @@ pub(super) fn compile(jit: &mut Jit, module: &Module<Tagged>) -> FuncId {
         func.signature = cranelift::signature(&lowering, &function.signature(), convention);
         let context = machine::signature(convention, 0, 0).params[0];
         func.signature.params.push(context);
-        let declared = lowering
-            .jit
-            .module
-            .declare_anonymous_function(&func.signature);
+        let declared = lowering.jit.module.declare_anonymous_function(&func.signature);
         let id = declared.unwrap();
         lowering.ids.insert(function.name(), id);
         cranelift::translate(function, &mut lowering, &mut func, I64).unwrap();
@@ -60,10 +57,7 @@ fn tagged(at: &mut Site<Tagged>, value: &[Value], ty: Type) -> [Value; 3] {
 impl Lowering<'_> {
     fn serve(&mut self, at: &mut Site<Tagged>, service: Service, a: Value, b: Value) -> Value {
         let args = [at.context().unwrap(), int(at, service as i64), a, b];
-        let callee = self
-            .jit
-            .module
-            .declare_func_in_func(self.jit.service, at.func);
+        let callee = self.jit.module.declare_func_in_func(self.jit.service, at.func);
         if !matches!(service, Service::New) {
             return at.call(callee, &args)[0];
         }
@@ -156,10 +150,7 @@ impl Backend<Tagged> for Lowering<'_> {
         at: &mut Site<Tagged>,
         name: &str,
     ) -> Result<(FuncRef, Signature<Type>), String> {
-        let callee = self
-            .jit
-            .module
-            .declare_func_in_func(self.ids[name], at.func);
+        let callee = self.jit.module.declare_func_in_func(self.ids[name], at.func);
         Ok((callee, self.module.signature(name).unwrap()))
     }
 

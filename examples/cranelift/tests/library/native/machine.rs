@@ -72,11 +72,7 @@ impl Jit {
         b.ins().return_(&[result]);
         b.finalize(I64).unwrap();
         let sites = Vec::new();
-        let mut jit = Self {
-            module,
-            service,
-            sites,
-        };
+        let mut jit = Self { module, service, sites };
         jit.define(service, func);
         jit
     }
@@ -109,11 +105,7 @@ impl Jit {
         let address = |id| self.module.get_finalized_function(id);
         let sites = self.sites.iter().cloned();
         let sites = sites.map(|(id, offset, site)| (address(id).addr() + offset as usize, site));
-        let mut runtime = Runtime {
-            sites: sites.collect(),
-            fuel: FUEL,
-            ..Runtime::default()
-        };
+        let mut runtime = Runtime { sites: sites.collect(), fuel: FUEL, ..Runtime::default() };
         // SAFETY: the root has this signature, and the module outlives the call.
         let root =
             unsafe { mem::transmute::<*const u8, extern "C" fn(&mut Runtime)>(address(root)) };
@@ -195,11 +187,7 @@ impl Runtime {
             let (pointer, return_address) = unsafe { (*callee as *mut usize, *callee.add(1)) };
             let site = self.sites.get(&return_address)?;
             callee = pointer;
-            Some(Frame {
-                site,
-                return_address,
-                pointer,
-            })
+            Some(Frame { site, return_address, pointer })
         })
     }
 

@@ -63,13 +63,7 @@ impl<'a> Generator<'a> {
         }
         let maybe = b.var("maybe", Int);
         b.set_unwritten(maybe, Unwritten::Undefined);
-        let mut generator = Self {
-            b,
-            rng,
-            callees,
-            vars,
-            maybe,
-        };
+        let mut generator = Self { b, rng, callees, vars, maybe };
         generator.graph();
         generator.b.finish().unwrap()
     }

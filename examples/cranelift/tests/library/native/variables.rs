@@ -12,9 +12,8 @@ use fastrand::Rng;
 use super::machine::{self, Jit, Service};
 use super::seeds;
 
-const TYPES: [Type; 15] = [
-    I8, I16, I32, I64, I128, F16, F32, F64, F128, I8X16, I16X8, I32X4, I64X2, F32X4, F64X2,
-];
+const TYPES: [Type; 15] =
+    [I8, I16, I32, I64, I128, F16, F32, F64, F128, I8X16, I16X8, I32X4, I64X2, F32X4, F64X2];
 
 /// Fills a function with the random program for `$seed`. Both builders have these calls.
 ///
@@ -49,10 +48,7 @@ macro_rules! build {
         }
 
         let types: Vec<_> = (0..3).map(|_| TYPES[rng.usize(..TYPES.len())]).collect();
-        let vars: Vec<_> = types
-            .iter()
-            .map(|&ty| [(); 2].map(|()| $b.declare_var(ty)))
-            .collect();
+        let vars: Vec<_> = types.iter().map(|&ty| [(); 2].map(|()| $b.declare_var(ty))).collect();
         for &var in vars.iter().flatten() {
             $declared(&mut $b, var);
         }
@@ -117,10 +113,7 @@ macro_rules! build {
 
             let own: [Value; 2] = [fuel, int!(rng.i64(..))];
             let [a, b, c, d] = [(); 4].map(|()| {
-                (
-                    blocks[rng.usize(..blocks.len())],
-                    [BlockArg::from(own[rng.usize(..2)])],
-                )
+                (blocks[rng.usize(..blocks.len())], [BlockArg::from(own[rng.usize(..2)])])
             });
             let mask = int!(3);
             let low = $b.ins().band(fuel, mask);
@@ -129,9 +122,8 @@ macro_rules! build {
                 1 => _ = $b.ins().brif(low, a.0, &a.1, b.0, &b.1),
                 2 => {
                     let calls = [a, b, c, d].map(|(to, args)| $b.func.dfg.block_call(to, &args));
-                    let table = $b
-                        .func
-                        .create_jump_table(JumpTableData::new(calls[0], &calls[1..]));
+                    let table =
+                        $b.func.create_jump_table(JumpTableData::new(calls[0], &calls[1..]));
                     let index = $b.ins().ireduce(I32, low);
                     $b.ins().br_table(index, table);
                 }
@@ -146,8 +138,7 @@ macro_rules! build {
                     let table = dfg
                         .exception_tables
                         .push(ExceptionTableData::new(signature, next, handler));
-                    $b.ins()
-                        .try_call(service, &[context, request, fuel, param], table);
+                    $b.ins().try_call(service, &[context, request, fuel, param], table);
                 }
             }
         }
