@@ -1,6 +1,7 @@
 //! Control helpers, exceptions, `finally` and closures.
 
 mod assigned;
+mod captures;
 mod closures;
 mod exceptions;
 mod handlers;

@@ -2,6 +2,7 @@
 
 mod corruption;
 mod half_built;
+mod handles;
 mod mistakes;
 mod rejected_edges;
 mod rules;

@@ -9,7 +9,7 @@ use sealant::{
 use sealant_proptests::Rng;
 use sealant_proptests::lang::Op;
 
-use crate::dialect::{ANY, BOOL, CELL, INT, Set, Sets, multiples};
+use super::dialect::{ANY, BOOL, CELL, INT, Set, Sets, multiples};
 
 /// With a seed for its choices, this decides one call.
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,8 @@
 //! Native code from the back-end does what the interpreter does.
 
 use super::dialect::{EXIT, interpret};
-use super::{lowering, machine::Jit, programs, seeds};
+use super::{lowering, programs};
+use crate::{machine::Jit, seeds};
 
 #[test]
 fn random_programs_print_what_the_interpreter_prints() {

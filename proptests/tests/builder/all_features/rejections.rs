@@ -5,8 +5,8 @@ use sealant::entity::EntityRef;
 use sealant::{Error, ErrorKind, Var};
 use sealant_proptests::{Rng, config};
 
-use crate::calls::{Call, Session};
-use crate::dialect::Sets;
+use super::calls::{Call, Session};
+use super::dialect::Sets;
 
 const MIX: [(Call, usize); 12] = [
     (Call::Setting, 3),

@@ -5,5 +5,5 @@ mod dialect;
 mod lower;
 mod programs;
 mod rejections;
-#[path = "../emit/target.rs"]
+#[path = "../../emit/target.rs"]
 mod target;

@@ -9,8 +9,8 @@ use cranelift_codegen::isa::CallConv;
 use cranelift_module::Module;
 use fastrand::Rng;
 
-use super::machine::{self, Jit, Service};
-use super::seeds;
+use crate::machine::{self, Jit, Service};
+use crate::seeds;
 
 const TYPES: [Type; 15] =
     [I8, I16, I32, I64, I128, F16, F32, F64, F128, I8X16, I16X8, I32X4, I64X2, F32X4, F64X2];

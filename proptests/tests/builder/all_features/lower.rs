@@ -8,7 +8,7 @@ use sealant::{Block, Builder, Closure, Error, ExitState, Label, Module, Value, V
 use sealant_proptests::Rng;
 use sealant_proptests::lang::{Expr, FIRST_SHARED, Op, Stmt, Type, VARIABLES};
 
-use crate::dialect::{INT, Set, Sets, like, multiples};
+use super::dialect::{INT, Set, Sets, like, multiples};
 
 pub const FORBIDDEN: i64 = 11;
 

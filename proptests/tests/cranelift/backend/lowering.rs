@@ -10,7 +10,7 @@ use sealant::cranelift::{self, Backend, Site};
 use sealant::{Module, Signature};
 
 use super::dialect::{EXIT, Op, Tagged, Type};
-use super::machine::{self, Jit, Service};
+use crate::machine::{self, Jit, Service};
 
 /// Compiles all functions, and gives the one named `root`.
 pub(super) fn compile(jit: &mut Jit, module: &Module<Tagged>) -> FuncId {

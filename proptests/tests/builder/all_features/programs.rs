@@ -8,9 +8,9 @@ use sealant::{Builder, Error, Module, passes, text, transform};
 use sealant_proptests::lang::{Features, Stmt, World, evaluate, random_program};
 use sealant_proptests::{Rng, config};
 
-use crate::dialect::{Machine, Sets};
-use crate::lower::{FORBIDDEN, lower};
-use crate::target::Target;
+use super::dialect::{Machine, Sets};
+use super::lower::{FORBIDDEN, lower};
+use super::target::Target;
 
 /// How a run ends, and what it has printed.
 type Run = (Outcome<i64>, Vec<i64>);

@@ -5,7 +5,7 @@ use sealant::{Builder, Module, Value};
 
 use super::dialect::{Op, Tagged, Type, interpret};
 use super::lowering::compile;
-use super::machine::{Jit, STALE};
+use crate::machine::{Jit, STALE};
 
 fn cell(b: &mut Builder<Tagged>, content: i64) -> Value {
     let content = b.op(Op::Const(content), []);

@@ -3,7 +3,7 @@
 use sealant::interpret::{Interpreter, Interrupt, Outcome, Semantics};
 use sealant::{Dialect, Module, types::Lattice};
 
-use super::machine::FUEL;
+use crate::machine::FUEL;
 
 #[derive(Clone)]
 pub(super) struct Tagged;
