@@ -3,20 +3,11 @@
 use core::ops::Deref;
 use core::panic::Location;
 
-use crate::builder::Builder;
 use crate::graph::dominators;
 use crate::ir::{Block, Dialect, Edge, Function, Label, Symbol, Value};
 
+pub use crate::budgets::shrinking::Budgets;
 pub use crate::ir::StoredKind;
-pub use crate::ssa::Thresholds;
-
-impl<D: Dialect> Builder<D> {
-    /// Changes how much work the optional short cuts may do, so that tests reach every path.
-    #[doc(hidden)]
-    pub fn set_thresholds(&mut self, thresholds: Thresholds) {
-        self.draft_mut().set_thresholds(thresholds);
-    }
-}
 
 /// A function that is written with no builder and no checks, by the same methods that the builder
 /// uses. The benchmarks' other ways to construct SSA build this.

@@ -73,6 +73,7 @@ pub mod text;
 pub mod transform;
 pub mod types;
 
+mod budgets;
 mod builder;
 mod draft;
 mod graph;

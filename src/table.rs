@@ -2,74 +2,96 @@
 //!
 //! A `Vec` doubles, so up to half of a large one is never used. These grow by a fraction instead,
 //! and start large enough that a new builder does not spend its time on the first few doublings.
+//!
+//! Doubling would take the same number of instructions, but 16% more peak heap to build SQLite's
+//! functions, and 41% more for resvg's.
 
 use alloc::vec::Vec;
 use core::marker::PhantomData;
-use core::ops::{Index, IndexMut};
+use core::ops::{Deref, DerefMut, Index, IndexMut};
 
 use cranelift_entity::EntityRef;
 
 /// The least that a table allocates: the most that allocators serve from their fastest lists.
 const FIRST_BYTES: usize = 1000;
-/// Below this size, spare room costs less than growing again would.
+/// Below this size, spare capacity costs less than growing again would.
 const SMALL_BYTES: usize = 8 << 10;
 /// From this size on, allocators grow a block by mapping more pages, and copy nothing.
 const LARGE_BYTES: usize = 128 << 10;
 
-/// Growing a vector as a [`Table`] grows.
-pub(crate) trait Gently<T> {
-    /// Whether this many more items fit without growing.
-    fn has_room_for(&self, additional: usize) -> bool;
-    fn reserve_gently(&mut self, additional: usize);
-    fn push_gently(&mut self, item: T);
-    /// Makes the vector `len` copies of `item`.
-    fn refill(&mut self, len: usize, item: T)
-    where
-        T: Clone;
-    /// Takes the items, with no room to spare. A small buffer stays behind for reuse.
-    fn take_exact(&mut self) -> Self;
+/// A vector that grows by a fraction. Everything else comes from the [`Vec`] inside.
+#[derive(Clone, Debug)]
+pub(crate) struct LeanVec<T>(Vec<T>);
+
+impl<T> Default for LeanVec<T> {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
-impl<T> Gently<T> for Vec<T> {
+impl<T> Deref for LeanVec<T> {
+    type Target = Vec<T>;
+
     #[inline(always)]
-    fn has_room_for(&self, additional: usize) -> bool {
+    fn deref(&self) -> &Vec<T> {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for LeanVec<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Vec<T> {
+        &mut self.0
+    }
+}
+
+impl<T> LeanVec<T> {
+    pub(crate) const fn new() -> Self {
+        Self(Vec::new())
+    }
+
+    /// Whether this many more items fit without growing.
+    #[inline(always)]
+    pub(crate) fn has_capacity_for(&self, additional: usize) -> bool {
         self.capacity() - self.len() >= additional
     }
 
     #[inline(always)]
-    fn reserve_gently(&mut self, additional: usize) {
-        if !self.has_room_for(additional) {
+    pub(crate) fn reserve(&mut self, additional: usize) {
+        if !self.has_capacity_for(additional) {
             grow(self, additional);
         }
     }
 
     #[inline(always)]
-    fn push_gently(&mut self, item: T) {
+    pub(crate) fn push(&mut self, item: T) {
         // The loop lets the compiler drop the test that `push` makes.
         while self.len() == self.capacity() {
             grow(self, 1);
         }
-        self.push(item);
+        self.0.push(item);
     }
 
+    /// Makes the vector `len` copies of `item`.
     #[inline]
-    fn refill(&mut self, len: usize, item: T)
+    pub(crate) fn refill(&mut self, len: usize, item: T)
     where
         T: Clone,
     {
         self.clear();
-        self.reserve_gently(len);
+        self.reserve(len);
         self.resize(len, item);
     }
 
-    fn take_exact(&mut self) -> Self {
+    /// Takes the items, with no spare capacity. A small buffer stays behind for reuse.
+    pub(crate) fn take_exact(&mut self) -> Self {
         if size_of_val(&self[..]) >= LARGE_BYTES {
             self.shrink_to_fit();
             return core::mem::take(self);
         }
-        let mut exact = Self::with_capacity(self.len());
+        let mut exact = Vec::with_capacity(self.len());
         exact.append(self);
-        exact
+        Self(exact)
     }
 }
 
@@ -88,7 +110,7 @@ fn grow<T>(items: &mut Vec<T>, additional: usize) {
 /// An item for each id, from 0 up.
 #[derive(Clone)]
 pub(crate) struct Table<Id, Item> {
-    items: Vec<Item>,
+    items: LeanVec<Item>,
     id: PhantomData<Id>,
 }
 
@@ -100,8 +122,7 @@ impl<Id, Item> Default for Table<Id, Item> {
 
 impl<Id, Item> From<Vec<Item>> for Table<Id, Item> {
     fn from(items: Vec<Item>) -> Self {
-        let id = PhantomData;
-        Self { items, id }
+        Self { items: LeanVec(items), id: PhantomData }
     }
 }
 
@@ -152,7 +173,7 @@ impl<Id: EntityRef, Item> Table<Id, Item> {
     #[inline(always)]
     pub(crate) fn push(&mut self, item: Item) -> Id {
         let id = self.next_id();
-        self.items.push_gently(item);
+        self.items.push(item);
         id
     }
 
@@ -163,7 +184,7 @@ impl<Id: EntityRef, Item> Table<Id, Item> {
 
     pub(crate) fn refill_with(&mut self, items: impl ExactSizeIterator<Item = Item>) {
         self.items.clear();
-        self.items.reserve_gently(items.len());
+        self.items.reserve(items.len());
         self.items.extend(items);
     }
 
@@ -172,7 +193,7 @@ impl<Id: EntityRef, Item> Table<Id, Item> {
     }
 
     pub(crate) fn take_exact(&mut self) -> Self {
-        self.items.take_exact().into()
+        self.items.take_exact().0.into()
     }
 }
 
@@ -187,7 +208,7 @@ impl<Id: EntityRef, Item: Clone> Table<Id, Item> {
     #[inline]
     pub(crate) fn extend_to(&mut self, len: usize, item: Item) {
         if let Some(missing @ 1..) = len.checked_sub(self.items.len()) {
-            self.items.reserve_gently(missing);
+            self.items.reserve(missing);
             self.items.resize(len, item);
         }
     }

@@ -20,7 +20,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 pub use lowering::{assert_behaves, build, build_with, lower};
 pub use oracle::{minimal_phi_count, reachable, search, undefined_reads};
-pub use order::{NO_SHORT_CUTS, Order, Step, random_thresholds};
+pub use order::{Order, Step, random_budgets};
 pub use program::{BasicBlock, Exit, Program, Run, Statement, programs};
 pub use rng::Rng;
 pub use stack::{on_small_stack, on_stack_of};

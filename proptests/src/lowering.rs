@@ -33,7 +33,7 @@ pub fn build_with(
     order: &Order,
     prepare: impl Fn(&mut Builder<Basic>, Var, i64),
 ) -> Vec<Block> {
-    b.set_thresholds(order.thresholds);
+    order.budgets.set();
     b.returns([Type::Int]);
     let mut blocks = vec![b.current_block().unwrap()];
     blocks.extend((1..program.blocks.len()).map(|_| b.block("")));

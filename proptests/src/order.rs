@@ -1,6 +1,6 @@
 //! Random orders in which to fill and seal a program's blocks.
 
-use sealant::internals::Thresholds;
+use sealant::internals::Budgets;
 
 use crate::{Program, Rng};
 
@@ -18,8 +18,7 @@ pub enum Step {
 #[derive(Clone, Debug)]
 pub struct Order {
     pub steps: Vec<Step>,
-    /// Half the time the shipped ones, and otherwise so low that small graphs reach the fall-backs.
-    pub thresholds: Thresholds,
+    pub budgets: Budgets,
     /// How many unused variables follow each one, so that a few spread over a deep snapshot.
     pub spacing: usize,
     /// More unused variables are declared before the step with this position.
@@ -80,26 +79,18 @@ impl Order {
         let late_variables = (rng.below(steps.len()), rng.pick(&[0, 0, 16, 300]));
         Self {
             steps,
-            thresholds: random_thresholds(rng),
+            budgets: random_budgets(rng),
             spacing: rng.pick(&[0, 0, 5, 17, 70]),
             late_variables,
         }
     }
 }
 
-pub fn random_thresholds(rng: &mut Rng) -> Thresholds {
-    if rng.one_in(2) {
-        return Thresholds::default();
-    }
-    Thresholds {
-        meet_steps: rng.pick(&[0, 1, 4]),
-        patch_steps: rng.pick(&[0, 1, 8]),
-        hops: rng.pick(&[0, 1, 8]),
-        gather_steps: 0,
-        free_gather_steps: rng.pick(&[0, 0, 5, 30, 1000]),
+/// The usual budgets half the time, and otherwise so low that small graphs reach the fall-backs.
+pub fn random_budgets(rng: &mut Rng) -> Budgets {
+    match rng.below(8) {
+        0..4 => Budgets::Usual,
+        4 => Budgets::Tiny,
+        _ => Budgets::Mixed(rng.below(1 << 30) as u32),
     }
 }
-
-/// Thresholds at which no short cut is taken.
-pub const NO_SHORT_CUTS: Thresholds =
-    Thresholds { meet_steps: 0, patch_steps: 0, hops: 0, gather_steps: 0, free_gather_steps: 0 };

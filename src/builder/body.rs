@@ -13,7 +13,7 @@ use super::typing::Typing;
 use crate::draft::{Detours, Draft, NewEdge};
 use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Label, Signature, StoredKind, Target, Value, Values};
-use crate::table::Gently;
+use crate::table::LeanVec;
 
 pub(super) struct Body<D: Dialect> {
     pub(super) draft: Draft<D>,
@@ -21,7 +21,7 @@ pub(super) struct Body<D: Dialect> {
     /// Present once the front-end has asked for inference, constraints or folding.
     pub(super) typing: Option<Box<Typing<D>>>,
     /// A switch's edges, each with the place of its arguments in `switch_args`.
-    switch_edges: Vec<(Label<D::Type>, Block, Range<u32>)>,
+    switch_edges: LeanVec<(Label<D::Type>, Block, Range<u32>)>,
     switch_args: Vec<Value>,
 }
 
@@ -33,7 +33,7 @@ impl<D: Dialect> Body<D> {
             draft,
             handlers: Handlers::new(),
             typing: None,
-            switch_edges: Vec::new(),
+            switch_edges: LeanVec::new(),
             switch_args: Vec::new(),
         }
     }
@@ -260,7 +260,7 @@ impl<D: Dialect> Body<D> {
                 self.switch_args.extend_from_slice(target.args);
             }
             let args = start..self.switch_args.len() as u32;
-            self.switch_edges.push_gently((label, target.block, args));
+            self.switch_edges.push((label, target.block, args));
         });
         self.switch_on_stored_edges(selector)
     }

@@ -175,11 +175,6 @@ impl<D: Dialect> Builder<D> {
         self.body.draft.set_span(Some(span.into()));
     }
 
-    #[cfg(feature = "internals")]
-    pub(crate) fn draft_mut(&mut self) -> &mut Draft<D> {
-        &mut self.body.draft
-    }
-
     /// The function so far with its phis, unless `finish` has returned it.
     pub(crate) fn snapshot(&self) -> Option<Function<D>> {
         self.body.draft.preview()

@@ -17,7 +17,7 @@ use super::tree::BlockTree;
 use crate::graph::dominators::DominanceChecker;
 use crate::ssa::ids::{Block, Value, Variable};
 use crate::ssa::{Cfg, Engine};
-use crate::table::Gently;
+use crate::table::LeanVec;
 
 /// A use of a value that another block defines.
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ pub(crate) enum Purpose {
 
 #[derive(Default)]
 pub(super) struct Dominance {
-    uses: Vec<RemoteUse>,
+    uses: LeanVec<RemoteUse>,
     /// At least this many of the uses belong to calls that were accepted.
     accepted: usize,
     tree: BlockTree,
@@ -81,7 +81,7 @@ impl Dominance {
         let is_valid =
             !cfg[usage.block].is_reachable() || self.dominates(cfg, usage.home, usage.block);
         if is_valid {
-            self.uses.push_gently(usage);
+            self.uses.push(usage);
         }
         is_valid
     }
@@ -111,7 +111,8 @@ impl Dominance {
     }
 
     pub(super) fn forget_uses_at(&mut self, inst_count: usize) {
-        self.uses.truncate(self.count_before(inst_count));
+        let count = self.count_before(inst_count);
+        self.uses.truncate(count);
     }
 
     /// How many uses come before those of the call that is being made.

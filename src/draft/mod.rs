@@ -35,7 +35,7 @@ use cranelift_entity::EntityRef;
 
 use crate::ir::{Block, Dialect, Function, Inst, Span, Value};
 use crate::ssa::{Engine, Finisher, ids};
-use crate::table::Table;
+use crate::table::{LeanVec, Table};
 
 pub(crate) use dominance::Purpose;
 pub(crate) use handlers::Handler;
@@ -68,7 +68,7 @@ pub(crate) struct Draft<D: Dialect> {
     seal_lines: Table<Block, Caller>,
     terminator_count: usize,
     /// The line and span of each read that the engine watches.
-    read_sites: Vec<(Caller, Option<Span>)>,
+    read_sites: LeanVec<(Caller, Option<Span>)>,
     /// Each call, with where its callee's parameter types begin in `param_types`.
     calls: Vec<(Inst, u32)>,
     param_types: Vec<D::Type>,
@@ -167,7 +167,7 @@ impl<D: Dialect> Draft<D> {
             empty_latches: Vec::new(),
             seal_lines: Table::default(),
             terminator_count: 0,
-            read_sites: Vec::new(),
+            read_sites: LeanVec::new(),
             calls: Vec::new(),
             param_types: Vec::new(),
             provisional: Table::default(),
@@ -234,11 +234,6 @@ impl<D: Dialect> Draft<D> {
         let is_untouched = self.function.inst_bound() == 0 && self.function.block_bound() == 1;
         self.is_checking = on && (self.is_checking || is_untouched && self.variables.len() == 0);
         self.settings.wants_checks = on;
-    }
-
-    #[cfg(feature = "internals")]
-    pub(crate) fn set_thresholds(&mut self, thresholds: crate::ssa::Thresholds) {
-        self.engine.set_thresholds(thresholds);
     }
 
     #[inline(always)]

@@ -11,7 +11,6 @@ use core::hint::cold_path;
 
 use super::{Caller, Detours, Draft, Var};
 use crate::ir::{Block, Dialect, Label, StoredKind, Value, Values};
-use crate::table::Gently;
 
 impl<D: Dialect> Draft<D> {
     /// The type of `value`, if it is known to be available here whatever edges follow.
@@ -58,7 +57,7 @@ impl<D: Dialect> Draft<D> {
         self.result_types.clear();
         if self.has_detour(Detours::OF_OPS)
             || self.is_audit_due()
-            || !self.result_types.has_room_for(1)
+            || self.result_types.capacity() == 0
         {
             return None;
         }

@@ -183,7 +183,7 @@ impl<D: Dialect> Draft<D> {
             };
             let state = &self.engine.cfg()[block.into()];
             is_late |= state.is_begun();
-            may_lack_room |= !state.has_room_for(count);
+            may_lack_room |= !state.accepts_edges(count);
             if param_count | args.len() != 0 {
                 self.check_args(block, args)?;
             }

@@ -9,7 +9,7 @@ use super::{Caller, Detours, Draft, Purpose};
 use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Dialect, Function, Origin, Span, StoredKind, Symbol, Value, handle};
 use crate::ssa::{Ir, ids};
-use crate::table::{Gently, Table};
+use crate::table::Table;
 use crate::verify::types;
 
 handle!(
@@ -258,7 +258,7 @@ impl<D: Dialect> Draft<D> {
         let ir = PhiMaker::new(&mut self.function, &self.variables);
         let read = self.engine.read(ir, var.into());
         if read.is_watched {
-            self.read_sites.push_gently((line, self.span()));
+            self.read_sites.push((line, self.span()));
         }
         // It comes from valid writes through sealed blocks, so no later edge can break it.
         let value = self.value(read.value);

@@ -10,7 +10,7 @@ use super::links::Links;
 use super::names::{Numbering, Symbols};
 use super::pool::{List, Pool};
 use super::{Block, Dialect, Edge, Inst, Label, Link, Owner, Ownership, StoredKind, Symbol, Value};
-use crate::table::Table;
+use crate::table::{LeanVec, Table};
 
 /// A function in SSA form, as [`Builder::finish`](crate::Builder::finish) returns it.
 ///
@@ -58,7 +58,7 @@ pub struct Function<D: Dialect> {
     pub(super) args: Pool<Value>,
     pub(super) params: Pool<Value>,
     pub(super) successors: Pool<Edge>,
-    pub(super) labels: Vec<Label<D::Type>>,
+    pub(super) labels: LeanVec<Label<D::Type>>,
     pub(super) undefined: HashMap<D::Type, Value>,
     /// Each header's merge and continue target. It may be shorter than `blocks`.
     pub(super) merges: Table<Block, [Link<Block>; 2]>,

@@ -9,7 +9,7 @@ use super::function::Ends;
 use super::names::Symbols;
 use super::pool::Pool;
 use super::{Dialect, Function, Link, Owner, Ownership};
-use crate::table::{Gently, Table};
+use crate::table::{LeanVec, Table};
 
 impl<D: Dialect> Function<D> {
     /// A function with no blocks. The first block that is made must be placed first: it is the
@@ -40,7 +40,7 @@ impl<D: Dialect> Function<D> {
             args: Pool::new(),
             params: Pool::new(),
             successors: Pool::new(),
-            labels: Vec::new(),
+            labels: LeanVec::new(),
             undefined: HashMap::new(),
             merges: Table::default(),
             symbols: Symbols::default(),

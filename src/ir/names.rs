@@ -6,7 +6,7 @@ use core::fmt::{self, Display, Write};
 use cranelift_entity::EntityRef;
 
 use super::{Block, Dialect, Function, Span, Value};
-use crate::table::Gently;
+use crate::table::LeanVec;
 
 /// A name with the span of its declaration, stored in its function.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -25,7 +25,7 @@ impl Symbol {
 pub(super) struct Symbols {
     text: String,
     /// Where each name ends in `text`, and its span.
-    entries: Vec<(u32, Option<Span>)>,
+    entries: LeanVec<(u32, Option<Span>)>,
 }
 
 impl Symbols {
@@ -52,7 +52,7 @@ impl Symbols {
             self.text.reserve(FIRST_CAPACITY);
         }
         self.text.push_str(name);
-        self.entries.push_gently((end, span));
+        self.entries.push((end, span));
         Symbol(self.entries.len() as u32 - 1)
     }
 

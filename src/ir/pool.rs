@@ -3,11 +3,9 @@
 //! cranelift-entity's pool rounds every list up to four slots. Most of ours hold one or two items
 //! and never grow, so these start at their exact size.
 
-use alloc::vec::Vec;
-
 use cranelift_entity::EntityRef;
 
-use crate::table::Gently;
+use crate::table::LeanVec;
 
 /// A list's place in its pool. Copies share storage, so it stays private.
 #[derive(Clone, Copy, Default, Debug)]
@@ -40,11 +38,11 @@ impl List {
 }
 
 #[derive(Clone)]
-pub(super) struct Pool<T>(Vec<T>);
+pub(super) struct Pool<T>(LeanVec<T>);
 
 impl<T: EntityRef> Pool<T> {
     pub(super) const fn new() -> Self {
-        Self(Vec::new())
+        Self(LeanVec::new())
     }
 
     /// Marks a slot that a list beside it may grow into.
@@ -58,13 +56,13 @@ impl<T: EntityRef> Pool<T> {
     }
 
     #[inline(always)]
-    pub(super) fn has_room_for(&self, additional: usize) -> bool {
-        self.0.has_room_for(additional)
+    pub(super) fn has_capacity_for(&self, additional: usize) -> bool {
+        self.0.has_capacity_for(additional)
     }
 
     /// Makes room for this many more slots at once.
     pub(super) fn reserve(&mut self, additional: usize) {
-        self.0.reserve_gently(additional);
+        self.0.reserve(additional);
     }
 
     pub(super) fn take_exact(&mut self) -> Self {
@@ -74,7 +72,7 @@ impl<T: EntityRef> Pool<T> {
     /// Lengthens whichever list ends where the pool does.
     #[inline(always)]
     pub(super) fn push(&mut self, item: T) {
-        self.0.push_gently(item);
+        self.0.push(item);
     }
 
     pub(super) fn clear(&mut self) {
@@ -85,8 +83,8 @@ impl<T: EntityRef> Pool<T> {
     pub(super) fn add(&mut self, items: impl ExactSizeIterator<Item = T>) -> List {
         let start = self.len();
         // The loop lets the compiler drop the test that `extend` makes.
-        while !self.has_room_for(items.len()) {
-            self.0.reserve_gently(items.len());
+        while !self.has_capacity_for(items.len()) {
+            self.0.reserve(items.len());
         }
         self.0.extend(items);
         List::between(start, self.len())

@@ -10,7 +10,7 @@ use cranelift_entity::EntityRef;
 
 use super::ids::{Block, Edge, MAX_IDS};
 use super::snapshots::BlockSnapshots;
-use crate::table::{Gently, Table};
+use crate::table::{LeanVec, Table};
 
 /// Why an edge or a seal is refused.
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ pub(crate) struct Cfg {
     blocks: Table<Block, BlockState>,
     edges: Table<Edge, EdgeState>,
     /// The begun blocks, in the order that they were begun.
-    begun: Vec<Block>,
+    begun: LeanVec<Block>,
     reachable_count: usize,
     /// The edges that leave unreachable blocks, since only those need to be followed forwards.
     dormant: DormantEdges,
@@ -101,7 +101,7 @@ impl BlockState {
 
     /// Whether it surely takes `count` more edges.
     #[inline(always)]
-    pub(crate) fn has_room_for(&self, count: usize) -> bool {
+    pub(crate) fn accepts_edges(&self, count: usize) -> bool {
         self.edges_left as usize >= count
     }
 
@@ -116,7 +116,7 @@ impl Cfg {
             entry: Block(0),
             blocks: Table::default(),
             edges: Table::default(),
-            begun: Vec::new(),
+            begun: LeanVec::new(),
             reachable_count: 0,
             dormant: DormantEdges::default(),
         }
@@ -226,7 +226,7 @@ impl Cfg {
 
     #[inline(always)]
     pub(super) fn begin(&mut self, block: Block) {
-        self.begun.push_gently(block);
+        self.begun.push(block);
         self[block].rank = self.begun.len() as u32;
     }
 
@@ -236,7 +236,7 @@ impl Cfg {
     pub(crate) fn check_edges(&self, targets: &mut [Block]) -> Result<(), Refusal> {
         targets.sort_unstable();
         let mut groups = targets.chunk_by(|a, b| a == b);
-        let full = groups.find(|edges| !self[edges[0]].has_room_for(edges.len()));
+        let full = groups.find(|edges| !self[edges[0]].accepts_edges(edges.len()));
         full.map_or(Ok(()), |edges| Err(Refusal::SealedTarget(edges[0])))
     }
 

@@ -1,6 +1,6 @@
 //! The engine's public face: the caller's own ids, and a check on every call.
 
-use alloc::{sync::Arc, vec::Vec};
+use alloc::sync::Arc;
 use core::{marker::PhantomData, panic::Location};
 
 use cranelift_entity::EntityRef;
@@ -9,7 +9,7 @@ use super::checked_host::{BadId, CheckedHost, HostIds};
 use super::host::{PhiBuffer, cast};
 use super::{DEFAULT_SIZE_LIMIT, Engine, Evidence, Finisher, MAX_SIZE_LIMIT, Refusal};
 use super::{Error, ErrorKind, Host, UndefinedRead, ids};
-use crate::table::Gently;
+use crate::table::LeanVec;
 
 /// The size is added up after this many calls.
 const CALLS_BETWEEN_AUDITS: u32 = 256;
@@ -24,7 +24,7 @@ pub struct Ssa<Block, Variable, Value> {
     finisher: Finisher,
     host_ids: HostIds,
     /// The line of each watched read.
-    read_lines: Vec<&'static Location<'static>>,
+    read_lines: LeanVec<&'static Location<'static>>,
     buffer: PhiBuffer,
     /// None are left once the function is finished or has a fault, so a call tests only this.
     calls_until_audit: u32,
@@ -41,7 +41,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
             engine: Engine::new(),
             finisher: Finisher::default(),
             host_ids: HostIds::new(DEFAULT_SIZE_LIMIT),
-            read_lines: Vec::new(),
+            read_lines: LeanVec::new(),
             buffer: PhiBuffer::default(),
             calls_until_audit: 0,
             is_finished: false,
@@ -126,7 +126,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         let ids = &mut self.host_ids;
         let read = self.engine.read(CheckedHost { host, ids }, variable);
         if read.is_watched {
-            self.read_lines.push_gently(Location::caller());
+            self.read_lines.push(Location::caller());
         }
         self.check_host()?;
         Ok(cast(read.value))
@@ -143,7 +143,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
     ) -> Result<(), Error<Block, Variable>> {
         self.check_state()?;
         let (source, target) = (self.block(from)?, self.block(to)?);
-        if !self.engine.cfg[target].has_room_for(1) {
+        if !self.engine.cfg[target].accepts_edges(1) {
             return reject(ErrorKind::SealedTarget(to));
         }
         self.go_to(source);
@@ -250,13 +250,6 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
             evidence: evidence.clone(),
         });
         reject(ErrorKind::UndefinedReads(reads.collect()))
-    }
-
-    /// Changes how much work the optional short cuts may do, so that tests reach every path.
-    #[cfg(feature = "internals")]
-    #[doc(hidden)]
-    pub fn set_thresholds(&mut self, thresholds: super::Thresholds) {
-        self.engine.set_thresholds(thresholds);
     }
 
     #[inline(always)]

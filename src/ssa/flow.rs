@@ -4,18 +4,16 @@
 //! the phis that use them. A phi is redundant exactly when something other than the root dominates
 //! it in that graph: all that reaches it has come through that one value.
 
-use alloc::vec::Vec;
-
 use crate::graph::dominators::SemiNca;
-use crate::table::Gently;
+use crate::table::LeanVec;
 
 /// A graph of flowing values, whose nodes are numbered by the caller.
 #[derive(Clone, Default)]
 pub(crate) struct ValueFlow {
     /// For each node and then the root, the position in `users` of its newest user.
-    newest: Vec<u32>,
+    newest: LeanVec<u32>,
     /// A user, and the position of the one before.
-    users: Vec<(u32, u32)>,
+    users: LeanVec<(u32, u32)>,
     semi_nca: SemiNca,
 }
 
@@ -42,7 +40,7 @@ impl ValueFlow {
     #[inline]
     pub(crate) fn add_flow(&mut self, operand: u32, phi: u32) {
         let older = core::mem::replace(&mut self.newest[operand as usize], self.users.len() as u32);
-        self.users.push_gently((phi, older));
+        self.users.push((phi, older));
     }
 
     /// Each node that a source reaches, with what replaces it if it is redundant. A replacement

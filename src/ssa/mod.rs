@@ -68,10 +68,6 @@ pub use convert::Convert;
 pub use error::{Error, ErrorKind, UndefinedRead};
 pub use host::{Host, Index, Phis};
 
-#[cfg(feature = "internals")]
-#[doc(hidden)]
-pub use engine::Thresholds;
-
 pub(crate) use cfg::{Cfg, Refusal};
 pub(crate) use engine::{Engine, Ir, Origin, WatchedRead};
 pub(crate) use finish::{Evidence, Finisher, TooLarge};

@@ -4,7 +4,7 @@
 use proptest::prelude::*;
 use sealant::basic::{Basic, Op, Type};
 use sealant::{Builder, ErrorKind};
-use sealant_proptests::{Rng, config, random_thresholds, reachable};
+use sealant_proptests::{Rng, config, random_budgets, reachable};
 
 /// A graph with one variable. Every block that is filled is reachable.
 #[derive(Clone)]
@@ -50,7 +50,7 @@ proptest! {
     #[test]
     fn a_read_is_available_wherever_its_true_definition_is(size in 4..16_usize, seed: u64) {
         let (mut b, rng) = (Builder::new(Basic, "f"), &mut Rng::new(seed));
-        b.set_thresholds(random_thresholds(rng));
+        random_budgets(rng).set();
         let (n, x) = (b.param("n", Type::Int), b.var("x", Type::Int));
         b.write(x, n);
         let mut blocks = vec![b.current_block().unwrap()];

@@ -1,9 +1,8 @@
 //! The smallest graphs on which tempting shortcuts in the incremental check go wrong.
 
 use sealant::basic::{Basic, Op, Type};
-use sealant::internals::Thresholds;
+use sealant::internals::Budgets;
 use sealant::{Block, Builder, ErrorKind, Unwritten, Value};
-use sealant_proptests::NO_SHORT_CUTS;
 
 #[derive(Clone, Copy)]
 enum Usage {
@@ -115,9 +114,9 @@ fn the_first_jump_into_filled_code_keeps_its_own_uses() {
 }
 
 /// `x` is written in `top`, and read in the unsealed `left`, which gives a phi there.
-fn phi_that_will_fold(thresholds: Thresholds) -> (Builder<Basic>, Value, [Block; 4]) {
+fn phi_that_will_fold(budgets: Budgets) -> (Builder<Basic>, Value, [Block; 4]) {
     let mut b = Builder::new(Basic, "f");
-    b.set_thresholds(thresholds);
+    budgets.set();
     let (flag, x) = (b.param("flag", Type::Bool), b.var("x", Type::Int));
     b.set_unwritten(x, Unwritten::Undefined);
     let [top, left, right, late, stray, below] =
@@ -137,8 +136,8 @@ fn phi_that_will_fold(thresholds: Thresholds) -> (Builder<Basic>, Value, [Block;
 
 #[test]
 fn a_read_is_valid_elsewhere_once_its_phi_folds_even_if_the_look_up_is_put_off() {
-    for thresholds in [NO_SHORT_CUTS, Thresholds::default()] {
-        let (mut b, phi, [left, late, ..]) = phi_that_will_fold(thresholds);
+    for budgets in [Budgets::Tiny, Budgets::Usual] {
+        let (mut b, phi, [left, late, ..]) = phi_that_will_fold(budgets);
         b.switch_to(late);
         b.emit(Op::Print, [phi]);
         assert!(b.take_error().is_some());
@@ -150,9 +149,9 @@ fn a_read_is_valid_elsewhere_once_its_phi_folds_even_if_the_look_up_is_put_off()
 
 #[test]
 fn a_use_of_a_folded_phi_is_guarded_by_its_replacement() {
-    let (low, shipped) = (NO_SHORT_CUTS, Thresholds::default());
-    for (thresholds, tail) in [(low, 0), (shipped, 0), (low, 100), (shipped, 100)] {
-        let (mut b, phi, [left, late, stray, below]) = phi_that_will_fold(thresholds);
+    let (low, shipped) = (Budgets::Tiny, Budgets::Usual);
+    for (budgets, tail) in [(low, 0), (shipped, 0), (low, 100), (shipped, 100)] {
+        let (mut b, phi, [left, late, stray, below]) = phi_that_will_fold(budgets);
         b.switch_to(below);
         b.emit(Op::Print, [phi]);
         // A long tail makes the search from the definition's side the cheaper one.
@@ -175,7 +174,7 @@ fn a_use_of_a_folded_phi_is_guarded_by_its_replacement() {
 /// The edge that hands over to the general check refills it, so here an earlier one does that.
 #[test]
 fn a_use_moves_to_the_replacement_of_its_phi_in_the_general_check() {
-    let (mut b, phi, [left, late, stray, below]) = phi_that_will_fold(Thresholds::default());
+    let (mut b, phi, [left, late, stray, below]) = phi_that_will_fold(Budgets::Usual);
     b.switch_to(below);
     let mut tail = below;
     b.emit(Op::Print, [phi]);
@@ -243,9 +242,9 @@ fn a_late_edge_counts_even_if_the_only_use_before_it_was_rejected() {
 
 /// Gives `x` a phi in a new block, although both edges into that bring `value`.
 fn redundant_phi(b: &mut Builder<Basic>, flag: Value, value: Value) -> Value {
-    // With this many variables, a meet without an allowance gives up.
+    // With this many variables, a meet without a budget gives up.
     let x = [(); 20].map(|()| b.var("x", Type::Int))[0];
-    b.set_thresholds(NO_SHORT_CUTS);
+    Budgets::Tiny.set();
     let branch = b.begin_if(flag);
     b.write(x, value);
     b.begin_else(&branch);

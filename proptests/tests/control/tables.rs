@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use sealant::edit::Editor;
 use sealant::{Block, Builder, Function, Label, Module, Var, passes};
 use sealant_proptests::lang::{Behaviour, LANG, Lang, Op, Type, World, has_type, run};
-use sealant_proptests::{Rng, config, random_thresholds};
+use sealant_proptests::{Rng, config, random_budgets};
 
 const VARIABLES: usize = 3;
 
@@ -208,7 +208,7 @@ impl Lowering<'_> {
 /// Goes back and forth between half-filled blocks, and gives their counts at any time or never.
 fn lower(method: &Method, rng: &mut Rng) -> (Function<Lang>, Vec<Block>) {
     let mut b = Builder::new(LANG, "main");
-    b.set_thresholds(random_thresholds(rng));
+    random_budgets(rng).set();
     b.returns([Type::Int]);
     let variables = [1, 2, 3].map(|int| {
         let (variable, value) = (b.var("", Type::Int), b.op(Op::Int(int), []));

@@ -11,7 +11,7 @@ use sealant_proptests::{
 use crate::host::{Id, Ir};
 
 fn build(ssa: &mut Ssa<Id, Id, Id>, ir: &mut Ir, order: &Order) -> Result<(), Error<Id, Id>> {
-    ssa.set_thresholds(order.thresholds);
+    order.budgets.set();
     for &step in &order.steps {
         match step {
             // `Ssa` has no current block to switch.

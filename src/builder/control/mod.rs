@@ -20,12 +20,12 @@ use super::{Body, Builder};
 use crate::draft::{Caller, Draft, NewEdge};
 use crate::ir::error::{Error, ErrorKind, show_location};
 use crate::ir::{Block, Dialect, Merge, StoredKind, Value};
-use crate::table::Gently;
+use crate::table::LeanVec;
 use tokens::Token;
 
 #[derive(Default)]
 pub(super) struct Control {
-    frames: Vec<Frame>,
+    frames: LeanVec<Frame>,
     /// How many constructs have been begun, which tells a frame from earlier ones at its depth.
     begun: u32,
     cases: switch::Cases,
@@ -171,7 +171,7 @@ impl Control {
     fn push_frame<D: Dialect>(&mut self, draft: &Draft<D>, exit: Block, state: State) -> Token {
         self.begun += 1;
         let (serial, depth) = (self.begun, self.frames.len() as u32);
-        self.frames.push_gently(Frame {
+        self.frames.push(Frame {
             serial,
             begun_at: draft.line(),
             exit,

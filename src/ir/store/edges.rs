@@ -8,7 +8,6 @@ use cranelift_entity::EntityRef;
 use crate::ir::function::{EdgeData, Ends};
 use crate::ir::pool::List;
 use crate::ir::{Block, Dialect, Edge, Function, Inst, Label, Link, Value};
-use crate::table::Gently;
 
 impl<D: Dialect> Function<D> {
     /// Gives a new terminator all its edges, which get consecutive indices.
@@ -169,7 +168,7 @@ impl<D: Dialect> Function<D> {
         if matches!(label, Label::Plain) {
             return u32::MAX;
         }
-        self.labels.push_gently(label);
+        self.labels.push(label);
         self.labels.len() as u32 - 1
     }
 }

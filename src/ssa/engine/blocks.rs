@@ -3,11 +3,11 @@
 use core::hint::select_unpredictable as select;
 
 use super::{Engine, Ir, STEPS_OF_A_NEW_PHI};
+use crate::budgets::{MEET_STEPS, PATCH_STEPS};
 use crate::ssa::cfg::Refusal;
 use crate::ssa::ids::{Block, PhiId};
 use crate::ssa::phis::Fate;
 use crate::ssa::snapshots::{Holding, Mark, Meet, Snapshot};
-use crate::table::Gently;
 
 impl Engine {
     #[inline(always)]
@@ -58,7 +58,7 @@ impl Engine {
     /// An edge from a dead block is never taken, so it must not make a variable look unwritten.
     #[inline(never)]
     fn meet_predecessors(&mut self, block: Block, first: Option<Block>) -> Snapshot {
-        let earned = self.thresholds.meet_steps * (self.cfg.edge_count() + self.writes.len());
+        let earned = MEET_STEPS.get() * (self.cfg.edge_count() + self.writes.len());
         let mut meet =
             Meet::new(&mut self.snapshots, block, earned.saturating_sub(self.spent.meeting));
         let mut sources = self.cfg.live_sources(block);
@@ -106,7 +106,7 @@ impl Engine {
         may_be_begun: impl Fn() -> bool,
     ) -> bool {
         let state = &self.cfg[target];
-        state.has_room_for(count + 1)
+        state.accepts_edges(count + 1)
             && (!state.is_begun() || state.is_reachable() && may_be_begun())
     }
 
@@ -164,7 +164,7 @@ impl Engine {
         let top = self.meet_predecessors(block, self.cfg.live_sources(block).last());
         self.cfg[block].snapshots.top = top;
         self.private = self.snapshots.now();
-        (self.late_seals).push_gently((block, self.cfg.begun().len() as u32));
+        (self.late_seals).push((block, self.cfg.begun().len() as u32));
         if top != Snapshot::top_of(block) {
             self.patch(block, top, nodes_with_tag);
         }
@@ -177,7 +177,7 @@ impl Engine {
         let (state, tag) = (self.cfg[block], Snapshot::top_of(block));
         let later_blocks = state.rank() as usize - 1..self.cfg.begun().len();
         let cost = self.snapshots.nodes_since(state.snapshots.first_node) + later_blocks.len();
-        if self.spent.patching + cost > self.thresholds.patch_steps * self.cfg.edge_count() {
+        if self.spent.patching + cost > PATCH_STEPS.get() * self.cfg.edge_count() {
             return;
         }
         self.spent.patching += cost;

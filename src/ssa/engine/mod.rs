@@ -15,13 +15,13 @@ mod blocks;
 mod origin;
 mod variables;
 
-use alloc::{boxed::Box, vec::Vec};
+use alloc::boxed::Box;
 
 use super::cfg::Cfg;
 use super::ids::{Block, Value, Variable};
 use super::phis::PhiTable;
 use super::snapshots::{Mark, Memos, Snapshot, Snapshots};
-use crate::table::Table;
+use crate::table::{LeanVec, Table};
 
 pub(crate) use origin::Origin;
 pub(crate) use variables::WatchedRead;
@@ -35,34 +35,6 @@ pub(crate) trait Ir {
     fn new_phi(&mut self, block: Block, variable: Variable) -> Value;
     /// What `variable` holds before any write.
     fn unwritten(&mut self, variable: Variable) -> Value;
-}
-
-/// How much work the optional short cuts may do. No choice of these changes a finished function.
-#[derive(Clone, Copy, Debug)]
-#[allow(unreachable_pub, reason = "the `internals` feature exports it")]
-pub struct Thresholds {
-    /// Nodes compared when predecessors meet, for each edge and each write.
-    pub meet_steps: usize,
-    /// Nodes and blocks corrected after late seals, for each edge.
-    pub patch_steps: usize,
-    /// Late-sealed blocks that one look-up passes before it makes a phi.
-    pub hops: usize,
-    /// Operands found for each edge, before look-ups skip by regions and seals make no more phis...
-    pub gather_steps: usize,
-    /// ...and in addition, whatever the function's size.
-    pub free_gather_steps: usize,
-}
-
-impl Default for Thresholds {
-    fn default() -> Self {
-        Self {
-            meet_steps: 4,
-            patch_steps: 8,
-            hops: 8,
-            gather_steps: 16,
-            free_gather_steps: 1 << 16,
-        }
-    }
 }
 
 /// A phi that no read has asked for costs as much as finding this many operands.
@@ -92,14 +64,13 @@ pub(crate) struct Engine {
 
     watches: Table<Variable, Watch>,
     /// The reads that found no write at once, and so may prove to precede every write.
-    pub(super) watched_reads: Vec<WatchedRead>,
+    pub(super) watched_reads: LeanVec<WatchedRead>,
     /// Every write, for the two searches that snapshots cannot serve.
-    pub(super) writes: Vec<(Variable, Block)>,
+    pub(super) writes: LeanVec<(Variable, Block)>,
 
     /// Each block that was sealed after it was begun, with the number of begun blocks then.
-    late_seals: Vec<(Block, u32)>,
+    late_seals: LeanVec<(Block, u32)>,
     origins: Option<Box<Origins>>,
-    pub(super) thresholds: Thresholds,
     spent: Spent,
 }
 
@@ -117,11 +88,10 @@ impl Engine {
             block,
             current: Snapshot::top_of(block),
             watches: Table::default(),
-            watched_reads: Vec::new(),
-            writes: Vec::new(),
-            late_seals: Vec::new(),
+            watched_reads: LeanVec::new(),
+            writes: LeanVec::new(),
+            late_seals: LeanVec::new(),
             origins: None,
-            thresholds: Thresholds::default(),
             spent: Spent::default(),
         }
     }
@@ -140,11 +110,6 @@ impl Engine {
         self.late_seals.clear();
         self.origins = None;
         self.spent = Spent::default();
-    }
-
-    #[cfg(feature = "internals")]
-    pub(crate) fn set_thresholds(&mut self, thresholds: Thresholds) {
-        self.thresholds = thresholds;
     }
 
     #[inline(always)]

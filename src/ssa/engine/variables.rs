@@ -3,10 +3,10 @@
 use cranelift_entity::EntityRef;
 
 use super::{Engine, Ir};
+use crate::budgets::{FREE_GATHER_STEPS, GATHER_STEPS, HOPS};
 use crate::ssa::ids::{Block, PhiId, Value, Variable};
 use crate::ssa::phis::Phi;
 use crate::ssa::snapshots::{Holding, Memo, Snapshot};
-use crate::table::Gently;
 
 /// Whether a variable's reads may have to be reported as preceding its writes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,7 +40,7 @@ impl Engine {
     #[inline(always)]
     pub(crate) fn add_variable(&mut self) -> Variable {
         let variable = self.watches.push(Watch::Watched);
-        if !self.snapshots.has_room_for(self.watches.len()) {
+        if !self.snapshots.can_hold(self.watches.len()) {
             self.deepen_snapshots();
         }
         variable
@@ -95,7 +95,7 @@ impl Engine {
     #[inline(always)]
     pub(crate) fn write(&mut self, variable: Variable, value: Value) {
         self.current = (self.snapshots).set(self.current, self.private, variable, value);
-        self.writes.push_gently((variable, self.block));
+        self.writes.push((variable, self.block));
         if self.block == self.cfg.entry() && self.watches[variable] == Watch::Watched {
             self.watches[variable] = Watch::WrittenInEntry;
         }
@@ -118,7 +118,7 @@ impl Engine {
         let is_watched = self.watches[variable] == Watch::Watched;
         if is_watched {
             let block = self.block;
-            self.watched_reads.push_gently(WatchedRead { variable, block, top_of, value });
+            self.watched_reads.push(WatchedRead { variable, block, top_of, value });
         }
         Read { value, is_watched }
     }
@@ -213,7 +213,7 @@ impl Engine {
         variable: Variable,
         make: impl FnOnce(&mut Self, Block) -> Value,
     ) -> Value {
-        let (mut block, mut hops_left) = (asked, self.thresholds.hops);
+        let (mut block, mut hops_left) = (asked, HOPS.get());
         let value = loop {
             match self.known_at_top(block, variable) {
                 Some(Holding::Written(value)) => break value,
@@ -289,6 +289,6 @@ impl Engine {
 
     /// How many operands may be found by looking at each predecessor.
     pub(in crate::ssa) fn gather_allowance(&self) -> usize {
-        self.thresholds.gather_steps * self.cfg.edge_count() + self.thresholds.free_gather_steps
+        GATHER_STEPS.get() * self.cfg.edge_count() + FREE_GATHER_STEPS.get()
     }
 }

@@ -7,7 +7,6 @@ use crate::ssa::engine::{Engine, Ir, Origin, STEPS_OF_A_NEW_PHI};
 use crate::ssa::ids::{Block, PhiId, Value, Variable};
 use crate::ssa::phis::{Fate, Phi};
 use crate::ssa::snapshots::Holding;
-use crate::table::Gently;
 
 /// The IR, or none if the operands are only being explored, and no value should be made for them.
 type MaybeIr<'a, 'b> = Option<&'a mut (dyn Ir + 'b)>;
@@ -51,7 +50,7 @@ impl Finisher {
         let value = engine.phis.resolve(value);
         if let Some(phi) = engine.phis.fates[value].as_pending() {
             engine.phis.fates[value] = Fate::UNDECIDED;
-            self.to_gather.push_gently(phi);
+            self.to_gather.push(phi);
         }
         value
     }
@@ -122,7 +121,7 @@ impl Finisher {
         for position in ends {
             let holding = engine.snapshots.get(self.ends[position as usize], variable);
             let operand = self.need_holding(engine, ir, holding, variable);
-            self.operands.push_gently(operand);
+            self.operands.push(operand);
         }
     }
 
@@ -133,7 +132,7 @@ impl Finisher {
             let first = self.ends.len();
             for source in engine.cfg.sources(block).map(|it| &engine.cfg[it]) {
                 if source.is_reachable() {
-                    self.ends.push_gently(source.snapshots.end);
+                    self.ends.push(source.snapshots.end);
                 }
             }
             self.ends[first..].reverse();
@@ -175,7 +174,7 @@ impl Finisher {
             self.steps += STEPS_OF_A_NEW_PHI;
             let value = engine.phis.fates.push(Fate::UNDECIDED);
             self.first_operand.push(0);
-            self.to_gather.push_gently(engine.phis.phis.push(Phi {
+            self.to_gather.push(engine.phis.phis.push(Phi {
                 value,
                 block,
                 variable,

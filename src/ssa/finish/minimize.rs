@@ -10,7 +10,6 @@ use super::{Finisher, Needed};
 use crate::ssa::engine::Engine;
 use crate::ssa::ids::{Block, PhiId, Value};
 use crate::ssa::phis::{Fate, Phi};
-use crate::table::Gently;
 
 impl Finisher {
     /// Leaves the phis that stay in `sorted`.
@@ -23,9 +22,9 @@ impl Finisher {
         // its back edges, and the second sweep settles most of them.
         let mut undecided = core::mem::take(&mut self.undecided);
         undecided.clear();
-        for &phi in &self.sorted {
+        for &phi in self.sorted.iter() {
             if !self.decide_at_a_glance(engine, phi) {
-                undecided.push_gently(phi);
+                undecided.push(phi);
             }
         }
         undecided.retain(|&phi| !self.decide_at_a_glance(engine, phi));
@@ -46,7 +45,7 @@ impl Finisher {
         self.positions.refill(engine.cfg.begun().len() + 1, 0);
         (needed.clone()).for_each(|(_, phi)| self.positions[rank(phi.block)] += 1);
         let mut total = 0;
-        for position in &mut self.positions {
+        for position in self.positions.iter_mut() {
             total += core::mem::replace(position, total);
         }
         self.sorted.refill(total as usize, Needed::BLANK);

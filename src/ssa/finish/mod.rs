@@ -28,7 +28,7 @@ use super::flow::ValueFlow;
 use super::ids::{Block, PhiId, Value, Variable};
 use super::phis::Fate;
 use super::snapshots::Snapshot;
-use crate::table::Table;
+use crate::table::{LeanVec, Table};
 
 pub(crate) use undefined::Evidence;
 
@@ -60,16 +60,16 @@ pub(crate) struct Finisher {
     unwritten: HashMap<Value, Value>,
     is_used: Table<Value, bool>,
     /// The needed phis whose operands are still to be found.
-    to_gather: Vec<PhiId>,
+    to_gather: LeanVec<PhiId>,
     /// How many more phis and operands there may be.
     room: usize,
 
     /// For a block with phis, where `ends` has the snapshots of its reachable predecessors.
     end_ranges: Table<Block, Range<u32>>,
-    ends: Vec<Snapshot>,
+    ends: LeanVec<Snapshot>,
     /// Each phi's operands begin here in `operands`, one for each of its block's `ends`.
     first_operand: Table<PhiId, u32>,
-    operands: Vec<Value>,
+    operands: LeanVec<Value>,
     /// Found only if looking at each predecessor proves too slow.
     regions: Option<Box<Regions>>,
     has_regions: bool,
@@ -77,9 +77,9 @@ pub(crate) struct Finisher {
     allowance: usize,
 
     /// The needed phis by the order of their blocks, and after minimizing, those that stay.
-    sorted: Vec<Needed>,
-    positions: Vec<u32>,
-    undecided: Vec<Needed>,
+    sorted: LeanVec<Needed>,
+    positions: LeanVec<u32>,
+    undecided: LeanVec<Needed>,
     flow: ValueFlow,
     /// The IR's value for each value or stand-in.
     finals: Table<Value, Value>,

@@ -12,7 +12,7 @@ use crate::graph::Groups;
 use crate::graph::dominators::{JumpTree, SemiNca};
 use crate::ssa::cfg::Cfg;
 use crate::ssa::ids::Block;
-use crate::table::Gently;
+use crate::table::LeanVec;
 
 /// The entry. Each reachable block is a *node*, and comes after its dominators.
 pub(super) const ROOT: u32 = 0;
@@ -21,7 +21,7 @@ const NONE: u32 = u32::MAX;
 #[derive(Clone, Default)]
 pub(super) struct Numbering {
     pub(super) dominators: JumpTree,
-    node_of: Vec<u32>,
+    node_of: LeanVec<u32>,
     nodes: Vec<Numbered>,
 }
 
@@ -91,7 +91,7 @@ pub(super) struct Walk {
     open: Vec<u32>,
     /// For a node in `open`, the lowest place there of a sibling whose region its own includes, as
     /// in Tarjan's search for cycles. `NONE` until its region is begun.
-    low: Vec<u32>,
+    low: LeanVec<u32>,
 }
 
 #[derive(Clone, Copy)]

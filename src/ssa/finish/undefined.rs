@@ -94,7 +94,7 @@ impl Evidence {
     pub(crate) fn new(engine: &Engine, variables: impl Iterator<Item = Variable>) -> Self {
         let mut is_wanted = Table::from(vec![false; engine.variable_count()]);
         variables.for_each(|variable| is_wanted[variable] = true);
-        let mut writes = engine.writes.clone();
+        let mut writes = engine.writes.to_vec();
         writes.retain(|&(variable, _)| is_wanted[variable]);
         writes.sort_unstable();
 

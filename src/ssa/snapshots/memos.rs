@@ -2,11 +2,9 @@
 //!
 //! These are tries like snapshots, but none is shared, so they change in place.
 
-use alloc::vec::Vec;
-
 use super::{LANE_BITS, LANES, Node, lane};
 use crate::ssa::ids::{Value, Variable};
-use crate::table::Gently;
+use crate::table::LeanVec;
 
 /// One block's memo: the index of its root.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +18,7 @@ impl Memo {
 #[derive(Clone, Default)]
 pub(in crate::ssa) struct Memos {
     /// A leaf holds one more than each value.
-    nodes: Vec<Node>,
+    nodes: LeanVec<Node>,
     root_shift: u32,
 }
 
@@ -33,7 +31,7 @@ impl Memos {
     /// Every memo must be made [`EMPTY`](Memo::EMPTY) too.
     pub(in crate::ssa) fn forget_all(&mut self) {
         self.nodes.clear();
-        self.nodes.push_gently([0; LANES]);
+        self.nodes.push([0; LANES]);
     }
 
     #[inline(always)]
@@ -64,7 +62,7 @@ impl Memos {
         if node != 0 {
             return node;
         }
-        self.nodes.push_gently([0; LANES]);
+        self.nodes.push([0; LANES]);
         self.nodes.len() as u32 - 1
     }
 

@@ -16,10 +16,8 @@
 mod meet;
 mod memos;
 
-use alloc::vec::Vec;
-
 use super::ids::{Block, PhiId, Value, Variable};
-use crate::table::Gently;
+use crate::table::LeanVec;
 
 pub(super) use meet::Meet;
 pub(super) use memos::{Memo, Memos};
@@ -113,8 +111,8 @@ impl Place {
 /// The nodes of all a function's snapshots.
 #[derive(Clone, Default)]
 pub(super) struct Snapshots {
-    nodes: Vec<Node>,
-    places: Vec<Place>,
+    nodes: LeanVec<Node>,
+    places: LeanVec<Place>,
     /// How far a variable's index is shifted to pick a lane of a root. All roots are equally deep.
     root_shift: u32,
 }
@@ -208,14 +206,14 @@ impl Snapshots {
     #[inline(always)]
     fn push(&mut self, node: Node, place: Place) -> u32 {
         let index = self.nodes.len() as u32;
-        self.places.push_gently(place);
-        self.nodes.push_gently(node);
+        self.places.push(place);
+        self.nodes.push(node);
         index
     }
 
     /// Whether this many variables fit, with a lane to spare; see [`deepen`](Self::deepen).
     #[inline(always)]
-    pub(super) fn has_room_for(&self, variable_count: usize) -> bool {
+    pub(super) fn can_hold(&self, variable_count: usize) -> bool {
         variable_count >> self.root_shift < LANES
     }
 
