@@ -5,12 +5,7 @@ use std::{hint::black_box, time::Duration};
 use cpu_time::ThreadTime;
 use criterion::{BenchmarkId, Criterion, SamplingMode, criterion_group, criterion_main};
 use sealant::emit::{Slots, Structure};
-
-#[path = "../../proptests/tests/emit/mixer.rs"]
-#[allow(dead_code, reason = "only the tests run functions")]
-mod mixer;
-#[path = "../../proptests/tests/emit/shapes.rs"]
-mod shapes;
+use sealant_proptests::emit::{mixer, shapes};
 
 fn emit(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("emit");

@@ -2,10 +2,13 @@
 //!
 //! There are two kinds of random program. A [`Program`] has any graph, and is filled in any
 //! [`Order`]. One in [`lang`] is a syntax tree, with exceptions, closures and folding.
+//! [`all_features`] builds such a tree with every feature of the builder at once.
 
 #[cfg(doctest)]
 mod manual;
 
+pub mod all_features;
+pub mod emit;
 pub mod lang;
 
 mod lowering;

@@ -3,9 +3,11 @@
 use sealant::Dialect;
 
 /// A value fits its own type and the next, but not the one after. The only op yields nothing, and
-/// there are no exceptions, selectors or cells.
-#[derive(Clone)]
-pub struct Steps;
+/// there are no selectors or cells.
+#[derive(Clone, Default)]
+pub struct Steps {
+    pub exception_type: Option<u8>,
+}
 
 impl Dialect for Steps {
     type Op = ();
@@ -17,5 +19,9 @@ impl Dialect for Steps {
 
     fn assignable(&self, from: u8, to: u8) -> bool {
         from + 1 == to
+    }
+
+    fn exception_type(&self) -> Option<u8> {
+        self.exception_type
     }
 }

@@ -12,6 +12,7 @@ mod world;
 
 pub use dialect::{LANG, Lang, Op, Type, has_type};
 pub use evaluate::{evaluate, variables_at_prints};
+pub(crate) use lower::{Lowering, Style};
 pub use lower::{lower, lower_tracked, lower_with};
 pub use random::{Features, random_program};
 pub use syntax::{Expr, FIRST_SHARED, Stmt, VARIABLES};

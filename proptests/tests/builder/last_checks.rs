@@ -1,24 +1,8 @@
 //! What a failed `finish` or `end_closure` leaves.
 
 use sealant::basic::{Basic, Op, Type};
-use sealant::{Builder, Dialect, ErrorKind, Module, Signature};
-
-/// A type is assignable to itself and to the next, but no further.
-#[derive(Clone)]
-struct Steps;
-
-impl Dialect for Steps {
-    type Op = ();
-    type Type = u8;
-
-    fn check(&self, (): &(), _: &[u8], _: &mut Vec<u8>) -> Result<(), String> {
-        Ok(())
-    }
-
-    fn assignable(&self, from: u8, to: u8) -> bool {
-        to == from || to == from + 1
-    }
-}
+use sealant::{Builder, ErrorKind, Module, Signature};
+use sealant_proptests::Steps;
 
 /// Passes a phi of type 1, which folds to a value of type 0. Returns the line of the call.
 fn pass_a_phi_that_folds(b: &mut Builder<Steps>, to: u8) -> u32 {
@@ -34,7 +18,7 @@ fn pass_a_phi_that_folds(b: &mut Builder<Steps>, to: u8) -> u32 {
 
 #[test]
 fn calls_are_checked_again_after_a_phi_folds() {
-    let mut b = Builder::new(Steps, "f");
+    let mut b = Builder::new(Steps::default(), "f");
     let line = pass_a_phi_that_folds(&mut b, 2);
     let error = b.finish().unwrap_err();
     assert_eq!(error.kind(), ErrorKind::TypeMismatch);
@@ -47,7 +31,8 @@ fn calls_are_checked_again_after_a_phi_folds() {
 
 #[test]
 fn a_fault_of_the_final_types_stops_the_builder_until_it_restarts() {
-    let (mut b, mut module) = (Builder::new(Steps, "outer"), Module::new(Steps));
+    let (mut b, mut module) =
+        (Builder::new(Steps::default(), "outer"), Module::new(Steps::default()));
     let nested = b.begin_closure("inner");
     pass_a_phi_that_folds(&mut b, 2);
     b.end_closure(nested, &mut module);

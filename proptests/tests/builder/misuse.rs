@@ -2,7 +2,8 @@
 
 use sealant::basic::{self, Basic, Datum, Op, Type};
 use sealant::control::Clause;
-use sealant::{Builder, Dialect, ErrorKind, Merge, Signature, Unwritten};
+use sealant::{Builder, ErrorKind, Merge, Signature, Unwritten};
+use sealant_proptests::Steps;
 
 #[track_caller]
 fn assert_rejects(kind: ErrorKind, text: &str, calls: impl FnOnce(&mut Builder<Basic>)) {
@@ -184,30 +185,9 @@ fn values_keep_their_variables_name_and_span() {
     assert_eq!([f.value_span(one), f.value_span(phi)], [Some((5..9).into()), Some((1..2).into())]);
 }
 
-/// Each type is assignable to the next one only.
-#[derive(Clone)]
-struct Steps;
-
-impl Dialect for Steps {
-    type Op = ();
-    type Type = u8;
-
-    fn check(&self, _: &(), _: &[u8], _: &mut Vec<u8>) -> Result<(), String> {
-        Ok(())
-    }
-
-    fn assignable(&self, from: u8, to: u8) -> bool {
-        from + 1 == to
-    }
-
-    fn exception_type(&self) -> Option<u8> {
-        Some(1)
-    }
-}
-
 #[test]
 fn types_are_checked_again_after_a_phi_folds() {
-    let mut b = Builder::new(Steps, "f");
+    let mut b = Builder::new(Steps { exception_type: Some(1) }, "f");
     b.returns([2]);
     let (narrow, x, next) = (b.param("narrow", 0), b.var("x", 1), b.block(""));
     b.write(x, narrow);
@@ -221,7 +201,7 @@ fn types_are_checked_again_after_a_phi_folds() {
 
 #[test]
 fn types_are_checked_again_after_an_exception_folds() {
-    let mut b = Builder::new(Steps, "f");
+    let mut b = Builder::new(Steps { exception_type: Some(1) }, "f");
     b.returns([2]);
     let narrow = b.param("narrow", 0);
     let region = b.begin_try([Clause::CatchAll]);

@@ -137,7 +137,7 @@ fn clauses_out_of_turn() {
 
 #[test]
 fn a_dialect_is_told_which_method_it_lacks() {
-    let mut b = Builder::new(Steps, "main");
+    let mut b = Builder::new(Steps::default(), "main");
     let n = b.param("n", 0);
     b.throw(n);
     assert!(b.take_error().unwrap().to_string().contains("Dialect::exception_type"));

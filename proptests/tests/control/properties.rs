@@ -32,7 +32,7 @@ proptest! {
     fn folding_keeps_behaviour(seed: u64) {
         let (program, mut b) = (random_program(seed, Features::All), Builder::new(LANG, "main"));
         b.set_folding(true);
-        let module = lower_with(b, LANG, &program, None).unwrap();
+        let module = lower_with(b, &program, None).unwrap();
         module.verify().unwrap();
         prop_assert_eq!(run(&module, 1), evaluate(&program, 1), "{:?}\n{}", program, module);
     }

@@ -13,7 +13,7 @@ fn lower(program: &[Stmt], folds: bool, tracks: bool) -> Module<Lang> {
     b.set_folding(folds);
     b.set_span(0..1);
     let lower = if tracks { lang::lower_tracked } else { lang::lower_with };
-    lower(b, LANG, program, None).unwrap()
+    lower(b, program, None).unwrap()
 }
 
 fn for_each_function(module: &mut Module<Lang>, mut change: impl FnMut(&mut Function<Lang>)) {

@@ -40,7 +40,7 @@ handler.3(%caught.8: int):
 #[test]
 fn a_phi_stays_if_its_uses_need_its_type() {
     for (returned, removed) in [(1, 1), (2, 0)] {
-        let mut b = Builder::new(Steps, "f");
+        let mut b = Builder::new(Steps::default(), "f");
         let (x, next) = (b.param("x", 0), b.block("next"));
         let phi = b.block_param(next, "phi", 1);
         b.returns([returned]);

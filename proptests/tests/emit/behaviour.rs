@@ -5,12 +5,12 @@ use sealant::basic::{Datum, Machine};
 use sealant::emit::{Place, Slots, Step, Structure};
 use sealant::interpret::{Interpreter, Outcome};
 use sealant::{Definition, Dialect, ErrorKind, Function, Kind, Value};
+use sealant_proptests::emit::mixer::{Log, Mixer, hash};
+use sealant_proptests::emit::shapes::live_across_blocks;
+use sealant_proptests::emit::target::Target;
 use sealant_proptests::{config, lower, programs};
 
-use crate::mixer::{Log, Mixer, hash};
 use crate::random;
-use crate::shapes::live_across_blocks;
-use crate::target::Target;
 
 pub fn parse(text: &str) -> Function<Mixer> {
     let module = sealant::text::parse(Mixer, text).unwrap_or_else(|it| panic!("{it}\n{text}"));

@@ -4,9 +4,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use sealant::emit::{Place, Slots, Step, Structure};
 use sealant::{Function, Value};
+use sealant_proptests::emit::mixer::Mixer;
 
 use crate::behaviour::{check_runs, is_pure, parse};
-use crate::mixer::Mixer;
 
 fn function(blocks: &str) -> Function<Mixer> {
     let header = "function @f(%p.0: Word, %q.1: Word) -> Word {";

@@ -5,9 +5,8 @@
 
 use std::fmt::Write;
 
+use sealant_proptests::emit::mixer::Type;
 use sealant_proptests::{Rng, reachable};
-
-use crate::mixer::Type;
 
 /// The text of a function of two `Word`s.
 pub fn function(seed: u64, block_count: usize) -> String {

@@ -1,11 +1,11 @@
 //! Output stays small and shallow, and nothing recurses, on large functions.
 
 use sealant::emit::{Slots, Structure};
+use sealant_proptests::emit::shapes::{DEEP, FLAT, Shape};
+use sealant_proptests::emit::target::ends_of_arms;
 use sealant_proptests::on_stack_of;
 
 use crate::behaviour::{check_runs, parse};
-use crate::shapes::{DEEP, FLAT, Shape};
-use crate::target::ends_of_arms;
 
 /// The structure's length and depth.
 fn measure(shape: &Shape, n: usize) -> (usize, usize) {

@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use sealant::basic::{Basic, Op, Type};
 use sealant::emit::{Place, Slots};
 use sealant::{Block, Builder, Value};
+use sealant_proptests::emit::mixer::Mixer;
 
 use crate::behaviour::parse;
-use crate::mixer::Mixer;
 use crate::random;
 
 /// The values with slots that are live at the start of each block, by a search from each use.

@@ -7,9 +7,8 @@ use sealant::{
     Var,
 };
 use sealant_proptests::Rng;
+use sealant_proptests::all_features::{ANY, BOOL, CELL, INT, Set, Sets, multiples};
 use sealant_proptests::lang::Op;
-
-use super::dialect::{ANY, BOOL, CELL, INT, Set, Sets, multiples};
 
 /// With a seed for its choices, this decides one call.
 #[derive(Clone, Copy, Debug)]

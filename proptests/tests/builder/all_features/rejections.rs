@@ -3,10 +3,10 @@
 use proptest::prelude::*;
 use sealant::entity::EntityRef;
 use sealant::{Error, ErrorKind, Var};
+use sealant_proptests::all_features::Sets;
 use sealant_proptests::{Rng, config};
 
 use super::calls::{Call, Session};
-use super::dialect::Sets;
 
 const MIX: [(Call, usize); 12] = [
     (Call::Setting, 3),

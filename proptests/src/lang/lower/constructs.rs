@@ -1,132 +1,83 @@
-//! Lowers the small language, choosing at random among the ways to build each construct.
-//!
-//! Printing [`FORBIDDEN`] takes a side exit instead, which carries that number twice.
+//! Lowers each construct of the small language, in one of the ways that the builder offers.
 
 use sealant::control::{Breakable, Clause, Condition};
-use sealant::types::Constraint;
-use sealant::{Block, Builder, Closure, Error, ExitState, Label, Module, Value, Var};
-use sealant_proptests::Rng;
-use sealant_proptests::lang::{Expr, FIRST_SHARED, Op, Stmt, Type, VARIABLES};
+use sealant::{Block, Builder, Closure, Dialect, Error, Module, Value, Var};
 
-use super::dialect::{INT, Set, Sets, like, multiples};
+use super::Style;
+use super::raw::{fits_a_table, has_finally};
+use crate::Rng;
+use crate::lang::{Expr, Op, Stmt, Type};
 
-pub const FORBIDDEN: i64 = 11;
-
-pub fn lower(program: &[Stmt], seed: u64) -> Result<Module<Sets>, Error> {
-    let mut rng = Rng::new(seed);
-    let dialect = Sets { is_precise: rng.one_in(2) };
-    let mut b = Builder::new(dialect, "main");
-    b.set_folding(rng.one_in(2));
-    b.set_merges(!rng.one_in(4));
-    if dialect.is_precise {
-        b.enable_inference();
-    }
-    let vars = (0..VARIABLES).map(|n| {
-        let (name, initial) = (format!("v{n}"), b.op(Op::Int(n as i64), []));
-        let var = match n {
-            FIRST_SHARED.. => return b.shared_var(&name, INT, initial),
-            _ if dialect.is_precise && !rng.one_in(3) => b.untyped_var(&name),
-            _ => b.var(&name, INT),
-        };
-        if rng.one_in(4) {
-            b.track(var);
-        }
-        b.write(var, initial);
-        var
-    });
-    let mut it = Lowering {
-        vars: vars.collect(),
-        has_guards: !rng.one_in(3),
-        module: Module::new(dialect),
-        targets: Vec::new(),
-        closures: Vec::new(),
-        count: 0,
-        depth: 0,
-        b,
-        rng,
-    };
-    it.body(program);
-    let main = match it.rng.one_in(2) {
-        true => it.b.finish_guarded()?.relax()?,
-        false => it.b.finish()?,
-    };
-    it.module.add(main)?;
-    Ok(it.module)
-}
-
+/// What a `break` or a `continue` names.
 #[derive(Clone, Copy)]
-enum Target {
+pub(super) enum Target {
     Helper(Breakable),
     Raw { exit: Block, update: Block },
 }
 
-struct Lowering {
-    b: Builder<Sets>,
-    module: Module<Sets>,
-    rng: Rng,
+pub(crate) struct Lowering<S: Style> {
+    pub(crate) b: Builder<S::Dialect>,
+    pub(crate) style: S,
+    rng: Option<Rng>,
+    module: Module<S::Dialect>,
     vars: Vec<Var>,
     targets: Vec<Target>,
-    closures: Vec<Closure<Set>>,
-    /// Whether guards test types, or only conditions.
-    has_guards: bool,
+    closures: Vec<Closure<<S::Dialect as Dialect>::Type>>,
+    /// How many closures have been begun.
     count: usize,
     /// How many closures are open.
     depth: usize,
 }
 
-fn mentions(code: &dyn std::fmt::Debug, constructs: &[&str]) -> bool {
-    let code = format!("{code:?}");
-    constructs.iter().any(|it| code.contains(it))
-}
-
-/// Only the helpers' exits may cross a `finally`.
-fn has_finally(code: &[Stmt]) -> bool {
-    mentions(&code, &["Finally"])
-}
-
-impl Lowering {
-    fn body(&mut self, body: &[Stmt]) {
-        if !self.b.dialect().is_precise || self.rng.one_in(2) {
-            self.b.returns([INT]);
+impl<S: Style> Lowering<S> {
+    /// Without `rng`, every construct is built in the plainest way that the helpers offer.
+    pub(crate) fn new(b: Builder<S::Dialect>, vars: Vec<Var>, style: S, rng: Option<Rng>) -> Self {
+        let module = Module::new(b.dialect().clone());
+        Self {
+            b,
+            style,
+            depth: 0,
+            rng,
+            module,
+            vars,
+            targets: Vec::new(),
+            closures: Vec::new(),
+            count: 0,
         }
+    }
+
+    pub(crate) fn main(mut self, program: &[Stmt]) -> Result<Module<S::Dialect>, Error> {
+        self.body(program);
+        let main = S::finish(&mut self)?;
+        self.module.add(main)?;
+        Ok(self.module)
+    }
+
+    /// Whether to leave the plain way, which happens one time in `n` if ways are mixed.
+    pub(crate) fn varies(&mut self, n: usize) -> bool {
+        self.rng.as_mut().is_some_and(|rng| rng.one_in(n))
+    }
+
+    /// Whether to keep to the plain way, which happens only one time in `n` if ways are mixed.
+    fn stays_plain(&mut self, n: usize) -> bool {
+        self.rng.as_mut().is_none_or(|rng| rng.one_in(n))
+    }
+
+    fn body(&mut self, body: &[Stmt]) {
+        S::begin_body(self);
         self.block(body);
         let result = self.expression(&Expr::Read(0));
         self.b.ret([result]);
     }
 
-    fn block(&mut self, block: &[Stmt]) {
+    pub(super) fn block(&mut self, block: &[Stmt]) {
         block.iter().for_each(|statement| self.statement(statement));
     }
 
-    fn within(&mut self, target: Target, block: &[Stmt]) {
+    pub(super) fn within(&mut self, target: Target, block: &[Stmt]) {
         self.targets.push(target);
         self.block(block);
         self.targets.pop();
-    }
-
-    /// Goes on in a block that has all its edges, which need not be said.
-    fn enter(&mut self, block: Block) {
-        if self.rng.one_in(2) {
-            self.b.seal(block);
-        }
-        self.b.switch_to(block);
-    }
-
-    fn fall_into(&mut self, block: Block) {
-        self.b.jump(block);
-        self.enter(block);
-    }
-
-    fn goto(&mut self, target: Block) {
-        self.b.jump(target);
-        let dead = self.b.block("dead");
-        self.enter(dead);
-    }
-
-    fn go_unless(&mut self, test: &Expr, target: Block) {
-        let (test, next) = (self.expression(test), self.b.block("next"));
-        self.b.branch(test, next, target);
-        self.enter(next);
     }
 
     fn break_unless(&mut self, test: &Expr, target: Target) {
@@ -140,7 +91,7 @@ impl Lowering {
     }
 
     fn statement(&mut self, statement: &Stmt) {
-        let is_raw = self.rng.one_in(3);
+        let is_raw = self.varies(3);
         match statement {
             Stmt::Eval(value) => _ = self.expression(value),
             Stmt::Print(value) => {
@@ -148,13 +99,7 @@ impl Lowering {
                 self.print(value);
             }
             Stmt::If(test, then, otherwise) if is_raw => {
-                let (other, join) = (self.b.block("other"), self.b.block("join"));
-                self.go_unless(test, other);
-                self.block(then);
-                self.b.jump(join);
-                self.enter(other);
-                self.block(otherwise.as_deref().unwrap_or(&[]));
-                self.fall_into(join);
+                self.raw_if(test, then, otherwise.as_deref().unwrap_or(&[]));
             }
             Stmt::If(test, then, otherwise) => {
                 let test = self.condition(test);
@@ -166,18 +111,8 @@ impl Lowering {
                 }
                 self.b.end_if(branch);
             }
-            Stmt::For { test, body, update: step } if is_raw && !has_finally(body) => {
-                let [header, update, exit] =
-                    ["header", "update", "exit"].map(|it| self.b.block(it));
-                self.b.jump(header);
-                self.b.switch_to(header);
-                test.iter().for_each(|test| self.go_unless(test, exit));
-                self.within(Target::Raw { exit, update }, body);
-                self.fall_into(update);
-                step.iter().for_each(|step| _ = self.expression(step));
-                self.b.jump(header);
-                self.b.seal(header);
-                self.enter(exit);
+            Stmt::For { test, body, update } if is_raw && !has_finally(body) => {
+                self.raw_for(test.as_ref(), body, update.as_ref());
             }
             Stmt::For { test, body, update } => {
                 let the_loop = self.b.begin_loop();
@@ -198,9 +133,7 @@ impl Lowering {
                 self.b.end_do_while(the_loop, test);
             }
             Stmt::Labelled(body) if is_raw && !has_finally(body) => {
-                let exit = self.b.block("exit");
-                self.within(Target::Raw { exit, update: exit }, body);
-                self.fall_into(exit);
+                self.raw_labelled(body);
             }
             Stmt::Labelled(body) => {
                 let block = self.b.begin_labelled();
@@ -225,7 +158,7 @@ impl Lowering {
                 let value = self.expression(value);
                 self.b.throw(value);
             }
-            Stmt::Try(body, clauses) if !mentions(&(body, clauses), &["Try", "Finally"]) => {
+            Stmt::Try(body, clauses) if self.rng.is_some() && fits_a_table(body, clauses) => {
                 self.exception_table(body, clauses);
             }
             Stmt::Try(body, clauses) => self.try_statement(body, clauses),
@@ -234,30 +167,14 @@ impl Lowering {
         }
     }
 
-    fn print(&mut self, mut value: Value) {
-        let copy = self.b.var("copy", INT);
-        self.b.write(copy, value);
-        let state = ExitState::new().vars([copy]).values([value]);
-        if self.has_guards && self.rng.one_in(2) {
-            // Relaxing may remove the first guard, and must keep the second.
-            value = self.b.guard(value, INT, 0, []);
-            value = self.b.guard(value, INT & !like(FORBIDDEN), 1, state);
-            self.b.constrain(value, Constraint::Exact);
-        } else {
-            let [below, above] = [-1, 1].map(|it| self.b.entry_op(Op::Int(FORBIDDEN + it), []));
-            let is_high = self.b.op(Op::Less, [below, value]);
-            let branch = self.b.begin_if(is_high);
-            let is_low = self.b.op(Op::Less, [value, above]);
-            let is_allowed = self.b.op(Op::Not, [is_low]);
-            self.b.exit_unless(is_allowed, 1, state);
-            self.b.end_if(branch);
-        }
+    pub(super) fn print(&mut self, value: Value) {
+        let value = S::before_print(self, value);
         self.b.emit(Op::Print, [value]);
     }
 
     fn switch(&mut self, selector: &Expr, cases: &[(Option<i64>, Vec<Stmt>)]) {
         let selector = self.expression(selector);
-        let switch = match self.rng.one_in(2) {
+        let switch = match self.varies(2) {
             true => self.b.begin_open_switch(selector),
             false => self.b.begin_switch(selector, cases.iter().filter_map(|it| it.0)),
         };
@@ -273,7 +190,7 @@ impl Lowering {
 
     fn try_statement(&mut self, body: &[Stmt], clauses: &[(Clause<Type>, Vec<Stmt>)]) {
         let region = self.b.begin_try(clauses.iter().map(|it| match it.0 {
-            Clause::Catch(Type::Multiple(divisor)) => Clause::Catch(multiples(divisor)),
+            Clause::Catch(Type::Multiple(divisor)) => Clause::Catch(S::multiples(divisor)),
             Clause::Finally => Clause::Finally,
             _ => Clause::CatchAll,
         }));
@@ -288,28 +205,6 @@ impl Lowering {
             self.block(body);
         }
         self.b.end_try(region);
-    }
-
-    fn exception_table(&mut self, body: &[Stmt], clauses: &[(Clause<Type>, Vec<Stmt>)]) {
-        let handlers = clauses.iter().map(|(clause, _)| {
-            let (label, ty) = match *clause {
-                Clause::Catch(Type::Multiple(it)) => (Label::Catch(multiples(it)), multiples(it)),
-                _ => (Label::CatchAll, INT),
-            };
-            let block = self.b.block("handler");
-            (label, block, self.b.block_param(block, "exception", ty))
-        });
-        let (handlers, join) = (Vec::from_iter(handlers), self.b.block("join"));
-        self.b.set_handlers(handlers.iter().map(|it| (it.0, it.1)));
-        self.block(body);
-        self.b.set_handlers([]);
-        for ((_, block, exception), (_, body)) in handlers.into_iter().zip(clauses) {
-            self.b.jump(join);
-            self.enter(block);
-            self.print(exception);
-            self.block(body);
-        }
-        self.fall_into(join);
     }
 
     fn closure(&mut self, body: &[Stmt], rest: &[Stmt]) {
@@ -328,7 +223,7 @@ impl Lowering {
 
     fn condition(&mut self, test: &Expr) -> Condition {
         let (test, last) = match test {
-            _ if self.rng.one_in(3) => return self.expression(test).into(),
+            _ if self.stays_plain(3) => return self.expression(test).into(),
             Expr::Op(Op::Not, operand) => return !self.condition(&operand[0]),
             Expr::And(sides) => {
                 let left = self.condition(&sides[0]);
@@ -351,19 +246,11 @@ impl Lowering {
         self.b.end_test(test, last)
     }
 
-    fn narrow(&mut self, value: Value, may_be_top: bool) -> Value {
-        match may_be_top && self.b.dialect().is_precise {
-            true => self.b.assert(value, INT),
-            false => value,
-        }
-    }
-
-    fn expression(&mut self, expression: &Expr) -> Value {
+    pub(super) fn expression(&mut self, expression: &Expr) -> Value {
         match expression {
             &Expr::Read(var) => {
                 let value = self.b.read(self.vars[var]);
-                // A captured variable that is untyped has the top type.
-                self.narrow(value, self.depth > 0)
+                if self.depth > 0 { S::read_in_closure(&mut self.b, value) } else { value }
             }
             Expr::Assign(var, value) => {
                 let value = self.expression(value);
@@ -385,7 +272,8 @@ impl Lowering {
             }
             Expr::Conditional(parts) => {
                 let test = self.condition(&parts[0]);
-                let choice = self.b.begin_conditional(test, self.rng.one_in(2).then_some(INT));
+                let ty = self.stays_plain(2).then_some(S::INT);
+                let choice = self.b.begin_conditional(test, ty);
                 let first = self.expression(&parts[1]);
                 self.b.begin_otherwise(&choice, first);
                 let second = self.expression(&parts[2]);
@@ -394,9 +282,7 @@ impl Lowering {
             &Expr::Call(closure) => {
                 let closure = &self.closures[closure];
                 let result = self.b.call(&closure.signature, &closure.captures).next();
-                let result = result.unwrap_or_else(|| self.b.undefined(INT));
-                // So has the inferred result of a closure that never returns.
-                self.narrow(result, true)
+                S::call_result(&mut self.b, result)
             }
         }
     }

@@ -6,7 +6,8 @@ use sealant::interpret::{Interrupt, Semantics};
 use sealant::passes::{Catches, Throws};
 use sealant::types::{Fold, Folded, Ladder, Lattice, Operand};
 use sealant::{CellOps, Dialect, Function, Value, text};
-use sealant_proptests::lang::{LANG, Op, World};
+
+use crate::lang::{LANG, Op, World};
 
 /// A set: one bit for each remainder of an integer by 12, one for booleans and one for cells.
 pub type Set = u16;
