@@ -1,19 +1,19 @@
 //! The command line: real programs, phi counts, and files that are odd or wrong.
 
-mod behaviour;
-mod common;
 mod dynamic;
 mod fold;
 
 use std::{env, fs, path::Path};
 
-use common::{invoke, invoke_on_text};
+use sealant_bril_testing::{self as testing, Binary, Runner, behaviour_tests};
 
-const RUN: &[&str] = &["run"];
-const BINARY: &str = env!("CARGO_BIN_EXE_sealant-bril");
+const BINARY: Binary = Binary(env!("CARGO_BIN_EXE_sealant-bril"));
+const RUN: Runner = Runner { binary: BINARY, command: &["run"] };
+
+behaviour_tests!(RUN);
 
 fn phi_count(program: &Path) -> String {
-    let stats = invoke(&["stats"], program, &[""; 0]).stdout;
+    let stats = BINARY.invoke(&["stats"], program, &[""; 0]).stdout;
     let count = stats.lines().find_map(|line| line.strip_prefix("phis: "));
     count.unwrap().into()
 }
@@ -21,8 +21,8 @@ fn phi_count(program: &Path) -> String {
 #[test]
 fn cases_have_the_fewest_phis() {
     let mut checked = 0;
-    for case in common::cases() {
-        if let [expected] = &common::directive(&case, "PHIS:")[..] {
+    for case in testing::cases() {
+        if let [expected] = &testing::directive(&case, "PHIS:")[..] {
             assert_eq!(&phi_count(&case), expected, "{case:?}");
             checked += 1;
         }
@@ -33,9 +33,9 @@ fn cases_have_the_fewest_phis() {
 #[test]
 #[ignore = "needs the Bril benchmarks in BRIL_DIR"]
 fn benchmarks_print_their_output_and_profile() {
-    for program in common::benchmarks() {
-        let profile = common::check_output(&["run", "--profile"], &program);
-        assert_eq!(profile, common::beside(&program, "prof"), "{program:?}");
+    for program in testing::benchmarks() {
+        let profile = BINARY.check_output(&["run", "--profile"], &program);
+        assert_eq!(profile, testing::beside(&program, "prof"), "{program:?}");
     }
 }
 
@@ -43,7 +43,7 @@ fn benchmarks_print_their_output_and_profile() {
 #[ignore = "needs the Bril benchmarks in BRIL_DIR, and their phi counts in BRIL_PHIS"]
 fn benchmarks_have_the_fewest_phis() {
     let counts = fs::read_to_string(env::var_os("BRIL_PHIS").expect("BRIL_PHIS is set")).unwrap();
-    for program in common::benchmarks() {
+    for program in testing::benchmarks() {
         let mut rows = counts.lines().filter_map(|line| line.split_once(' '));
         let (expected, _) = rows.find(|(_, name)| program.ends_with(name)).unwrap();
         assert_eq!(phi_count(&program), expected, "{program:?}");
@@ -52,11 +52,14 @@ fn benchmarks_have_the_fewest_phis() {
 
 #[test]
 fn printed_programs_read_back() {
-    for case in common::cases() {
-        let printed = sealant_bril::parse(&common::beside(&case, "bril")).unwrap().to_string();
-        let args = common::directive(&case, "ARGS:");
+    for case in testing::cases() {
+        let printed = sealant_bril::parse(&testing::beside(&case, "bril")).unwrap().to_string();
+        let args = testing::directive(&case, "ARGS:");
         let args: Vec<&str> = args.iter().map(String::as_str).collect();
-        assert_eq!(invoke_on_text(&["run"], &printed, &args).stdout, common::beside(&case, "out"));
+        assert_eq!(
+            BINARY.invoke_on_text(&["run"], &printed, &args).stdout,
+            testing::beside(&case, "out")
+        );
     }
 }
 
@@ -95,8 +98,8 @@ const JSON: &str = r#"{"functions": [
 
 #[test]
 fn every_way_to_save_a_program_gives_the_same_ssa() {
-    assert_eq!(invoke_on_text(&["run"], TEXT, &["5"]).stdout, "1 0.50000000000000000 λ\n");
-    let expected = invoke_on_text(&["ir"], TEXT, &[]);
+    assert_eq!(BINARY.invoke_on_text(&["run"], TEXT, &["5"]).stdout, "1 0.50000000000000000 λ\n");
+    let expected = BINARY.invoke_on_text(&["ir"], TEXT, &[]);
     assert!(expected.stdout.contains("again.1(%größe."), "{expected:?}");
     for clean in [TEXT, JSON] {
         for variant in [
@@ -107,22 +110,22 @@ fn every_way_to_save_a_program_gives_the_same_ssa() {
             format!("\u{feff}{clean}"),
             clean.trim_end().into(),
         ] {
-            assert_eq!(invoke_on_text(&["ir"], &variant, &[]), expected, "{variant:?}");
+            assert_eq!(BINARY.invoke_on_text(&["ir"], &variant, &[]), expected, "{variant:?}");
         }
     }
 }
 
 #[test]
 fn an_accent_may_be_apart_from_its_letter_in_a_name_but_not_in_a_char() {
-    let output = invoke_on_text(&["run"], &TEXT.replace('ö', "o\u{308}"), &["5"]);
+    let output = BINARY.invoke_on_text(&["run"], &TEXT.replace('ö', "o\u{308}"), &["5"]);
     assert_eq!(output.stdout, "1 0.50000000000000000 λ\n");
-    let output = invoke_on_text(&["run"], &JSON.replace("\\u03bb", "o\u{308}"), &["5"]);
+    let output = BINARY.invoke_on_text(&["run"], &JSON.replace("\\u03bb", "o\u{308}"), &["5"]);
     assert!(output.stderr.ends_with("is not one character, but 2 code points\n"));
 }
 
 #[test]
 fn dot_draws_each_block() {
-    let dot = invoke_on_text(&["dot"], TEXT, &[]).stdout;
+    let dot = BINARY.invoke_on_text(&["dot"], TEXT, &[]).stdout;
     assert!(
         dot.starts_with("digraph") && dot.contains("again.1") && dot.contains("end.2"),
         "{dot}"
@@ -168,7 +171,7 @@ fn bad_input_gets_its_place_and_cause() {
         (&json(r#"{"op": "const", "dest": "x"}"#), "2:2: `const` needs a value"),
         (&json(r#"{"op": "jmp", "labels": ["a"]}"#), "2:2: there is no label `.a`"),
     ] {
-        let output = invoke_on_text(&["ir"], program, &[]);
+        let output = BINARY.invoke_on_text(&["ir"], program, &[]);
         assert_eq!(output.stderr, format!("error: FILE:{expected}\n"));
         assert_eq!((output.status, &*output.stdout), (Some(2), ""));
     }
@@ -178,7 +181,7 @@ fn bad_input_gets_its_place_and_cause() {
 fn another_encoding_is_refused_where_it_shows() {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, b"@main {\n  c: char = const '\xe9';\n}").unwrap();
-    let output = invoke(&["run"], file.path(), &[""; 0]);
+    let output = BINARY.invoke(&["run"], file.path(), &[""; 0]);
     assert_eq!(output.stderr, "error: FILE:2:20: this is not UTF-8\n");
     assert_eq!(output.status, Some(2));
 }
@@ -187,7 +190,7 @@ fn another_encoding_is_refused_where_it_shows() {
 fn every_line_ending_gives_the_same_place() {
     for ending in ["\n", "\r\n", "\r"] {
         let text = ["@main {", "", "  jmp .x;", "}"].join(ending);
-        let stderr = invoke_on_text(&["run"], &text, &[]).stderr;
+        let stderr = BINARY.invoke_on_text(&["run"], &text, &[]).stderr;
         assert_eq!(stderr, "error: FILE:3:3: there is no label `.x`\n");
     }
 }
@@ -195,8 +198,8 @@ fn every_line_ending_gives_the_same_place() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_not_blamed_on_the_input() {
-    let mut command = std::process::Command::new(BINARY);
-    command.arg("ir").arg(&common::cases()[0]);
+    let mut command = std::process::Command::new(BINARY.0);
+    command.arg("ir").arg(&testing::cases()[0]);
     let output = command.stdout(fs::File::create("/dev/full").unwrap()).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(output.stderr.starts_with(b"error: cannot write the output: "));

@@ -1,15 +1,12 @@
 //! Programs that clang compiles from `llvm`'s output do what the interpreter does, also under gdb.
 
-#[allow(dead_code, reason = "the other tests use the rest")]
-mod common;
-
 use std::path::{Path, PathBuf};
 use std::{fs, process::Command};
 
-use common::{Output, invoke, invoke_on_text};
+use sealant_bril_testing::{self as testing, Binary, Output};
 use tempfile::TempDir;
 
-const BINARY: &str = env!("CARGO_BIN_EXE_sealant-bril");
+const BINARY: Binary = Binary(env!("CARGO_BIN_EXE_sealant-bril"));
 const NO_ARGS: &[&str] = &[];
 
 struct Compiled {
@@ -30,7 +27,7 @@ impl Compiled {
     }
 
     fn in_folder(folder: TempDir, source: PathBuf) -> Self {
-        let module = invoke(&["llvm"], &source, NO_ARGS);
+        let module = BINARY.invoke(&["llvm"], &source, NO_ARGS);
         assert_eq!((module.status, &*module.stderr), (Some(0), ""));
         fs::write(folder.path().join("module.ll"), module.stdout).unwrap();
         // LLVM only warns of invalid debug information, so any message counts as a failure.
@@ -48,13 +45,13 @@ impl Compiled {
     }
 
     fn run(&self, args: &[impl AsRef<std::ffi::OsStr>]) -> Output {
-        common::output_of(Command::new(self.program()).args(args), &self.source)
+        testing::output_of(Command::new(self.program()).args(args), &self.source)
     }
 
     #[track_caller]
     fn agrees(&self, args: &[&str], status: i32) {
         let output = self.run(args);
-        assert_eq!(output, invoke(&["run"], &self.source, args));
+        assert_eq!(output, BINARY.invoke(&["run"], &self.source, args));
         assert_eq!(output.status, Some(status));
     }
 
@@ -62,29 +59,29 @@ impl Compiled {
         let mut gdb = Command::new("gdb");
         gdb.args(["-batch", "-nx", "-iex", "set debuginfod enabled off"]);
         gdb.args(commands.iter().flat_map(|command| ["-ex", command]));
-        let output = common::output_of(gdb.arg(self.program()), &self.source);
+        let output = testing::output_of(gdb.arg(self.program()), &self.source);
         output.stdout.replace(self.source.to_str().unwrap(), "FILE") + &output.stderr
     }
 }
 
 fn check_outputs(programs: Vec<PathBuf>) {
     for program in programs {
-        let output = Compiled::new(&program).run(&common::directive(&program, "ARGS:"));
+        let output = Compiled::new(&program).run(&testing::directive(&program, "ARGS:"));
         assert_eq!(output.status, Some(0), "{program:?}: {}", output.stderr);
-        assert_eq!(output.stdout, common::beside(&program, "out"), "{program:?}");
+        assert_eq!(output.stdout, testing::beside(&program, "out"), "{program:?}");
     }
 }
 
 #[test]
 #[ignore = "needs clang-19"]
 fn cases_print_their_output() {
-    check_outputs(common::cases());
+    check_outputs(testing::cases());
 }
 
 #[test]
 #[ignore = "needs clang-19, and the Bril benchmarks in BRIL_DIR"]
 fn benchmarks_print_their_output() {
-    check_outputs(common::benchmarks());
+    check_outputs(testing::benchmarks());
 }
 
 #[test]
@@ -224,7 +221,7 @@ fn gdb_sees_copies_and_every_type() {
 
 #[test]
 fn variables_become_phis() {
-    let module = invoke_on_text(&["llvm"], SUM, &[]).stdout;
+    let module = BINARY.invoke_on_text(&["llvm"], SUM, &[]).stdout;
     let program = &module[..module.find("define i32 @main").unwrap()];
     assert_eq!(program.matches(" = phi i64 ").count(), 2);
     // Only the debugger reads the stack.
@@ -239,7 +236,7 @@ fn what_native_code_cannot_do_is_refused() {
         ("@f(p: ptr<any>) {} @main {}", format!(": `@f` takes or returns {cause}")),
         ("@f {}", ": there is no function `@main`".into()),
     ] {
-        let output = invoke_on_text(&["llvm"], text, &[]);
+        let output = BINARY.invoke_on_text(&["llvm"], text, &[]);
         assert_eq!(output.stderr, format!("error: FILE{expected}\n"));
         assert_eq!((output.status, &*output.stdout), (Some(2), ""));
     }

@@ -1,13 +1,11 @@
 //! What `ssa` and `unssa` print is Bril that does what their input does.
 
-mod common;
-
 use std::{collections::HashSet, fs, path::Path};
 
-use common::{Output, beside, invoke, invoke_on_text};
 use sealant_bril::{Opcode, ast::Item};
+use sealant_bril_testing::{self as testing, Binary, Output, beside};
 
-const BINARY: &str = env!("CARGO_BIN_EXE_sealant-bril");
+const BINARY: Binary = Binary(env!("CARGO_BIN_EXE_sealant-bril"));
 const OPTIMIZED: &[&str] = &["unssa", "--optimize"];
 
 /// Checks the form's own rule, and gives the text.
@@ -30,11 +28,11 @@ fn checked(form: &str, output: Output) -> String {
 fn read_back(command: &[&str], program: &Path) -> u64 {
     let folder = tempfile::tempdir().unwrap();
     let written = folder.path().join(program.file_name().unwrap());
-    let text = checked(command[0], invoke(command, program, &[""; 0]));
-    let args = common::directive(program, "ARGS:").join(" ");
+    let text = checked(command[0], BINARY.invoke(command, program, &[""; 0]));
+    let args = testing::directive(program, "ARGS:").join(" ");
     fs::write(&written, format!("# ARGS: {args}\n{text}")).unwrap();
     fs::write(written.with_extension("out"), beside(program, "out")).unwrap();
-    count(&common::check_output(&["run", "--profile"], &written))
+    count(&BINARY.check_output(&["run", "--profile"], &written))
 }
 
 fn count(profile: &str) -> u64 {
@@ -45,9 +43,9 @@ fn count(profile: &str) -> u64 {
 /// Checks that all forms print `stdout` and exit with `status`, as `text` itself does.
 fn assert_same(text: &str, args: &[&str], stdout: &str, status: i32) {
     let written = [&["ssa"][..], &["unssa"], OPTIMIZED]
-        .map(|it| checked(it[0], invoke_on_text(it, text, &[])));
+        .map(|it| checked(it[0], BINARY.invoke_on_text(it, text, &[])));
     for text in [text, &written[0], &written[1], &written[2]] {
-        let output = invoke_on_text(&["run"], text, args);
+        let output = BINARY.invoke_on_text(&["run"], text, args);
         let actual = (&*output.stdout, output.status);
         assert_eq!(actual, (stdout, Some(status)), "{text}{}", output.stderr);
     }
@@ -55,7 +53,7 @@ fn assert_same(text: &str, args: &[&str], stdout: &str, status: i32) {
 
 #[test]
 fn cases_print_their_output() {
-    for case in common::cases() {
+    for case in testing::cases() {
         read_back(&["ssa"], &case);
         read_back(&["unssa"], &case);
         read_back(OPTIMIZED, &case);
@@ -65,7 +63,7 @@ fn cases_print_their_output() {
 #[test]
 #[ignore = "needs the Bril benchmarks in BRIL_DIR"]
 fn benchmarks_print_their_output_in_ssa_form() {
-    for program in common::benchmarks() {
+    for program in testing::benchmarks() {
         read_back(&["ssa"], &program);
     }
 }
@@ -73,7 +71,7 @@ fn benchmarks_print_their_output_in_ssa_form() {
 #[test]
 #[ignore = "needs the Bril benchmarks in BRIL_DIR"]
 fn benchmarks_execute_no_more_out_of_ssa() {
-    let programs = common::benchmarks();
+    let programs = testing::benchmarks();
     let before: u64 = programs.iter().map(|it| count(&beside(it, "prof"))).sum();
     let after: u64 = programs.iter().map(|it| read_back(&["unssa"], it)).sum();
     println!("{after} instructions executed, against {before}");
@@ -83,7 +81,7 @@ fn benchmarks_execute_no_more_out_of_ssa() {
 #[test]
 #[ignore = "needs the Bril benchmarks in BRIL_DIR"]
 fn optimized_benchmarks_execute_less() {
-    let programs = common::benchmarks();
+    let programs = testing::benchmarks();
     let mean = |executed: &dyn Fn(&Path) -> u64| {
         let logarithms = programs.iter().map(|it| (executed(it) as f64).ln());
         (logarithms.sum::<f64>() / programs.len() as f64).exp()
@@ -115,7 +113,7 @@ fn a_counting_loop_comes_back_as_it_was() {
   print n;
 }
 ";
-    assert_eq!(invoke_on_text(&["unssa"], text, &[]).stdout, text);
+    assert_eq!(BINARY.invoke_on_text(&["unssa"], text, &[]).stdout, text);
 }
 
 #[test]

@@ -1,10 +1,10 @@
 //! Bril's suites, through Sealant's IR, its passes, and its back-end.
 
-#[path = "../../bril/tests/behaviour/mod.rs"]
-mod behaviour;
-#[path = "../../bril/tests/common/mod.rs"]
-mod common;
 mod suite;
 
-const BINARY: &str = env!("CARGO_BIN_EXE_sealant-cranelift");
-const RUN: &[&str] = &["run", "--optimize"];
+use sealant_bril_testing::{Binary, Runner, behaviour_tests};
+
+const BINARY: Binary = Binary(env!("CARGO_BIN_EXE_sealant-cranelift"));
+const RUN: Runner = Runner { binary: BINARY, command: &["run", "--optimize"] };
+
+behaviour_tests!(RUN);

@@ -1,7 +1,6 @@
 //! The type `any`, and the spellings of constants that the reference accepts.
 
-use crate::behaviour::{fails, prints};
-use crate::common::invoke_on_text;
+use crate::{BINARY, RUN};
 
 #[test]
 fn a_variable_may_change_its_type() {
@@ -11,8 +10,8 @@ fn a_variable_may_change_its_type() {
         br c .keep .change; .change: x: bool = not c; .keep: print x;
         x: float = fadd x x; y = id x; print y;
     }";
-    prints(program, &["true"], "1.50000000000000000\n3.00000000000000000\n");
-    fails(program, &["false"], ":5:9: `x` holds true, which is not of type float");
+    RUN.prints(program, &["true"], "1.50000000000000000\n3.00000000000000000\n");
+    RUN.fails(program, &["false"], ":5:9: `x` holds true, which is not of type float");
 }
 
 #[test]
@@ -20,8 +19,12 @@ fn a_constant_of_type_any_is_what_it_looks_like() {
     let program = "@main {
         a: any = const 4; b: any = const 4.0; c: any = const true; d: any = const 1e1;
         e: any = const 'e'; print a b c d e; }";
-    prints(program, &[], "4 4.00000000000000000 true 10.00000000000000000 e\n");
-    fails("@main { a: any = const nullptr; }", &[], ":1:24: `nullptr` is not a value of type any");
+    RUN.prints(program, &[], "4 4.00000000000000000 true 10.00000000000000000 e\n");
+    RUN.fails(
+        "@main { a: any = const nullptr; }",
+        &[],
+        ":1:24: `nullptr` is not a value of type any",
+    );
 }
 
 #[test]
@@ -33,12 +36,12 @@ fn any_result_is_checked_only_where_its_use_runs() {
             x: any = {source}; free p; n: int = div x x; print n; br c .wrong .end;
 .wrong: b: bool = not x; .end: }}"
         );
-        prints(&program, &["false"], "1\n");
-        let folded = invoke_on_text(&["run", "--fold"], &program, &["false"]);
+        RUN.prints(&program, &["false"], "1\n");
+        let folded = BINARY.invoke_on_text(&["run", "--fold"], &program, &["false"]);
         assert_eq!((folded.status, &*folded.stdout), (Some(0), "1\n"));
         let held = if source == "add one one" { 2 } else { 1 };
         let cause = format!(":4:9: `x` holds {held}, which is not of type bool");
-        fails(&program, &["true"], &cause);
+        RUN.fails(&program, &["true"], &cause);
     }
 }
 
@@ -47,14 +50,22 @@ fn functions_take_and_return_any() {
     let with = |code: &str| {
         format!("@same(x: any): any {{ ret x; }} @main {{ t: bool = const true;\n{code} }}")
     };
-    prints(&with("b: bool = call @same t; a: any = call @same b; print a b;"), &[], "true true\n");
-    fails(&with("n: int = call @same t;"), &[], ":2:1: `n` holds true, which is not of type int");
-    fails(
+    RUN.prints(
+        &with("b: bool = call @same t; a: any = call @same b; print a b;"),
+        &[],
+        "true true\n",
+    );
+    RUN.fails(
+        &with("n: int = call @same t;"),
+        &[],
+        ":2:1: `n` holds true, which is not of type int",
+    );
+    RUN.fails(
         "@f(x: any): int {\nret x; } @main { t: bool = const true; n: int = call @f t; }",
         &[],
         ":2:1: `x` holds true, which is not of type int",
     );
-    fails("@main(x: any) {}", &["1"], ":1:1: `@main` cannot take `x` of type any");
+    RUN.fails("@main(x: any) {}", &["1"], ":1:1: `@main` cannot take `x` of type any");
 }
 
 #[test]
@@ -66,16 +77,16 @@ fn cells_hold_what_their_allocation_allows() {
         )
     };
     let mixed = "store p t; store q two; b: bool = load p; n: int = load q; print b n;";
-    prints(&with("any", mixed), &[], "true 2\n");
-    fails(&with("int", mixed), &[], ":3:1: cannot store true in a cell of type int");
-    prints(&with("int", "jmp .end; store p t; .end:"), &[], "");
-    fails(
+    RUN.prints(&with("any", mixed), &[], "true 2\n");
+    RUN.fails(&with("int", mixed), &[], ":3:1: cannot store true in a cell of type int");
+    RUN.prints(&with("int", "jmp .end; store p t; .end:"), &[], "");
+    RUN.fails(
         &with("any", "store p t; n: int = load p;"),
         &[],
         ":3:12: the cell holds true, which is not of type int",
     );
     let nested = "store p a; r: ptr<ptr<any>> = load p; s: ptr<any> = load r; store q s;";
-    prints(&with("ptr<any>", nested), &[], "");
+    RUN.prints(&with("ptr<any>", nested), &[], "");
 }
 
 #[test]
@@ -84,17 +95,17 @@ fn a_null_pointer_may_be_copied_but_not_followed() {
         format!("@main {{ one: int = const 1; p: ptr<int> = const nullptr;\n{code} }}")
     };
     let copies = "c: ptr<ptr<int>> = alloc one; store c p; q: ptr<int> = load c; free c; print q;";
-    prints(&with(copies), &[], "nullptr\n");
+    RUN.prints(&with(copies), &[], "nullptr\n");
     for code in ["x: int = load p;", "store p one;", "free p;"] {
-        fails(&with(code), &[], ":2:1: the pointer is null");
+        RUN.fails(&with(code), &[], ":2:1: the pointer is null");
     }
-    fails(&with("n: int = const nullptr;"), &[], ":2:16: `nullptr` is not a value of type int");
+    RUN.fails(&with("n: int = const nullptr;"), &[], ":2:16: `nullptr` is not a value of type int");
 }
 
 #[test]
 fn only_a_float_zero_has_a_sign() {
     let program = "@main { a: float = const -0; b: float = const -0.0; print a b; }";
-    prints(program, &[], "0.00000000000000000 -0.00000000000000000\n");
+    RUN.prints(program, &[], "0.00000000000000000 -0.00000000000000000\n");
 }
 
 fn json(ty: &str, value: &str) -> String {
@@ -116,12 +127,12 @@ fn json_may_write_an_int_as_any_whole_number() {
         ("9007199254740993.0", 9_007_199_254_740_993),
         ("-9223372036854775808.00", i64::MIN),
     ] {
-        prints(&json(r#""int""#, value), &[], &format!("{expected}\n"));
+        RUN.prints(&json(r#""int""#, value), &[], &format!("{expected}\n"));
     }
     for value in ["5.5", "5e-1", "1e19", "1e99999999999999999999", "true"] {
         let cause = format!(":2:11: `{value}` is not a value of type int");
-        fails(&json(r#""int""#, value), &[], &cause);
+        RUN.fails(&json(r#""int""#, value), &[], &cause);
     }
-    prints(&json(r#""any""#, "5.0"), &[], "5.00000000000000000\n");
-    prints(&json(r#"{"ptr": "any"}"#, "0"), &[], "nullptr\n");
+    RUN.prints(&json(r#""any""#, "5.0"), &[], "5.00000000000000000\n");
+    RUN.prints(&json(r#"{"ptr": "any"}"#, "0"), &[], "nullptr\n");
 }

@@ -2,18 +2,20 @@
 
 use std::path::Path;
 
-use crate::common::{self, invoke, invoke_on_text};
+use sealant_bril_testing as testing;
+
+use crate::BINARY;
 
 fn instruction_count(command: &[&str], program: &Path) -> usize {
-    let stats = invoke(command, program, &[""; 0]).stdout;
+    let stats = BINARY.invoke(command, program, &[""; 0]).stdout;
     let count = stats.lines().find_map(|line| line.strip_prefix("instructions: "));
     count.unwrap().parse().unwrap()
 }
 
 #[test]
 fn cases_print_their_output() {
-    for case in common::cases() {
-        common::check_output(&["run", "--fold"], &case);
+    for case in testing::cases() {
+        BINARY.check_output(&["run", "--fold"], &case);
     }
 }
 
@@ -26,9 +28,9 @@ fn a_failure_is_not_folded_away() {
         "@main { n: int = const -1; c: char = int2char n; }",
     ];
     for program in programs {
-        let folded = invoke_on_text(&["run", "--fold"], program, &[]);
+        let folded = BINARY.invoke_on_text(&["run", "--fold"], program, &[]);
         assert_eq!(folded.status, Some(2), "{program}");
-        assert_eq!(folded, invoke_on_text(&["run"], program, &[]));
+        assert_eq!(folded, BINARY.invoke_on_text(&["run"], program, &[]));
     }
 }
 
@@ -36,8 +38,8 @@ fn a_failure_is_not_folded_away() {
 #[ignore = "needs the Bril benchmarks in BRIL_DIR"]
 fn benchmarks_print_their_output_and_shrink() {
     let (mut plain, mut folded, mut shrunk) = (0, 0, 0);
-    for program in common::benchmarks() {
-        common::check_output(&["run", "--fold"], &program);
+    for program in testing::benchmarks() {
+        BINARY.check_output(&["run", "--fold"], &program);
         let before = instruction_count(&["stats"], &program);
         let after = instruction_count(&["stats", "--fold"], &program);
         assert!(after <= before, "{program:?}");
