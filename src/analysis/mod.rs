@@ -4,6 +4,9 @@
 //! analysis is in use, and there is nothing to refresh. Each takes near-linear time and memory.
 //! Like the function's own queries, an analysis panics on a handle from another function.
 //!
+//! [`Function::dead_code`] and [`Function::redundant_phis`] return plain lists instead, and
+//! [`Origins`] answers between edits, since their callers are about to change the function.
+//!
 //! ```compile_fail,E0502
 //! # fn f(editor: &mut sealant::edit::Editor<sealant::basic::Basic>, edge: sealant::Edge) {
 //! let dominators = editor.dominators();
@@ -12,22 +15,26 @@
 //! # }
 //! ```
 
+pub(crate) mod dead_code;
 mod dominators;
 pub(crate) mod holdings;
 mod liveness;
 mod locations;
 mod loops;
 mod order;
+pub(crate) mod origins;
 mod shared_maps;
 mod shared_sets;
 mod uses;
 
 use crate::ir::{Block, Dialect, Function, Handle, Ownership, Value};
 
+pub use dead_code::DeadCode;
 pub use dominators::{Dominators, PostDominators};
 pub use liveness::Liveness;
 pub use locations::Locations;
 pub use loops::Loops;
+pub use origins::Origins;
 pub use uses::Uses;
 
 /// The function that an analysis borrows and describes.

@@ -2,6 +2,8 @@
 
 use alloc::vec::Vec;
 
+use cranelift_entity::EntitySet;
+
 use crate::graph::DepthFirst;
 use crate::ir::{Block, Dialect, Function};
 
@@ -16,6 +18,27 @@ impl<D: Dialect> Function<D> {
         let mut order = postorder(self);
         order.reverse();
         order
+    }
+
+    /// The blocks that a path from the entry reaches. This costs half of what an order of them does.
+    ///
+    /// ```
+    #[doc = super::example!()]
+    /// assert!(function.reachable_blocks().contains(exit));
+    /// ```
+    pub fn reachable_blocks(&self) -> EntitySet<Block> {
+        let (mut reached, mut pending) = (EntitySet::new(), Vec::with_capacity(16));
+        reached.insert(self.entry());
+        pending.push(self.entry());
+        while let Some(block) = pending.pop() {
+            for successor in self.successors(block) {
+                if !reached.contains(successor) {
+                    reached.insert(successor);
+                    pending.push(successor);
+                }
+            }
+        }
+        reached
     }
 }
 

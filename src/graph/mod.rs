@@ -6,6 +6,7 @@ pub mod dominators;
 mod groups;
 mod nest;
 mod reversed;
+mod value_flow;
 
 use cranelift_entity::EntityRef;
 
@@ -14,6 +15,7 @@ pub(crate) use depth_first::DepthFirst;
 pub(crate) use groups::Groups;
 pub(crate) use nest::Nest;
 pub(crate) use reversed::Reversed;
+pub(crate) use value_flow::ValueFlow;
 
 /// Stands for no node or edge in tables of raw indices.
 pub(crate) const NONE: u32 = u32::MAX;

@@ -19,8 +19,6 @@
 
 mod critical_edges;
 mod dead_instructions;
-mod origins;
-mod reachable;
 mod redundant_phis;
 mod structure;
 mod throws;

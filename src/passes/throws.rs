@@ -2,8 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::origins::{Origins, passes_own_result};
 use super::{remove_dead_instructions, remove_redundant_phis, remove_unreachable_blocks};
+use crate::analysis::Origins;
 use crate::edit::{At, Editor};
 use crate::{Block, Definition, Dialect, Edge, Error, Function, Inst, Kind, Label, Value};
 
@@ -68,7 +68,7 @@ pub enum Catches {
 /// ```
 #[track_caller]
 pub fn resolve_throws<D: Throws>(editor: &mut Editor<'_, D>) -> Result<usize, Error> {
-    let (mut count, mut origins) = (0, Origins::new(editor, is_exception));
+    let (mut count, mut origins) = (0, Origins::new(editor));
     // In this order, a handler has lost the edges that it will lose before its rethrow is seen.
     for block in editor.reverse_postorder() {
         if let Some(edge) = known_handler(editor, block, &mut origins) {
@@ -82,11 +82,6 @@ pub fn resolve_throws<D: Throws>(editor: &mut Editor<'_, D>) -> Result<usize, Er
         remove_dead_instructions(editor)?;
     }
     Ok(count)
-}
-
-/// What an op throws is not what it would have yielded, so the dialect must not take it for that.
-fn is_exception<D: Dialect>(function: &Function<D>, edge: Edge, position: usize) -> bool {
-    passes_own_result(function, edge, position) == Some(true)
 }
 
 /// Replaces a throw by a jump along `edge`. An assertion keeps the type that the handler gave.
@@ -107,7 +102,7 @@ fn jump_along<D: Dialect>(editor: &mut Editor<'_, D>, edge: Edge) -> Result<(), 
 fn known_handler<D: Throws>(
     function: &Function<D>,
     block: Block,
-    origins: &mut Origins<D>,
+    origins: &mut Origins,
 ) -> Option<Edge> {
     let (dialect, throw) = (function.dialect(), function.terminator(block)?);
     if !matches!(function.kind(throw), Kind::Throw) || dialect.has_visible_effect(function, throw) {
@@ -136,17 +131,13 @@ fn known_handler<D: Throws>(
 }
 
 /// The origin of `value`, and then those behind a few assertions, such as [`jump_along`] leaves.
-fn views_of<D: Dialect>(
-    function: &Function<D>,
-    value: Value,
-    origins: &mut Origins<D>,
-) -> Vec<Value> {
+fn views_of<D: Dialect>(function: &Function<D>, value: Value, origins: &mut Origins) -> Vec<Value> {
     const MOST_VIEWS: usize = 8;
     let (mut views, mut next) = (Vec::new(), Some(value));
     while let Some(value) = next.filter(|_| views.len() < MOST_VIEWS) {
-        origins.settle(function, &[value]);
-        views.push(origins.of(value));
-        next = match function.definition(origins.of(value)) {
+        let origin = origins.of(function, value);
+        views.push(origin);
+        next = match function.definition(origin) {
             Some(Definition::Result(inst, _)) if matches!(function.kind(inst), Kind::Assert(_)) => {
                 Some(function.operands(inst)[0])
             }

@@ -2,7 +2,6 @@
 
 use alloc::vec::Vec;
 
-use super::reachable::reachable_blocks;
 use super::structure::dead_ways_to_latches;
 use crate::edit::Editor;
 use crate::{Block, Dialect, Error, Inst, Stub, Use, Value};
@@ -16,7 +15,7 @@ use crate::{Block, Dialect, Error, Inst, Stub, Use, Value};
 /// Returns the number of blocks deleted. See the [module](super) for an example.
 #[track_caller]
 pub fn remove_unreachable_blocks<D: Dialect>(editor: &mut Editor<'_, D>) -> Result<usize, Error> {
-    let mut kept = reachable_blocks(editor);
+    let mut kept = editor.reachable_blocks();
     if editor.blocks().all(|it| kept.contains(it)) {
         return Ok(0);
     }

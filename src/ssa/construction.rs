@@ -327,9 +327,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
     fn check_seal(&mut self, sealed: Result<(), Refusal>) -> Outcome<(), Block, Variable> {
         match sealed {
             Ok(()) => self.check_host(),
-            Err(Refusal::SealedTarget(block)) => reject(ErrorKind::SealedTarget(cast(block))),
-            Err(Refusal::SealedTwice(block)) => reject(ErrorKind::SealedTwice(cast(block))),
-            Err(Refusal::TooManyEdges(block, _)) => reject(ErrorKind::TooManyEdges(cast(block))),
+            Err(refusal) => reject(refusal.into_kind()),
         }
     }
 }

@@ -1,13 +1,13 @@
 //! What can go wrong in a construction on the caller's IR.
 
-use alloc::{sync::Arc, vec::Vec};
+use alloc::{format, string::String, sync::Arc, vec::Vec};
 use core::{fmt, panic::Location};
 
 use cranelift_entity::EntityRef;
 
-use super::Evidence;
 use super::host::cast;
 use super::ids::MAX_IDS;
+use super::{Evidence, Refusal};
 
 /// A rejected call, which has changed nothing, or the undefined reads of a whole function.
 #[derive(Clone)]
@@ -66,46 +66,72 @@ impl<Block: EntityRef, Variable: EntityRef> UndefinedRead<Block, Variable> {
     }
 }
 
+impl Refusal {
+    /// The same refusal, in the caller's ids.
+    pub(crate) fn into_kind<Block: EntityRef, Variable>(self) -> ErrorKind<Block, Variable> {
+        match self {
+            Self::SealedTarget(block) => ErrorKind::SealedTarget(cast(block)),
+            Self::SealedTwice(block) => ErrorKind::SealedTwice(cast(block)),
+            Self::TooManyEdges(block, _) => ErrorKind::TooManyEdges(cast(block)),
+        }
+    }
+}
+
+impl<Block: EntityRef, Variable: EntityRef> ErrorKind<Block, Variable> {
+    /// The kind and the message that every builder reports for this, where `name` names a block.
+    #[cold]
+    pub(crate) fn explain(&self, name: &dyn Fn(Block) -> String) -> (crate::ErrorKind, String) {
+        use crate::ErrorKind::{
+            AfterTerminator, DuplicateDefinition, ForeignHandle, Limit, Misuse, SealedTarget,
+        };
+        match *self {
+            Self::SealedTarget(block) => {
+                (SealedTarget, format!("an edge enters {}, which is sealed", name(block)))
+            }
+            Self::SealedTwice(block) => (Misuse, format!("{} is sealed already", name(block))),
+            Self::TooManyEdges(block) => {
+                let block = name(block);
+                (SealedTarget, format!("{block} has more edges already than it is to expect"))
+            }
+            Self::WriteAfterBranch(block, variable) => {
+                let (block, variable) = (name(block), variable.index());
+                let message =
+                    format!("variable {variable} is written in {block}, which has branched");
+                (AfterTerminator, message)
+            }
+            Self::UndefinedReads(ref reads) => {
+                let reads: Vec<_> = reads.iter().map(|read| format!("{read:?}")).collect();
+                (crate::ErrorKind::UndefinedRead, reads.join("\nand "))
+            }
+            Self::ListedTwice(block) => {
+                (DuplicateDefinition, format!("`blocks` lists {} twice", name(block)))
+            }
+            Self::NotListed(block) => {
+                (ForeignHandle, format!("`blocks` does not list {}", name(block)))
+            }
+            Self::Finished => (Misuse, "the function is finished; call `restart` first".into()),
+            Self::IdTooLarge(index) => {
+                (Limit, format!("id {index} is not below the limit of {MAX_IDS}"))
+            }
+            Self::PhiIdReused(index) => {
+                (Misuse, format!("`new_phi` has returned id {index} for a second time"))
+            }
+            Self::Limit(limit) => {
+                let subject = "the function, or one of its ids,";
+                (Limit, format!("{subject} is larger than the size limit of {limit}"))
+            }
+        }
+    }
+}
+
 impl<Block: EntityRef, Variable: EntityRef> fmt::Display for Error<Block, Variable> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.kind {
-            ErrorKind::SealedTarget(block) => {
-                write!(f, "an edge enters block {}, which is sealed", block.index())
-            }
-            ErrorKind::SealedTwice(block) => write!(f, "block {} is sealed already", block.index()),
-            ErrorKind::TooManyEdges(block) => {
-                write!(f, "block {} has more edges already than it is to expect", block.index())
-            }
-            ErrorKind::WriteAfterBranch(block, variable) => {
-                let (block, variable) = (block.index(), variable.index());
-                write!(f, "variable {variable} is written in block {block}, which has branched")
-            }
-            ErrorKind::UndefinedReads(reads) => {
-                return reads.iter().enumerate().try_for_each(|(position, read)| {
-                    write!(f, "{}{read:?}", if position == 0 { "" } else { "\nand " })
-                });
-            }
-            ErrorKind::ListedTwice(block) => {
-                write!(f, "`blocks` lists block {} twice", block.index())
-            }
-            ErrorKind::NotListed(block) => {
-                write!(f, "`blocks` does not list block {}", block.index())
-            }
-            ErrorKind::Finished => f.write_str("the function is finished; call `restart` first"),
-            ErrorKind::IdTooLarge(index) => {
-                write!(f, "id {index} is not below the limit of {MAX_IDS}")
-            }
-            ErrorKind::PhiIdReused(index) => {
-                write!(f, "`new_phi` has returned id {index} for a second time")
-            }
-            ErrorKind::Limit(limit) => {
-                write!(
-                    f,
-                    "the function, or one of its ids, is larger than the size limit of {limit}"
-                )
-            }
-        }?;
-        write!(f, "\n  at {}:{}", self.location.file(), self.location.line())
+        f.write_str(&self.kind.explain(&|block| format!("block {}", block.index())).1)?;
+        // Each undefined read has given its own line.
+        if !matches!(self.kind, ErrorKind::UndefinedReads(_)) {
+            write!(f, "\n  at {}:{}", self.location.file(), self.location.line())?;
+        }
+        Ok(())
     }
 }
 

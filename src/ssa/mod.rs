@@ -57,7 +57,6 @@ mod convert;
 mod engine;
 mod error;
 mod finish;
-mod flow;
 mod host;
 pub(crate) mod ids;
 mod phis;
@@ -68,10 +67,10 @@ pub use convert::Convert;
 pub use error::{Error, ErrorKind, UndefinedRead};
 pub use host::{Host, Index, Phis};
 
+pub(crate) use crate::graph::ValueFlow;
 pub(crate) use cfg::{Cfg, Refusal};
 pub(crate) use engine::{Engine, Ir, Origin, WatchedRead};
 pub(crate) use finish::{Evidence, Finisher, TooLarge};
-pub(crate) use flow::ValueFlow;
 
 /// How large a function may grow, unless [`Ssa::set_size_limit`] or
 /// `Builder::set_size_limit` says otherwise.

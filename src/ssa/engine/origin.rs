@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use hashbrown::HashMap;
 
 use super::Engine;
-use crate::ssa::flow::ValueFlow;
+use crate::graph::ValueFlow;
 use crate::ssa::ids::{Block, Value, Variable};
 use crate::ssa::snapshots::Holding;
 

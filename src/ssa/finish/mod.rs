@@ -24,10 +24,10 @@ use core::ops::Range;
 use hashbrown::HashMap;
 
 use super::engine::{Engine, Ir};
-use super::flow::ValueFlow;
 use super::ids::{Block, PhiId, Value, Variable};
 use super::phis::Fate;
 use super::snapshots::Snapshot;
+use crate::graph::ValueFlow;
 use crate::table::{LeanVec, Table};
 
 pub(crate) use undefined::Evidence;
