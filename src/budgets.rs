@@ -10,6 +10,147 @@
 //!
 //! Limits that refuse a function, and the sizes of buffers and messages, are not budgets.
 
+// Dominators.
+
+/// The single steps that a search for a common ancestor takes before it uses jump pointers.
+///
+/// It bounds two blocks that are far apart in a deep dominator tree.
+pub(crate) const SINGLE_ANCESTOR_STEPS: Budget = Budget::same_answer(8, 0);
+
+/// The steps that each of the two searches after a new edge gets in its first turn.
+///
+/// It bounds an edge with much code on one side and little on the other. Each turn doubles it.
+pub(crate) const FIRST_TURN_STEPS: Budget = Budget::same_answer(4, 1);
+
+// Analyses.
+
+/// The height in the trie from which the unions of live sets are remembered.
+///
+/// It bounds many blocks that unite the same two large sets. Below it, a union is cheaper to repeat
+/// than to remember.
+pub(crate) const REMEMBERED_HEIGHT: Budget = Budget::same_answer(3, 1);
+
+/// The visits that the search for what variables hold may make, for each block.
+///
+/// It bounds a deep nest of loops, since a block can be visited once for each loop around it. Past
+/// it, a loop that changes any variable is taken to change them all, so their locations are unknown.
+pub(crate) const VISITS_PER_BLOCK: Budget = Budget::coarser_answer(32, 0);
+
+/// What a function of any size may spend in addition to [`VISITS_PER_BLOCK`].
+pub(crate) const FREE_VISITS: Budget = Budget::coarser_answer(1 << 16, 0);
+
+// The editor.
+
+/// How often a scan of the function may show that deleted values are unused.
+///
+/// It bounds many small deletions. Past it, the editor makes use lists, which costs about as much
+/// as these scans.
+pub(crate) const MOST_SCANS: Budget = Budget::same_answer(4, 0);
+
+/// The parameters of one block that one call removes one by one.
+///
+/// It bounds removing many from the middle of a long list, where each removal shifts the rest. Past
+/// it, the list is cut short and those that stay are put back.
+pub(crate) const MOST_TO_REMOVE_SINGLY: Budget = Budget::same_answer(8, 0);
+
+/// The gap between the numbers that order the instructions of a block.
+///
+/// It bounds many insertions at one place. When a gap is used up, the neighbours are renumbered.
+pub(crate) const POSITION_GAP: Budget = Budget::same_answer(1 << 28, 1);
+
+/// The most definitions for which repair skips the parts of the dominator tree that hold none.
+///
+/// It bounds a value with many definitions, since each skip costs a query for each of them. Past it,
+/// repair walks back block by block.
+pub(crate) const MOST_WRITES_TO_SKIP: Budget = Budget::same_answer(16, 0);
+
+/// The most children in the dominator tree that are moved one by one when code is revived.
+///
+/// It bounds copying the joins of a row of ifs from the last to the first. A block with more
+/// children hands them all to its parent at once.
+pub(crate) const CROWD: Budget = Budget::same_answer(8, 0);
+
+/// The steps that may go into finding such blocks, for each block, instruction and use revived.
+///
+/// It bounds a small copy that bypasses a long chain of dominators. Past it, children move one by one.
+pub(crate) const CROWD_STEPS_PER_ITEM: Budget = Budget::same_answer(8, 1);
+
+/// The edges that may be followed to find dominance that a deleted edge hides, for each edge.
+///
+/// It bounds a use that is far from its definition after many deletions. Past it, rebuilding the
+/// tree is cheaper than searching on.
+pub(crate) const TIGHTEN_STEPS: Budget = Budget::same_answer(2, 0);
+
+/// The edges that may be followed to show that the tree holds only reachable blocks, for each edge.
+///
+/// It bounds many blocks that have each lost an edge. Past it, the tree is rebuilt.
+pub(crate) const REACHABILITY_STEPS: Budget = Budget::same_answer(1, 0);
+
+/// The edges that one such search may follow before the blocks that it has passed are nested anew.
+///
+/// It bounds many rejected edges, which flatten the tree and so lengthen each later search.
+pub(crate) const LONG_SEARCH: Budget = Budget::same_answer(16, 0);
+
+/// The blocks without code that are searched for assignments which a redirected edge bypasses.
+///
+/// It bounds many redirections in front of a long chain of such blocks. Past it, the edge is taken
+/// to bypass nothing, so the debug information may name a value that a variable no longer has.
+pub(crate) const MOST_BYPASSED: Budget = Budget::coarser_answer(64, 1);
+
+/// The instructions, marks and edges that may be looked at to show that a new phi holds a variable.
+///
+/// It bounds many repairs, each of which could walk the whole function. Past it, the phi gets no
+/// mark, so the debug information lacks that location.
+pub(crate) const MARK_REPAIR_STEPS: Budget = Budget::coarser_answer(4096, 0);
+
+// Passes.
+
+/// The values that `resolve_throws` asks the dialect about, going back through assertions.
+///
+/// It bounds a long chain of handlers that each throw again. Past it, the throw stays.
+pub(crate) const MOST_VIEWS: Budget = Budget::coarser_answer(8, 1);
+
+// Slots.
+
+/// The steps that the walks for live ranges share, for each point and use of the function.
+///
+/// It bounds many values that are live through many blocks. Past it, a value gets one range without
+/// gaps, which may cost a copy or a slot.
+pub(crate) const SHARED_WALK_STEPS: Budget = Budget::coarser_answer(32, 0);
+
+/// The steps that a walk may take for each use, before it draws on [`SHARED_WALK_STEPS`].
+pub(crate) const WALK_STEPS_PER_USE: Budget = Budget::coarser_answer(16, 0);
+
+/// The recently given slots into whose gaps a value tries to fit.
+///
+/// It bounds many values with gaps, where each could try every slot. Past it, the value gets a new slot.
+pub(crate) const RECENT_SLOTS: Budget = Budget::coarser_answer(16, 1);
+
+/// The live ranges of one set that stand in a sorted list.
+///
+/// It bounds a phi that joins very many values, since each insertion shifts the list. Further ranges
+/// go into a tree.
+pub(crate) const LISTED_RANGES: Budget = Budget::same_answer(64, 1);
+
+// Types.
+
+/// How often a phi's type may grow around a loop before each step of widening.
+///
+/// It bounds a lattice with long chains, such as ranges of integers. Past it, the phi gets a wider
+/// type than it needs.
+pub(crate) const TRIPS_BEFORE_WIDENING: Budget = Budget::coarser_answer(64, 1);
+
+/// The groups in which an op's operands are tried with looser types.
+///
+/// It bounds an op with very many operands, since each try checks them all. The operands of one
+/// group get the same level, so a guard may stay tighter than it needs to be.
+pub(crate) const OPERAND_GROUPS: Budget = Budget::coarser_answer(8, 1);
+
+/// The definitions that are visited to see whether a constraint would tighten a guard.
+///
+/// It bounds many such questions about a long chain of definitions. Past it, the answer is that it might.
+pub(crate) const LOOKAHEAD: Budget = Budget::coarser_answer(1000, 0);
+
 // The engine.
 
 /// The nodes of snapshots that may be compared where predecessors meet, for each edge and write.
@@ -60,7 +201,6 @@ impl Budget {
 
     /// A budget whose size can show in a result. Tests shrink it as far as `least`.
     #[track_caller]
-    #[allow(dead_code)]
     const fn coarser_answer(usual: usize, least: usize) -> Self {
         Self {
             usual,

@@ -8,13 +8,10 @@ use alloc::{vec, vec::Vec};
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use super::shared_maps::{EMPTY, Map, SharedMaps};
+use super::shared_maps::{Map, SharedMaps};
+use super::trie::EMPTY;
+use crate::budgets::{FREE_VISITS, VISITS_PER_BLOCK};
 use crate::ir::{Block, Dialect, Edge, Function, Inst, Value};
-
-/// A block can be visited once for each loop around it. Past this many visits for each block on
-/// average, and [`FREE_VISITS`], a loop that changes any holder is taken to change them all.
-const VISITS_PER_BLOCK: usize = 32;
-const FREE_VISITS: usize = 1 << 16;
 
 /// A moment at which holders can be assigned.
 #[derive(Clone, Copy)]
@@ -54,7 +51,7 @@ impl Holdings {
         let order = function.reverse_postorder();
         let mut positions = SecondaryMap::<Block, usize>::new();
         (order.iter().enumerate()).for_each(|(position, &block)| positions[block] = position);
-        let mut visits_left = VISITS_PER_BLOCK * order.len() + FREE_VISITS;
+        let mut visits_left = VISITS_PER_BLOCK.get() * order.len() + FREE_VISITS.get();
         let (mut tops, mut waiting) = (vec![None; order.len()], BTreeSet::from([0]));
         while let Some(position) = waiting.pop_first() {
             visits_left = visits_left.saturating_sub(1);

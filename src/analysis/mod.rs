@@ -25,6 +25,7 @@ mod order;
 pub(crate) mod origins;
 mod shared_maps;
 mod shared_sets;
+mod trie;
 mod uses;
 
 use crate::ir::{Block, Dialect, Function, Handle, Ownership, Value};

@@ -1,79 +1,54 @@
-//! Sets of small numbers that share their common parts, so that many alike take little room.
+//! Sets of small numbers that share their common parts, so that many alike take little memory.
 //!
-//! A set is a binary trie with a word of bits at each leaf. Nodes never change.
-
-use alloc::{vec, vec::Vec};
+//! A set is a binary trie with a word of bits at each leaf.
 
 use hashbrown::HashMap;
 
-/// A node among its [`SharedSets`]. The default is empty.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
-pub(super) struct Set(u32);
+use super::trie::{EMPTY, Trie, Tries, pair, side};
+use crate::budgets::REMEMBERED_HEIGHT;
 
-const EMPTY: Set = Set(0);
-const LEAF_BITS: u32 = 6;
-/// Below this height, a union is cheaper to repeat than to remember.
-const REMEMBERED_HEIGHT: u32 = 3;
+/// A set among its [`SharedSets`]. The default is empty.
+pub(super) type Set = Trie;
 
 pub(super) struct SharedSets {
-    /// A leaf's bits, or an inner node's two halves.
-    nodes: Vec<u64>,
-    /// The height of every root. It is below 32, which bounds the recursion.
-    height: u32,
+    tries: Tries,
     unions: HashMap<(Set, Set), Set>,
 }
 
 impl SharedSets {
-    /// Makes room for the numbers below `bound`.
+    /// A store for sets of the numbers below `bound`.
     pub(super) fn new(bound: u32) -> Self {
-        Self {
-            nodes: vec![0],
-            height: (u32::BITS - bound.leading_zeros()).saturating_sub(LEAF_BITS),
-            unions: HashMap::new(),
-        }
+        Self { tries: Tries::new(key(bound)), unions: HashMap::new() }
     }
 
-    pub(super) fn contains(&self, mut set: Set, number: u32) -> bool {
-        for height in (1..=self.height).rev() {
-            set = self.halves(set)[side(number, height)];
-        }
-        self.word(set) & bit(number) != 0
+    pub(super) fn contains(&self, set: Set, number: u32) -> bool {
+        self.tries.word(self.tries.leaf(set, key(number))) & bit(number) != 0
     }
 
     /// The members, in rising order.
     pub(super) fn members(&self, set: Set) -> impl Iterator<Item = u32> + '_ {
-        let mut pending = vec![(set, self.height, 0)];
-        let (mut bits, mut base) = (0_u64, 0);
-        core::iter::from_fn(move || {
-            while bits == 0 {
-                match pending.pop()? {
-                    (EMPTY, ..) => {}
-                    (leaf, 0, start) => (bits, base) = (self.word(leaf), start),
-                    (inner, height, start) => {
-                        let [low, high] = self.halves(inner);
-                        pending.push((high, height - 1, start + (1 << (height - 1 + LEAF_BITS))));
-                        pending.push((low, height - 1, start));
-                    }
-                }
-            }
-            let lowest = bits.trailing_zeros();
-            bits &= bits - 1;
-            Some(base + lowest)
+        self.tries.changes(EMPTY, set).flat_map(|(key, leaf)| {
+            let mut bits = self.tries.word(leaf);
+            core::iter::from_fn(move || {
+                let lowest = (bits != 0).then(|| bits.trailing_zeros())?;
+                bits &= bits - 1;
+                Some(key * u64::BITS + lowest)
+            })
         })
     }
 
     /// `set` with the sorted `numbers` as well.
     pub(super) fn with(&mut self, set: Set, numbers: &[u32]) -> Set {
-        self.with_at(set, numbers, self.height)
+        self.with_at(set, numbers, self.tries.height)
     }
 
     /// The members of `set` that are less than `limit`, which must not exceed the bound.
     pub(super) fn below(&mut self, set: Set, limit: u32) -> Set {
-        self.below_at(set, limit, self.height)
+        self.below_at(set, limit, self.tries.height)
     }
 
     pub(super) fn union(&mut self, a: Set, b: Set) -> Set {
-        self.union_at(a, b, self.height)
+        self.union_at(a, b, self.tries.height)
     }
 
     fn with_at(&mut self, set: Set, numbers: &[u32], height: u32) -> Set {
@@ -81,10 +56,10 @@ impl SharedSets {
             return set;
         }
         let word = if height == 0 {
-            numbers.iter().fold(self.word(set), |word, &it| word | bit(it))
+            numbers.iter().fold(self.tries.word(set), |word, &it| word | bit(it))
         } else {
-            let [low, high] = self.halves(set);
-            let middle = numbers.partition_point(|&it| side(it, height) == 0);
+            let [low, high] = self.tries.halves(set);
+            let middle = numbers.partition_point(|&it| side(key(it), height) == 0);
             let low = self.with_at(low, &numbers[..middle], height - 1);
             pair(low, self.with_at(high, &numbers[middle..], height - 1))
         };
@@ -92,10 +67,10 @@ impl SharedSets {
     }
 
     fn below_at(&mut self, set: Set, limit: u32, height: u32) -> Set {
-        let word = match self.halves(set) {
+        let word = match self.tries.halves(set) {
             _ if set == EMPTY => 0,
-            _ if height == 0 => self.word(set) & (bit(limit) - 1),
-            [low, _] if side(limit, height) == 0 => {
+            _ if height == 0 => self.tries.word(set) & (bit(limit) - 1),
+            [low, _] if side(key(limit), height) == 0 => {
                 pair(self.below_at(low, limit, height - 1), EMPTY)
             }
             [low, high] => pair(low, self.below_at(high, limit, height - 1)),
@@ -105,16 +80,16 @@ impl SharedSets {
 
     fn union_at(&mut self, a: Set, b: Set, height: u32) -> Set {
         if a == b || a == EMPTY || b == EMPTY {
-            return Set(a.0.max(b.0));
+            return Trie(a.0.max(b.0));
         }
         if height == 0 {
-            return self.node(self.word(a) | self.word(b), [a, b]);
+            return self.node(self.tries.word(a) | self.tries.word(b), [a, b]);
         }
-        let is_remembered = height >= REMEMBERED_HEIGHT;
+        let is_remembered = height as usize >= REMEMBERED_HEIGHT.get();
         if is_remembered && let Some(&known) = self.unions.get(&(a, b)) {
             return known;
         }
-        let ([a_low, a_high], [b_low, b_high]) = (self.halves(a), self.halves(b));
+        let ([a_low, a_high], [b_low, b_high]) = (self.tries.halves(a), self.tries.halves(b));
         let low = self.union_at(a_low, b_low, height - 1);
         let high = self.union_at(a_high, b_high, height - 1);
         let union = self.node(pair(low, high), [a, b]);
@@ -126,30 +101,14 @@ impl SharedSets {
 
     /// A node that holds `word`: one of `candidates` if possible, which keeps sets shared.
     fn node(&mut self, word: u64, candidates: [Set; 2]) -> Set {
-        let same = candidates.into_iter().find(|&it| self.word(it) == word);
-        same.unwrap_or_else(|| {
-            self.nodes.push(word);
-            Set(self.nodes.len() as u32 - 1)
-        })
-    }
-
-    fn word(&self, set: Set) -> u64 {
-        self.nodes[set.0 as usize]
-    }
-
-    fn halves(&self, set: Set) -> [Set; 2] {
-        let word = self.word(set);
-        [Set(word as u32), Set((word >> 32) as u32)]
+        let same = candidates.into_iter().find(|&it| self.tries.word(it) == word);
+        same.unwrap_or_else(|| self.tries.push(word))
     }
 }
 
-fn pair(low: Set, high: Set) -> u64 {
-    u64::from(low.0) | u64::from(high.0) << 32
-}
-
-/// The half of a node at `height` that holds `number`.
-fn side(number: u32, height: u32) -> usize {
-    (number >> (height - 1 + LEAF_BITS) & 1) as usize
+/// The key of the leaf that holds `number`.
+fn key(number: u32) -> u32 {
+    number / u64::BITS
 }
 
 fn bit(number: u32) -> u64 {

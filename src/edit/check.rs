@@ -7,6 +7,7 @@ use hashbrown::HashSet;
 
 use super::Editor;
 use super::handles::misuse;
+use crate::budgets::MOST_SCANS;
 use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Edge, Inst, Origin, Use, Value};
 use crate::verify::dominance::{BrokenUse, Role};
@@ -23,9 +24,6 @@ pub(super) enum Check {
     /// The same for every argument of an edge.
     Args(Edge),
 }
-
-/// How often a scan may stand in for use lists. Making those costs about as much as these scans.
-const MOST_SCANS: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Pending {
@@ -136,7 +134,7 @@ impl<D: Dialect> Editor<'_, D> {
     /// Whether the values whose uses await a check have none. A pass that deletes in one
     /// transaction then needs no use lists.
     fn scan_shows_suspects_unused(&mut self) -> bool {
-        if self.uses.exist() || self.pending.scan_count == MOST_SCANS {
+        if self.uses.exist() || self.pending.scan_count >= MOST_SCANS.get() {
             return false;
         }
         let mut suspects = EntitySet::with_capacity(self.value_bound());

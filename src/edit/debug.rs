@@ -9,14 +9,12 @@ use hashbrown::HashMap;
 
 use super::change::Change;
 use super::{At, Editor};
+use crate::budgets::MOST_BYPASSED;
 use crate::ir::error::Error;
 use crate::ir::{Anchor, Block, Dialect, Inst, Mark, MarkList, SourceVar, Span, Value};
 
 /// The marks that name each value, among some that no longer do.
 pub(super) type MarksByValue = HashMap<Value, Vec<Mark>>;
-
-/// How many blocks without code an edit is checked for bypassing.
-const MOST_BYPASSED: usize = 64;
 
 /// Debug information.
 impl<D: Dialect> Editor<'_, D> {
@@ -104,8 +102,10 @@ impl<D: Dialect> Editor<'_, D> {
                 continue;
             };
             assigned.extend(self.marks(end).map(|(var, _)| (var, None)));
-            for target in self.successors(block).take(MOST_BYPASSED) {
-                if !blocks.contains(&target) && (blocks.len() < MOST_BYPASSED || target == new) {
+            for target in self.successors(block).take(MOST_BYPASSED.get()) {
+                if !blocks.contains(&target)
+                    && (blocks.len() < MOST_BYPASSED.get() || target == new)
+                {
                     blocks.push(target);
                 }
             }

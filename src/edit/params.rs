@@ -5,11 +5,9 @@ use alloc::{format, vec::Vec};
 use super::Editor;
 use super::change::Change;
 use super::handles::misuse;
+use crate::budgets::MOST_TO_REMOVE_SINGLY;
 use crate::ir::error::Error;
 use crate::ir::{Block, Definition, Dialect, Edge, Function, Value};
-
-/// Up to this many parameters of a block go one by one. For more, those that stay are put back.
-const MOST_TO_REMOVE_SINGLY: usize = 8;
 
 /// Block parameters.
 impl<D: Dialect> Editor<'_, D> {
@@ -65,7 +63,7 @@ impl<D: Dialect> Editor<'_, D> {
     /// Takes sorted places in one block.
     fn remove_positions(&mut self, removed: &[(Block, usize)]) {
         let (block, first) = removed[0];
-        if removed.len() <= MOST_TO_REMOVE_SINGLY {
+        if removed.len() <= MOST_TO_REMOVE_SINGLY.get() {
             for &(_, position) in removed.iter().rev() {
                 self.change(Change::RemoveParam(block, position));
             }

@@ -4,6 +4,7 @@ use core::iter::successors;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
+use crate::budgets::POSITION_GAP;
 use crate::ir::{Block, Definition, Dialect, Function, Inst, Value};
 
 /// What a block has from its start has position 0, and its instructions higher ones.
@@ -14,14 +15,12 @@ pub(super) struct Positions {
     numbered: EntitySet<Block>,
 }
 
-const GAP: u64 = 1 << 28;
-
 impl Positions {
     pub(super) fn of<D: Dialect>(&mut self, function: &Function<D>, inst: Inst) -> u64 {
         let block = function.inst_block(inst);
         if self.numbered.insert(block) {
             for (member, count) in function.insts(block).zip(1..) {
-                self.numbers[member] = count * GAP;
+                self.numbers[member] = count * POSITION_GAP.get() as u64;
             }
         }
         self.numbers[inst]
@@ -61,7 +60,7 @@ impl Positions {
         let mut ends = run.clone().skip(1).zip(2_u64..);
         let (count, step) = ends
             .find(|&(end, gaps)| self.numbers[end] - base >= gaps * gaps)
-            .map_or((usize::MAX, GAP), |(end, gaps)| {
+            .map_or((usize::MAX, POSITION_GAP.get() as u64), |(end, gaps)| {
                 (gaps as usize - 1, (self.numbers[end] - base) / gaps)
             });
         for (member, steps) in run.take(count).zip(1..) {

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use super::{remove_dead_instructions, remove_redundant_phis, remove_unreachable_blocks};
 use crate::analysis::Origins;
+use crate::budgets::MOST_VIEWS;
 use crate::edit::{At, Editor};
 use crate::{Block, Definition, Dialect, Edge, Error, Function, Inst, Kind, Label, Value};
 
@@ -132,9 +133,8 @@ fn known_handler<D: Throws>(
 
 /// The origin of `value`, and then those behind a few assertions, such as [`jump_along`] leaves.
 fn views_of<D: Dialect>(function: &Function<D>, value: Value, origins: &mut Origins) -> Vec<Value> {
-    const MOST_VIEWS: usize = 8;
     let (mut views, mut next) = (Vec::new(), Some(value));
-    while let Some(value) = next.filter(|_| views.len() < MOST_VIEWS) {
+    while let Some(value) = next.filter(|_| views.len() < MOST_VIEWS.get()) {
         let origin = origins.of(function, value);
         views.push(origin);
         next = match function.definition(origin) {

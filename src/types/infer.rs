@@ -13,12 +13,10 @@ use cranelift_entity::EntitySet;
 
 use super::Lattice;
 use super::results::{evaluate, is_unwritten, refusal, typed_operands};
+use crate::budgets::TRIPS_BEFORE_WIDENING;
 use crate::ir::error::Error;
 use crate::ir::{Block, Edge, Function, Inst, StoredKind, Use, Value};
 use crate::table::Table;
-
-/// How often a phi may grow around a loop before each step of widening.
-const TRIPS_BEFORE_WIDENING: u32 = 64;
 
 /// The number of no step and no user.
 const NONE: u32 = u32::MAX;
@@ -363,8 +361,9 @@ impl<Type: Copy + Eq> Solver<Type> {
         match &mut step.subject {
             Subject::Phi { phi, joined, bound } => {
                 let Some(ty) = joined else { return };
-                if step.trips > TRIPS_BEFORE_WIDENING {
-                    let wide = match step.trips > 2 * TRIPS_BEFORE_WIDENING {
+                let most_trips = TRIPS_BEFORE_WIDENING.get() as u32;
+                if step.trips > most_trips {
+                    let wide = match step.trips > 2 * most_trips {
                         true => dialect.top(),
                         false => dialect.join(*ty, dialect.widen(*ty)),
                     };

@@ -12,14 +12,9 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::{Constraint, Ladder};
+use crate::budgets::{LOOKAHEAD, OPERAND_GROUPS};
 use crate::ir::{Definition, Dialect, Function, Inst, Kind, Value};
 use crate::verify::types::fits;
-
-/// An op's operands get their levels in at most this many groups, so a wide op takes linear time.
-const OPERAND_GROUPS: usize = 8;
-
-/// How many definitions [`Needs::would_tighten`] visits before it gives the safe answer.
-const LOOKAHEAD: usize = 1000;
 
 /// A function that may be unfinished.
 pub(crate) trait Flow<D: Dialect> {
@@ -195,9 +190,9 @@ impl<Level: Copy + Ord> Needs<Level> {
     ) {
         let dialect = function.dialect();
         let type_of = |&value: &Value| function.ty(function.resolve(value));
-        let mut types = SmallVec::<[D::Type; OPERAND_GROUPS]>::new();
+        let mut types = SmallVec::<[D::Type; 8]>::new();
         operands.iter().for_each(|it| types.push(type_of(it)));
-        let size = operands.len().div_ceil(OPERAND_GROUPS).max(1);
+        let size = operands.len().div_ceil(OPERAND_GROUPS.get()).max(1);
         for (index, group) in operands.chunks(size).enumerate() {
             let is_loose = |&value: &Value| self.is_loose(function, function.resolve(value));
             if !group.iter().any(is_loose) {
@@ -249,7 +244,7 @@ impl<Level: Copy + Ord> Needs<Level> {
             might = flow.settled(value).is_none_or(|value| {
                 undo.push((value, self.at[value]));
                 self.arrive(flow, value, constraint, scratch)
-                    || undo.len() + self.work.len() > LOOKAHEAD
+                    || undo.len() + self.work.len() > LOOKAHEAD.get()
             });
         }
         self.work.clear();

@@ -131,10 +131,12 @@ fn passes_use_only_the_public_api() {
         root()
     );
     // A private macro gives the passes' documentation its set-up.
-    let crate_root = "extern crate alloc; use sealant::*; pub mod passes;
+    let crate_root = "extern crate alloc; use sealant::*; pub mod passes; mod budgets;
         mod edit { pub use sealant::edit::*; pub(crate) use core::concat as example; }";
     let mut outside = library();
-    outside.retain(|path, _| path.starts_with("src/passes") || !path.starts_with("src"));
+    // The budgets are plain numbers, and give a pass no access to anything.
+    let is_copied = |path: &Path| path.starts_with("src/passes") || path.ends_with("budgets.rs");
+    outside.retain(|path, _| is_copied(path) || !path.starts_with("src"));
     outside.insert("Cargo.toml".into(), manifest);
     outside.insert("src/lib.rs".into(), crate_root.into());
     assert_no_errors(

@@ -6,14 +6,11 @@ use cranelift_entity::EntityRef;
 use hashbrown::{HashMap, HashSet};
 
 use super::Write;
+use crate::budgets::MARK_REPAIR_STEPS;
 use crate::edit::Editor;
 use crate::edit::change::Change;
 use crate::edit::tree::Tree;
 use crate::ir::{Block, Definition, Dialect, Function, SourceVar, Value};
-
-/// The instructions, marks and edges that may be looked at to show that a new phi holds a variable.
-/// Without a limit, each of many repairs could walk the whole function.
-const MOST_STEPS: usize = 4096;
 
 impl<D: Dialect> Editor<'_, D> {
     /// Repairs the marks of a value and its copy, whose uses need no repair.
@@ -97,7 +94,8 @@ fn arrives_in<D: Dialect>(
             }
             for inst in function.insts(source).rev() {
                 steps += 1 + function.mark_ids(inst).count();
-                if steps > MOST_STEPS || function.results(inst).any(|it| it == passed) {
+                if steps > MARK_REPAIR_STEPS.get() || function.results(inst).any(|it| it == passed)
+                {
                     return false;
                 }
                 last = function.marks(inst).filter(|it| it.0 == var).last();

@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use super::Editor;
 use super::change::Change;
 use super::copies::Copies;
+use crate::budgets::MOST_WRITES_TO_SKIP;
 use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Inst, Use, Value};
 use region::{Region, Solution, Source};
@@ -19,10 +20,6 @@ struct Write {
     position: u64,
     value: Value,
 }
-
-/// The most definitions for which repair skips the parts of the dominator tree that hold none.
-/// Each skip costs a query for each definition.
-const MOST_WRITES_TO_SKIP: usize = 16;
 
 /// Repair. It looks only at reachable code, so put the edges in place first.
 impl<D: Dialect> Editor<'_, D> {
@@ -180,7 +177,7 @@ impl<D: Dialect> Editor<'_, D> {
     /// The paths between them stay in its subtree, which holds no write.
     fn same_start(&mut self, block: Block, written: &[Block]) -> Block {
         let (tree, view) = self.tree();
-        match written.len() <= MOST_WRITES_TO_SKIP {
+        match written.len() <= MOST_WRITES_TO_SKIP.get() {
             true => tree.highest_without(view.function, block, written),
             false => block,
         }

@@ -12,14 +12,9 @@ use hashbrown::HashSet;
 use super::nodes::{Node, ROOT};
 use super::program::Flow;
 use super::{Tree, View};
+use crate::budgets::{CROWD, CROWD_STEPS_PER_ITEM};
 use crate::graph::dominators::Program;
 use crate::ir::{Block, Dialect, Use};
-
-/// Up to this many children are cheap enough to move exactly.
-const CROWD: usize = 8;
-
-/// What may be spent here for each block, instruction and use that becomes reachable.
-const STEPS_PER_ITEM: usize = 8;
 
 impl Tree {
     /// Prepares for edges that revive code: the crowded blocks that this code will bypass give up
@@ -31,14 +26,14 @@ impl Tree {
         targets: impl Iterator<Item = Block>,
     ) -> Vec<Option<Use>> {
         let (exits, size) = self.exits_of_revived(view, targets);
-        let (mut steps, mut unproved) = (STEPS_PER_ITEM * size, Vec::new());
+        let (mut steps, mut unproved) = (CROWD_STEPS_PER_ITEM.get() * size, Vec::new());
         for mut block in exits {
             while steps > 0
                 && let Some(parent) = self.parent(self.nodes.of(block))
                 && !self.shows(parent, self.nodes.of(source))
             {
                 steps -= 1;
-                if self.children(parent).nth(CROWD).is_none() {
+                if self.children(parent).nth(CROWD.get()).is_none() {
                     block = self.nodes.block(view.function, parent);
                     continue;
                 }

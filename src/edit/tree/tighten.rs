@@ -10,9 +10,8 @@ use hashbrown::HashSet;
 use super::Tree;
 use super::nodes::Node;
 use super::subgraph::Subgraph;
+use crate::budgets::{LONG_SEARCH, REACHABILITY_STEPS, TIGHTEN_STEPS};
 use crate::ir::{Dialect, Function};
-
-const LONG_SEARCH: usize = 16;
 
 pub(super) enum Outcome {
     Shown,
@@ -31,7 +30,7 @@ impl Tree {
         b: Node,
     ) -> Outcome {
         self.drop_unreachable(function);
-        let mut budget = 2 * function.edge_bound();
+        let mut budget = TIGHTEN_STEPS.get() * function.edge_bound();
         while !self.shows(a, b) {
             if !self.holds(a) {
                 return Outcome::Bypassed;
@@ -138,13 +137,14 @@ impl Tree {
         blocks.append(&mut self.haunted);
         blocks.sort_unstable();
         blocks.dedup();
-        let (mut budget, mut far) = (function.edge_bound(), None);
+        let mut budget = REACHABILITY_STEPS.get() * function.edge_bound();
+        let mut far = None;
         for block in blocks {
             let (node, before) = (self.nodes.of(block), budget);
             if budget == 0 || !self.parent_leads_to(function, node, None, &mut budget) {
                 return false;
             }
-            if before - budget > LONG_SEARCH {
+            if before - budget > LONG_SEARCH.get() {
                 far = Some(node);
             }
         }

@@ -4,15 +4,14 @@ use alloc::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
+use crate::budgets::LISTED_RANGES;
+
 /// The points from `start` up to, but without, `end`.
 #[derive(Clone, Copy)]
 pub(super) struct Range {
     pub(super) start: u32,
     pub(super) end: u32,
 }
-
-/// The most ranges that stand in a list. Inserting into a longer one would be quadratic.
-const FEW: usize = 64;
 
 /// Ranges that do not overlap.
 #[derive(Clone, Default)]
@@ -46,7 +45,7 @@ impl RangeSet {
 
     pub(super) fn extend(&mut self, ranges: impl Iterator<Item = Range>) {
         for range in ranges {
-            if self.few.len() == FEW {
+            if self.few.len() >= LISTED_RANGES.get() {
                 self.many.insert(range.start, range.end);
             } else if self.few.last().is_none_or(|it| it.start < range.start) {
                 self.few.push(range);

@@ -15,13 +15,9 @@ use super::range_set::Range;
 use super::sites::{FarUse, FarValue, Sites};
 use super::walk::{BATCH, Walker};
 use super::{Line, Place};
+use crate::budgets::{SHARED_WALK_STEPS, WALK_STEPS_PER_USE};
 use crate::graph::Groups;
 use crate::ir::Dialect;
-
-/// The steps that a walk may take for each use, before it draws on the shared budget.
-const STEPS_PER_USE: usize = 16;
-/// The shared budget, for each point and use of the function.
-const SHARED_STEPS: usize = 32;
 
 pub(super) struct Ranges {
     /// Each value's range, from its first point to its last. A value without a slot ends at 0.
@@ -83,7 +79,7 @@ pub(super) fn find<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Ranges {
 /// Returns the values that the budget did not suffice for.
 fn walk_far_values(sites: &Sites, ranges: &mut Ranges) -> Vec<FarValue> {
     let point_count = sites.starts[sites.starts.len() - 1] as usize;
-    let mut walker = Walker::new(sites, SHARED_STEPS * (point_count + sites.use_count));
+    let mut walker = Walker::new(sites, SHARED_WALK_STEPS.get() * (point_count + sites.use_count));
     let (batches, mut uses) = (sites.far_values.chunks(BATCH), Groups::default());
     let by_batch = |it: &FarUse| (it.number / BATCH as u32, *it);
     uses.refill(batches.len(), sites.far_uses.iter().map(by_batch));
@@ -92,7 +88,7 @@ fn walk_far_values(sites: &Sites, ranges: &mut Ranges) -> Vec<FarValue> {
     let mut given_up = Vec::new();
     for (batch, values) in batches.enumerate() {
         let shared = walker.budget;
-        walker.budget += STEPS_PER_USE * uses[batch].len();
+        walker.budget += WALK_STEPS_PER_USE.get() * uses[batch].len();
         if walker.walk(values, &uses[batch]) {
             let value = |bit: usize| values[bit.min(values.len() - 1)].value as usize;
             found.clear();

@@ -12,9 +12,7 @@ use smallvec::SmallVec;
 
 use super::Slot;
 use super::range_set::{Range, RangeSet};
-
-/// How many slots a web tries to fit into. Trying all would be quadratic.
-const RECENT_SLOTS: usize = 16;
+use crate::budgets::RECENT_SLOTS;
 
 pub(super) struct Scan<Type> {
     pub(super) types: PrimaryMap<Slot, Type>,
@@ -46,7 +44,7 @@ struct Hold {
 struct Pool {
     free: FreeSlots,
     /// Slots that were given to webs with gaps. The latest comes last.
-    recent: SmallVec<[Slot; RECENT_SLOTS]>,
+    recent: SmallVec<[Slot; 16]>,
 }
 
 impl<Type: Copy + Eq + Hash> Scan<Type> {
@@ -132,7 +130,7 @@ impl<Type: Copy + Eq + Hash> Scan<Type> {
 impl Pool {
     fn note_gaps(&mut self, slot: Slot) {
         self.recent.retain(|&mut other| other != slot);
-        if self.recent.len() == RECENT_SLOTS {
+        if self.recent.len() >= RECENT_SLOTS.get() {
             self.recent.remove(0);
         }
         self.recent.push(slot);

@@ -8,6 +8,7 @@
 use alloc::{collections::BinaryHeap, vec::Vec};
 
 use super::{Forest, NONE, SemiNca};
+use crate::budgets::FIRST_TURN_STEPS;
 
 /// A graph with uses, each of which one node must dominate.
 pub(crate) trait Program {
@@ -41,9 +42,9 @@ pub(crate) struct DynamicTree {
 /// A search has used up its steps.
 struct Spent;
 
-struct Budget(usize);
+struct StepsLeft(usize);
 
-impl Budget {
+impl StepsLeft {
     fn step(&mut self) -> Result<(), Spent> {
         self.0 = self.0.checked_sub(1).ok_or(Spent)?;
         Ok(())
@@ -153,12 +154,13 @@ impl DynamicTree {
         anchor: u32,
         broken: &mut Vec<P::Use>,
     ) {
-        let (broken_before, moves_before, mut steps) = (broken.len(), self.moves.len(), 4);
+        let (broken_before, moves_before) = (broken.len(), self.moves.len());
+        let mut steps = FIRST_TURN_STEPS.get();
         loop {
-            if self.search_below(program, target, anchor, Budget(steps)).is_ok() {
+            if self.search_below(program, target, anchor, StepsLeft(steps)).is_ok() {
                 return self.check_found(program, broken);
             }
-            if self.search_above(program, target, anchor, Budget(steps), broken).is_ok() {
+            if self.search_above(program, target, anchor, StepsLeft(steps), broken).is_ok() {
                 return;
             }
             broken.truncate(broken_before);
@@ -176,7 +178,7 @@ impl DynamicTree {
         program: &impl Program,
         target: u32,
         anchor: u32,
-        budget: Budget,
+        budget: StepsLeft,
     ) -> Result<(), Spent> {
         let result = self.walk_subtrees(program, target, anchor, budget);
         self.found.iter().for_each(|&node| self.found_under[node as usize] = NONE);
@@ -194,7 +196,7 @@ impl DynamicTree {
         program: &impl Program,
         target: u32,
         anchor: u32,
-        mut budget: Budget,
+        mut budget: StepsLeft,
     ) -> Result<(), Spent> {
         let anchor_depth = self.forest.depth(anchor);
         self.deepest_first.push((0, target));
@@ -247,7 +249,7 @@ impl DynamicTree {
         program: &P,
         target: u32,
         anchor: u32,
-        mut budget: Budget,
+        mut budget: StepsLeft,
         broken: &mut Vec<P::Use>,
     ) -> Result<(), Spent> {
         let mut node = self.forest.parent(target);
@@ -272,7 +274,7 @@ impl DynamicTree {
         program: &impl Program,
         parent: u32,
         anchor: u32,
-        budget: &mut Budget,
+        budget: &mut StepsLeft,
     ) -> Result<bool, Spent> {
         let moves_before = self.moves.len();
         self.list_children(parent, budget)?;
@@ -288,7 +290,7 @@ impl DynamicTree {
         Ok(self.moves.len() > moves_before)
     }
 
-    fn list_children(&mut self, parent: u32, budget: &mut Budget) -> Result<(), Spent> {
+    fn list_children(&mut self, parent: u32, budget: &mut StepsLeft) -> Result<(), Spent> {
         self.siblings.clear();
         for child in self.forest.children(parent) {
             budget.step()?;

@@ -4,6 +4,8 @@
 
 use alloc::vec::Vec;
 
+use crate::budgets::SINGLE_ANCESTOR_STEPS;
+
 /// Node 0 is the root.
 #[derive(Clone, Default)]
 pub(crate) struct JumpTree {
@@ -90,8 +92,7 @@ impl JumpTree {
     /// the answer. That settles the usual case of near relatives in a few steps.
     #[inline]
     pub(crate) fn nearest_common_ancestor(&self, mut a: u32, mut b: u32) -> u32 {
-        const SINGLE_STEPS: usize = 8;
-        for _ in 0..SINGLE_STEPS {
+        for _ in 0..SINGLE_ANCESTOR_STEPS.get() {
             if a == b {
                 return a;
             }
