@@ -2,10 +2,10 @@
 
 use cranelift_entity::EntityRef;
 
-use super::finish::Finisher;
+use super::finish::{BlockPhis, Finisher};
 use super::host::{PhiBuffer, cast};
 use super::ids::{Block, MAX_IDS, Value, Variable};
-use super::{Engine, ErrorKind, Host, Ir, Phis};
+use super::{Cfg, Engine, ErrorKind, Host, Ir, Phis};
 use crate::table::Table;
 
 /// An id that cannot be taken.
@@ -78,6 +78,16 @@ impl HostIds {
         self.note_value(value);
         value
     }
+
+    #[inline]
+    fn accept_phi(&mut self, phi: Result<Value, BadId>) -> Value {
+        let phi = self.accept(phi.and_then(|phi| match self.is_phi.get(phi) {
+            Some(true) => Err(BadId::Reused(phi.index())),
+            _ => Ok(phi),
+        }));
+        self.is_phi.set_or_extend(phi, true, false);
+        phi
+    }
 }
 
 pub(super) struct CheckedHost<'a, H> {
@@ -88,13 +98,7 @@ pub(super) struct CheckedHost<'a, H> {
 impl<H: Host> Ir for CheckedHost<'_, H> {
     fn new_phi(&mut self, block: Block, variable: Variable) -> Value {
         let phi = self.host.new_phi(cast(block), cast(variable));
-        let phi = self.ids.check(phi).and_then(|phi| match self.ids.is_phi.get(phi) {
-            Some(true) => Err(BadId::Reused(phi.index())),
-            _ => Ok(phi),
-        });
-        let phi = self.ids.accept(phi);
-        self.ids.is_phi.set_or_extend(phi, true, false);
-        phi
+        self.ids.accept_phi(self.ids.check(phi))
     }
 
     fn unwritten(&mut self, variable: Variable) -> Value {
@@ -117,33 +121,41 @@ impl<H: Host> CheckedHost<'_, H> {
         finisher: &mut Finisher,
         buffer: &mut PhiBuffer,
     ) {
-        let outcome = finisher.conclude(engine, self);
+        let placement = finisher.conclude(engine, self);
         if self.ids.fault.is_some() {
             return;
         }
-        for (phi, replacement) in outcome.removed() {
+        for (phi, replacement) in placement.removed() {
             self.host.remove_phi(cast(phi), replacement.map(cast));
         }
-        let cfg = outcome.cfg();
-        for phis in outcome.blocks() {
-            buffer.values.clear();
-            buffer.values.extend(phis.values());
-            buffer.sources.clear();
-            buffer.sources.extend(cfg.sources(phis.block));
-            buffer.sources.reverse();
-            buffer.inputs.clear();
-            let mut live_edges = 0..;
-            for &source in &buffer.sources {
-                // A host keeps its unreachable blocks, so their edges need inputs too.
-                match cfg[source].is_reachable().then(|| live_edges.next()).flatten() {
-                    Some(edge) => buffer.inputs.extend(phis.operands(edge)),
-                    None => (buffer.inputs).extend(phis.variables().map(|it| self.unwritten(it))),
-                }
-            }
+        for phis in placement.blocks() {
+            buffer.fill(&phis, placement.cfg(), self);
             if self.ids.fault.is_some() {
                 return;
             }
             self.host.complete_phis(cast(phis.block), Phis::new(buffer));
+        }
+    }
+}
+
+impl PhiBuffer {
+    /// Takes in the phis of one block, with their inputs.
+    fn fill(&mut self, phis: &BlockPhis<'_>, cfg: &Cfg, ir: &mut dyn Ir) {
+        self.values.clear();
+        self.values.extend(phis.values());
+        self.sources.clear();
+        self.sources.extend(cfg.sources(phis.block));
+        self.sources.reverse();
+        self.inputs.clear();
+        let mut live_edge = 0;
+        for &source in &self.sources {
+            if cfg[source].is_reachable() {
+                self.inputs.extend(phis.operands(live_edge));
+                live_edge += 1;
+            } else {
+                // A host keeps its unreachable blocks, so their edges need inputs too.
+                self.inputs.extend(phis.variables().map(|it| ir.unwritten(it)));
+            }
         }
     }
 }

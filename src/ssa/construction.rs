@@ -32,7 +32,7 @@ pub struct Ssa<Block, Variable, Value> {
     ids: PhantomData<(Block, Variable, Value)>,
 }
 
-type Outcome<T, Block, Variable> = Result<T, Error<Block, Variable>>;
+type Checked<T, Block, Variable> = Result<T, Error<Block, Variable>>;
 
 impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variable, Value> {
     /// Begins a function. No edge may enter its `entry`.
@@ -210,7 +210,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         host: &mut impl Host<Block = Block, Variable = Variable, Value = Value>,
     ) -> Result<(), Error<Block, Variable>> {
         self.audit()?;
-        let (room, ids) = (self.room()?, &mut self.host_ids);
+        let (size_left, ids) = (self.size_left()?, &mut self.host_ids);
         let (engine, finisher) = (&mut self.engine, &mut self.finisher);
         let value_count = ids.value_count;
         let used = host.operands().filter_map(|value| match ids.check(value) {
@@ -225,7 +225,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         (self.is_finished, self.calls_until_audit) = (true, 0);
 
         let mut host = CheckedHost { host, ids };
-        if finisher.solve(engine, &mut host, room).is_err() {
+        if finisher.solve(engine, &mut host, size_left).is_err() {
             return reject(ErrorKind::Limit(host.ids.size_limit));
         }
         let reads = finisher.undefined_reads(engine);
@@ -237,7 +237,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
     }
 
     #[track_caller]
-    fn report(&self, reads: &[(usize, super::WatchedRead)]) -> Outcome<(), Block, Variable> {
+    fn report(&self, reads: &[(usize, super::WatchedRead)]) -> Checked<(), Block, Variable> {
         if reads.is_empty() {
             return Ok(());
         }
@@ -261,7 +261,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
 
     #[inline(always)]
     #[track_caller]
-    fn block(&mut self, block: Block) -> Outcome<ids::Block, Block, Variable> {
+    fn block(&mut self, block: Block) -> Checked<ids::Block, Block, Variable> {
         let block = self.check_id(block)?;
         self.engine.cfg.include(block);
         Ok(block)
@@ -272,7 +272,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
     pub(super) fn check_id<Id: EntityRef>(
         &self,
         id: impl EntityRef,
-    ) -> Outcome<Id, Block, Variable> {
+    ) -> Checked<Id, Block, Variable> {
         match self.host_ids.check(id) {
             Ok(id) => Ok(id),
             Err(fault) => reject(fault.into()),
@@ -281,7 +281,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
 
     #[inline(always)]
     #[track_caller]
-    pub(super) fn check_state(&mut self) -> Outcome<(), Block, Variable> {
+    pub(super) fn check_state(&mut self) -> Checked<(), Block, Variable> {
         if self.calls_until_audit == 0 {
             self.audit()?;
         }
@@ -291,30 +291,30 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
 
     #[cold]
     #[track_caller]
-    fn audit(&mut self) -> Outcome<(), Block, Variable> {
+    fn audit(&mut self) -> Checked<(), Block, Variable> {
         self.check_host()?;
         if self.is_finished {
             return reject(ErrorKind::Finished);
         }
-        self.room()?;
+        self.size_left()?;
         self.calls_until_audit = CALLS_BETWEEN_AUDITS;
         Ok(())
     }
 
     /// How much the function may still grow.
     #[track_caller]
-    fn room(&self) -> Outcome<usize, Block, Variable> {
+    fn size_left(&self) -> Checked<usize, Block, Variable> {
         let (cfg, ids) = (&self.engine.cfg, &self.host_ids);
         let size = self.engine.size() + cfg.block_count() + cfg.edge_count() + ids.value_count;
         match ids.size_limit.checked_sub(size) {
-            Some(room) => Ok(room),
+            Some(size_left) => Ok(size_left),
             None => reject(ErrorKind::Limit(ids.size_limit)),
         }
     }
 
     #[inline(always)]
     #[track_caller]
-    fn check_host(&mut self) -> Outcome<(), Block, Variable> {
+    fn check_host(&mut self) -> Checked<(), Block, Variable> {
         let Some(fault) = self.host_ids.fault else {
             return Ok(());
         };
@@ -324,7 +324,7 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
 
     #[inline(always)]
     #[track_caller]
-    fn check_seal(&mut self, sealed: Result<(), Refusal>) -> Outcome<(), Block, Variable> {
+    fn check_seal(&mut self, sealed: Result<(), Refusal>) -> Checked<(), Block, Variable> {
         match sealed {
             Ok(()) => self.check_host(),
             Err(refusal) => reject(refusal.into_kind()),

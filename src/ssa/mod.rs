@@ -60,6 +60,7 @@ mod finish;
 mod host;
 pub(crate) mod ids;
 mod phis;
+mod rare;
 mod snapshots;
 
 pub use construction::Ssa;
@@ -69,8 +70,9 @@ pub use host::{Host, Index, Phis};
 
 pub(crate) use crate::graph::ValueFlow;
 pub(crate) use cfg::{Cfg, Refusal};
-pub(crate) use engine::{Engine, Ir, Origin, WatchedRead};
+pub(crate) use engine::{Engine, Ir, WatchedRead};
 pub(crate) use finish::{Evidence, Finisher, TooLarge};
+pub(crate) use rare::Origin;
 
 /// How large a function may grow, unless [`Ssa::set_size_limit`] or
 /// `Builder::set_size_limit` says otherwise.
@@ -80,6 +82,6 @@ pub(crate) use finish::{Evidence, Finisher, TooLarge};
 /// gigabytes.
 pub const DEFAULT_SIZE_LIMIT: usize = 1 << 25;
 
-/// No limit can be higher, because ids have 30 bits. The rest is room for the calls that are made
+/// No limit can be higher, because ids have 30 bits. The rest is a margin for the calls that are made
 /// between two checks.
 pub(crate) const MAX_SIZE_LIMIT: usize = 1 << 29;

@@ -4,10 +4,9 @@ use alloc::vec::Vec;
 use core::{fmt, marker::PhantomData};
 
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
-use super::dynamic::{DynamicTree, Program};
-use super::pairs::{Pair, Pairs};
-use super::{Graph, path_avoiding};
+use super::raw_checker::RawChecker;
 
 /// Checks that definitions dominate uses, as each use and each edge is added.
 ///
@@ -32,10 +31,10 @@ use super::{Graph, path_avoiding};
 /// ```
 #[derive(Clone)]
 pub struct DominanceChecker<Block, Use> {
-    record: Record<Block, Use>,
-    tree: DynamicTree,
-    is_stale: bool,
-    broken: Vec<u32>,
+    checker: RawChecker,
+    /// What each use in the record was added with.
+    tags: Vec<Use>,
+    block: PhantomData<Block>,
 }
 
 /// A use that its definition would not dominate. The call that found it has changed nothing.
@@ -58,32 +57,16 @@ impl<Block: fmt::Debug, Use: fmt::Debug> fmt::Display for Violation<Block, Use> 
 
 impl<Block: fmt::Debug, Use: fmt::Debug> core::error::Error for Violation<Block, Use> {}
 
-#[derive(Clone)]
-struct Record<Block, Use> {
-    entry: u32,
-    edges: Pairs,
-    /// From each definition's block to the use's.
-    uses: Pairs,
-    tags: Vec<Use>,
-    block: PhantomData<Block>,
-}
-
 impl<Block: EntityRef, Use: Clone> DominanceChecker<Block, Use> {
     /// Begins with `entry` alone. Blocks need no declaration, but their indices must be dense.
     pub fn new(entry: Block) -> Self {
-        let (edges, uses) = (Pairs::default(), Pairs::default());
-        let record =
-            Record { entry: raw(entry), edges, uses, tags: Vec::new(), block: PhantomData };
-        Self { record, tree: DynamicTree::default(), is_stale: true, broken: Vec::new() }
+        Self { checker: RawChecker::new(raw(entry)), tags: Vec::new(), block: PhantomData }
     }
 
     /// Begins another graph, and keeps the memory.
     pub fn restart(&mut self, entry: Block) {
-        self.record.entry = raw(entry);
-        self.record.edges.clear();
-        self.record.uses.clear();
-        self.record.tags.clear();
-        self.is_stale = true;
+        self.checker.restart(raw(entry));
+        self.tags.clear();
     }
 
     /// Adds a use in `block` of something that `definition` defines. A phi's input is used in the
@@ -102,19 +85,18 @@ impl<Block: EntityRef, Use: Clone> DominanceChecker<Block, Use> {
 
     /// Adds an edge, unless that breaks an earlier use.
     pub fn add_edge(&mut self, from: Block, to: Block) -> Result<(), Violation<Block, Use>> {
-        let Err(index) = self.propose_edges(from, &[to], |_| None) else {
+        let Err(index) = self.checker.propose_edges(raw(from), &[raw(to)], &mut |_| None) else {
             return Ok(());
         };
-        let Pair { first, second, .. } = self.record.uses.pairs[index];
-        let violation = self.violation(first, second, self.record.tags[index].clone());
-        self.withdraw_edges(1);
+        let (definition, block) = self.checker.use_at(index);
+        let violation = self.violation(definition, block, self.tags[index].clone());
+        self.checker.withdraw_edges(1);
         Err(violation)
     }
 
     /// Whether every path so far from the entry to `b` includes `a`.
     pub fn dominates(&mut self, a: Block, b: Block) -> bool {
-        self.refresh();
-        self.tree.dominates(raw(a), raw(b))
+        self.checker.dominates(raw(a), raw(b))
     }
 
     pub(crate) fn try_use(&mut self, definition: Block, block: Block, usage: Use) -> bool {
@@ -131,104 +113,35 @@ impl<Block: EntityRef, Use: Clone> DominanceChecker<Block, Use> {
         &mut self,
         from: Block,
         targets: &[Block],
-        relocate: impl FnMut(&Use) -> Option<Block>,
+        mut relocate: impl FnMut(&Use) -> Option<Block>,
     ) -> Result<(), Use> {
-        self.propose_edges(from, targets, relocate).map_err(|index| {
-            self.withdraw_edges(targets.len());
-            self.record.tags[index].clone()
+        let targets: SmallVec<[u32; 4]> = targets.iter().map(|&it| raw(it)).collect();
+        let relocate = &mut |index: usize| relocate(&self.tags[index]).map(raw);
+        self.checker.propose_edges(raw(from), &targets, relocate).map_err(|index| {
+            self.checker.withdraw_edges(targets.len());
+            self.tags[index].clone()
         })
     }
 
     /// Adds a use that is known to be valid.
     pub(crate) fn assume_use(&mut self, definition: Block, block: Block, usage: Use) {
-        if definition != block && raw(definition) != self.record.entry {
-            self.record.uses.push(raw(definition), raw(block));
-            self.record.tags.push(usage);
+        if self.checker.record_use(raw(definition), raw(block)) {
+            self.tags.push(usage);
         }
     }
 
     /// Adds an edge that is known to break nothing.
     pub(crate) fn assume_edge(&mut self, from: Block, to: Block) {
-        self.record.edges.push(raw(from), raw(to));
-        self.is_stale = true;
-    }
-
-    /// Adds the edges whatever they break, and returns the index of the earliest broken use.
-    fn propose_edges(
-        &mut self,
-        from: Block,
-        targets: &[Block],
-        mut relocate: impl FnMut(&Use) -> Option<Block>,
-    ) -> Result<(), usize> {
-        self.refresh();
-        let targets = targets.iter().map(|&target| raw(target));
-        targets.clone().for_each(|target| self.record.edges.push(raw(from), target));
-        self.broken.clear();
-        self.tree.add_edges(&self.record, raw(from), targets, &mut self.broken);
-        self.broken.sort_unstable();
-        for &index in &self.broken {
-            let block = self.record.uses.pairs[index as usize].second;
-            match relocate(&self.record.tags[index as usize]).map(raw) {
-                Some(home) if self.tree.dominates(home, block) => {
-                    self.record.uses.set_first(index, home)
-                }
-                _ => return Err(index as usize),
-            }
-        }
-        Ok(())
-    }
-
-    /// Takes back the proposed edges. They broke a use, so their source is reachable.
-    fn withdraw_edges(&mut self, count: usize) {
-        (0..count).for_each(|_| self.record.edges.pop());
-        self.tree.undo_edges();
-    }
-
-    fn refresh(&mut self) {
-        if core::mem::take(&mut self.is_stale) {
-            self.tree.rebuild(self.record.entry, &self.record);
-        }
+        self.checker.assume_edge(raw(from), raw(to));
     }
 
     fn violation(&self, definition: u32, block: u32, usage: Use) -> Violation<Block, Use> {
-        let (definition, block) = (Block::new(definition as usize), Block::new(block as usize));
-        let path = path_avoiding(&self.record, block, |it| it == definition).unwrap_or_default();
-        Violation { usage, definition, path }
+        let path = self.checker.path_avoiding(definition, block);
+        let path = path.into_iter().map(|it| Block::new(it.index())).collect();
+        Violation { usage, definition: Block::new(definition as usize), path }
     }
 }
 
 fn raw(block: impl EntityRef) -> u32 {
     block.index() as u32
-}
-
-impl<Block, Use> Program for Record<Block, Use> {
-    type Use = u32;
-
-    fn successors(&self, node: u32) -> impl Iterator<Item = u32> {
-        self.edges.with_first(node).map(|(_, target)| target)
-    }
-
-    fn predecessors(&self, node: u32) -> impl Iterator<Item = u32> {
-        self.edges.with_second(node).map(|(_, source)| source)
-    }
-
-    fn uses_in(&self, node: u32) -> impl Iterator<Item = (u32, u32)> {
-        self.uses.with_second(node)
-    }
-
-    fn uses_of(&self, node: u32) -> impl Iterator<Item = (u32, u32)> {
-        self.uses.with_first(node)
-    }
-}
-
-impl<Block: EntityRef, Use> Graph for Record<Block, Use> {
-    type Node = Block;
-
-    fn entry(&self) -> Block {
-        Block::new(self.entry as usize)
-    }
-
-    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        Program::successors(self, raw(block)).map(|target| Block::new(target as usize))
-    }
 }

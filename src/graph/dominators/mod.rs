@@ -8,6 +8,7 @@ mod forest;
 mod jump_tree;
 mod pairs;
 mod path;
+mod raw_checker;
 mod semi_nca;
 mod tree;
 

@@ -75,7 +75,7 @@ impl Engine {
         agreed
     }
 
-    /// Adds an edge from the current block, after its last write, to one that has room for it.
+    /// Adds an edge from the current block, after its last write, to a block that accepts one more.
     #[inline(always)]
     pub(crate) fn add_edge(&mut self, ir: impl Ir, target: Block) {
         self.store_current();
@@ -202,11 +202,11 @@ impl Engine {
                 continue;
             };
             // If blocks are sealed from the last to the first, each seal would hand all its phis on
-            // to the block before. Past an allowance they are left for the end.
+            // to the block before. Past a budget they are left for the end.
             if matches!(holding, Holding::TopOf(above) if self.recall(above, phi.variable).is_none())
             {
                 self.spent.completing += STEPS_OF_A_NEW_PHI;
-                if self.spent.completing > self.gather_allowance() {
+                if self.spent.completing > self.gather_budget() {
                     continue;
                 }
             }

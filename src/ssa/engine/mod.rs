@@ -10,9 +10,10 @@
 //!
 //! The paper finds a variable's value by walking back through predecessors at each read. Here that
 //! walk is done for all variables at once, when a block is begun, so a read never searches.
+//!
+//! What keeps rare graphs linear and exact stands apart, in [`rare`](super::rare).
 
 mod blocks;
-mod origin;
 mod variables;
 
 use alloc::boxed::Box;
@@ -20,13 +21,12 @@ use alloc::boxed::Box;
 use super::cfg::Cfg;
 use super::ids::{Block, Value, Variable};
 use super::phis::PhiTable;
+use super::rare::Verdicts;
 use super::snapshots::{Mark, Memos, Snapshot, Snapshots};
 use crate::table::{LeanVec, Table};
 
-pub(crate) use origin::Origin;
 pub(crate) use variables::WatchedRead;
 
-use origin::Origins;
 use variables::Watch;
 
 /// What the engine asks of the IR that it works for.
@@ -69,8 +69,9 @@ pub(crate) struct Engine {
     pub(super) writes: LeanVec<(Variable, Block)>,
 
     /// Each block that was sealed after it was begun, with the number of begun blocks then.
-    late_seals: LeanVec<(Block, u32)>,
-    origins: Option<Box<Origins>>,
+    pub(super) late_seals: LeanVec<(Block, u32)>,
+    /// What the search for [origins](Self::origin) has found. Few functions ever start one.
+    pub(super) verdicts: Option<Box<Verdicts>>,
     spent: Spent,
 }
 
@@ -91,7 +92,7 @@ impl Engine {
             watched_reads: LeanVec::new(),
             writes: LeanVec::new(),
             late_seals: LeanVec::new(),
-            origins: None,
+            verdicts: None,
             spent: Spent::default(),
         }
     }
@@ -108,7 +109,7 @@ impl Engine {
         self.watched_reads.clear();
         self.writes.clear();
         self.late_seals.clear();
-        self.origins = None;
+        self.verdicts = None;
         self.spent = Spent::default();
     }
 

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::{Engine, Ir};
-use crate::budgets::{FREE_GATHER_STEPS, GATHER_STEPS, HOPS};
+use crate::budgets::{FREE_GATHER_STEPS, GATHER_STEPS};
 use crate::ssa::ids::{Block, PhiId, Value, Variable};
 use crate::ssa::phis::Phi;
 use crate::ssa::snapshots::{Holding, Memo, Snapshot};
@@ -107,8 +107,7 @@ impl Engine {
         let top_of = match self.snapshots.get(self.current, variable) {
             Holding::TopOf(block) => block,
             Holding::Written(value) => {
-                let is_watched = false;
-                return Read { value, is_watched };
+                return Read { value, is_watched: false };
             }
         };
         let value = match self.recall(top_of, variable) {
@@ -204,8 +203,8 @@ impl Engine {
         })
     }
 
-    /// Finds and remembers the value for a tag that has none yet. It follows what late seals have
-    /// shown, and calls `make` for the block where that ends.
+    /// Finds and remembers the value for a tag that has none yet. Unless a late seal has shown
+    /// that the variable comes from further up, `make` makes that value in the `asked` block.
     #[inline(always)]
     pub(in crate::ssa) fn answer(
         &mut self,
@@ -213,23 +212,14 @@ impl Engine {
         variable: Variable,
         make: impl FnOnce(&mut Self, Block) -> Value,
     ) -> Value {
-        let (mut block, mut hops_left) = (asked, HOPS.get());
-        let value = loop {
-            match self.known_at_top(block, variable) {
-                Some(Holding::Written(value)) => break value,
-                Some(Holding::TopOf(above)) if hops_left > 0 || above == self.cfg.entry() => {
-                    if let Some(value) = self.recall(above, variable) {
-                        break value;
-                    }
-                    (block, hops_left) = (above, hops_left.saturating_sub(1));
+        let value = match self.hop_over_late_seals(asked, variable) {
+            Holding::Written(value) => value,
+            Holding::TopOf(block) => {
+                let value = make(self, block);
+                if block != asked {
+                    self.remember(block, variable, value);
                 }
-                _ => {
-                    let value = make(self, block);
-                    if block != asked {
-                        self.remember(block, variable, value);
-                    }
-                    break value;
-                }
+                value
             }
         };
         self.remember(asked, variable, value);
@@ -262,7 +252,7 @@ impl Engine {
         let Some(phi) = phi.filter(|it| self.cfg[it.block].is_sealed()) else {
             return false;
         };
-        if self.spent.previewing > self.gather_allowance() {
+        if self.spent.previewing > self.gather_budget() {
             return false;
         }
         let holdings: smallvec::SmallVec<[Holding; 4]> =
@@ -276,7 +266,7 @@ impl Engine {
     }
 
     /// What may flow into `variable` at the top of a sealed block, whatever edges follow.
-    pub(super) fn operand_holdings(
+    pub(in crate::ssa) fn operand_holdings(
         &self,
         block: Block,
         variable: Variable,
@@ -288,7 +278,7 @@ impl Engine {
     }
 
     /// How many operands may be found by looking at each predecessor.
-    pub(in crate::ssa) fn gather_allowance(&self) -> usize {
+    pub(in crate::ssa) fn gather_budget(&self) -> usize {
         GATHER_STEPS.get() * self.cfg.edge_count() + FREE_GATHER_STEPS.get()
     }
 }

@@ -6,37 +6,66 @@
 
 use core::hint::select_unpredictable as select;
 
-use super::{Finisher, Needed};
+use super::gather::Operands;
+use crate::graph::ValueFlow;
 use crate::ssa::engine::Engine;
 use crate::ssa::ids::{Block, PhiId, Value};
 use crate::ssa::phis::{Fate, Phi};
+use crate::table::LeanVec;
 
-impl Finisher {
+/// A phi that something needs, with its operands found.
+#[derive(Clone, Copy)]
+pub(super) struct Needed {
+    pub(super) id: PhiId,
+    pub(super) value: Value,
+    pub(super) first_operand: u32,
+    pub(super) block: Block,
+}
+
+impl Needed {
+    const BLANK: Self = Self { id: PhiId(0), value: Value(0), first_operand: 0, block: Block(0) };
+
+    #[inline(always)]
+    fn operands(self, operands: &Operands) -> &[Value] {
+        &operands.values[self.first_operand as usize..][..operands.count_in(self.block)]
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Minimizer {
+    /// The needed phis by the order of their blocks, and after minimizing, those that stay.
+    pub(super) sorted: LeanVec<Needed>,
+    /// For each block's rank, where its next phi goes in `sorted`.
+    positions: LeanVec<u32>,
+    undecided: LeanVec<Needed>,
+    flow: ValueFlow,
+}
+
+impl Minimizer {
+    pub(super) fn start(&mut self) {
+        self.sorted.clear();
+    }
+
     /// Leaves the phis that stay in `sorted`.
-    pub(super) fn minimize(&mut self, engine: &mut Engine) {
-        if self.ir_phi_count == 0 {
-            return;
-        }
-        self.sort_by_block(engine);
+    pub(super) fn minimize(&mut self, engine: &mut Engine, operands: &Operands) {
+        self.sort_by_block(engine, operands);
         // In that order most phis come after their operands. A loop header's come before those on
         // its back edges, and the second sweep settles most of them.
-        let mut undecided = core::mem::take(&mut self.undecided);
-        undecided.clear();
+        self.undecided.clear();
         for &phi in self.sorted.iter() {
-            if !self.decide_at_a_glance(engine, phi) {
-                undecided.push(phi);
+            if !decide_at_a_glance(engine, phi, operands) {
+                self.undecided.push(phi);
             }
         }
-        undecided.retain(|&phi| !self.decide_at_a_glance(engine, phi));
-        if !undecided.is_empty() {
-            self.decide_cycles(engine, &undecided);
+        self.undecided.retain(|&phi| !decide_at_a_glance(engine, phi, operands));
+        if !self.undecided.is_empty() {
+            self.decide_cycles(engine, operands);
         }
-        self.undecided = undecided;
-        (self.sorted).retain(|phi| engine.phis.fates[phi.value] == Fate::STAYS);
+        self.sorted.retain(|phi| engine.phis.fates[phi.value] == Fate::STAYS);
     }
 
     /// Sorts the needed phis by the order in which their blocks were begun, and then by their own.
-    fn sort_by_block(&mut self, engine: &Engine) {
+    fn sort_by_block(&mut self, engine: &Engine, operands: &Operands) {
         let phis = &engine.phis;
         let needed = (0..).map(PhiId).zip(phis.phis.items());
         let needed = needed.filter(|(_, phi)| phis.fates[phi.value] == Fate::UNDECIDED);
@@ -50,50 +79,28 @@ impl Finisher {
         }
         self.sorted.refill(total as usize, Needed::BLANK);
         for (id, &Phi { value, block, .. }) in needed {
-            let (position, first_operand) =
-                (&mut self.positions[rank(block)], self.first_operand[id]);
+            let position = &mut self.positions[rank(block)];
+            let first_operand = operands.first[id];
             self.sorted[*position as usize] = Needed { id, value, first_operand, block };
             *position += 1;
         }
     }
 
-    /// Removes a trivial phi, and keeps one with two different operands that surely stay. Returns
-    /// whether it was either.
-    #[inline(always)]
-    fn decide_at_a_glance(&self, engine: &mut Engine, phi: Needed) -> bool {
-        let (itself, phis) = (phi.value, &mut engine.phis);
-        // Which operands differ is hard to predict, so this keeps ranges and does not branch.
-        let (mut others, mut sure) = (Spread::EMPTY, Spread::EMPTY);
-        for &operand in self.operands_of(phi) {
-            let operand = phis.resolve(operand);
-            others.include_if(operand != itself, operand);
-            sure.include_if(phis.fates[operand] == Fate::STAYS, operand);
-            if sure.has_several() {
-                phis.fates[itself] = Fate::STAYS;
-                return true;
-            }
-        }
-        let only = others.only();
-        only.inspect(|&it| phis.fates[itself] = Fate::replaced_by(it)).is_some()
-    }
-
     /// Phis that feed each other can be redundant together, though none is trivial alone.
     #[inline(never)]
-    fn decide_cycles(&mut self, engine: &mut Engine, undecided: &[Needed]) {
+    fn decide_cycles(&mut self, engine: &mut Engine, operands: &Operands) {
         self.flow.reset(engine.phis.fates.len());
-        let mut flow = core::mem::take(&mut self.flow);
-        for &phi in undecided {
-            for &operand in self.operands_of(phi) {
+        for &phi in self.undecided.iter() {
+            for &operand in phi.operands(operands) {
                 let operand = engine.phis.resolve(operand);
                 if engine.phis.fates[operand] == Fate::STAYS {
-                    flow.add_source(operand.0);
+                    self.flow.add_source(operand.0);
                 }
-                flow.add_flow(operand.0, phi.value.0);
+                self.flow.add_flow(operand.0, phi.value.0);
             }
         }
-        self.flow = flow;
         // Only unchecked code can have phis that no value reaches. They stay as they are.
-        for phi in undecided {
+        for phi in self.undecided.iter() {
             engine.phis.fates[phi.value] = Fate::STAYS;
         }
         for (value, replacement) in self.flow.solve() {
@@ -102,6 +109,26 @@ impl Finisher {
             }
         }
     }
+}
+
+/// Removes a trivial phi, and keeps one with two different operands that surely stay. Returns
+/// whether it was either.
+#[inline(always)]
+fn decide_at_a_glance(engine: &mut Engine, phi: Needed, operands: &Operands) -> bool {
+    let (itself, phis) = (phi.value, &mut engine.phis);
+    // Which operands differ is hard to predict, so this keeps ranges and does not branch.
+    let (mut others, mut sure) = (Spread::EMPTY, Spread::EMPTY);
+    for &operand in phi.operands(operands) {
+        let operand = phis.resolve(operand);
+        others.include_if(operand != itself, operand);
+        sure.include_if(phis.fates[operand] == Fate::STAYS, operand);
+        if sure.has_several() {
+            phis.fates[itself] = Fate::STAYS;
+            return true;
+        }
+    }
+    let only = others.only();
+    only.inspect(|&it| phis.fates[itself] = Fate::replaced_by(it)).is_some()
 }
 
 /// The least and the greatest of some values.

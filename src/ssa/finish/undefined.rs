@@ -62,16 +62,17 @@ impl Finisher {
         mut blocks: Vec<Block>,
         visits: &mut Table<Block, Visit>,
     ) {
-        let (cfg, mut flows) = (&engine.cfg, Vec::new());
+        let (cfg, skipper) = (&engine.cfg, &mut self.gatherer.skipper);
+        let mut flows = Vec::new();
         while let Some(block) = blocks.pop() {
             if visits[block].seen.replace(variable) == Some(variable) || block == cfg.entry() {
                 continue;
             }
-            let known = self.short_cut(engine, block, variable);
+            let known = skipper.known_at_top(engine, block, variable);
             let sources = known.is_none().then(|| cfg.sources(block)).into_iter();
             let sources = sources.flatten().filter(|&it| cfg[it].is_reachable());
             for holding in sources.map(|it| engine.at_end(it, variable)).chain(known) {
-                self.steps += 1;
+                skipper.count_steps(1);
                 if let Holding::TopOf(above) = holding {
                     flows.push((above, block));
                     blocks.push(above);
@@ -91,7 +92,13 @@ impl Finisher {
 
 impl Evidence {
     /// Keeps what it takes to explain reads of `variables`.
-    pub(crate) fn new(engine: &Engine, variables: impl Iterator<Item = Variable>) -> Self {
+    pub(crate) fn new(engine: &Engine, mut variables: impl Iterator<Item = Variable>) -> Self {
+        Self::of_variables(engine, &mut variables)
+    }
+
+    /// This is not generic, so that no caller's crate compiles it again.
+    #[cold]
+    fn of_variables(engine: &Engine, variables: &mut dyn Iterator<Item = Variable>) -> Self {
         let mut is_wanted = Table::from(vec![false; engine.variable_count()]);
         variables.for_each(|variable| is_wanted[variable] = true);
         let mut writes = engine.writes.to_vec();

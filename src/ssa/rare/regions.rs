@@ -1,13 +1,21 @@
 //! Skipping the code that does not write a variable, for graphs on which snapshots fall behind.
 //!
+//! ```text
+//! entry:   x1 = …; x2 = …; … xV = …
+//! b1 … bN: a row of ifs, whose joins are not sealed until the end
+//! exit:    read x1, x2, … xV
+//! ```
+//!
 //! Snapshots help only if blocks are sealed in time, and if few variables differ at each join. When
 //! they do not, each of V variables may need a look at each of N blocks. Real functions stay far
-//! from that, so this is set up only once the operands found have passed a threshold.
+//! from that, so this is set up only once the operands found have passed a budget.
 //!
 //! A block's *region* is all the code between its immediate dominator and its own top. If the region
 //! does not write a variable, the block needs no phi for it. With a [numbering](super::numbering)
 //! that gives each region a range, that is a comparison with the variable's nearest writes, and jump
 //! pointers pass any number of regions in logarithmic time.
+
+use alloc::boxed::Box;
 
 use super::numbering::{ROOT, Walk};
 use crate::graph::Groups;
@@ -16,8 +24,58 @@ use crate::ssa::engine::Engine;
 use crate::ssa::ids::{Block, Variable};
 use crate::ssa::snapshots::Holding;
 
+/// Counts the steps of the look-ups in `finish`, and skips regions once there have been too many.
 #[derive(Clone, Default)]
-pub(super) struct Regions {
+pub(in crate::ssa) struct RegionSkipper {
+    steps: usize,
+    budget: usize,
+    /// The tables are kept for reuse, and describe this function only if `is_current`.
+    regions: Option<Box<Regions>>,
+    is_current: bool,
+}
+
+impl RegionSkipper {
+    pub(in crate::ssa) fn reset(&mut self, budget: usize) {
+        self.steps = 0;
+        self.budget = budget;
+        self.is_current = false;
+    }
+
+    #[inline(always)]
+    pub(in crate::ssa) fn count_steps(&mut self, steps: usize) {
+        self.steps += steps;
+    }
+
+    /// Like [`Engine::known_at_top`] for a reachable block, but past the budget it knows more.
+    #[inline(always)]
+    pub(in crate::ssa) fn known_at_top(
+        &mut self,
+        engine: &Engine,
+        block: Block,
+        variable: Variable,
+    ) -> Option<Holding> {
+        self.steps += 1;
+        if self.steps > self.budget
+            && let Some(holding) = self.skip(engine, block, variable)
+        {
+            return Some(holding);
+        }
+        engine.known_at_top(block, variable)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn skip(&mut self, engine: &Engine, block: Block, variable: Variable) -> Option<Holding> {
+        let regions = self.regions.get_or_insert_default();
+        if !core::mem::replace(&mut self.is_current, true) {
+            regions.find(engine);
+        }
+        regions.skip(engine, block, variable)
+    }
+}
+
+#[derive(Clone, Default)]
+struct Regions {
     walk: Walk,
     /// Leads from each node to its nearest dominator whose region ends later.
     enclosing: JumpTree,
@@ -26,7 +84,7 @@ pub(super) struct Regions {
 }
 
 impl Regions {
-    pub(super) fn find(&mut self, engine: &Engine) {
+    fn find(&mut self, engine: &Engine) {
         self.walk.number(&engine.cfg);
         let numbering = &self.walk.numbering;
         let writes = engine.writes.iter().filter_map(|&(variable, block)| {
@@ -51,12 +109,7 @@ impl Regions {
     }
 
     /// What `variable` holds at the top of a reachable `block`, if that is found further up.
-    pub(super) fn skip(
-        &self,
-        engine: &Engine,
-        block: Block,
-        variable: Variable,
-    ) -> Option<Holding> {
+    fn skip(&self, engine: &Engine, block: Block, variable: Variable) -> Option<Holding> {
         let (numbering, writes) = (&self.walk.numbering, &self.writes[variable.0 as usize]);
         let start = numbering.node(block)?;
         let later = writes.partition_point(|&write| write < numbering.number(start));

@@ -1,15 +1,21 @@
 //! Where a phi's value really comes from, given the seals so far.
 //!
+//! ```text
+//! top:    x = 1; branch left, right
+//! left:   v = read x      gives a phi in `left`, if a budget has run out on the way to `top`
+//! right:  use v           `left` does not dominate this use, but the write in `top` does
+//! ```
+//!
 //! The engine's short cuts may give up and leave a phi that is redundant, below the true definition.
-//! A builder must not reject a use for that, or what it accepts would depend on a threshold. So
-//! before it rejects one, it asks here. The answer is exact, and asking changes nothing that shows.
+//! A builder must not reject a use for that, or what it accepts would depend on a budget. So before
+//! it rejects one, it asks here. The answer is exact, and asking changes nothing that shows.
 
 use alloc::vec::Vec;
 
 use hashbrown::HashMap;
 
-use super::Engine;
 use crate::graph::ValueFlow;
+use crate::ssa::engine::Engine;
 use crate::ssa::ids::{Block, Value, Variable};
 use crate::ssa::snapshots::Holding;
 
@@ -24,8 +30,8 @@ pub(crate) enum Origin {
 
 /// What has been found out so far. Few functions need this, so it is made on first use.
 #[derive(Clone, Default)]
-pub(super) struct Origins {
-    verdicts: HashMap<Origin, Verdict>,
+pub(in crate::ssa) struct Verdicts {
+    by_phi: HashMap<Origin, Verdict>,
     flow: ValueFlow,
 }
 
@@ -36,10 +42,10 @@ enum Verdict {
     Needed(usize),
 }
 
-impl Origins {
+impl Verdicts {
     /// The furthest origin that is known to stand for `origin`.
     fn follow(&self, mut origin: Origin) -> Origin {
-        while let Some(&Verdict::Redundant(replacement)) = self.verdicts.get(&origin) {
+        while let Some(&Verdict::Redundant(replacement)) = self.by_phi.get(&origin) {
             origin = replacement;
         }
         origin
@@ -54,22 +60,23 @@ impl Engine {
             return start;
         }
         self.store_current();
-        let mut cache = self.origins.take().unwrap_or_default();
+        let mut cache = self.verdicts.take().unwrap_or_default();
         self.judge_phis_behind(cache.follow(start), &mut cache);
         let origin = cache.follow(start);
-        self.origins = Some(cache);
+        self.verdicts = Some(cache);
         origin
     }
 
     /// What [`origin`](Self::origin) has found out about a phi before, without looking further.
     pub(in crate::ssa) fn known_origin(&self, block: Block, variable: Variable) -> Origin {
         let phi = Origin::TopOf(block, variable);
-        self.origins.as_ref().map_or(phi, |it| it.follow(phi))
+        self.verdicts.as_ref().map_or(phi, |it| it.follow(phi))
     }
 
     /// Gives a verdict on `start`, and on each phi that flows into it and has none.
-    fn judge_phis_behind(&self, start: Origin, cache: &mut Origins) {
-        let (mut origins, mut flows, mut sources) = (alloc::vec![start], Vec::new(), Vec::new());
+    fn judge_phis_behind(&self, start: Origin, cache: &mut Verdicts) {
+        let mut origins = alloc::vec![start];
+        let (mut flows, mut sources) = (Vec::new(), Vec::new());
         let mut nodes: HashMap<_, _> = HashMap::from([(start, 0)]);
         for node in 0_u32.. {
             let Some(&origin) = origins.get(node as usize) else {
@@ -89,7 +96,7 @@ impl Engine {
             }
         }
 
-        let Origins { verdicts, flow } = cache;
+        let Verdicts { by_phi, flow } = cache;
         flow.reset(origins.len());
         sources.into_iter().for_each(|node| flow.add_source(node));
         flows.into_iter().for_each(|it| flow.add_flow(it.0, it.1));
@@ -102,16 +109,16 @@ impl Engine {
                 }
                 None => Verdict::Needed(self.late_seals.len()),
             };
-            verdicts.insert(origin, verdict);
+            by_phi.insert(origin, verdict);
         }
     }
 
     /// The block and variable of a complete phi that has no verdict, or only an old one.
-    fn open_question(&self, origin: Origin, cache: &Origins) -> Option<(Block, Variable)> {
+    fn open_question(&self, origin: Origin, cache: &Verdicts) -> Option<(Block, Variable)> {
         let Origin::TopOf(block, variable) = origin else {
             return None;
         };
-        let verdict = cache.verdicts.get(&origin);
+        let verdict = cache.by_phi.get(&origin);
         let is_judged =
             matches!(verdict, Some(&Verdict::Needed(at)) if at == self.late_seals.len());
         let is_complete = self.cfg[block].is_sealed() && block != self.cfg.entry();

@@ -1,9 +1,15 @@
 //! Numbers for the reachable blocks, such that each [region](super::regions) lies in a range: after
 //! the number of its block's immediate dominator, and up to its block's `last`.
 //!
-//! A write that merely has a number in that range stops a skip too. So the numbering walks backwards
-//! from the joins, and takes a block only when a region needs it. Early returns, for one, then come
-//! after the loops that they leave.
+//! ```text
+//! head:   branch body, exit
+//! body:   branch early, head
+//! early:  x = 1; return           no path from here reaches `head` or `exit`
+//! ```
+//!
+//! Any write with a number in a region's range stops a skip, even if it is outside the region. A
+//! forward order could number `early` inside the loop, which would then seem to write `x`. So the
+//! numbering walks backwards from the joins, and takes a block only when a region needs it.
 
 use alloc::vec::Vec;
 use core::cmp::Reverse;
