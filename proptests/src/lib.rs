@@ -11,6 +11,7 @@ pub mod all_features;
 pub mod emit;
 pub mod lang;
 
+mod budgets;
 mod lowering;
 mod oracle;
 mod order;
@@ -21,9 +22,10 @@ mod steps;
 
 use proptest::test_runner::{Config, RngSeed};
 
+pub use budgets::random_budgets;
 pub use lowering::{assert_behaves, build, build_with, lower};
 pub use oracle::{minimal_phi_count, reachable, search, undefined_reads};
-pub use order::{Order, Step, random_budgets};
+pub use order::{Order, Step};
 pub use program::{BasicBlock, Exit, Program, Run, Statement, programs};
 pub use rng::Rng;
 pub use stack::{on_small_stack, on_stack_of};

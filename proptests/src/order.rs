@@ -2,7 +2,7 @@
 
 use sealant::internals::Budgets;
 
-use crate::{Program, Rng};
+use crate::{Program, Rng, random_budgets};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
@@ -83,14 +83,5 @@ impl Order {
             spacing: rng.pick(&[0, 0, 5, 17, 70]),
             late_variables,
         }
-    }
-}
-
-/// The usual budgets half the time, and otherwise so low that small graphs reach the fall-backs.
-pub fn random_budgets(rng: &mut Rng) -> Budgets {
-    match rng.below(8) {
-        0..4 => Budgets::Usual,
-        4 => Budgets::Tiny,
-        _ => Budgets::Mixed(rng.below(1 << 30) as u32),
     }
 }

@@ -46,7 +46,8 @@ pub(crate) fn find_dead<D: Dialect>(
     is_removable: impl Fn(Inst) -> bool,
 ) -> DeadCode {
     let mut needs = Needs::new(function.value_bound(), kept);
-    let (mut insts, mut phis) = (Vec::new(), Vec::new());
+    let mut insts = Vec::new();
+    let mut phis = Vec::new();
     let blocks: Vec<Block> = function.blocks().collect();
     for &block in blocks.iter().rev() {
         for inst in function.insts(block).rev() {

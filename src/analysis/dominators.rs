@@ -31,7 +31,8 @@ impl<D: Dialect> Function<D> {
     /// assert_eq!(post_dominators.parent(body), Some(head));
     /// ```
     pub fn post_dominators(&self) -> PostDominators<'_> {
-        let (blocks, outside) = (postorder(self), self.handle(self.block_bound()));
+        let blocks = postorder(self);
+        let outside = self.handle(self.block_bound());
         let mut reversed = Reversed::new(self, &blocks, outside, |it| is_exit(self, it));
         reversed.add_exits_of_endless_loops(&blocks);
         PostDominators { tree: DominatorTree::new(&reversed), outside, subject: Subject::of(self) }

@@ -37,7 +37,8 @@ impl Holdings {
         holder_count: usize,
         mut assign: impl FnMut(Moment, &mut Assignments),
     ) -> Self {
-        let (mut maps, mut at) = (SharedMaps::new(holder_count as u32), SecondaryMap::new());
+        let mut maps = SharedMaps::new(holder_count as u32);
+        let mut at = SecondaryMap::new();
         if holder_count == 0 {
             return Self { maps, at };
         }
@@ -50,7 +51,7 @@ impl Holdings {
         };
         let order = function.reverse_postorder();
         let mut positions = SecondaryMap::<Block, usize>::new();
-        (order.iter().enumerate()).for_each(|(position, &block)| positions[block] = position);
+        order.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
         let mut visits_left = VISITS_PER_BLOCK.get() * order.len() + FREE_VISITS.get();
         let (mut tops, mut waiting) = (vec![None; order.len()], BTreeSet::from([0]));
         while let Some(position) = waiting.pop_first() {

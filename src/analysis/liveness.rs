@@ -91,7 +91,8 @@ impl<'f> Liveness<'f> {
         for block in blocks.clone() {
             used_from_elsewhere(function, block).for_each(|value| escapes[value] = true);
         }
-        let (mut values, mut numbers) = (Vec::new(), SecondaryMap::with_default(NONE));
+        let mut values = Vec::new();
+        let mut numbers = SecondaryMap::with_default(NONE);
         let mut first_numbers = SecondaryMap::new();
         for block in blocks.clone() {
             first_numbers[block] = values.len() as u32;
@@ -139,7 +140,8 @@ impl<'f> Liveness<'f> {
 
     fn spread_over_loops(&mut self, nest: &Nest) {
         for &node in nest.postorder.iter().rev() {
-            let (block, outer) = (Block::new(node), nest.parent(node).map(Block::new));
+            let block = Block::new(node);
+            let outer = nest.parent(node).map(Block::new);
             let mut throughout = outer.map_or(Set::default(), |it| self.live_in[it]);
             self.live_in[block] = self.sets.union(self.live_in[block], throughout);
             if nest.is_header[node] {

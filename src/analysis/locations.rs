@@ -97,7 +97,8 @@ impl<D: Dialect> Locations<'_, D> {
 
 /// The marks whose values are available where they stand. Edits need not keep that so.
 fn available_marks<D: Dialect>(function: &Function<D>) -> EntitySet<Mark> {
-    let (dominators, mut available) = (function.dominators(), EntitySet::new());
+    let dominators = function.dominators();
+    let mut available = EntitySet::new();
     let mut defined = EntitySet::<Value>::new();
     for block in dominators.preorder() {
         defined.extend(function.params(block).iter().copied());

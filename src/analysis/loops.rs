@@ -32,12 +32,12 @@ impl<D: Dialect> Function<D> {
 pub struct Loops<'f> {
     /// The reachable blocks, with each loop's together and its header first.
     order: Vec<Block>,
-    places: SecondaryMap<Block, Place>,
+    places: SecondaryMap<Block, Nesting>,
     subject: Subject<'f>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct Nesting {
     position: u32,
     /// The number of blocks in the loop that this block heads, if any.
     size: u32,
@@ -50,13 +50,15 @@ impl<'f> Loops<'f> {
     fn new<D: Dialect>(function: &'f Function<D>) -> Self {
         let graph = function.block_graph();
         let nest = Nest::new(&graph);
-        let (numbers, side_entries) = (nest.numbers(), nest.side_entries(&graph));
-        let mut places = SecondaryMap::<Block, Place>::new();
+        let numbers = nest.numbers();
+        let side_entries = nest.side_entries(&graph);
+        let mut places = SecondaryMap::<Block, Nesting>::new();
         let mut order = vec![function.entry(); nest.postorder.len()];
         for &node in &nest.postorder {
-            let (block, Range { start, end }) = (function.handle(node), &numbers[node]);
+            let block = function.handle(node);
+            let Range { start, end } = &numbers[node];
             order[*start as usize] = block;
-            places[block] = Place {
+            places[block] = Nesting {
                 position: *start,
                 size: if nest.is_header[node] { end - start } else { 0 },
                 depth: nest.depths[node] as u32,
@@ -100,14 +102,14 @@ impl<'f> Loops<'f> {
     /// The blocks of a loop and of those inside it, the header first. Other blocks head none.
     #[track_caller]
     pub fn blocks(&self, header: Block) -> &[Block] {
-        let Place { position, size, .. } = self.places[self.subject.block(header)];
+        let Nesting { position, size, .. } = self.places[self.subject.block(header)];
         &self.order[position as usize..][..size as usize]
     }
 
     /// Whether `block` is among the [`blocks`](Self::blocks) of a loop, in constant time.
     #[track_caller]
     pub fn contains(&self, header: Block, block: Block) -> bool {
-        let (Place { position, size, .. }, member) =
+        let (Nesting { position, size, .. }, member) =
             (self.places[self.subject.block(header)], self.places[self.subject.block(block)]);
         member.depth > 0 && (position..position + size).contains(&member.position)
     }

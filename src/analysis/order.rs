@@ -27,7 +27,8 @@ impl<D: Dialect> Function<D> {
     /// assert!(function.reachable_blocks().contains(exit));
     /// ```
     pub fn reachable_blocks(&self) -> EntitySet<Block> {
-        let (mut reached, mut pending) = (EntitySet::new(), Vec::with_capacity(16));
+        let mut reached = EntitySet::new();
+        let mut pending = Vec::with_capacity(16);
         reached.insert(self.entry());
         pending.push(self.entry());
         while let Some(block) = pending.pop() {

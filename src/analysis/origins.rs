@@ -105,7 +105,9 @@ impl Origins {
         for &value in values {
             self.node(self.known(value));
         }
-        let (mut sources, mut flows, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
+        let mut sources = Vec::new();
+        let mut flows = Vec::new();
+        let mut inputs = Vec::new();
         let mut node = 0;
         while let Some(&value) = self.values.get(node as usize) {
             match function.definition(value) {
@@ -192,7 +194,8 @@ enum Passing {
 
 /// The rule for the edges of instructions that may throw.
 fn passing<D: Dialect>(function: &Function<D>, edge: Edge, position: usize) -> Passing {
-    let (end, target) = (function.edge_inst(edge), function.target(edge));
+    let end = function.edge_inst(edge);
+    let target = function.target(edge);
     let arg = function.args(edge)[position];
     let is_irreplaceable = match function.kind(end) {
         Kind::Op(_) | Kind::Call(_) => match function.results(end).rev().position(|it| it == arg) {
@@ -202,8 +205,8 @@ fn passing<D: Dialect>(function: &Function<D>, edge: Edge, position: usize) -> P
             None => false,
         },
         Kind::Throw if matches!(function.label(edge), Label::Catch(_)) => {
-            let (dialect, ty) =
-                (function.dialect(), function.ty(function.params(target)[position]));
+            let dialect = function.dialect();
+            let ty = function.ty(function.params(target)[position]);
             let fits = |from| from == ty || dialect.assignable(from, ty);
             // A builder's handler receives the exception first. A later parameter may be the phi of
             // a variable that holds the thrown value too, and that is narrowed only if it has to be.

@@ -47,7 +47,8 @@ impl SharedMaps {
         if height == 0 {
             return leaf;
         }
-        let (mut halves, side) = (self.tries.halves(map), side(key, height));
+        let mut halves = self.tries.halves(map);
+        let side = side(key, height);
         halves[side] = self.with_at(halves[side], key, leaf, height - 1);
         self.node(halves, height)
     }

@@ -59,11 +59,14 @@ impl<D: Dialect> Editor<'_, D> {
     pub fn merge_blocks(&mut self, jump: Edge) -> Result<(), Error> {
         self.edit(|editor| {
             editor.check_mergeable(editor.own(jump)?)?;
-            let (head, tail) = (editor.source(jump), editor.target(jump));
+            let head = editor.source(jump);
+            let tail = editor.target(jump);
             editor.join_merges(head, tail)?;
             for position in 0..editor.params(tail).len() {
-                let (param, arg) = (editor.params(tail)[position], editor.args(jump)[position]);
-                // Only an unreachable loop can feed a phi nothing but itself.
+                let param = editor.params(tail)[position];
+                let arg = editor.args(jump)[position];
+                // A phi whose only input is itself has no value to be replaced by. That can happen
+                // only in an unreachable loop, so any value will do.
                 let value =
                     if arg == param { editor.undefined(editor.function.ty(param)) } else { arg };
                 editor.move_uses(param, value);
@@ -117,7 +120,8 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     fn check_mergeable(&self, jump: Edge) -> Result<(), Error> {
-        let (head, tail) = (self.source(jump), self.target(jump));
+        let head = self.source(jump);
+        let tail = self.target(jump);
         let reason = if !matches!(self.kind(self.edge_inst(jump)), Kind::Jump) {
             "the edge is not a jump's"
         } else if head == tail {

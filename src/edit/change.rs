@@ -130,15 +130,21 @@ impl<D: Dialect> Editor<'_, D> {
         }
     }
 
-    /// Only the shorter part moves, here and in a join.
+    /// Only the shorter part moves, here and in a join, or else splitting a long block again and
+    /// again would be quadratic. If that is the front part, the blocks first trade their instructions.
     fn apply_split(&mut self, first: Inst, tail: Block) -> Change<D> {
-        let (head, function) = (self.inst_block(first), &mut *self.function);
-        let (mut to, mut next, mut end) = (tail, Some(first), None);
+        let head = self.inst_block(first);
+        let function = &mut *self.function;
+        let mut to = tail;
+        let mut next = Some(first);
+        let mut end = None;
         let behind = successors(next, |&it| function.next_inst(it));
         let mut both = function.insts(head).zip(behind);
         if both.any(|(ahead, _)| ahead == first) {
             function.trade_insts(head, tail);
-            (to, next, end) = (head, function.insts(tail).next(), Some(first));
+            to = head;
+            next = function.insts(tail).next();
+            end = Some(first);
         }
         while let Some(inst) = next.filter(|_| next != end) {
             next = function.next_inst(inst);
@@ -250,7 +256,8 @@ impl<D: Dialect> Editor<'_, D> {
         }
     }
 
-    /// Where a terminator's results exist depends on its normal edge, and on that being alone.
+    /// A terminator's results exist at the target of its first edge, and only if no other edge enters
+    /// there. So a change to that edge, or another edge beside it, can break their uses.
     fn suspect_results_past(&mut self, edge: Edge) {
         let inst = self.edge_inst(edge);
         if self.edges_of(inst)[0] == edge {
@@ -263,7 +270,8 @@ impl<D: Dialect> Editor<'_, D> {
         self.uses.remove(place, old);
         self.list_use(place, value);
         if let Use::Operand(inst, _) = place
-            // A throw's edges may rely on which value is the exception.
+            // A typed handler may narrow only the thrown value, so a throw's edges must be checked
+            // again even if the type stays.
             && (self.ty(old) != self.ty(value) || matches!(self.stored_kind(inst), StoredKind::Throw))
         {
             self.pending.push(Check::Inst(inst));
@@ -329,7 +337,8 @@ impl<D: Dialect> Editor<'_, D> {
             return;
         };
         for &edge in edges {
-            // An edge arrives last, so the first may have been the only one.
+            // A new edge comes last among its target's. The first may have been the only one until
+            // now, and then its terminator's results no longer exist in the target.
             let first = self.incoming(self.target(edge)).next();
             self.suspect_results_past(edge);
             first.into_iter().for_each(|it| self.suspect_results_past(it));

@@ -47,7 +47,8 @@ impl Pending {
         }
     }
 
-    /// Keeps the arguments that await a check from slipping past it.
+    /// A check names an argument by its position, so an argument that shifts would escape its check.
+    /// All the arguments of these edges are therefore checked instead.
     pub(super) fn note_shifted_args(&mut self, edges: &[Edge]) {
         if self.names_args {
             edges.iter().for_each(|&edge| self.push(Check::Args(edge)));
@@ -90,7 +91,8 @@ impl<D: Dialect> Editor<'_, D> {
         Ok(())
     }
 
-    /// After a rollback every use is valid, but the tree must show that too.
+    /// After a rollback every use is valid, but the edges that it has deleted may hide that from the
+    /// tree. The tree must show it, since it finds what a later edge breaks by how it moves.
     pub(super) fn prove_pending_uses(&mut self) {
         let outcome =
             self.for_pending_uses(|editor, place, value| editor.check_dominance(place, value));
@@ -102,7 +104,8 @@ impl<D: Dialect> Editor<'_, D> {
         &mut self,
         check: impl Fn(&mut Self, Use, Value) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (mut done, mut places) = (HashSet::new(), Vec::new());
+        let mut done = HashSet::new();
+        let mut places = Vec::new();
         let are_unused = self.scan_shows_suspects_unused();
         for position in 0..self.pending.checks.len() {
             let (pending, caller) = self.pending.checks[position];
@@ -165,7 +168,8 @@ impl<D: Dialect> Editor<'_, D> {
 
     fn check_use(&mut self, place: Use, value: Value) -> Result<(), Error> {
         if !self.contains(value) {
-            let (value, block) = (self.show_value(value), self.show_block(self.use_block(place)));
+            let value = self.show_value(value);
+            let block = self.show_block(self.use_block(place));
             return Err(misuse(format!("{value} is deleted, but still used in {block}")));
         }
         self.check_dominance(place, value)?;

@@ -52,10 +52,11 @@ impl<D: Dialect> Editor<'_, D> {
         self.pass_marks(from, to);
     }
 
-    /// Minds that `new` has been put at `at`, where it takes the span of `next`.
+    /// Moves the marks for a `new` instruction that has been put at `at`, in front of `next`.
     ///
-    /// What precedes `next` in the source precedes `new` too. But one that is put right behind a
-    /// definition stays ahead of its marks, so that it can replace the value that they name.
+    /// It takes the span of `next`, so the assignments that precede `next` must precede it too. But an
+    /// instruction that is put right behind a definition stays ahead of the marks there, since it may
+    /// replace the value that they name.
     #[inline]
     pub(super) fn put_behind_marks(&mut self, at: At, new: Inst, next: Inst) {
         if self.has_debug_info() && matches!(at, At::Before(_) | At::End(_)) {
@@ -86,7 +87,7 @@ impl<D: Dialect> Editor<'_, D> {
         }
     }
 
-    /// Minds that an edge into `old` gives way to one into `new`.
+    /// Updates the marks for an edge that is redirected from `old` to `new`.
     ///
     /// A block can look empty and still assign variables, since `x = y` needs no instruction. If the
     /// new edge bypasses such blocks, their variables are in no known value where it arrives.
@@ -94,7 +95,9 @@ impl<D: Dialect> Editor<'_, D> {
         if !self.has_debug_info() || old == new {
             return;
         }
-        let (mut blocks, mut next, mut assigned) = (vec![old], 0, Vec::new());
+        let mut blocks = vec![old];
+        let mut next = 0;
+        let mut assigned = Vec::new();
         while let Some(&block) = blocks.get(next) {
             next += 1;
             let first = self.insts(block).next();
@@ -149,7 +152,7 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     pub(super) fn top_of(&self, block: Block) -> Anchor {
-        (self.insts(block).next()).map_or(Anchor::End(block), Anchor::Inst)
+        self.insts(block).next().map_or(Anchor::End(block), Anchor::Inst)
     }
 
     fn pass_marks(&mut self, from: Anchor, to: Anchor) {

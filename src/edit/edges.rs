@@ -93,21 +93,22 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     pub(super) fn interpose_block(&mut self, edge: Edge) -> Block {
-        let (inst, target) = (self.edge_inst(edge), self.target(edge));
+        let inst = self.edge_inst(edge);
+        let target = self.target(edge);
         let middle = self.place_new_block("", Some(target));
         let mut args = self.args(edge).to_vec();
-        let (mut passed, mut params) = (Vec::new(), HashMap::new());
+        let mut passed = Vec::new();
+        let mut params = HashMap::new();
         for (position, arg) in args.iter_mut().enumerate() {
             let Some(caught) = self.caught_type(edge, *arg) else {
                 continue;
             };
             let (own, needed) = (self.ty(*arg), self.ty(self.params(target)[position]));
-            let ty = match types::fits(self.dialect(), own, needed) {
-                true if !self.is_own_result(inst, *arg) => continue,
-                true => own,
-                false if types::fits(self.dialect(), caught, needed) => caught,
-                false => needed,
-            };
+            let fits = |ty| types::fits(self.dialect(), ty, needed);
+            if fits(own) && !self.is_own_result(inst, *arg) {
+                continue;
+            }
+            let ty = [own, caught].into_iter().find(|&it| fits(it)).unwrap_or(needed);
             *arg = *params.entry(ty).or_insert_with(|| {
                 passed.push(*arg);
                 let param = self.add_param_like(middle, *arg);
@@ -137,7 +138,8 @@ impl<D: Dialect> Editor<'_, D> {
     pub fn delete_edge(&mut self, edge: Edge) -> Result<(), Error> {
         self.edit(|editor| {
             let edge = editor.own(edge)?;
-            let (inst, block) = (editor.edge_inst(edge), editor.source(edge));
+            let inst = editor.edge_inst(edge);
+            let block = editor.source(edge);
             let last = editor.edges_of(inst).len() - 1;
             let new_kind = match editor.kind(inst) {
                 Kind::Branch => Some(StoredKind::Jump),
@@ -166,7 +168,8 @@ impl<D: Dialect> Editor<'_, D> {
         label: Label<D::Type>,
         target: Target<'_>,
     ) -> Result<NewEdge<D>, Error> {
-        let (args, target) = (self.own_values(target.args)?, self.own(target.block)?);
+        let args = self.own_values(target.args)?;
+        let target = self.own(target.block)?;
         rules::check_not_entry(self, target)?;
         types::check_count(self, Receiver::Block(target), args.len(), self.params(target).len())?;
         Ok(NewEdge { label, target, args })

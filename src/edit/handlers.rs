@@ -39,14 +39,16 @@ impl<D: Dialect> Editor<'_, D> {
             editor.check_op_or_call(inst, false)?;
             let mut types = editor.types_of(editor.results(inst));
             types.push(rules::exception_type(editor.dialect())?);
-            let (head, new) = (editor.inst_block(inst), editor.remake_inst(inst, &types, true));
+            let head = editor.inst_block(inst);
+            let new = editor.remake_inst(inst, &types, true);
 
             let rest = editor.next_inst(inst).expect("a terminator follows");
             let target = editor.move_to_new_block(rest);
             for (old, result) in editor.results(inst).zip(editor.results(new)) {
                 editor.move_uses(old, result);
             }
-            // Only unreachable code can use its own result.
+            // An instruction may use its own result, but only in unreachable code, which is exempt
+            // from the dominance check.
             let operands = editor.operands(inst).to_vec();
             editor.function.set_operands(new, &operands);
             editor.change(Change::UnplaceInst(inst));
@@ -65,12 +67,14 @@ impl<D: Dialect> Editor<'_, D> {
     pub fn remove_handlers(&mut self, inst: Inst) -> Result<Inst, Error> {
         self.edit(|editor| {
             editor.check_op_or_call(inst, true)?;
-            let (block, normal) = (editor.inst_block(inst), editor.edges_of(inst)[0]);
+            let block = editor.inst_block(inst);
+            let normal = editor.edges_of(inst)[0];
             let mut types = editor.types_of(editor.results(inst));
             types.pop();
             let new = editor.remake_inst(inst, &types, false);
 
-            let (target, args) = (editor.target(normal), editor.args(normal).to_vec());
+            let target = editor.target(normal);
+            let args = editor.args(normal).to_vec();
             let provenance = editor.remove_terminator(block);
             editor.change(Change::PlaceInst(new, block, None));
             editor.terminate_with_jump(block, target, args, provenance);
@@ -112,7 +116,7 @@ impl<D: Dialect> Editor<'_, D> {
             if !uses.is_empty() {
                 let param = self.make_value_like(result);
                 self.push_param(home, param, alloc::vec![result]);
-                (uses.into_iter()).for_each(|place| self.change(Change::SetUse(place, param)));
+                uses.into_iter().for_each(|place| self.change(Change::SetUse(place, param)));
                 self.move_marks(result, Some(param));
             }
         }

@@ -19,7 +19,7 @@ impl<D: Dialect> Editor<'_, D> {
         Err(Error::new(ErrorKind::ForeignHandle, message))
     }
 
-    /// Like [`own`](Self::own), but a phi that was folded while building stands for its value.
+    /// Like [`own`](Self::own), but a phi that was removed while building stands for its value.
     pub(super) fn own_value(&self, value: Value) -> Result<Value, Error> {
         let is_made = self.made(value);
         self.own(if is_made { self.resolve(value) } else { value })

@@ -74,8 +74,8 @@ impl<D: Dialect> Editor<'_, D> {
     ) -> Result<Inst, Error> {
         self.edit(|editor| {
             let args = editor.own_values(args.as_ref())?;
-            let (receiver, params) =
-                (Receiver::Callee(&callee.name), callee.params.iter().copied());
+            let receiver = Receiver::Callee(&callee.name);
+            let params = callee.params.iter().copied();
             types::check_count(editor, receiver, args.len(), params.len())?;
             types::mismatches(editor, receiver, &args, params).try_for_each(Err)?;
             let kind = StoredKind::Call(editor.function.add_symbol(&callee.name, None));
@@ -136,7 +136,8 @@ impl<D: Dialect> Editor<'_, D> {
     #[track_caller]
     pub fn move_to(&mut self, inst: Inst, at: At) -> Result<(), Error> {
         self.edit(|editor| {
-            let (inst, before) = (editor.own_inner(inst, "moved")?, editor.inst_at(at)?);
+            let inst = editor.own_inner(inst, "moved")?;
+            let before = editor.inst_at(at)?;
             if before != inst {
                 editor.change(Change::UnplaceInst(inst));
                 editor.place_before(inst, before);
@@ -238,8 +239,10 @@ impl<D: Dialect> Editor<'_, D> {
         results: &[D::Type],
         has_handlers: bool,
     ) -> Inst {
-        let (kind, operands) = (self.stored_kind(inst).clone(), self.operands(inst).to_vec());
-        let (origin, function) = (self.origin(inst), &mut *self.function);
+        let kind = self.stored_kind(inst).clone();
+        let operands = self.operands(inst).to_vec();
+        let origin = self.origin(inst);
+        let function = &mut *self.function;
         function.set_provenance(function.provenance(inst));
         let new = function.make_inst(None, kind, &operands, results, has_handlers, origin);
         for (old, new) in function.results(inst).zip(function.results(new)) {
@@ -257,7 +260,8 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     fn result_types(&self, op: &D::Op, operands: &[Value]) -> Result<Vec<D::Type>, Error> {
-        let (types, mut results) = (self.types_of(operands.iter().copied()), Vec::new());
+        let types = self.types_of(operands.iter().copied());
+        let mut results = Vec::new();
         let outcome = self.dialect().check(op, &types, &mut results);
         outcome.map_err(|reason| types::invalid_op(self, op, operands, &reason))?;
         Ok(results)
@@ -277,17 +281,19 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     fn own_inner(&self, inst: Inst, action: &str) -> Result<Inst, Error> {
-        match self.is_terminator(self.own(inst)?) {
-            true => Err(self.is_a_terminator(inst, action)),
-            false => self.own(inst),
+        if self.is_terminator(self.own(inst)?) {
+            Err(self.is_a_terminator(inst, action))
+        } else {
+            self.own(inst)
         }
     }
 
     fn is_a_terminator(&self, inst: Inst, action: &str) -> Error {
         let block = self.show_block(self.inst_block(inst));
-        let advice = match self.stored_kind(inst).always_terminates() {
-            true => "`set_jump` and its like put another there",
-            false => "call `remove_handlers` on it first",
+        let advice = if self.stored_kind(inst).always_terminates() {
+            "`set_jump` and its like put another there"
+        } else {
+            "call `remove_handlers` on it first"
         };
         misuse(format!("the terminator of {block} cannot be {action}; {advice}")).on_inst(inst)
     }

@@ -106,9 +106,10 @@ impl<'f, D: Dialect> Editor<'f, D> {
         self.function.undefined(ty)
     }
 
-    fn tree(&mut self) -> (&mut tree::Tree, tree::View<'_, D>) {
-        let (function, uses) = (&*self.function, &self.uses);
-        let view = tree::View { function, uses };
+    fn tree(&mut self) -> (&mut tree::Tree, tree::EditorView<'_, D>) {
+        let function = &*self.function;
+        let uses = &self.uses;
+        let view = tree::EditorView { function, uses };
         (self.tree.get_or_insert_with(|| tree::Tree::new(&view)), view)
     }
 }

@@ -100,12 +100,14 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     pub(super) fn make_value_like(&mut self, model: Value) -> Value {
-        let (ty, name) = (self.ty(model), self.value_symbol(model));
+        let ty = self.ty(model);
+        let name = self.value_symbol(model);
         self.function.make_value(ty, name)
     }
 
     fn place_of_phi(&self, value: Value) -> Result<(Block, usize), Error> {
-        // A phi that was folded while building is gone; its replacement is not the one meant.
+        // This does not resolve the handle. If the builder has removed the phi, that would give its
+        // replacement, which is not the parameter that the caller means to remove.
         let Some(Definition::Param(block, position)) = self.definition(self.own(value)?) else {
             return Err(misuse(format!("{} is not a block's parameter", self.show_value(value))));
         };
@@ -114,9 +116,10 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     fn check_has_phis(&self, block: Block) -> Result<(), Error> {
-        match block == self.entry() {
-            true => Err(misuse("the entry's parameters are the function's, and cannot change")),
-            false => Ok(()),
+        if block == self.entry() {
+            Err(misuse("the entry's parameters are the function's, and cannot change"))
+        } else {
+            Ok(())
         }
     }
 }

@@ -7,7 +7,8 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use crate::budgets::POSITION_GAP;
 use crate::ir::{Block, Definition, Dialect, Function, Inst, Value};
 
-/// What a block has from its start has position 0, and its instructions higher ones.
+/// A value that exists from the start of its block, such as a parameter, has position 0. The
+/// instructions have higher ones.
 #[derive(Default)]
 pub(super) struct Positions {
     numbers: SecondaryMap<Inst, u64>,
@@ -41,16 +42,17 @@ impl Positions {
 
     /// Notes that all the instructions in `heir` have just come from `block`, in order.
     pub(super) fn inherit(&mut self, block: Block, heir: Block) {
-        match self.numbered.contains(block) {
-            true => self.numbered.insert(heir),
-            false => self.numbered.remove(heir),
+        if self.numbered.contains(block) {
+            self.numbered.insert(heir)
+        } else {
+            self.numbered.remove(heir)
         };
     }
 
     /// Numbers an instruction that has just been placed.
     ///
-    /// As Dietz and Sleator (1987) do, this spreads out the shortest run of n instructions that has
-    /// more than n² of room. Any series of insertions then costs logarithmic time for each.
+    /// As Dietz and Sleator (1987) do, this spreads out the shortest run of n instructions whose
+    /// numbers span more than n². Any series of insertions then costs logarithmic time for each.
     pub(super) fn insert<D: Dialect>(&mut self, function: &Function<D>, inst: Inst) {
         if !self.numbered.contains(function.inst_block(inst)) {
             return;

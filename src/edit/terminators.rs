@@ -93,11 +93,13 @@ impl<D: Dialect> Editor<'_, D> {
         targets: Vec<(Label<D::Type>, Target<'_>)>,
     ) -> Result<(), Error> {
         self.edit(|editor| {
-            let (block, operands) = (editor.own(block)?, editor.own_values(operands)?);
+            let block = editor.own(block)?;
+            let operands = editor.own_values(operands)?;
             let edges = targets.into_iter().map(|(label, it)| editor.new_edge(label, it));
             let edges = edges.collect::<Result<Vec<_>, _>>()?;
             if !edges.is_empty() {
-                // Once the terminator is gone, the tree would lack all that lies behind it.
+                // The tree must be made now. Made after the terminator is gone, it would take all the
+                // blocks behind it for unreachable.
                 editor.prepare_for_edges();
             }
             if editor.has_debug_info()

@@ -83,7 +83,8 @@ impl<D: Dialect> Editor<'_, D> {
     /// ```
     pub fn checkpoint(&mut self) -> Checkpoint {
         let History { inverses, checkpoints, .. } = &mut self.history;
-        let (position, id) = (checkpoints.len(), Owner::fresh());
+        let position = checkpoints.len();
+        let id = Owner::fresh();
         checkpoints.push((id, inverses.len()));
         Checkpoint { position, id }
     }

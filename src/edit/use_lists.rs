@@ -26,7 +26,7 @@ struct Lists {
 
 type Indices = SmallVec<[u32; 4]>;
 
-/// A [`Use`] in a third of the room.
+/// A [`Use`] in a third of the memory.
 #[derive(Clone, Copy)]
 struct PackedUse {
     user: u32,
@@ -138,7 +138,8 @@ impl Lists {
     }
 
     fn index(&mut self, place: PackedUse) -> &mut u32 {
-        let (user, position) = (place.user as usize, place.slot as usize / 2);
+        let user = place.user as usize;
+        let position = place.slot as usize / 2;
         let indices = match place.slot % 2 {
             0 => &mut self.operands[Inst::new(user)],
             _ => &mut self.args[Edge::new(user)],
@@ -163,7 +164,8 @@ impl<D: Dialect> Iterator for UsesOf<'_, D> {
 
     fn next(&mut self) -> Option<Use> {
         let place = self.places.next()?;
-        let (user, position) = (place.user as usize, place.slot as usize / 2);
+        let user = place.user as usize;
+        let position = place.slot as usize / 2;
         if place.slot % 2 == 0 {
             return Some(Use::Operand(self.function.handle(user), position));
         }

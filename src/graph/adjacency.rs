@@ -12,7 +12,7 @@ pub(crate) struct Adjacency {
 }
 
 impl Adjacency {
-    /// Nodes without edges, and room for this many more nodes and edges.
+    /// Nodes without edges, and capacity for this many more nodes and edges.
     pub(crate) fn new(node_count: usize, more_nodes: usize, edge_count: usize) -> Self {
         let mut edges = Vec::with_capacity(node_count + more_nodes);
         edges.resize(node_count, 0..0);

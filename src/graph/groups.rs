@@ -13,7 +13,8 @@ pub(crate) struct Groups<T> {
 
 impl<T> Default for Groups<T> {
     fn default() -> Self {
-        let (starts, items) = (Vec::new(), Vec::new());
+        let starts = Vec::new();
+        let items = Vec::new();
         Self { starts, items }
     }
 }

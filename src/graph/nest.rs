@@ -25,7 +25,8 @@ pub(crate) struct Nest {
 
 impl Nest {
     pub(crate) fn new(graph: &Adjacency) -> Self {
-        let (nodes, edges) = (graph.node_count(), graph.targets.len());
+        let nodes = graph.node_count();
+        let edges = graph.targets.len();
         let unmet = Visit { stage: Stage::Unmet, incoming: NONE };
         let mut search = Search {
             graph,
@@ -155,7 +156,8 @@ struct Listed {
 impl Search<'_> {
     fn run(&mut self) {
         let mut path = Vec::with_capacity(self.graph.node_count());
-        let (mut node, mut edges) = (0, self.graph.edges(0));
+        let mut node = 0;
+        let mut edges = self.graph.edges(0);
         self.nodes[0].stage = Stage::OnPath;
         loop {
             let Some(edge) = edges.next_back() else {
@@ -170,7 +172,8 @@ impl Search<'_> {
             match self.nodes[target].stage {
                 Stage::Unmet => {
                     path.push((node, edges));
-                    (node, edges) = (target, self.graph.edges(target));
+                    node = target;
+                    edges = self.graph.edges(target);
                     self.nodes[node].stage = Stage::OnPath;
                 }
                 Stage::OnPath => self.list(edge, node, target),
@@ -209,7 +212,8 @@ impl Search<'_> {
         while let Some(member) = self.members.pop() {
             let member = self.find(member as usize);
             if member != header {
-                (self.outermost[member], self.nest.parents[member]) = (header, header as u32);
+                self.outermost[member] = header;
+                self.nest.parents[member] = header as u32;
                 self.take_sources(member);
             }
         }

@@ -38,7 +38,8 @@ impl<Node: EntityRef> Reversed<Node> {
     /// other component. So only such loops get an exit, and never the code before them.
     pub(crate) fn add_exits_of_endless_loops(&mut self, postorder: &[Node]) {
         let predecessors = |node: Node| self.predecessors[node.index()].iter().copied();
-        let (mut backward, mut leaving) = (DepthFirst::new(), DepthFirst::new());
+        let mut backward = DepthFirst::new();
+        let mut leaving = DepthFirst::new();
         for &node in postorder {
             backward.extend(node, predecessors);
         }
@@ -62,10 +63,8 @@ impl<Node: EntityRef> Graph for Reversed<Node> {
     }
 
     fn successors(&self, node: Node) -> impl Iterator<Item = Node> {
-        let next = match node == self.outside {
-            true => &self.exits[..],
-            false => &self.predecessors[node.index()],
-        };
+        let next =
+            if node == self.outside { &self.exits[..] } else { &self.predecessors[node.index()] };
         next.iter().copied()
     }
 }

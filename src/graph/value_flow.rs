@@ -46,7 +46,9 @@ impl ValueFlow {
     /// Each node that a source reaches, with what replaces it if it is redundant. A replacement
     /// comes before what it replaces, and may itself be replaced.
     pub(crate) fn solve(&mut self) -> impl Iterator<Item = (u32, Option<u32>)> {
-        let (root, newest, users) = (self.root(), &self.newest, &self.users);
+        let root = self.root();
+        let newest = &self.newest;
+        let users = &self.users;
         self.semi_nca.run(root, |node| {
             let first = users.get(newest[node as usize] as usize);
             core::iter::successors(first, |user| users.get(user.1 as usize)).map(|user| user.0)

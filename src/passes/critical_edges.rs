@@ -60,7 +60,8 @@ enum Plan {
 impl Plan {
     fn new<D: Dialect>(function: &Function<D>, roles: &Roles, critical: &[Edge]) -> Self {
         let block = function.source(critical[0]);
-        let (merge, mut edges) = (function.merge(block), critical.to_vec());
+        let merge = function.merge(block);
+        let mut edges = critical.to_vec();
         if !roles.is_reachable(block) {
             return Self::Split(edges);
         }
@@ -72,7 +73,8 @@ impl Plan {
         let (a, b) = (function.target(first), function.target(second));
         let is_selection = merge.is_some_and(|it| it.continue_target.is_none());
         if a == b || is_latch(function, a, b) || is_latch(function, b, a) {
-            // Equal targets are no back edges if a selection has them as its merge.
+            // Splitting a back edge would give its loop another latch, so these edges stay. Equal
+            // targets are split only if they are a selection's merge, which no back edge can enter.
             edges.retain(|_| is_selection && merge.is_some_and(|it| it.block == a && a == b));
             return Self::Split(edges);
         }
@@ -107,9 +109,10 @@ impl Plan {
                 }
                 editor.split_edge(exit)?;
                 let merge = Merge {
-                    block: match splits_onward {
-                        true => editor.split_edge(onward)?,
-                        false => editor.target(onward),
+                    block: if splits_onward {
+                        editor.split_edge(onward)?
+                    } else {
+                        editor.target(onward)
                     },
                     continue_target: None,
                 };

@@ -69,7 +69,8 @@ pub enum Catches {
 /// ```
 #[track_caller]
 pub fn resolve_throws<D: Throws>(editor: &mut Editor<'_, D>) -> Result<usize, Error> {
-    let (mut count, mut origins) = (0, Origins::new(editor));
+    let mut count = 0;
+    let mut origins = Origins::new(editor);
     // In this order, a handler has lost the edges that it will lose before its rethrow is seen.
     for block in editor.reverse_postorder() {
         if let Some(edge) = known_handler(editor, block, &mut origins) {
@@ -88,7 +89,8 @@ pub fn resolve_throws<D: Throws>(editor: &mut Editor<'_, D>) -> Result<usize, Er
 /// Replaces a throw by a jump along `edge`. An assertion keeps the type that the handler gave.
 #[track_caller]
 fn jump_along<D: Dialect>(editor: &mut Editor<'_, D>, edge: Edge) -> Result<(), Error> {
-    let (block, handler) = (editor.source(edge), editor.target(edge));
+    let block = editor.source(edge);
+    let handler = editor.target(edge);
     let mut args = editor.args(edge).to_vec();
     for (position, arg) in args.iter_mut().enumerate() {
         let (known, needed) = (editor.ty(*arg), editor.ty(editor.params(handler)[position]));
@@ -105,7 +107,8 @@ fn known_handler<D: Throws>(
     block: Block,
     origins: &mut Origins,
 ) -> Option<Edge> {
-    let (dialect, throw) = (function.dialect(), function.terminator(block)?);
+    let dialect = function.dialect();
+    let throw = function.terminator(block)?;
     if !matches!(function.kind(throw), Kind::Throw) || dialect.has_visible_effect(function, throw) {
         return None;
     }
@@ -116,7 +119,8 @@ fn known_handler<D: Throws>(
     }
     for &edge in function.outgoing(block) {
         let answer = match function.label(edge) {
-            Label::Catch(handler) => (views.iter())
+            Label::Catch(handler) => views
+                .iter()
                 .map(|&exception| dialect.catches(function, exception, handler))
                 .find(|&answer| answer != Catches::Unknown)
                 .unwrap_or(Catches::Unknown),
@@ -133,7 +137,8 @@ fn known_handler<D: Throws>(
 
 /// The origin of `value`, and then those behind a few assertions, such as [`jump_along`] leaves.
 fn views_of<D: Dialect>(function: &Function<D>, value: Value, origins: &mut Origins) -> Vec<Value> {
-    let (mut views, mut next) = (Vec::new(), Some(value));
+    let mut views = Vec::new();
+    let mut next = Some(value);
     while let Some(value) = next.filter(|_| views.len() < MOST_VIEWS.get()) {
         let origin = origins.of(function, value);
         views.push(origin);

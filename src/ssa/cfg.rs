@@ -130,8 +130,10 @@ impl Cfg {
         self.dormant.newest.clear();
         self.dormant.targets.clear();
         self.include(entry);
-        (self.entry, self.reachable_count) = (entry, 1);
-        (self[entry].edges_left, self[entry].is_reachable) = (0, true);
+        self.entry = entry;
+        self.reachable_count = 1;
+        self[entry].edges_left = 0;
+        self[entry].is_reachable = true;
         self.begin(entry);
     }
 
@@ -264,7 +266,8 @@ impl Cfg {
     /// Returns whether `target` has become sealed.
     #[inline(always)]
     fn link(&mut self, source: Block, target: Block, is_reachable: bool) -> bool {
-        let (state, edge) = (&mut self.blocks[target], self.edges.next_id());
+        let state = &mut self.blocks[target];
+        let edge = self.edges.next_id();
         let older = core::mem::replace(&mut state.newest_edge, edge);
         state.edges_left -= 1;
         self.reachable_count += usize::from(is_reachable & !state.is_reachable);
@@ -285,7 +288,8 @@ impl Cfg {
             return dormant.targets.push((target, older));
         }
         dormant.to_visit.push(target);
-        (self.blocks[target].is_reachable, self.reachable_count) = (true, self.reachable_count + 1);
+        self.blocks[target].is_reachable = true;
+        self.reachable_count = self.reachable_count + 1;
         while let Some(block) = dormant.to_visit.pop() {
             let mut next = dormant.newest[block];
             while let Some(&(target, older)) = dormant.targets.get(next as usize) {
@@ -321,7 +325,7 @@ impl Cfg {
             return Err(Refusal::SealedTwice(block));
         }
         let so_far = self.sources(block).count();
-        (total.checked_sub(so_far)).ok_or(Refusal::TooManyEdges(block, so_far))
+        total.checked_sub(so_far).ok_or(Refusal::TooManyEdges(block, so_far))
     }
 
     /// Keeps the next edge into an unsealed block from counting.

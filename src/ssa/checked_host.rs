@@ -51,7 +51,8 @@ impl HostIds {
     }
 
     pub(super) fn reset(&mut self) {
-        (self.value_count, self.fault) = (0, None);
+        self.value_count = 0;
+        self.fault = None;
         self.is_phi.clear();
         self.unwritten.clear();
     }

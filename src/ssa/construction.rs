@@ -55,7 +55,8 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
     pub fn restart(&mut self, entry: Block) {
         self.host_ids.reset();
         self.read_lines.clear();
-        (self.calls_until_audit, self.is_finished) = (0, false);
+        self.calls_until_audit = 0;
+        self.is_finished = false;
         let entry = self.host_ids.check(entry);
         self.host_ids.fault = entry.err();
         self.engine.reset(entry.unwrap_or(ids::Block(0)));
@@ -75,7 +76,8 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
     /// assert!(matches!(error.unwrap().kind, ErrorKind::Limit(1000)));
     /// ```
     pub fn set_size_limit(&mut self, limit: usize) {
-        (self.host_ids.size_limit, self.calls_until_audit) = (limit.min(MAX_SIZE_LIMIT), 0);
+        self.host_ids.size_limit = limit.min(MAX_SIZE_LIMIT);
+        self.calls_until_audit = 0;
     }
 
     /// Lets `variable` be read before it is written. It then holds [`Host::unwritten`].
@@ -120,7 +122,8 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         variable: Variable,
     ) -> Result<Value, Error<Block, Variable>> {
         self.check_state()?;
-        let (variable, block) = (self.check_id(variable)?, self.block(block)?);
+        let variable = self.check_id(variable)?;
+        let block = self.block(block)?;
         self.engine.include_variable(variable);
         self.go_to(block);
         let ids = &mut self.host_ids;
@@ -162,7 +165,8 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         block: Block,
     ) -> Result<(), Error<Block, Variable>> {
         self.check_state()?;
-        let (block, ids) = (self.block(block)?, &mut self.host_ids);
+        let block = self.block(block)?;
+        let ids = &mut self.host_ids;
         let sealed = self.engine.seal(CheckedHost { host, ids }, block);
         self.check_seal(sealed)
     }
@@ -176,8 +180,9 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         edge_count: usize,
     ) -> Result<(), Error<Block, Variable>> {
         self.check_state()?;
-        let (block, ids) = (self.block(block)?, &mut self.host_ids);
-        let sealed = (self.engine).seal_after(CheckedHost { host, ids }, block, edge_count);
+        let block = self.block(block)?;
+        let ids = &mut self.host_ids;
+        let sealed = self.engine.seal_after(CheckedHost { host, ids }, block, edge_count);
         self.check_seal(sealed)
     }
 
@@ -195,9 +200,10 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         let Ok(id) = self.host_ids.check(value) else {
             return value;
         };
-        match self.is_finished {
-            true => self.finisher.final_value(id).map_or(value, cast),
-            false => cast(self.engine.resolve(id)),
+        if self.is_finished {
+            self.finisher.final_value(id).map_or(value, cast)
+        } else {
+            cast(self.engine.resolve(id))
         }
     }
 
@@ -210,8 +216,10 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         host: &mut impl Host<Block = Block, Variable = Variable, Value = Value>,
     ) -> Result<(), Error<Block, Variable>> {
         self.audit()?;
-        let (size_left, ids) = (self.size_left()?, &mut self.host_ids);
-        let (engine, finisher) = (&mut self.engine, &mut self.finisher);
+        let size_left = self.size_left()?;
+        let ids = &mut self.host_ids;
+        let engine = &mut self.engine;
+        let finisher = &mut self.finisher;
         let value_count = ids.value_count;
         let used = host.operands().filter_map(|value| match ids.check(value) {
             Err(fault @ BadId::TooLarge(_)) => {
@@ -222,7 +230,8 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
         });
         finisher.start(engine, value_count);
         finisher.note_uses(used);
-        (self.is_finished, self.calls_until_audit) = (true, 0);
+        self.is_finished = true;
+        self.calls_until_audit = 0;
 
         let mut host = CheckedHost { host, ids };
         if finisher.solve(engine, &mut host, size_left).is_err() {
@@ -304,7 +313,8 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
     /// How much the function may still grow.
     #[track_caller]
     fn size_left(&self) -> Checked<usize, Block, Variable> {
-        let (cfg, ids) = (&self.engine.cfg, &self.host_ids);
+        let cfg = &self.engine.cfg;
+        let ids = &self.host_ids;
         let size = self.engine.size() + cfg.block_count() + cfg.edge_count() + ids.value_count;
         match ids.size_limit.checked_sub(size) {
             Some(size_left) => Ok(size_left),

@@ -55,8 +55,11 @@ impl<Block: EntityRef, Variable: EntityRef, Value: EntityRef> Ssa<Block, Variabl
             self.seal_after(ir, block, edge_counts[block])?;
         }
 
-        let (mut insts, mut reads, mut operands) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut writes, mut targets) = (Vec::new(), Vec::new());
+        let mut insts = Vec::new();
+        let mut reads = Vec::new();
+        let mut operands = Vec::new();
+        let mut writes = Vec::new();
+        let mut targets = Vec::new();
         for &block in &blocks {
             insts.extend(ir.insts(block));
             for inst in insts.drain(..) {

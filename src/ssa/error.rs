@@ -94,7 +94,8 @@ impl<Block: EntityRef, Variable: EntityRef> ErrorKind<Block, Variable> {
                 (SealedTarget, format!("{block} has more edges already than it is to expect"))
             }
             Self::WriteAfterBranch(block, variable) => {
-                let (block, variable) = (name(block), variable.index());
+                let block = name(block);
+                let variable = variable.index();
                 let message =
                     format!("variable {variable} is written in {block}, which has branched");
                 (AfterTerminator, message)
@@ -137,7 +138,8 @@ impl<Block: EntityRef, Variable: EntityRef> fmt::Display for Error<Block, Variab
 
 impl<Block: EntityRef, Variable: EntityRef> fmt::Debug for UndefinedRead<Block, Variable> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (variable, block) = (self.variable.index(), self.block.index());
+        let variable = self.variable.index();
+        let block = self.block.index();
         write!(f, "variable {variable} may be read in block {block} before it is written")?;
         write!(f, "\n  read at {}:{}", self.location.file(), self.location.line())
     }

@@ -115,7 +115,7 @@ impl<'a, Block: EntityRef, Value: EntityRef> Phis<'a, Block, Value> {
 
     /// For block parameters: each edge's source, with the argument for each phi.
     pub fn by_edge(&self) -> impl Iterator<Item = (Block, impl ExactSizeIterator<Item = Value>)> {
-        (self.edges()).map(|(from, inputs)| (from, inputs.iter().copied().map(cast)))
+        self.edges().map(|(from, inputs)| (from, inputs.iter().copied().map(cast)))
     }
 
     fn edges(&self) -> impl ExactSizeIterator<Item = (Block, &'a [ids::Value])> {

@@ -69,7 +69,7 @@ impl PhiTable {
     #[inline(always)]
     pub(super) fn add(&mut self, phi: Phi) -> PhiId {
         let id = self.phis.push(phi);
-        (self.fates).set_or_extend(phi.value, Fate::pending(id), Fate::STAYS);
+        self.fates.set_or_extend(phi.value, Fate::pending(id), Fate::STAYS);
         id
     }
 

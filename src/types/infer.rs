@@ -32,7 +32,7 @@ pub(crate) enum Start {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum State {
+enum TypeState {
     /// It has the type that its uses were checked with.
     Same,
     /// Its type is final, but its uses must be checked.
@@ -45,7 +45,7 @@ enum State {
 
 #[derive(Clone, Copy)]
 struct Cell {
-    state: State,
+    state: TypeState,
     /// The step of an open phi.
     step: u32,
     /// The latest entry in `users`.
@@ -53,7 +53,7 @@ struct Cell {
 }
 
 /// Something to recompute. Steps are numbered in reverse postorder.
-struct Step<Type> {
+struct SweepStep<Type> {
     subject: Subject<Type>,
     is_queued: bool,
     /// How often a change has come around a loop to this step.
@@ -79,7 +79,7 @@ enum Subject<Type> {
 pub(crate) struct Solver<Type> {
     cells: Table<Value, Cell>,
     is_passed: EntitySet<Block>,
-    steps: Vec<Step<Type>>,
+    steps: Vec<SweepStep<Type>>,
     /// A step that depends on an open value, and the entry before it for that value.
     users: Vec<(u32, u32)>,
     /// Sweeps and steps, earliest first.
@@ -147,14 +147,14 @@ impl<Type: Copy + Eq> Solver<Type> {
 
     /// Whether the uses of `value` may have been checked with another type.
     pub(crate) fn has_changed(&self, value: Value) -> bool {
-        self.cells[value].state != State::Same
+        self.cells[value].state != TypeState::Same
     }
 
     fn reset(&mut self, value_count: usize, changed: &[Value]) {
-        let same = Cell { state: State::Same, step: NONE, last_user: NONE };
+        let same = Cell { state: TypeState::Same, step: NONE, last_user: NONE };
         self.cells.refill(value_count, same);
         for &value in changed {
-            self.cells[value].state = State::Changed;
+            self.cells[value].state = TypeState::Changed;
         }
         self.is_passed.clear();
         self.steps.clear();
@@ -173,12 +173,14 @@ impl<Type: Copy + Eq> Solver<Type> {
         position: usize,
         start: Start,
     ) {
-        let (phi, dialect) = (function.params(block)[position], function.dialect());
+        let phi = function.params(block)[position];
+        let dialect = function.dialect();
         let (mut joined, bound) = match start {
             Start::Empty => (None, function.ty(phi)),
             Start::Current => (Some(function.ty(phi)), dialect.top()),
         };
-        let (number, mut is_open) = (self.steps.len() as u32, false);
+        let number = self.steps.len() as u32;
+        let mut is_open = false;
         for edge in function.incoming(block) {
             let input = function.args(edge)[position];
             if is_unwritten(function, input) {
@@ -207,7 +209,8 @@ impl<Type: Copy + Eq> Solver<Type> {
         inst: Inst,
         inferred: Option<&EntitySet<Value>>,
     ) {
-        let (view, has_changed) = (function.view(inst), |&it: &Value| self.has_changed(it));
+        let view = function.view(inst);
+        let has_changed = |&it: &Value| self.has_changed(it);
         let mut is_unchecked = view.operands.iter().any(has_changed);
         match view.kind {
             StoredKind::Op(_) | StoredKind::Assert(_) if is_unchecked => {
@@ -235,7 +238,8 @@ impl<Type: Copy + Eq> Solver<Type> {
 
     #[inline(never)]
     fn pass_results<D: Lattice<Type = Type>>(&mut self, function: &mut Function<D>, inst: Inst) {
-        let (number, mut is_open) = (self.steps.len() as u32, false);
+        let number = self.steps.len() as u32;
+        let mut is_open = false;
         for &operand in typed_operands(function, inst) {
             is_open |= self.watch(operand, number);
         }
@@ -255,7 +259,8 @@ impl<Type: Copy + Eq> Solver<Type> {
         edge: Edge,
         inferred: &EntitySet<Value>,
     ) -> bool {
-        let (args, mut is_unchecked) = (function.args(edge), false);
+        let args = function.args(edge);
+        let mut is_unchecked = false;
         if args.is_empty() {
             return false;
         }
@@ -282,9 +287,9 @@ impl<Type: Copy + Eq> Solver<Type> {
     ) {
         let state = &mut self.cells[value].state;
         *state = match ty {
-            None => State::Empty,
-            Some(_) if is_open => State::Open,
-            Some(ty) if ty != function.ty(value) => State::Changed,
+            None => TypeState::Empty,
+            Some(_) if is_open => TypeState::Open,
+            Some(ty) if ty != function.ty(value) => TypeState::Changed,
             Some(_) => *state,
         };
         ty.into_iter().for_each(|ty| function.set_type(value, ty));
@@ -293,15 +298,15 @@ impl<Type: Copy + Eq> Solver<Type> {
     /// Makes a step depend on `value` if that is open, and returns whether it is.
     fn watch(&mut self, value: Value, step: u32) -> bool {
         let cell = &mut self.cells[value];
-        if cell.state >= State::Open {
+        if cell.state >= TypeState::Open {
             let previous = replace(&mut cell.last_user, self.users.len() as u32);
             self.users.push((step, previous));
         }
-        cell.state >= State::Open
+        cell.state >= TypeState::Open
     }
 
     fn add_step(&mut self, subject: Subject<Type>) {
-        self.steps.push(Step { subject, is_queued: false, trips: 0 });
+        self.steps.push(SweepStep { subject, is_queued: false, trips: 0 });
     }
 
     fn type_of<D: Lattice<Type = Type>>(
@@ -309,7 +314,7 @@ impl<Type: Copy + Eq> Solver<Type> {
         function: &Function<D>,
         value: Value,
     ) -> Option<Type> {
-        (self.cells[value].state != State::Empty).then(|| function.ty(value))
+        (self.cells[value].state != TypeState::Empty).then(|| function.ty(value))
     }
 
     /// Lists the results' types, if they have any yet. Returns whether the operands are refused.
@@ -346,31 +351,37 @@ impl<Type: Copy + Eq> Solver<Type> {
             let Some(value) = self.fallbacks.iter_mut().find_map(VecDeque::pop_front) else {
                 return;
             };
-            let (cell, ty) = (self.cells[value], function.ty(value));
+            let cell = self.cells[value];
+            let ty = function.ty(value);
             match cell.state {
-                State::Empty if cell.step != NONE => self.tell(function.dialect(), cell.step, ty),
-                State::Empty => self.change(function, value, ty),
+                TypeState::Empty if cell.step != NONE => {
+                    self.tell(function.dialect(), cell.step, ty)
+                }
+                TypeState::Empty => self.change(function, value, ty),
                 _ => {}
             }
         }
     }
 
     fn update<D: Lattice<Type = Type>>(&mut self, function: &mut Function<D>, number: usize) {
-        let (step, dialect) = (&mut self.steps[number], function.dialect());
+        let step = &mut self.steps[number];
+        let dialect = function.dialect();
         step.is_queued = false;
         match &mut step.subject {
             Subject::Phi { phi, joined, bound } => {
                 let Some(ty) = joined else { return };
                 let most_trips = TRIPS_BEFORE_WIDENING.get() as u32;
                 if step.trips > most_trips {
-                    let wide = match step.trips > 2 * most_trips {
-                        true => dialect.top(),
-                        false => dialect.join(*ty, dialect.widen(*ty)),
+                    let wide = if step.trips > 2 * most_trips {
+                        dialect.top()
+                    } else {
+                        dialect.join(*ty, dialect.widen(*ty))
                     };
                     let bounded = dialect.meet(wide, *bound);
                     *ty = bounded.filter(|&it| dialect.is_subtype(*ty, it)).unwrap_or(wide);
                 }
-                let (phi, ty) = (*phi, *ty);
+                let phi = *phi;
+                let ty = *ty;
                 self.change(function, phi, ty);
             }
             &mut Subject::Inst { inst, .. } => {
@@ -392,7 +403,8 @@ impl<Type: Copy + Eq> Solver<Type> {
         ty: Type,
     ) {
         let cell = &mut self.cells[value];
-        if replace(&mut cell.state, State::Open) == State::Open && function.ty(value) == ty {
+        if replace(&mut cell.state, TypeState::Open) == TypeState::Open && function.ty(value) == ty
+        {
             return;
         }
         function.set_type(value, ty);
@@ -405,7 +417,8 @@ impl<Type: Copy + Eq> Solver<Type> {
 
     /// Tells a step that one of its inputs now has type `ty`.
     fn tell<D: Lattice<Type = Type>>(&mut self, dialect: &D, number: u32, ty: Type) {
-        let (step, (sweep, current)) = (&mut self.steps[number as usize], self.now);
+        let step = &mut self.steps[number as usize];
+        let (sweep, current) = self.now;
         if let Subject::Phi { joined, .. } = &mut step.subject {
             let new = joined.map_or(ty, |old| dialect.join(old, ty));
             if joined.replace(new) == Some(new) {

@@ -71,7 +71,7 @@ impl<Level: Copy + Ord> Needs<Level> {
         Self { at: SecondaryMap::new(), work: Vec::new(), loose_results: EntitySet::new() }
     }
 
-    pub(super) fn with_room_for(value_count: usize) -> Self {
+    pub(super) fn with_capacity(value_count: usize) -> Self {
         Self {
             at: SecondaryMap::with_capacity(value_count),
             work: Vec::with_capacity(value_count),
@@ -116,7 +116,8 @@ impl<Level: Copy + Ord> Needs<Level> {
         value: Value,
         test: impl Fn(D::Type) -> bool,
     ) {
-        let (dialect, value) = (function.dialect(), function.resolve(value));
+        let dialect = function.dialect();
+        let value = function.resolve(value);
         if self.is_loose(function, value) {
             let widest = |level| widest(dialect, function.ty(value), level);
             self.require(value, lowest(dialect, |level| test(widest(level))));
@@ -136,7 +137,8 @@ impl<Level: Copy + Ord> Needs<Level> {
         inst: Inst,
         scratch: &mut Vec<D::Type>,
     ) {
-        let (dialect, operands) = (function.dialect(), function.operands(inst));
+        let dialect = function.dialect();
+        let operands = function.operands(inst);
         match function.kind(inst) {
             Kind::Op(op) if operands.iter().any(|&it| self.is_loose(function, it)) => {
                 let mut may_widen = dialect.is_copy(op);
@@ -237,7 +239,8 @@ impl<Level: Copy + Ord> Needs<Level> {
         constraint: Constraint<Level>,
     ) -> bool {
         self.propagate(flow);
-        let (mut undo, mut might) = (Vec::new(), false);
+        let mut undo = Vec::new();
+        let mut might = false;
         let scratch = &mut Vec::new();
         self.require(value, constraint);
         while !might && let Some((value, constraint)) = self.work.pop() {
@@ -263,8 +266,10 @@ impl<Level: Copy + Ord> Needs<Level> {
         constraint: Constraint<Level>,
         scratch: &mut Vec<D::Type>,
     ) -> bool {
-        let (function, old) = (flow.function(), self.at[value].value);
-        let (dialect, ty) = (function.dialect(), function.ty(value));
+        let function = flow.function();
+        let old = self.at[value].value;
+        let dialect = function.dialect();
+        let ty = function.ty(value);
         let constraint = constraint.on(dialect, ty).combine(dialect, old);
         if old == Some(constraint) {
             return false;
@@ -287,7 +292,8 @@ impl<Level: Copy + Ord> Needs<Level> {
         constraint: Constraint<Level>,
         scratch: &mut Vec<D::Type>,
     ) -> bool {
-        let (dialect, operands) = (function.dialect(), function.operands(inst));
+        let dialect = function.dialect();
+        let operands = function.operands(inst);
         let source_type = || function.ty(function.resolve(operands[0]));
         match (function.kind(inst), operands) {
             (Kind::Op(op), &[source]) if dialect.is_copy(op) => self.require(source, constraint),

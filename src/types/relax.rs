@@ -44,7 +44,7 @@ impl<D: Ladder> Guarded<D> {
         let (mut order, mut tests, mut needs) = (Vec::new(), Vec::new(), Needs::new());
         if (0..function.inst_bound()).any(|it| is_test(&function.handle(it))) {
             order = function.reverse_postorder();
-            needs = Needs::with_room_for(function.value_bound());
+            needs = Needs::with_capacity(function.value_bound());
             for &block in &order {
                 let found = function.insts(block).filter(is_test);
                 tests.extend(found.map(|inst| (inst, function.results(inst).first())));

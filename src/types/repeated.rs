@@ -32,12 +32,14 @@ pub(crate) fn remove_repeated_guards<D: Dialect>(function: &mut Function<D>) -> 
     if !has_equal_guards(function) {
         return false;
     }
-    let (dominators, mut guards) = (DominatorTree::new(&*function), Vec::new());
+    let dominators = DominatorTree::new(&*function);
+    let mut guards = Vec::new();
     for block in dominators.preorder() {
         guards.extend(function.insts(block).filter(|&it| test_of(function, it).is_some()));
     }
     // In this order, a guard that does not dominate the next equal one dominates no later one.
-    let (mut latest, mut has_removed) = (HashMap::with_capacity(guards.len()), false);
+    let mut latest = HashMap::with_capacity(guards.len());
+    let mut has_removed = false;
     for guard in guards {
         let Some(test) = test_of(function, guard) else {
             continue;

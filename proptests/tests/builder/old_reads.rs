@@ -1,5 +1,5 @@
 //! Uses of a read's value away from where it was read. Such a use is valid exactly when the
-//! definition that the value is known to equal dominates it, whatever the engine's allowances.
+//! definition that the value is known to equal dominates it, whatever the engine's budgets.
 
 use proptest::prelude::*;
 use sealant::basic::{Basic, Op, Type};

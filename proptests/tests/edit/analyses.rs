@@ -107,7 +107,7 @@ fn is_exit(function: &Function<Basic>, block: Block) -> bool {
     edges.is_empty() || is_throw && edges.iter().all(|&it| function.label(it) != Label::CatchAll)
 }
 
-proptest! {
+sealant_proptests::proptest_with_budgets! {
     #![proptest_config(config(200))]
 
     #[test]

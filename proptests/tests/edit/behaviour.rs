@@ -81,7 +81,7 @@ fn walk(function: &Function<Basic>, writes: &[Value], prints: &[Inst], dice: &mu
     }
 }
 
-proptest! {
+sealant_proptests::proptest_with_budgets! {
     #![proptest_config(config(200))]
 
     #[test]

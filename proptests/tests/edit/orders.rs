@@ -39,7 +39,7 @@ fn probe(editor: &mut Editor, row: &[(Block, Block)], user: Block) {
     }
 }
 
-proptest! {
+sealant_proptests::proptest_with_budgets! {
     #![proptest_config(config(40))]
 
     #[test]

@@ -1,4 +1,4 @@
-//! Random edits of every kind. Most are valid, so that the editor's tree gathers ghosts.
+//! Random edits of every kind. Most are valid, so that the editor's tree gathers deleted edges.
 
 use proptest::prelude::*;
 use sealant::basic::{Basic, Op, Type};

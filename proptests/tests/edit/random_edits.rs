@@ -45,7 +45,7 @@ pub fn assert_use_lists_are_current(editor: &Editor) {
     }
 }
 
-proptest! {
+sealant_proptests::proptest_with_budgets! {
     #![proptest_config(config(150))]
 
     #[test]

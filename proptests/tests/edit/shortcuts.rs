@@ -86,18 +86,18 @@ fn an_edge_out_of_a_revived_block_breaks_a_use() {
 }
 
 #[test]
-fn a_ghost_rejects_nothing() {
+fn a_deleted_edge_rejects_nothing() {
     check(&[Add(0, 1), Add(0, 2), Add(1, 2), Delete(0, 2), Use(1, 2)], None);
 }
 
 #[test]
-fn a_use_behind_a_ghost_breaks_when_the_edge_returns() {
+fn a_use_behind_a_deleted_edge_breaks_when_the_edge_returns() {
     let steps = [Add(0, 1), Add(1, 2), Add(2, 3), Use(1, 3), Delete(2, 3), Add(0, 2), Add(2, 3)];
     check(&steps, Some(&[0, 2, 3]));
 }
 
 #[test]
-fn an_edge_in_place_of_a_ghost_breaks_a_use_made_meanwhile() {
+fn an_edge_in_place_of_a_deleted_edge_breaks_a_use_made_meanwhile() {
     check(&[Add(0, 1), Add(0, 2), Add(1, 2), Delete(0, 2), Use(1, 2), Add(0, 2)], Some(&[0, 2]));
 }
 

@@ -72,7 +72,7 @@ fn a_block_that_enters_itself_still_ends() {
     assert_eq!((lines.len(), has_ended), (9, true), "{after}");
 }
 
-proptest! {
+sealant_proptests::proptest_with_budgets! {
     #![proptest_config(config(200))]
 
     #[test]

@@ -58,7 +58,7 @@ fn functions() -> impl Strategy<Value = Function<Mixer>> {
     (any::<u64>(), 2..30_usize).prop_map(|(seed, blocks)| parse(&random::function(seed, blocks)))
 }
 
-proptest! {
+sealant_proptests::proptest_with_budgets! {
     #![proptest_config(config(400))]
 
     #[test]
@@ -120,7 +120,7 @@ proptest! {
     }
 }
 
-proptest! {
+sealant_proptests::proptest_with_budgets! {
     #![proptest_config(config(60))]
 
     /// Many values live through many blocks spend the budget for exact ranges, and the random

@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use proptest::prelude::*;
 use sealant::emit::{Node, PhiNodes};
 use sealant_proptests::config;
 
 use crate::{behaviour::parse, random};
 
-proptest! {
+sealant_proptests::proptest_with_budgets! {
     #![proptest_config(config(300))]
 
     #[test]

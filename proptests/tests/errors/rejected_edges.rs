@@ -8,7 +8,7 @@ use sealant_proptests::{Rng, config, reachable};
 struct Id(u32);
 sealant::entity::entity_impl!(Id);
 
-proptest! {
+sealant_proptests::proptest_with_budgets! {
     #![proptest_config(config(300))]
 
     /// A chain is entered at random, through blocks that the rejected edges would have revived.

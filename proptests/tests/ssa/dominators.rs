@@ -32,7 +32,7 @@ fn dominated_by(successors: &[Vec<usize>], a: usize) -> Vec<bool> {
     (0..successors.len()).map(|b| a == b || !without[b]).collect()
 }
 
-proptest! {
+sealant_proptests::proptest_with_budgets! {
     #![proptest_config(config(300))]
 
     #[test]

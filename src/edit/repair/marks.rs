@@ -31,7 +31,8 @@ impl<D: Dialect> Editor<'_, D> {
         writes: &[Write],
         phis: &[(Block, Value)],
     ) {
-        let (mut marks, mut users) = (Vec::new(), Vec::new());
+        let mut marks = Vec::new();
+        let mut users = Vec::new();
         for &value in repaired.iter().filter(|&&it| writes.iter().any(|write| write.value == it)) {
             for mark in self.marks_naming(value) {
                 if let Some(inst) = self.marked_inst(mark) {
@@ -45,7 +46,8 @@ impl<D: Dialect> Editor<'_, D> {
             return;
         }
         // Making a value would change the numbers of later ones, so these phis are only imagined.
-        let (bound, mut count) = (self.value_bound(), 0);
+        let bound = self.value_bound();
+        let mut count = 0;
         let solution = self.look_up(repaired[0], writes, &users, |_| {
             count += 1;
             Value::new(bound + count)
@@ -77,7 +79,9 @@ fn arrives_in<D: Dialect>(
     block: Block,
     phi: Value,
 ) -> bool {
-    let (mut tops, mut seen, mut steps) = (vec![(block, phi)], HashSet::new(), 0);
+    let mut tops = vec![(block, phi)];
+    let mut seen = HashSet::new();
+    let mut steps = 0;
     while let Some((block, value)) = tops.pop() {
         if block == function.entry() {
             return false;
@@ -88,7 +92,8 @@ fn arrives_in<D: Dialect>(
                 Some(Definition::Param(home, at)) if home == block => function.args(edge)[at],
                 _ => value,
             };
-            let (source, mut last) = (function.source(edge), None);
+            let source = function.source(edge);
+            let mut last = None;
             if !tree.contains(source) {
                 continue;
             }

@@ -11,7 +11,7 @@ use super::copies::Copies;
 use crate::budgets::MOST_WRITES_TO_SKIP;
 use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Inst, Use, Value};
-use region::{Region, Solution, Source};
+use region::{Region, Solution, ValueSource};
 
 /// One of a variable's definitions, which holds behind `position` in `block`.
 #[derive(Clone, Copy)]
@@ -81,9 +81,10 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     fn write(&mut self, block: Block, value: Value) -> Write {
-        let position = match self.home(value) == Some(block) {
-            true => self.positions.of_definition(self.function, value),
-            false => 0,
+        let position = if self.home(value) == Some(block) {
+            self.positions.of_definition(self.function, value)
+        } else {
+            0
         };
         Write { block, position, value }
     }
@@ -95,7 +96,7 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     fn uses_to_repair(&self, value: Value) -> impl Iterator<Item = Use> {
-        // An exception never leaves its own edges.
+        // An exception exists only on the edges of its own terminator, so it has no use to repair.
         let can_leave = self.home(value).is_some() || self.normal_edge(value).is_some();
         self.uses_past_edges(value).filter(move |_| can_leave)
     }
@@ -105,8 +106,8 @@ impl<D: Dialect> Editor<'_, D> {
         (writes.flat_map(|&it| Some(self.write(self.home(it)?, it)))).collect()
     }
 
-    /// Where no write reaches, the first of the `repaired` values stays. The check then finds the
-    /// path, if there is one.
+    /// A use that no write reaches gets the first of the `repaired` values. If a path really
+    /// avoids that value, the check after the edit finds the path and reports it.
     fn repair_uses(&mut self, repaired: &[Value], writes: &[Write]) {
         let uses = repaired.iter().flat_map(|&it| self.uses_to_repair(it));
         let (uses, model): (Vec<Use>, _) = (uses.collect(), repaired[0]);
@@ -135,7 +136,8 @@ impl<D: Dialect> Editor<'_, D> {
         users: &[Inst],
         mut make_phi: impl FnMut(&mut Self) -> Value,
     ) -> Solution<Option<Value>> {
-        let ((tree, view), mut writes) = (self.tree(), writes.to_vec());
+        let (tree, view) = self.tree();
+        let mut writes = writes.to_vec();
         tree.drop_unreachable(view.function);
         writes.retain(|it| tree.contains(it.block));
         writes.sort_by_key(|it| (it.block, it.position));
@@ -144,7 +146,8 @@ impl<D: Dialect> Editor<'_, D> {
 
         let (mut values, mut reads) = (alloc::vec![None; users.len()], Vec::new());
         for (index, &user) in users.iter().enumerate() {
-            let (block, position) = (self.inst_block(user), self.positions.of(self.function, user));
+            let block = self.inst_block(user);
+            let position = self.positions.of(self.function, user);
             if self.tree().0.contains(block) {
                 let after =
                     writes.partition_point(|it| (it.block, it.position) < (block, position));
@@ -157,9 +160,9 @@ impl<D: Dialect> Editor<'_, D> {
         while let Some(block) = region.next_unconnected() {
             let predecessors: Vec<Block> = self.predecessors(block).collect();
             let sources = predecessors.into_iter().map(|it| match it {
-                _ if !self.tree().0.contains(it) => Source::Unreachable,
-                _ if written.binary_search(&it).is_ok() => Source::EndOf(it),
-                _ => Source::StartOf(self.same_start(it, &written)),
+                _ if !self.tree().0.contains(it) => ValueSource::Unreachable,
+                _ if written.binary_search(&it).is_ok() => ValueSource::EndOf(it),
+                _ => ValueSource::StartOf(self.same_start(it, &written)),
             });
             region.connect(block, sources);
         }
@@ -177,9 +180,10 @@ impl<D: Dialect> Editor<'_, D> {
     /// The paths between them stay in its subtree, which holds no write.
     fn same_start(&mut self, block: Block, written: &[Block]) -> Block {
         let (tree, view) = self.tree();
-        match written.len() <= MOST_WRITES_TO_SKIP.get() {
-            true => tree.highest_without(view.function, block, written),
-            false => block,
+        if written.len() <= MOST_WRITES_TO_SKIP.get() {
+            tree.highest_without(view.function, block, written)
+        } else {
+            block
         }
     }
 

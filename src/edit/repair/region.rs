@@ -11,12 +11,12 @@ use crate::ssa::{self, Host, Phis, Ssa};
 
 /// The start of a block, the end of one that writes, or one of the two below.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Node(u32);
-entity_impl!(Node);
+pub(super) struct Point(u32);
+entity_impl!(Point);
 
 /// Leads to each write. The variable is unwritten here.
-const ROOT: Node = Node(0);
-const UNREACHABLE: Node = Node(1);
+const ROOT: Point = Point(0);
+const UNREACHABLE: Point = Point(1);
 
 /// A written value or a phi.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,19 +32,19 @@ entity_impl!(Variable);
 const VARIABLE: Variable = Variable(0);
 
 /// Where an edge gets the variable's value.
-pub(super) enum Source {
+pub(super) enum ValueSource {
     StartOf(Block),
     EndOf(Block),
     Unreachable,
 }
 
 pub(super) struct Region {
-    blocks: PrimaryMap<Node, Option<Block>>,
-    starts: HashMap<Block, Node>,
-    ends: HashMap<Block, Node>,
+    blocks: PrimaryMap<Point, Option<Block>>,
+    starts: HashMap<Block, Point>,
+    ends: HashMap<Block, Point>,
     unconnected: Vec<Block>,
-    edges: Vec<(Node, Node)>,
-    writes: Vec<(Node, Slot)>,
+    edges: Vec<(Point, Point)>,
+    writes: Vec<(Point, Slot)>,
     slots: Slots,
 }
 
@@ -79,7 +79,7 @@ impl Region {
         region
     }
 
-    pub(super) fn start_of(&mut self, block: Block) -> Node {
+    pub(super) fn start_of(&mut self, block: Block) -> Point {
         *self.starts.entry(block).or_insert_with(|| {
             self.unconnected.push(block);
             self.blocks.push(Some(block))
@@ -92,13 +92,14 @@ impl Region {
     }
 
     /// Adds the edges into `block`. Only the function's entry may be reachable without any.
-    pub(super) fn connect(&mut self, block: Block, sources: impl Iterator<Item = Source>) {
-        let (start, count) = (self.starts[&block], self.edges.len());
+    pub(super) fn connect(&mut self, block: Block, sources: impl Iterator<Item = ValueSource>) {
+        let start = self.starts[&block];
+        let count = self.edges.len();
         for source in sources {
             let from = match source {
-                Source::StartOf(block) => self.start_of(block),
-                Source::EndOf(block) => self.ends[&block],
-                Source::Unreachable => UNREACHABLE,
+                ValueSource::StartOf(block) => self.start_of(block),
+                ValueSource::EndOf(block) => self.ends[&block],
+                ValueSource::Unreachable => UNREACHABLE,
             };
             self.edges.push((from, start));
         }
@@ -110,7 +111,7 @@ impl Region {
     /// Reads the variable at each of `starts`. `make_phi` is called for each phi that is needed.
     pub(super) fn solve(
         mut self,
-        starts: impl Iterator<Item = Node>,
+        starts: impl Iterator<Item = Point>,
         mut make_phi: impl FnMut() -> Value,
     ) -> Solution {
         self.construct(starts).expect("the region is well formed");
@@ -131,9 +132,10 @@ impl Region {
 
     fn construct(
         &mut self,
-        starts: impl Iterator<Item = Node>,
-    ) -> Result<(), ssa::Error<Node, Variable>> {
-        let (mut ssa, slots) = (Ssa::new(ROOT), &mut self.slots);
+        starts: impl Iterator<Item = Point>,
+    ) -> Result<(), ssa::Error<Point, Variable>> {
+        let mut ssa = Ssa::new(ROOT);
+        let slots = &mut self.slots;
         ssa.allow_unwritten(VARIABLE)?;
         for &(end, slot) in &self.writes {
             ssa.write(end, VARIABLE, slot)?;
@@ -155,15 +157,15 @@ struct Slots {
     values: PrimaryMap<Slot, Option<Value>>,
     reads: Vec<Slot>,
     replacements: HashMap<Slot, Slot>,
-    phis: Vec<(Node, Slot, Vec<Slot>)>,
+    phis: Vec<(Point, Slot, Vec<Slot>)>,
 }
 
 impl Host for Slots {
-    type Block = Node;
+    type Block = Point;
     type Variable = Variable;
     type Value = Slot;
 
-    fn new_phi(&mut self, _: Node, _: Variable) -> Slot {
+    fn new_phi(&mut self, _: Point, _: Variable) -> Slot {
         self.values.push(None)
     }
 
@@ -179,7 +181,7 @@ impl Host for Slots {
         self.replacements.extend(replacement.map(|it| (phi, it)));
     }
 
-    fn complete_phis(&mut self, node: Node, phis: Phis<'_, Node, Slot>) {
+    fn complete_phis(&mut self, node: Point, phis: Phis<'_, Point, Slot>) {
         for (phi, inputs) in phis.by_phi() {
             self.phis.push((node, phi, inputs.map(|(_, input)| input).collect()));
         }

@@ -3,15 +3,16 @@
 //! Once a block has a reachable copy, it stops dominating all that follows both. Copy the joins of
 //! a row of ifs from the last to the first, and each time every later block gets a new parent.
 //! Handing *all* of a block's children to its parent keeps the tree's rule, and needs no look at
-//! them. It may hide dominance as a ghost does, so the block's values must be checked again.
+//! them. It may hide dominance as a deleted edge does, so the uses of the block's values must be
+//! checked again.
 
 use alloc::vec::Vec;
 
 use hashbrown::HashSet;
 
-use super::nodes::{Node, ROOT};
-use super::program::Flow;
-use super::{Tree, View};
+use super::nodes::{ROOT, TreeNode};
+use super::program::NodeProgram;
+use super::{EditorView, Tree};
 use crate::budgets::{CROWD, CROWD_STEPS_PER_ITEM};
 use crate::graph::dominators::Program;
 use crate::ir::{Block, Dialect, Use};
@@ -21,12 +22,13 @@ impl Tree {
     /// their children. Returns the uses of their values.
     pub(super) fn disperse_crowds<D: Dialect>(
         &mut self,
-        view: &View<'_, D>,
+        view: &EditorView<'_, D>,
         source: Block,
         targets: impl Iterator<Item = Block>,
     ) -> Vec<Option<Use>> {
         let (exits, size) = self.exits_of_revived(view, targets);
-        let (mut steps, mut unproved) = (CROWD_STEPS_PER_ITEM.get() * size, Vec::new());
+        let mut steps = CROWD_STEPS_PER_ITEM.get() * size;
+        let mut unproved = Vec::new();
         for mut block in exits {
             while steps > 0
                 && let Some(parent) = self.parent(self.nodes.of(block))
@@ -37,15 +39,16 @@ impl Tree {
                     block = self.nodes.block(view.function, parent);
                     continue;
                 }
-                let (nodes, count) = (&self.nodes, unproved.len());
-                let flow = Flow { view, nodes };
-                unproved.extend(flow.uses_of(parent).take(steps).map(|(place, _)| place));
+                let nodes = &self.nodes;
+                let count = unproved.len();
+                let program = NodeProgram { view, nodes };
+                unproved.extend(program.uses_of(parent).take(steps).map(|(place, _)| place));
                 steps -= unproved.len() - count;
                 if steps == 0 {
                     unproved.truncate(count);
                 } else {
                     self.hand_children_up(parent);
-                    self.has_ghosts = true;
+                    self.has_deleted_edges = true;
                 }
             }
         }
@@ -55,11 +58,13 @@ impl Tree {
     /// The blocks in the tree that the code outside it behind `targets` leads to, and its size.
     fn exits_of_revived<D: Dialect>(
         &self,
-        view: &View<'_, D>,
+        view: &EditorView<'_, D>,
         targets: impl Iterator<Item = Block>,
     ) -> (Vec<Block>, usize) {
         let mut pending: Vec<Block> = targets.filter(|&it| !self.contains(it)).collect();
-        let (mut seen, mut exits, mut size) = (HashSet::new(), Vec::new(), 0);
+        let mut seen = HashSet::new();
+        let mut exits = Vec::new();
+        let mut size = 0;
         while let Some(block) = pending.pop() {
             if self.contains(block) {
                 exits.push(block);
@@ -74,7 +79,7 @@ impl Tree {
 
     /// Makes the children of `node` its siblings. This costs the fewer of those two, and may trade
     /// `node` with its parent.
-    pub(super) fn hand_children_up(&mut self, node: Node) {
+    pub(super) fn hand_children_up(&mut self, node: TreeNode) {
         let parent = self.parent(node).expect("the root has no siblings");
         let fewer = self.children(node).zip(self.children(parent)).count();
         if parent == ROOT || self.children(node).nth(fewer).is_none() {

@@ -4,9 +4,11 @@
 //! parent of the edge's target is that source or one of its ancestors. Every ancestor of a block
 //! therefore dominates it.
 //!
-//! Deleting an edge cannot break the rule, so the tree stays as it is, as if the edge remained as
-//! a *ghost*. A ghost can only hide dominance. When a check needs what it hides, the tree is
-//! tightened near that place, and rebuilt only if that settles nothing.
+//! Deleting an edge cannot break the rule, so the tree stays as it is, as if the edge were still
+//! there. With the edges 0→1, 1→2 and 0→2, the parent of 2 is 0. Once 0→2 is deleted, 1 dominates 2,
+//! but the tree does not show it. So a deleted edge can hide dominance, and can never invent it. When
+//! a check needs what is hidden, the tree is *tightened* near that place, and rebuilt only if that
+//! settles nothing.
 
 mod crowds;
 mod nodes;
@@ -18,35 +20,37 @@ use alloc::vec::Vec;
 
 use crate::graph::dominators::{DynamicTree, NONE};
 use crate::ir::{Block, Dialect, Function, Use};
-use nodes::{Node, Nodes, ROOT};
-use program::Flow;
-pub(super) use program::View;
-use tighten::Outcome;
+use nodes::{Nodes, ROOT, TreeNode};
+pub(super) use program::EditorView;
+use program::NodeProgram;
+use tighten::Tightening;
 
 #[derive(Default)]
 pub(super) struct Tree {
     inner: DynamicTree,
     nodes: Nodes,
-    /// Blocks that have lost an edge, and so may be unreachable.
-    haunted: Vec<Block>,
-    /// Those that kept another edge, which may yet come from an unreachable loop.
-    doubtful: Vec<Block>,
-    has_ghosts: bool,
+    /// The blocks that have lost an incoming edge, and have not been looked at since.
+    lost_an_edge: Vec<Block>,
+    /// The blocks that were looked at and still have an edge from outside their subtrees. That does
+    /// not prove them reachable, since the edge may come from an unreachable loop.
+    maybe_unreachable: Vec<Block>,
+    /// Whether the tree may hide dominance. If not, it is the exact dominator tree.
+    has_deleted_edges: bool,
 }
 
 impl Tree {
-    pub(super) fn new<D: Dialect>(view: &View<'_, D>) -> Self {
+    pub(super) fn new<D: Dialect>(view: &EditorView<'_, D>) -> Self {
         let mut tree = Self::default();
         tree.rebuild(view);
         tree
     }
 
-    fn rebuild<D: Dialect>(&mut self, view: &View<'_, D>) {
+    fn rebuild<D: Dialect>(&mut self, view: &EditorView<'_, D>) {
         let nodes = &self.nodes;
-        self.inner.rebuild(ROOT, &Flow { view, nodes });
-        self.haunted.clear();
-        self.doubtful.clear();
-        self.has_ghosts = false;
+        self.inner.rebuild(ROOT, &NodeProgram { view, nodes });
+        self.lost_an_edge.clear();
+        self.maybe_unreachable.clear();
+        self.has_deleted_edges = false;
     }
 
     /// Whether `block` may be reachable.
@@ -57,7 +61,7 @@ impl Tree {
     /// Whether `a` dominates `b`. If so, the tree shows it from now on.
     pub(super) fn prove_dominates<D: Dialect>(
         &mut self,
-        view: &View<'_, D>,
+        view: &EditorView<'_, D>,
         a: Block,
         b: Block,
     ) -> bool {
@@ -65,11 +69,11 @@ impl Tree {
         if self.shows(a, b) {
             return true;
         }
-        if self.has_ghosts {
+        if self.has_deleted_edges {
             match self.tighten(view.function, a, b) {
-                Outcome::Shown => {}
-                Outcome::Bypassed if self.holds_only_reachable(view.function) => {}
-                Outcome::Bypassed | Outcome::TooFar => self.rebuild(view),
+                Tightening::Shown => {}
+                Tightening::Bypassed if self.holds_only_reachable(view.function) => {}
+                Tightening::Bypassed | Tightening::TooFar => self.rebuild(view),
             }
         }
         self.shows(a, b)
@@ -78,7 +82,7 @@ impl Tree {
     /// Whether no path reaches `block`. If so, the tree no longer holds it.
     pub(super) fn prove_unreachable<D: Dialect>(
         &mut self,
-        view: &View<'_, D>,
+        view: &EditorView<'_, D>,
         block: Block,
     ) -> bool {
         self.drop_unreachable(view.function);
@@ -95,7 +99,8 @@ impl Tree {
         block: Block,
         others: &[Block],
     ) -> Block {
-        let (node, mut limit) = (self.nodes.of(block), ROOT);
+        let node = self.nodes.of(block);
+        let mut limit = ROOT;
         for &other in others {
             let common = self.common_ancestor(node, self.nodes.of(other));
             if self.shows(limit, common) {
@@ -109,7 +114,7 @@ impl Tree {
     /// Takes in new edges out of one block. Returns the uses that the tree no longer vouches for.
     pub(super) fn add_edges<D: Dialect>(
         &mut self,
-        view: &View<'_, D>,
+        view: &EditorView<'_, D>,
         source: Block,
         targets: impl Iterator<Item = Block> + Clone,
     ) -> Vec<Use> {
@@ -118,18 +123,20 @@ impl Tree {
         }
         let mut broken = self.disperse_crowds(view, source, targets.clone());
         let nodes = &self.nodes;
-        let (flow, targets) = (Flow { view, nodes }, targets.map(|it| nodes.of(it)));
-        self.inner.add_edges(&flow, nodes.of(source), targets, &mut broken);
-        // In a block that was unreachable, a use may also precede its definition.
+        let program = NodeProgram { view, nodes };
+        let targets = targets.map(|it| nodes.of(it));
+        self.inner.add_edges(&program, nodes.of(source), targets, &mut broken);
+        // Unreachable code is never checked, so a use there may even precede its definition in the
+        // same block. The tree cannot see that, so every use in a revived block is checked again.
         let revived = self.inner.revived();
         let revived = revived.flat_map(|it| view.function.uses_in(nodes.block(view.function, it)));
         broken.into_iter().flatten().chain(revived.map(|(place, _)| place)).collect()
     }
 
     pub(super) fn remove_edge_into(&mut self, target: Block) {
-        self.has_ghosts = true;
-        if self.contains(target) && self.haunted.last() != Some(&target) {
-            self.haunted.push(target);
+        self.has_deleted_edges = true;
+        if self.contains(target) && self.lost_an_edge.last() != Some(&target) {
+            self.lost_an_edge.push(target);
         }
     }
 
@@ -163,45 +170,45 @@ impl Tree {
         self.set_parent(tail_node, Some(head_node));
         self.hand_children_up(tail_node);
         self.set_parent(self.nodes.of(tail), None);
-        // Any doubt about the tail is now one about the head.
-        self.doubtful.push(head);
+        // The tail may have been listed as maybe unreachable. It is going, so the head takes its place.
+        self.maybe_unreachable.push(head);
     }
 }
 
 /// The inner tree.
 impl Tree {
-    fn holds(&self, node: Node) -> bool {
+    fn holds(&self, node: TreeNode) -> bool {
         self.inner.is_reachable(node)
     }
 
-    fn shows(&mut self, a: Node, b: Node) -> bool {
+    fn shows(&mut self, a: TreeNode, b: TreeNode) -> bool {
         self.inner.dominates(a, b)
     }
 
-    fn parent(&self, child: Node) -> Option<Node> {
+    fn parent(&self, child: TreeNode) -> Option<TreeNode> {
         Some(self.inner.forest.parent(child)).filter(|&it| it != NONE)
     }
 
-    fn children(&self, parent: Node) -> impl Iterator<Item = Node> {
+    fn children(&self, parent: TreeNode) -> impl Iterator<Item = TreeNode> {
         self.inner.forest.children(parent)
     }
 
-    fn set_parent(&mut self, child: Node, parent: Option<Node>) {
+    fn set_parent(&mut self, child: TreeNode, parent: Option<TreeNode>) {
         self.inner.forest.set_parent(child, parent.unwrap_or(NONE));
     }
 
-    fn adopt(&mut self, parent: Node, children: Vec<Node>) {
+    fn adopt(&mut self, parent: TreeNode, children: Vec<TreeNode>) {
         for child in children {
             self.set_parent(child, Some(parent));
         }
     }
 
-    fn common_ancestor(&mut self, a: Node, b: Node) -> Node {
+    fn common_ancestor(&mut self, a: TreeNode, b: TreeNode) -> TreeNode {
         self.inner.forest.nearest_common_ancestor(a, b)
     }
 
     /// The next node on the way down from `ancestor` to `end`, unless they are the same.
-    fn child_towards(&mut self, ancestor: Node, end: Node) -> Option<Node> {
+    fn child_towards(&mut self, ancestor: TreeNode, end: TreeNode) -> Option<TreeNode> {
         (ancestor != end).then(|| self.inner.forest.child_towards(ancestor, end))
     }
 }

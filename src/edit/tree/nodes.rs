@@ -4,24 +4,24 @@
 
 use crate::ir::{Block, Dialect, Function, Permutation};
 
-pub(super) type Node = u32;
+pub(super) type TreeNode = u32;
 
-/// The entry's node, which is never traded.
-pub(super) const ROOT: Node = 0;
+/// The entry's node, which is never traded, since the inner tree keeps its root.
+pub(super) const ROOT: TreeNode = 0;
 
 #[derive(Default)]
 pub(super) struct Nodes(Permutation);
 
 impl Nodes {
-    pub(super) fn of(&self, block: Block) -> Node {
+    pub(super) fn of(&self, block: Block) -> TreeNode {
         self.0.image(block.index)
     }
 
-    pub(super) fn block<D: Dialect>(&self, function: &Function<D>, node: Node) -> Block {
+    pub(super) fn block<D: Dialect>(&self, function: &Function<D>, node: TreeNode) -> Block {
         function.handle(self.0.origin(node) as usize)
     }
 
-    pub(super) fn trade(&mut self, a: Node, b: Node) {
+    pub(super) fn trade(&mut self, a: TreeNode, b: TreeNode) {
         self.0.trade(a, b);
     }
 }

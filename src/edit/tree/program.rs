@@ -2,46 +2,47 @@
 
 use core::iter::once;
 
-use super::nodes::{Node, Nodes};
+use super::nodes::{Nodes, TreeNode};
 use crate::edit::use_lists::UseLists;
 use crate::graph::dominators::Program;
 use crate::ir::{Block, Dialect, Function, Use, Value};
 
 /// What the tree needs of its editor.
-pub(in crate::edit) struct View<'a, D: Dialect> {
+pub(in crate::edit) struct EditorView<'a, D: Dialect> {
     pub(in crate::edit) function: &'a Function<D>,
     pub(in crate::edit) uses: &'a UseLists,
 }
 
 /// The function, with its blocks called by their nodes.
-pub(super) struct Flow<'a, D: Dialect> {
-    pub(super) view: &'a View<'a, D>,
+pub(super) struct NodeProgram<'a, D: Dialect> {
+    pub(super) view: &'a EditorView<'a, D>,
     pub(super) nodes: &'a Nodes,
 }
 
-impl<D: Dialect> Flow<'_, D> {
-    fn block(&self, node: Node) -> Block {
+impl<D: Dialect> NodeProgram<'_, D> {
+    fn block(&self, node: TreeNode) -> Block {
         self.nodes.block(self.view.function, node)
     }
 }
 
 /// A search pays for each use that it sees. So that it also pays for instructions and values that
 /// have none, each yields a `None` that is always valid.
-impl<D: Dialect> Program for Flow<'_, D> {
+impl<D: Dialect> Program for NodeProgram<'_, D> {
     type Use = Option<Use>;
 
-    fn successors(&self, node: Node) -> impl Iterator<Item = Node> {
+    fn successors(&self, node: TreeNode) -> impl Iterator<Item = TreeNode> {
         let successors = self.view.function.successors(self.block(node));
         successors.map(|it| self.nodes.of(it))
     }
 
-    fn predecessors(&self, node: Node) -> impl Iterator<Item = Node> {
+    fn predecessors(&self, node: TreeNode) -> impl Iterator<Item = TreeNode> {
         let predecessors = self.view.function.predecessors(self.block(node));
         predecessors.map(|it| self.nodes.of(it))
     }
 
-    fn uses_in(&self, node: Node) -> impl Iterator<Item = (Option<Use>, Node)> {
-        let (function, nodes) = (self.view.function, self.nodes);
+    fn uses_in(&self, node: TreeNode) -> impl Iterator<Item = (Option<Use>, TreeNode)> {
+        let function = self.view.function;
+        let nodes = self.nodes;
         function.insts(self.block(node)).flat_map(move |inst| {
             let home = move |value| match function.home(value) {
                 Some(home) if !function.is_own_result(inst, value) => nodes.of(home),
@@ -52,8 +53,9 @@ impl<D: Dialect> Program for Flow<'_, D> {
         })
     }
 
-    fn uses_of(&self, node: Node) -> impl Iterator<Item = (Option<Use>, Node)> {
-        let (View { function, uses }, nodes) = (self.view, self.nodes);
+    fn uses_of(&self, node: TreeNode) -> impl Iterator<Item = (Option<Use>, TreeNode)> {
+        let EditorView { function, uses } = self.view;
+        let nodes = self.nodes;
         let uses_of = move |value: Value| {
             let places = uses.of(function, value);
             let places =

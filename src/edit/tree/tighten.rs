@@ -1,4 +1,5 @@
-//! Forgetting ghosts: blocks move down the tree, or out of it. No use loses a dominator by that.
+//! Making the tree forget deleted edges. Blocks only move down the tree or out of it, so no use
+//! loses a dominator by that.
 //!
 //! The searches here go among siblings, each of which stands for its subtree. By the tree's rule,
 //! a path from their parent enters a subtree only at its top.
@@ -8,12 +9,12 @@ use alloc::vec;
 use hashbrown::HashSet;
 
 use super::Tree;
-use super::nodes::Node;
+use super::nodes::TreeNode;
 use super::subgraph::Subgraph;
 use crate::budgets::{LONG_SEARCH, REACHABILITY_STEPS, TIGHTEN_STEPS};
 use crate::ir::{Dialect, Function};
 
-pub(super) enum Outcome {
+pub(super) enum Tightening {
     Shown,
     /// A path avoids the would-be dominator, unless the tree holds unreachable blocks.
     Bypassed,
@@ -26,48 +27,49 @@ impl Tree {
     pub(super) fn tighten<D: Dialect>(
         &mut self,
         function: &Function<D>,
-        a: Node,
-        b: Node,
-    ) -> Outcome {
+        a: TreeNode,
+        b: TreeNode,
+    ) -> Tightening {
         self.drop_unreachable(function);
         let mut budget = TIGHTEN_STEPS.get() * function.edge_bound();
         while !self.shows(a, b) {
             if !self.holds(a) {
-                return Outcome::Bypassed;
+                return Tightening::Bypassed;
             }
             let fork = self.common_ancestor(a, b);
             let (Some(above), Some(below)) =
                 (self.child_towards(fork, a), self.child_towards(fork, b))
             else {
-                return Outcome::Bypassed;
+                return Tightening::Bypassed;
             };
             if self.parent_leads_to(function, below, Some(above), &mut budget) {
-                return Outcome::Bypassed;
+                return Tightening::Bypassed;
             }
             if budget == 0 {
-                return Outcome::TooFar;
+                return Tightening::TooFar;
             }
-            // A doubt may move below `above`, where a search would take `above` for reachable.
-            if !self.doubtful.is_empty() || !self.haunted.is_empty() {
-                self.doubtful.push(self.nodes.block(function, above));
+            // A block that may be unreachable can end up below `above`. The search for it would then
+            // stop at `above` and take that for reachable, so `above` must be searched for too.
+            if !self.maybe_unreachable.is_empty() || !self.lost_an_edge.is_empty() {
+                self.maybe_unreachable.push(self.nodes.block(function, above));
             }
             self.nest_siblings(function, Some(above), below);
         }
-        Outcome::Shown
+        Tightening::Shown
     }
 
     /// Whether a path that skips the sibling `avoided` leads to `last` from its parent.
     fn parent_leads_to<D: Dialect>(
         &mut self,
         function: &Function<D>,
-        last: Node,
-        avoided: Option<Node>,
+        last: TreeNode,
+        avoided: Option<TreeNode>,
         budget: &mut usize,
     ) -> bool {
         let Some(parent) = self.parent(last) else {
             return true;
         };
-        let mut seen: HashSet<Node> = avoided.into_iter().chain([last]).collect();
+        let mut seen: HashSet<TreeNode> = avoided.into_iter().chain([last]).collect();
         // Depth first, so that a join of many edges costs only the first.
         let mut stack = vec![function.predecessors(self.nodes.block(function, last))];
         while let Some(sources) = stack.last_mut() {
@@ -92,8 +94,8 @@ impl Tree {
     fn nest_siblings<D: Dialect>(
         &mut self,
         function: &Function<D>,
-        first: Option<Node>,
-        last: Node,
+        first: Option<TreeNode>,
+        last: TreeNode,
     ) {
         for (node, parent) in self.siblings_between(function, first, last).parents() {
             match parent {
@@ -107,8 +109,8 @@ impl Tree {
     fn siblings_between<D: Dialect>(
         &mut self,
         function: &Function<D>,
-        first: Option<Node>,
-        last: Node,
+        first: Option<TreeNode>,
+        last: TreeNode,
     ) -> Subgraph {
         let parent = self.parent(last).expect("`last` is a child");
         let mut graph = Subgraph::new(parent);
@@ -131,16 +133,18 @@ impl Tree {
 
     /// Whether a short search shows every block in the tree to be reachable.
     ///
-    /// Among any siblings, each is reached from the parent or from one that has lost an edge.
+    /// Only the blocks that have lost an edge need a search. Any other block is still reached from
+    /// its parent, either by its old path or through a sibling that has lost an edge.
     pub(super) fn holds_only_reachable<D: Dialect>(&mut self, function: &Function<D>) -> bool {
-        let mut blocks = core::mem::take(&mut self.doubtful);
-        blocks.append(&mut self.haunted);
+        let mut blocks = core::mem::take(&mut self.maybe_unreachable);
+        blocks.append(&mut self.lost_an_edge);
         blocks.sort_unstable();
         blocks.dedup();
         let mut budget = REACHABILITY_STEPS.get() * function.edge_bound();
         let mut far = None;
         for block in blocks {
-            let (node, before) = (self.nodes.of(block), budget);
+            let node = self.nodes.of(block);
+            let before = budget;
             if budget == 0 || !self.parent_leads_to(function, node, None, &mut budget) {
                 return false;
             }
@@ -148,7 +152,8 @@ impl Tree {
                 far = Some(node);
             }
         }
-        // Rejected edges leave ghosts that flatten the tree. This shortens the next search.
+        // A rejected edge is added and then deleted, so many of them flatten the tree, and searches
+        // among siblings get long. Nesting those siblings again shortens the next search.
         if let Some(node) = far {
             self.nest_siblings(function, None, node);
         }
@@ -159,25 +164,28 @@ impl Tree {
     ///
     /// That finds all unreachable code, except for loops that had several entries.
     pub(in crate::edit) fn drop_unreachable<D: Dialect>(&mut self, function: &Function<D>) {
-        while !self.haunted.is_empty() {
-            let mut blocks = core::mem::take(&mut self.haunted);
+        while !self.lost_an_edge.is_empty() {
+            let mut blocks = core::mem::take(&mut self.lost_an_edge);
             blocks.sort_unstable();
             blocks.dedup();
             for block in blocks {
-                let (node, mut sources) = (self.nodes.of(block), function.predecessors(block));
+                let node = self.nodes.of(block);
+                let mut sources = function.predecessors(block);
                 if !self.holds(node) {
                     continue;
                 }
-                match sources.all(|it| self.shows(node, self.nodes.of(it))) {
-                    true => self.drop_subtree(function, node),
-                    false => self.doubtful.push(block),
+                if sources.all(|it| self.shows(node, self.nodes.of(it))) {
+                    self.drop_subtree(function, node)
+                } else {
+                    self.maybe_unreachable.push(block)
                 }
             }
         }
     }
 
-    pub(super) fn drop_subtree<D: Dialect>(&mut self, function: &Function<D>, top: Node) {
-        let (mut dropped, mut next) = (vec![top], 0);
+    pub(super) fn drop_subtree<D: Dialect>(&mut self, function: &Function<D>, top: TreeNode) {
+        let mut dropped = vec![top];
+        let mut next = 0;
         while let Some(&node) = dropped.get(next) {
             next += 1;
             dropped.extend(self.children(node));

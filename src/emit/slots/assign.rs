@@ -32,7 +32,8 @@ pub(super) fn share_slots<D: Dialect>(
     let params = function.params(function.entry());
     params.iter().for_each(|&param| assign(webs.of(param)));
 
-    // Lone values come by their starts already, so only the phis' webs need sorting in.
+    // The scan needs the webs by their starts. Values that share a slot with no phi are in that
+    // order already, so only the phis' webs are sorted and merged in.
     let key = |web: usize| (ranges.of(web)[0].start, web);
     let roots = webs.members().filter(|(value, web)| value == web);
     let mut joined: Vec<_> = roots.map(|it| key(it.1)).filter(|it| it.0 > 0).collect();
@@ -61,12 +62,14 @@ fn reservations<D: Dialect>(
     webs: &Webs,
     places: &[Place],
 ) -> Vec<(u32, Range)> {
-    let (function, mut reservations) = (line.function, Vec::new());
+    let function = line.function;
+    let mut reservations = Vec::new();
     let with_phis = line.blocks[1..].iter().map(|&it| (it, function.params(it)));
     for (block, phis) in with_phis.filter(|(_, phis)| phis.len() > 1) {
         for edge in line.incoming(block) {
             let end = ranges.block_starts[line.position(function.source(edge)) + 1];
-            let (start, count) = (end - 1, reservations.len());
+            let start = end - 1;
+            let count = reservations.len();
             for (&phi, &arg) in phis.iter().zip(function.args(edge)) {
                 let web = webs.of(phi);
                 if web != webs.of(arg) && has_slot(places, phi) && has_slot(places, arg) {

@@ -43,7 +43,7 @@ pub(super) fn join_phis<D: Dialect>(line: &Line<'_, D>, places: &[Place], ranges
     };
     let affinities = affinities(line, places, ranges, &mut webs);
     webs.links.extend(0..webs.members.len());
-    // Pairs found to overlap. Many phis may ask about the same two large webs.
+    // The pairs that overlap are remembered, since many phis may ask about the same two large webs.
     let mut conflicts = HashSet::new();
     for Affinity { phi, input, .. } in affinities {
         let pair = webs.smaller_and_larger(phi, input);
@@ -80,7 +80,8 @@ fn affinities<D: Dialect>(
         edges.extend(incoming.map(|edge| (function.args(edge), line.copy_cost(edge))));
         let phis = function.params(block).iter().enumerate();
         for (index, &phi) in phis.filter(|&(_, &phi)| has_slot(places, phi)) {
-            let (ty, phi) = (function.ty(phi), webs.member(phi, ranges));
+            let ty = function.ty(phi);
+            let phi = webs.member(phi, ranges);
             for &(args, cost) in &edges {
                 if !has_slot(places, args[index]) || function.ty(args[index]) != ty {
                     continue;
@@ -161,10 +162,7 @@ impl Webs {
 impl Member {
     /// The ranges of the web that this stands for.
     fn ranges(&self, ranges: &Ranges) -> impl Iterator<Item = Range> {
-        let own = match self.union.is_empty() {
-            true => ranges.of(self.value as usize),
-            false => &[],
-        };
+        let own = if self.union.is_empty() { ranges.of(self.value as usize) } else { &[] };
         own.iter().copied().chain(self.union.iter())
     }
 }

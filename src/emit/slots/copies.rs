@@ -41,7 +41,7 @@ pub(super) fn sequence<D: Dialect>(
             };
             parallel.push(Move { to, from });
         }
-        // Most edges have no copy, or one that waits for no other.
+        // Most edges have at most one copy, which cannot overwrite the source of another.
         if parallel.len() > 1 {
             sequencer.order(&parallel);
             parallel.clear();
@@ -74,7 +74,7 @@ impl<Type: Copy + Eq + Hash> Sequencer<'_, Type> {
         for copy in parallel {
             self.write_chain(copy.to);
         }
-        // Only cycles are left.
+        // Each copy that is left would overwrite the source of another, so they form cycles.
         for copy in parallel {
             if let Some(Source::Slot(from)) = self.pending[copy.to].take() {
                 let ty = self.types[from];

@@ -55,7 +55,8 @@ impl<'a, D: Dialect> Line<'a, D> {
     /// A guess at what a copy on `edge` costs. It runs more often in a loop, and beside another
     /// edge it needs a jump of its own.
     pub(super) fn copy_cost(&self, edge: Edge) -> u64 {
-        let (source, target) = (self.function.source(edge), self.function.target(edge));
+        let source = self.function.source(edge);
+        let target = self.function.target(edge);
         let depth = self.loop_depths[source.index()].min(self.loop_depths[target.index()]);
         let needs_jump = self.function.outgoing(source).len() > 1;
         (1 + u64::from(needs_jump)) << (2 * depth.min(8))

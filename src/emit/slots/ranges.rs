@@ -80,11 +80,13 @@ pub(super) fn find<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Ranges {
 fn walk_far_values(sites: &Sites, ranges: &mut Ranges) -> Vec<FarValue> {
     let point_count = sites.starts[sites.starts.len() - 1] as usize;
     let mut walker = Walker::new(sites, SHARED_WALK_STEPS.get() * (point_count + sites.use_count));
-    let (batches, mut uses) = (sites.far_values.chunks(BATCH), Groups::default());
+    let batches = sites.far_values.chunks(BATCH);
+    let mut uses = Groups::default();
     let by_batch = |it: &FarUse| (it.number / BATCH as u32, *it);
     uses.refill(batches.len(), sites.far_uses.iter().map(by_batch));
 
-    let (mut found, mut by_value) = (Vec::with_capacity(4 * BATCH), Groups::default());
+    let mut found = Vec::with_capacity(4 * BATCH);
+    let mut by_value = Groups::default();
     let mut given_up = Vec::new();
     for (batch, values) in batches.enumerate() {
         let shared = walker.budget;
@@ -116,12 +118,12 @@ fn give_ranges_without_gaps(sites: &Sites, mut values: Vec<FarValue>, ranges: &m
     }
 }
 
-/// The stretches of blocks that edges going back tie together.
+/// The spans of blocks that edges going back tie together.
 struct Cycles {
-    /// The targets and sources of such edges that are not yet in a stretch, by target.
+    /// The targets and sources of such edges that are not yet in a span, by target.
     edges: Vec<(u32, u32)>,
-    /// The first and last block of each stretch, from the end of the line.
-    stretches: Vec<(u32, u32)>,
+    /// The first and last block of each span, from the end of the line.
+    spans: Vec<(u32, u32)>,
 }
 
 impl Cycles {
@@ -129,20 +131,20 @@ impl Cycles {
         let mut edges = edges.to_vec();
         edges.retain(|(target, source)| target <= source);
         edges.sort_unstable();
-        Self { edges, stretches: Vec::new() }
+        Self { edges, spans: Vec::new() }
     }
 
     /// The last block that may reach `used`, or one before it, without passing `defined`. Calls
     /// must come with `defined` falling.
     fn last_live_block(&mut self, defined: u32, used: u32) -> u32 {
         while let Some((first, mut last)) = self.edges.pop_if(|edge| edge.0 > defined) {
-            while let Some(overlap) = self.stretches.pop_if(|stretch| stretch.0 <= last) {
+            while let Some(overlap) = self.spans.pop_if(|span| span.0 <= last) {
                 last = last.max(overlap.1);
             }
-            self.stretches.push((first, last));
+            self.spans.push((first, last));
         }
-        let index = self.stretches.partition_point(|stretch| stretch.0 > used);
-        let stretch = self.stretches.get(index);
-        stretch.map_or(used, |stretch| stretch.1.max(used))
+        let index = self.spans.partition_point(|span| span.0 > used);
+        let span = self.spans.get(index);
+        span.map_or(used, |span| span.1.max(used))
     }
 }

@@ -67,7 +67,9 @@ impl<Type: Copy + Eq + Hash> Scan<Type> {
         let (first, end) = (ranges[0], ranges[ranges.len() - 1].end);
         self.free_up_to(first.start);
         let pool = self.pool_for(ty);
-        let slot = (self.pools[pool].free.take_lowest())
+        let slot = self.pools[pool]
+            .free
+            .take_lowest()
             .or_else(|| self.find_gaps(pool, ranges))
             .unwrap_or_else(|| self.add_slot(ty, pool));
 

@@ -168,7 +168,8 @@ impl<D: Dialect> Pass<'_, D> {
     #[inline]
     fn write(&mut self, value: Value) {
         if has_slot(self.places, value) {
-            let (start, end) = (self.site.point, self.site.point + 1);
+            let start = self.site.point;
+            let end = self.site.point + 1;
             self.sites.local_ranges[value.index()] = Range { start, end };
             self.sites.written.push(value.index() as u32);
         }
@@ -190,7 +191,8 @@ impl<D: Dialect> Pass<'_, D> {
 
     #[inline]
     fn read_far(&mut self, value: Value) {
-        let (number, site) = (&mut self.numbers[value.index()], self.site);
+        let number = &mut self.numbers[value.index()];
+        let site = self.site;
         let values = &mut self.sites.far_values;
         if *number == NONE {
             let home = self.line.function.defining_block(value);

@@ -56,7 +56,8 @@ impl<'a> Walker<'a> {
         let Some(budget) = self.budget.checked_sub(words.len()) else {
             return false;
         };
-        (self.budget, self.words) = (budget, words);
+        self.budget = budget;
+        self.words = words;
         for (bit, value) in values.iter().enumerate() {
             self.reach(value.home).defined |= 1 << bit;
         }
@@ -121,12 +122,16 @@ impl<'a> Walker<'a> {
         uses: &[FarUse],
         found: &mut Vec<(u32, Range)>,
     ) {
-        let (mut uses, mut open, mut point) = (uses.iter().peekable(), 0, 0);
+        let mut uses = uses.iter().peekable();
+        let mut open = 0;
+        let mut point = 0;
         for block in reached_blocks(&self.reached, self.words.clone()) {
-            let (state, start) = (self.blocks[block], self.starts[block]);
+            let state = self.blocks[block];
+            let start = self.starts[block];
             let goes_on = open & state.at_start & if start == point { u64::MAX } else { 0 };
             for bit in bits(open & !goes_on) {
-                let (start, end) = (local[bit].start, point);
+                let start = local[bit].start;
+                let end = point;
                 found.push((bit as u32, Range { start, end }));
             }
             bits(state.at_start & !goes_on).for_each(|bit| local[bit].start = start);
@@ -136,10 +141,12 @@ impl<'a> Walker<'a> {
             for bit in bits((state.at_start | state.defined) & !state.at_end) {
                 found.push((bit as u32, local[bit]));
             }
-            (open, point) = (state.at_end, self.starts[block + 1]);
+            open = state.at_end;
+            point = self.starts[block + 1];
         }
         for bit in bits(open) {
-            let (start, end) = (local[bit].start, point);
+            let start = local[bit].start;
+            let end = point;
             found.push((bit as u32, Range { start, end }));
         }
     }

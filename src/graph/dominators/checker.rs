@@ -77,9 +77,10 @@ impl<Block: EntityRef, Use: Clone> DominanceChecker<Block, Use> {
         block: Block,
         usage: Use,
     ) -> Result<(), Violation<Block, Use>> {
-        match self.try_use(definition, block, usage.clone()) {
-            true => Ok(()),
-            false => Err(self.violation(raw(definition), raw(block), usage)),
+        if self.try_use(definition, block, usage.clone()) {
+            Ok(())
+        } else {
+            Err(self.violation(raw(definition), raw(block), usage))
         }
     }
 

@@ -92,9 +92,10 @@ impl DynamicTree {
 
         // The nodes that become reachable are entered only through the source.
         self.semi_nca.run(source, |node| {
-            let (first, later) = match node == source {
-                true => (Some(targets.clone()), None),
-                false => (None, Some(program.successors(node))),
+            let (first, later) = if node == source {
+                (Some(targets.clone()), None)
+            } else {
+                (None, Some(program.successors(node)))
             };
             first
                 .into_iter()
@@ -154,7 +155,8 @@ impl DynamicTree {
         anchor: u32,
         broken: &mut Vec<P::Use>,
     ) {
-        let (broken_before, moves_before) = (broken.len(), self.moves.len());
+        let broken_before = broken.len();
+        let moves_before = self.moves.len();
         let mut steps = FIRST_TURN_STEPS.get();
         loop {
             if self.search_below(program, target, anchor, StepsLeft(steps)).is_ok() {
@@ -210,7 +212,8 @@ impl DynamicTree {
             while let Some(&node) = self.found.get(next) {
                 next += 1;
                 program.uses_in(node).try_for_each(|_| budget.step())?;
-                // After a deletion, no edge need lead to a child.
+                // The children come from the tree and not from the edges, since the editor may have
+                // deleted the edge that led to one.
                 self.list_children(node, &mut budget)?;
                 while let Some(child) = self.siblings.pop() {
                     self.mark(child, root);

@@ -78,8 +78,10 @@ impl Forest {
             self.at_mut(next_sibling).previous_sibling = node;
         }
         let data = self.at_mut(node);
-        (data.parent, data.up) = (parent, parent);
-        (data.previous_sibling, data.next_sibling) = (NONE, next_sibling);
+        data.parent = parent;
+        data.up = parent;
+        data.previous_sibling = NONE;
+        data.next_sibling = next_sibling;
     }
 
     pub(crate) fn depth(&mut self, node: u32) -> u32 {
@@ -122,12 +124,14 @@ impl Forest {
     /// Makes the path from the root down to `node` one splay tree, with `node` on top. Returns
     /// where that path leaves the one exposed before.
     fn expose(&mut self, node: u32) -> u32 {
-        let (mut below, mut next) = (NONE, node);
+        let mut below = NONE;
+        let mut next = node;
         while next != NONE {
             self.splay(next);
             self.at_mut(next).sides[1] = below;
             self.resize(next);
-            (below, next) = (next, self.at(next).up);
+            below = next;
+            next = self.at(next).up;
         }
         self.splay(node);
         below
@@ -152,7 +156,8 @@ impl Forest {
     /// Lifts `node` above its parent in the splay tree.
     fn rotate(&mut self, node: u32) {
         let up = self.at(node).up;
-        let (side, top) = (usize::from(self.at(up).sides[1] == node), self.at(up).up);
+        let side = usize::from(self.at(up).sides[1] == node);
+        let top = self.at(up).up;
         if let Some(upper_side) = self.side(up) {
             self.at_mut(top).sides[upper_side] = node;
         }
@@ -161,7 +166,8 @@ impl Forest {
             self.at_mut(middle).up = up;
         }
         self.at_mut(up).sides[side] = middle;
-        (self.at_mut(up).up, self.at_mut(node).up) = (node, top);
+        self.at_mut(up).up = node;
+        self.at_mut(node).up = top;
         self.at_mut(node).size = self.at(up).size;
         self.resize(up);
     }

@@ -20,7 +20,7 @@ struct Rung {
 }
 
 impl JumpTree {
-    /// A tree of its root alone, with room for this many nodes.
+    /// A tree of its root alone, with capacity for this many nodes.
     pub(crate) fn with_capacity(capacity: usize) -> Self {
         let nodes = Vec::with_capacity(capacity);
         let mut tree = Self { nodes };

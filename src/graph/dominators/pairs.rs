@@ -70,7 +70,9 @@ impl Pairs {
             next.previous = index;
         }
         let pair = &mut self.pairs[index as usize];
-        (pair.first, pair.next[0], pair.previous) = (first, next, NONE);
+        pair.first = first;
+        pair.next[0] = next;
+        pair.previous = NONE;
     }
 
     fn unlist_by_first(&mut self, index: u32) {

@@ -31,13 +31,13 @@ struct Visit {
     semi: u32,
     first_predecessor: u32,
     /// The result.
-    place: Place,
+    place: TreePosition,
 }
 
 /// A node's place in the dominator tree. A `JumpTree` holds the same, but keeping it beside the
 /// visit saves a table, which shows on small graphs.
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct TreePosition {
     dominator: u32,
     /// A dominator further up.
     jump: u32,
@@ -97,7 +97,10 @@ impl SemiNca {
             }
             number = self.visits.len() as u32;
             self.numbers[node as usize] = number;
-            let (parent, ancestor, least, semi) = (from, from, from, from);
+            let parent = from;
+            let ancestor = from;
+            let least = from;
+            let semi = from;
             self.visits.push(Visit {
                 node,
                 parent,
@@ -105,7 +108,7 @@ impl SemiNca {
                 least,
                 semi,
                 first_predecessor: NONE,
-                place: Place::default(),
+                place: TreePosition::default(),
             });
             self.pending.extend(successors(node).map(|next| (next, number)));
         }
@@ -130,7 +133,8 @@ impl SemiNca {
                 semi = semi.min(self.least_semi_above(from, number as u32));
                 entry = next;
             }
-            (self.visits[number].semi, self.visits[number].least) = (semi, semi);
+            self.visits[number].semi = semi;
+            self.visits[number].least = semi;
         }
     }
 
@@ -145,7 +149,8 @@ impl SemiNca {
         while let Some(below) = self.ancestors.pop() {
             let visit = &mut self.visits[below as usize];
             least = least.min(visit.least);
-            (visit.ancestor, visit.least) = (ancestor, least);
+            visit.ancestor = ancestor;
+            visit.least = least;
         }
         least
     }
@@ -164,7 +169,7 @@ impl SemiNca {
             }
             let far = place(above.jump);
             let is_even = above.depth - far.depth == far.depth - place(far.jump).depth;
-            visits[number].place = Place {
+            visits[number].place = TreePosition {
                 dominator,
                 jump: if is_even { far.jump } else { dominator },
                 depth: above.depth + 1,

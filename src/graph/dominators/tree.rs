@@ -77,9 +77,11 @@ impl<Node: EntityRef> DominatorTree<Node> {
         // The search meets successors last to first, so subtrees are laid out from the end.
         let mut free_until = sizes;
         for (node, parent) in semi_nca.parents() {
-            let (node, end) = (node as usize, free_until[parent as usize]);
+            let node = node as usize;
+            let end = free_until[parent as usize];
             let position = end - free_until[node];
-            (free_until[parent as usize], free_until[node]) = (position, end);
+            free_until[parent as usize] = position;
+            free_until[node] = end;
             tree.positions[node] = position;
             let parent = tree.positions[parent as usize];
             let depth = tree.preorder[parent as usize].depth + 1;

@@ -19,12 +19,10 @@ impl Engine {
     #[inline(always)]
     pub(crate) fn switch_to(&mut self, block: Block) -> bool {
         self.store_current();
-        (self.block, self.private) = (block, self.snapshots.now());
+        self.block = block;
+        self.private = self.snapshots.now();
         let is_new = !self.cfg[block].is_begun();
-        self.current = match is_new {
-            true => self.begin(block),
-            false => self.cfg[block].snapshots.end,
-        };
+        self.current = if is_new { self.begin(block) } else { self.cfg[block].snapshots.end };
         is_new
     }
 
@@ -147,7 +145,7 @@ impl Engine {
         Ok(())
     }
 
-    /// A block that is sealed before it is begun has nothing to put right.
+    /// A block that is sealed before it is begun has no incomplete phi, so it needs no work here.
     #[inline(always)]
     fn after_seal(&mut self, ir: impl Ir, block: Block) {
         if self.cfg[block].is_begun() {
@@ -159,12 +157,13 @@ impl Engine {
     #[inline(never)]
     fn complete(&mut self, ir: &mut dyn Ir, block: Block) {
         let nodes_with_tag = self.snapshots.now();
-        // Only the first snapshot counts its own tag as a disagreement, and the oldest edge is the
-        // least likely to be a back edge.
+        // A back edge holds the block's own tag for the variables that its loop leaves alone. The meet
+        // lets that tag agree with anything, except in the snapshot that it starts from. So it starts
+        // from the oldest edge, which is the least likely to be a back edge.
         let top = self.meet_predecessors(block, self.cfg.live_sources(block).last());
         self.cfg[block].snapshots.top = top;
         self.private = self.snapshots.now();
-        (self.late_seals).push((block, self.cfg.begun().len() as u32));
+        self.late_seals.push((block, self.cfg.begun().len() as u32));
         if top != Snapshot::top_of(block) {
             self.patch(block, top, nodes_with_tag);
         }
@@ -174,14 +173,15 @@ impl Engine {
     /// Replaces the tag of `block` in the snapshots made since it was begun, if they are few. An
     /// enclosing loop can then see that a variable has come through this one unchanged.
     fn patch(&mut self, block: Block, top: Snapshot, until: Mark) {
-        let (state, tag) = (self.cfg[block], Snapshot::top_of(block));
+        let state = self.cfg[block];
+        let tag = Snapshot::top_of(block);
         let later_blocks = state.rank() as usize - 1..self.cfg.begun().len();
         let cost = self.snapshots.nodes_since(state.snapshots.first_node) + later_blocks.len();
         if self.spent.patching + cost > PATCH_STEPS.get() * self.cfg.edge_count() {
             return;
         }
         self.spent.patching += cost;
-        (self.snapshots).replace_tag(block, top, state.snapshots.first_node, until);
+        self.snapshots.replace_tag(block, top, state.snapshots.first_node, until);
         self.current = select(self.current == tag, top, self.current);
         for position in later_blocks {
             let later = self.cfg.begun()[position];
@@ -211,7 +211,8 @@ impl Engine {
                 }
             }
             let same = self.value_of(ir, holding, phi.variable);
-            // Unreachable blocks in a cycle can each lead to the other's phi.
+            // Two unreachable blocks in a cycle can each lead to the other's phi. Replacing a phi by
+            // itself would make `resolve` loop for ever.
             if self.phis.resolve(same) != phi.value {
                 self.phis.fates[phi.value] = Fate::replaced_by(same);
                 self.remember(block, phi.variable, same);

@@ -79,7 +79,8 @@ impl Engine {
     /// It must be [reset](Self::reset) before use.
     #[inline]
     pub(crate) fn new() -> Self {
-        let (snapshots, block) = (Snapshots::default(), Block(0));
+        let snapshots = Snapshots::default();
+        let block = Block(0);
         Self {
             cfg: Cfg::new(),
             private: snapshots.now(),
@@ -103,7 +104,8 @@ impl Engine {
         self.snapshots.reset();
         self.memos.reset();
         self.phis.reset();
-        (self.block, self.current) = (entry, Snapshot::top_of(entry));
+        self.block = entry;
+        self.current = Snapshot::top_of(entry);
         self.private = self.snapshots.now();
         self.watches.clear();
         self.watched_reads.clear();

@@ -63,7 +63,7 @@ impl Engine {
     fn deepen_snapshots(&mut self) {
         self.store_current();
         let blocks = self.cfg.states_mut().iter_mut().map(|it| &mut it.snapshots);
-        (self.snapshots).deepen(blocks.flat_map(|it| [&mut it.top, &mut it.end]));
+        self.snapshots.deepen(blocks.flat_map(|it| [&mut it.top, &mut it.end]));
         let blocks = self.cfg.states_mut().iter_mut();
         self.memos.deepen(blocks.map(|it| &mut it.snapshots.memo));
         self.current = self.cfg[self.block].snapshots.end;
@@ -94,7 +94,7 @@ impl Engine {
     /// Writes in the current block, which must not have branched.
     #[inline(always)]
     pub(crate) fn write(&mut self, variable: Variable, value: Value) {
-        self.current = (self.snapshots).set(self.current, self.private, variable, value);
+        self.current = self.snapshots.set(self.current, self.private, variable, value);
         self.writes.push((variable, self.block));
         if self.block == self.cfg.entry() && self.watches[variable] == Watch::Watched {
             self.watches[variable] = Watch::WrittenInEntry;
@@ -184,8 +184,9 @@ impl Engine {
     ) -> Value {
         match holding {
             Holding::Written(value) => value,
-            Holding::TopOf(block) => (self.recall(block, variable))
-                .unwrap_or_else(|| self.make_value(ir, block, variable)),
+            Holding::TopOf(block) => {
+                self.recall(block, variable).unwrap_or_else(|| self.make_value(ir, block, variable))
+            }
         }
     }
 
@@ -230,12 +231,11 @@ impl Engine {
     #[inline(always)]
     fn add_phi(&mut self, block: Block, variable: Variable, value: Value) {
         let state = &mut self.cfg[block];
-        let older_incomplete = match state.is_sealed() {
-            true => PhiId::END,
-            false => {
-                let id = self.phis.phis.next_id();
-                core::mem::replace(&mut state.snapshots.newest_incomplete, id)
-            }
+        let older_incomplete = if state.is_sealed() {
+            PhiId::END
+        } else {
+            let id = self.phis.phis.next_id();
+            core::mem::replace(&mut state.snapshots.newest_incomplete, id)
         };
         self.phis.add(Phi { value, block, variable, older_incomplete });
     }

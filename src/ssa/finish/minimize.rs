@@ -72,7 +72,7 @@ impl Minimizer {
         let rank = |block: Block| engine.cfg[block].rank() as usize;
 
         self.positions.refill(engine.cfg.begun().len() + 1, 0);
-        (needed.clone()).for_each(|(_, phi)| self.positions[rank(phi.block)] += 1);
+        needed.clone().for_each(|(_, phi)| self.positions[rank(phi.block)] += 1);
         let mut total = 0;
         for position in self.positions.iter_mut() {
             total += core::mem::replace(position, total);
@@ -99,7 +99,8 @@ impl Minimizer {
                 self.flow.add_flow(operand.0, phi.value.0);
             }
         }
-        // Only unchecked code can have phis that no value reaches. They stay as they are.
+        // The search gives no verdict on a phi that no value reaches, which only unchecked code can
+        // have. So every phi stays unless the search finds its replacement.
         for phi in self.undecided.iter() {
             engine.phis.fates[phi.value] = Fate::STAYS;
         }
@@ -115,9 +116,11 @@ impl Minimizer {
 /// whether it was either.
 #[inline(always)]
 fn decide_at_a_glance(engine: &mut Engine, phi: Needed, operands: &Operands) -> bool {
-    let (itself, phis) = (phi.value, &mut engine.phis);
+    let itself = phi.value;
+    let phis = &mut engine.phis;
     // Which operands differ is hard to predict, so this keeps ranges and does not branch.
-    let (mut others, mut sure) = (Spread::EMPTY, Spread::EMPTY);
+    let mut others = Spread::EMPTY;
+    let mut sure = Spread::EMPTY;
     for &operand in phi.operands(operands) {
         let operand = phis.resolve(operand);
         others.include_if(operand != itself, operand);

@@ -121,6 +121,6 @@ impl BlockPhis<'_> {
         let finisher = self.placement.finisher;
         let operands = &finisher.gatherer.operands.values[edge..];
         let finals = finisher.finals.items();
-        (self.phis.iter()).map(|phi| finals[operands[phi.first_operand as usize].0 as usize])
+        self.phis.iter().map(|phi| finals[operands[phi.first_operand as usize].0 as usize])
     }
 }

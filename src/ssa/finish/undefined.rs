@@ -45,7 +45,8 @@ impl Finisher {
         let mut visits = Table::from(vec![Visit::default(); engine.cfg.block_count()]);
         let mut undefined = Vec::new();
         for reads in suspects.chunk_by(|a, b| a.1.variable == b.1.variable) {
-            let (variable, tops) = (reads[0].1.variable, reads.iter().map(|it| it.1.top_of));
+            let variable = reads[0].1.variable;
+            let tops = reads.iter().map(|it| it.1.top_of);
             self.mark_unwritten_tops(engine, variable, tops.collect(), &mut visits);
             let is_undefined = |read: &WatchedRead| visits[read.top_of].unwritten == Some(variable);
             undefined.extend(reads.iter().filter(|(_, read)| is_undefined(read)));
@@ -62,7 +63,8 @@ impl Finisher {
         mut blocks: Vec<Block>,
         visits: &mut Table<Block, Visit>,
     ) {
-        let (cfg, skipper) = (&engine.cfg, &mut self.gatherer.skipper);
+        let cfg = &engine.cfg;
+        let skipper = &mut self.gatherer.skipper;
         let mut flows = Vec::new();
         while let Some(block) = blocks.pop() {
             if visits[block].seen.replace(variable) == Some(variable) || block == cfg.entry() {

@@ -56,7 +56,8 @@ impl Numbering {
 
     fn add_node(&mut self, block: Block) {
         self.node_of[block.0 as usize] = self.node_count();
-        let (number, last) = (0, NONE);
+        let number = 0;
+        let last = NONE;
         self.nodes.push(Numbered { block, number, last });
     }
 
@@ -114,9 +115,10 @@ impl Walk {
         let edges = cfg.begun().iter().copied().flat_map(edges);
         let forwards = edges.clone().map(|(from, to)| (from.0, to.0));
         self.successors.refill(cfg.block_count(), forwards);
-        (self.numbering).find_nodes(cfg, &self.successors, &mut self.semi_nca);
+        self.numbering.find_nodes(cfg, &self.successors, &mut self.semi_nca);
 
-        let (node, count) = (|it| self.numbering.node(it), self.numbering.nodes.len());
+        let node = |it| self.numbering.node(it);
+        let count = self.numbering.nodes.len();
         let backwards = edges.filter_map(|(from, to)| node(to).zip(node(from)));
         self.predecessors.refill(count, backwards);
         // The oldest edge goes first.
@@ -134,7 +136,7 @@ impl Walk {
         let parent = |node: u32| self.numbering.dominators.parent(node);
         self.joins.clear();
         self.joins.extend(nodes.clone().filter(|&it| width(it) > 1));
-        (self.joins).sort_unstable_by_key(|&join| (parent(join), Reverse(width(join)), join));
+        self.joins.sort_unstable_by_key(|&join| (parent(join), Reverse(width(join)), join));
         (0..self.joins.len()).for_each(|position| self.reach(self.joins[position]));
         nodes.for_each(|it| self.reach(it));
     }

@@ -76,7 +76,8 @@ impl Engine {
     /// Gives a verdict on `start`, and on each phi that flows into it and has none.
     fn judge_phis_behind(&self, start: Origin, cache: &mut Verdicts) {
         let mut origins = alloc::vec![start];
-        let (mut flows, mut sources) = (Vec::new(), Vec::new());
+        let mut flows = Vec::new();
+        let mut sources = Vec::new();
         let mut nodes: HashMap<_, _> = HashMap::from([(start, 0)]);
         for node in 0_u32.. {
             let Some(&origin) = origins.get(node as usize) else {

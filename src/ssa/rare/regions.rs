@@ -96,21 +96,24 @@ impl Regions {
     }
 
     fn find_enclosing(&mut self) {
-        let (numbering, tree) = (&self.walk.numbering, &mut self.enclosing);
+        let numbering = &self.walk.numbering;
+        let tree = &mut self.enclosing;
         tree.reset();
         for node in ROOT + 1..numbering.node_count() {
             let ends_no_later = |above: u32| numbering.last(above) <= numbering.last(node);
             let dominator = numbering.dominators.parent(node);
-            tree.push(match ends_no_later(dominator) {
-                true => tree.first_failing(dominator, ends_no_later),
-                false => dominator,
+            tree.push(if ends_no_later(dominator) {
+                tree.first_failing(dominator, ends_no_later)
+            } else {
+                dominator
             });
         }
     }
 
     /// What `variable` holds at the top of a reachable `block`, if that is found further up.
     fn skip(&self, engine: &Engine, block: Block, variable: Variable) -> Option<Holding> {
-        let (numbering, writes) = (&self.walk.numbering, &self.writes[variable.0 as usize]);
+        let numbering = &self.walk.numbering;
+        let writes = &self.writes[variable.0 as usize];
         let start = numbering.node(block)?;
         let later = writes.partition_point(|&write| write < numbering.number(start));
         let previous_write = writes[..later].last().copied().unwrap_or(0);

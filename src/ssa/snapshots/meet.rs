@@ -2,7 +2,7 @@
 
 use core::hint::select_unpredictable as select;
 
-use super::{LANE_BITS, LANES, Mark, Node, Place, Snapshot, Snapshots, TAG_BIT};
+use super::{Coverage, LANE_BITS, LANES, Lanes, Mark, Snapshot, Snapshots, TAG_BIT};
 use crate::ssa::ids::Block;
 
 /// Meets the snapshots at the ends of a block's predecessors, one at a time. A variable keeps its
@@ -43,7 +43,7 @@ impl<'a> Meet<'a> {
     fn leaves(&mut self, so_far: u32, other: u32, first: u32) -> u32 {
         let (ours, theirs) = (self.snapshots.lanes(so_far), self.snapshots.lanes(other));
         let agreed = self.agreed(&ours, &theirs);
-        self.store(so_far, &ours, agreed, Place::new(first, 0))
+        self.store(so_far, &ours, agreed, Coverage::new(first, 0))
     }
 
     /// The recursion is as deep as the trie, which is at most eight levels.
@@ -66,11 +66,11 @@ impl<'a> Meet<'a> {
                 below => self.branches(ours[i], theirs[i], first, below),
             };
         }
-        self.store(so_far, &ours, agreed, Place::new(first, shift))
+        self.store(so_far, &ours, agreed, Coverage::new(first, shift))
     }
 
     #[inline(always)]
-    fn agreed(&self, ours: &Node, theirs: &Node) -> Node {
+    fn agreed(&self, ours: &Lanes, theirs: &Lanes) -> Lanes {
         let mut agreed = *ours;
         for (lane, &theirs) in agreed.iter_mut().zip(theirs) {
             *lane = select((*lane == theirs) | (theirs == self.tag), *lane, self.tag);
@@ -80,7 +80,7 @@ impl<'a> Meet<'a> {
 
     /// What takes the place of `entry`, whose lanes were `old`, to hold the lanes `new`.
     #[inline(always)]
-    fn store(&mut self, entry: u32, old: &Node, new: Node, place: Place) -> u32 {
+    fn store(&mut self, entry: u32, old: &Lanes, new: Lanes, coverage: Coverage) -> u32 {
         if are_alike(&new, old) {
             return entry;
         }
@@ -90,7 +90,7 @@ impl<'a> Meet<'a> {
             return self.tag;
         }
         if !self.private.precedes(entry) {
-            return self.snapshots.push(new, place);
+            return self.snapshots.push(new, coverage);
         }
         self.snapshots.nodes[entry as usize] = new;
         entry
@@ -99,7 +99,7 @@ impl<'a> Meet<'a> {
 
 /// Unlike `==`, this is a few vector instructions and no call.
 #[inline(always)]
-fn are_alike(a: &Node, b: &Node) -> bool {
+fn are_alike(a: &Lanes, b: &Lanes) -> bool {
     let mut differences = 0;
     for i in 0..LANES {
         differences |= a[i] ^ b[i];

@@ -2,7 +2,7 @@
 //!
 //! These are tries like snapshots, but none is shared, so they change in place.
 
-use super::{LANE_BITS, LANES, Node, lane};
+use super::{LANE_BITS, LANES, Lanes, lane};
 use crate::ssa::ids::{Value, Variable};
 use crate::table::LeanVec;
 
@@ -11,14 +11,14 @@ use crate::table::LeanVec;
 pub(in crate::ssa) struct Memo(u32);
 
 impl Memo {
-    /// Node 0 is all zeros, and so its own child. A look-up needs no test on the way down.
+    /// Lanes 0 is all zeros, and so its own child. A look-up needs no test on the way down.
     pub(in crate::ssa) const EMPTY: Self = Self(0);
 }
 
 #[derive(Clone, Default)]
 pub(in crate::ssa) struct Memos {
     /// A leaf holds one more than each value.
-    nodes: LeanVec<Node>,
+    nodes: LeanVec<Lanes>,
     root_shift: u32,
 }
 
@@ -36,7 +36,8 @@ impl Memos {
 
     #[inline(always)]
     pub(in crate::ssa) fn get(&self, memo: Memo, variable: Variable) -> Option<Value> {
-        let (mut node, mut shift) = (memo.0, self.root_shift);
+        let mut node = memo.0;
+        let mut shift = self.root_shift;
         while shift > 0 {
             node = self.nodes[node as usize][lane(variable.0, shift)];
             shift -= LANE_BITS;
@@ -48,11 +49,13 @@ impl Memos {
     #[inline(always)]
     pub(in crate::ssa) fn set(&mut self, memo: &mut Memo, variable: Variable, value: Value) {
         memo.0 = self.or_new(memo.0);
-        let (mut node, mut shift) = (memo.0 as usize, self.root_shift);
+        let mut node = memo.0 as usize;
+        let mut shift = self.root_shift;
         while shift > 0 {
             let child = self.or_new(self.nodes[node][lane(variable.0, shift)]);
             self.nodes[node][lane(variable.0, shift)] = child;
-            (node, shift) = (child as usize, shift - LANE_BITS);
+            node = child as usize;
+            shift = shift - LANE_BITS;
         }
         self.nodes[node][lane(variable.0, 0)] = value.0 + 1;
     }

@@ -87,13 +87,13 @@ impl Mark {
     }
 }
 
-type Node = [u32; LANES];
+type Lanes = [u32; LANES];
 
 /// The variables that a node covers: those that agree with `first` above its lanes.
 #[derive(Clone, Copy)]
-struct Place(u32);
+struct Coverage(u32);
 
-impl Place {
+impl Coverage {
     #[inline(always)]
     fn new(first: u32, shift: u32) -> Self {
         Self(first & !(LANES as u32 - 1) | (shift / LANE_BITS))
@@ -111,8 +111,8 @@ impl Place {
 /// The nodes of all a function's snapshots.
 #[derive(Clone, Default)]
 pub(super) struct Snapshots {
-    nodes: LeanVec<Node>,
-    places: LeanVec<Place>,
+    nodes: LeanVec<Lanes>,
+    coverages: LeanVec<Coverage>,
     /// How far a variable's index is shifted to pick a lane of a root. All roots are equally deep.
     root_shift: u32,
 }
@@ -125,7 +125,7 @@ fn lane(variable: u32, shift: u32) -> usize {
 impl Snapshots {
     pub(super) fn reset(&mut self) {
         self.nodes.clear();
-        self.places.clear();
+        self.coverages.clear();
         self.root_shift = 0;
     }
 
@@ -190,23 +190,24 @@ impl Snapshots {
 
     #[inline(always)]
     fn make_private(&mut self, entry: u32, private: Mark, variable: Variable, shift: u32) -> u32 {
-        match private.precedes(entry) {
-            true => entry,
-            false => self.push(self.lanes(entry), Place::new(variable.0, shift)),
+        if private.precedes(entry) {
+            entry
+        } else {
+            self.push(self.lanes(entry), Coverage::new(variable.0, shift))
         }
     }
 
     /// A node's lanes, or those that a tag stands for.
     #[inline(always)]
-    fn lanes(&self, entry: u32) -> Node {
+    fn lanes(&self, entry: u32) -> Lanes {
         let node = self.nodes.get(entry as usize);
         node.copied().unwrap_or([entry; LANES])
     }
 
     #[inline(always)]
-    fn push(&mut self, node: Node, place: Place) -> u32 {
+    fn push(&mut self, node: Lanes, coverage: Coverage) -> u32 {
         let index = self.nodes.len() as u32;
-        self.places.push(place);
+        self.coverages.push(coverage);
         self.nodes.push(node);
         index
     }
@@ -221,7 +222,7 @@ impl Snapshots {
     ///
     /// The last lane is never a declared variable's, so it shows what the new variables hold.
     pub(super) fn deepen<'a>(&mut self, snapshots: impl Iterator<Item = &'a mut Snapshot>) {
-        let place = Place::new(0, self.root_shift + LANE_BITS);
+        let coverage = Coverage::new(0, self.root_shift + LANE_BITS);
         let mut previous = None;
         for Snapshot(root) in snapshots.filter(|it| it.0 < TAG_BIT) {
             let deeper = match previous {
@@ -229,7 +230,7 @@ impl Snapshots {
                 _ => {
                     let mut node = [self.descend(*root, u32::MAX, 0); LANES];
                     node[0] = *root;
-                    self.push(node, place)
+                    self.push(node, coverage)
                 }
             };
             previous = Some((core::mem::replace(root, deeper), deeper));
@@ -241,10 +242,11 @@ impl Snapshots {
     pub(super) fn replace_tag(&mut self, block: Block, top: Snapshot, from: Mark, to: Mark) {
         let tag = Snapshot::top_of(block).0;
         for index in from.0 as usize..to.0 as usize {
-            let place = self.places[index];
-            let known = self.lanes(match place.shift() == self.root_shift {
-                true => top.0,
-                false => self.descend(top.0, place.first(), place.shift() + LANE_BITS),
+            let coverage = self.coverages[index];
+            let known = self.lanes(if coverage.shift() == self.root_shift {
+                top.0
+            } else {
+                self.descend(top.0, coverage.first(), coverage.shift() + LANE_BITS)
             });
             for (lane, known) in self.nodes[index].iter_mut().zip(known) {
                 *lane = core::hint::select_unpredictable(*lane == tag, known, *lane);
