@@ -25,13 +25,17 @@ fn time_each<I>(
     for name in engines {
         let mut engine = name.engine(usage).unwrap();
         group.bench_function(name.to_string(), |bencher| {
-            bencher
-                .iter_custom(|passes| (0..passes).map(|_| engine.time(functions).unwrap()).sum());
+            let mut pass = || {
+                let time = engine.time(functions).unwrap();
+                engine.release();
+                time
+            };
+            bencher.iter_custom(|passes| (0..passes).map(|_| pass()).sum());
         });
     }
 }
 
-/// Syntax trees, with a variable for each temporary.
+/// Syntax trees, lowered by a recursive walk.
 fn trees(c: &mut Criterion) {
     let libraries = [EngineName::Sealant, EngineName::CraneliftFrontend];
     for (name, trees) in ast::programs(usize::MAX) {

@@ -13,8 +13,9 @@ use clap::{ArgGroup, Parser, value_parser};
 
 use sealant_benches::engines::{Contender, EngineName, Feature, Typing, Usage};
 use sealant_benches::growth::{PROGRAMS, Program};
+use sealant_benches::inputs::ast;
 use sealant_benches::inputs::shapes::{self, SHAPES, Shape};
-use sealant_benches::inputs::{ast, wasm};
+use sealant_benches::inputs::wasm::{self, Body};
 use sealant_benches::measure::Record;
 use sealant_benches::trace::Trace;
 use sealant_benches::{measure, report, scaling, threads};
@@ -23,11 +24,21 @@ use sealant_benches::{measure, report, scaling, threads};
 #[derive(Parser)]
 #[command(group = ArgGroup::new("input").required(true))]
 struct Arguments {
-    /// WebAssembly modules, whose functions are all lowered
+    /// WebAssembly modules, whose functions all go through the typed front-end
     #[arg(value_name = "FILE.wasm", group = "input")]
     modules: Vec<PathBuf>,
 
-    /// Lowers generated syntax trees, with a variable for each temporary
+    /// Reduces the modules to traces with one type and three ops, which every engine takes
+    #[arg(long, requires = "modules")]
+    traces: bool,
+
+    /// Lowers one function with this many locals and as many ifs, for each number
+    #[arg(long, value_name = "N", value_delimiter = ',', group = "input")]
+    #[arg(value_parser = value_parser!(u32).range(1..=10_000))]
+    #[arg(conflicts_with_all = ["sizes", "max_calls", "max_functions", "threads", "traces"])]
+    locals: Option<Vec<u32>>,
+
+    /// Lowers generated syntax trees
     #[arg(long, group = "input", conflicts_with_all = ["sizes", "max_calls", "threads"])]
     ast: bool,
 
@@ -63,11 +74,11 @@ struct Arguments {
     #[arg(long, conflicts_with_all = ["shapes", "threads"])]
     kept: bool,
 
-    /// The engines to run [default: those up to `floor` that can, and on shapes `verify-every-call`]
+    /// The engines to run [default: those of the input's usual report]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     engines: Option<Vec<EngineName>>,
 
-    /// How often each engine is timed. The best round counts
+    /// How often each engine is timed. Each slice of the functions counts with its best round
     #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..))]
     rounds: u32,
 
@@ -76,7 +87,7 @@ struct Arguments {
     #[arg(value_parser = value_parser!(u32).range(1..=1_000_000))]
     sizes: Option<Vec<u32>>,
 
-    /// Leaves out the modules' functions that take more builder calls than this
+    /// Leaves out the modules' functions that take more steps than this
     #[arg(long, value_name = "N", conflicts_with = "shapes")]
     max_calls: Option<usize>,
 
@@ -85,7 +96,31 @@ struct Arguments {
     threads: bool,
 }
 
+/// Engines that take turns in one measurement, and how they are used.
+type Heat<'a> = (&'a [EngineName], Usage);
+
 impl Arguments {
+    fn usage(&self) -> Usage {
+        if self.kept { Usage::Kept } else { Usage::Reused }
+    }
+
+    /// The engines that were asked for, or else the usual ones.
+    fn heat<'a>(&'a self, usual: &'a [EngineName]) -> Heat<'a> {
+        (self.engines.as_deref().unwrap_or(usual), self.usage())
+    }
+
+    /// Unless an option narrows it, the typed front-end runs all that the report has a ratio for.
+    fn typed_heats(&self) -> Vec<Heat<'_>> {
+        let mut heats = vec![self.heat(EngineName::TYPED_KEPT)];
+        if !self.kept && self.engines.is_none() {
+            heats = vec![(EngineName::TYPED, Usage::Reused), (EngineName::TYPED_KEPT, Usage::Kept)];
+            if cfg!(feature = "compile") {
+                heats.push((EngineName::COMPILING, Usage::Reused));
+            }
+        }
+        heats
+    }
+
     fn ascending_sizes(&self, usual: &[u32]) -> Vec<u32> {
         let mut sizes = self.sizes.as_deref().unwrap_or(usual).to_vec();
         sizes.sort_unstable();
@@ -128,22 +163,39 @@ fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     }
     let trees = || ast::programs(arguments.max_functions.map_or(usize::MAX, usize::from));
     if arguments.ast {
-        return run_modules(&trees(), EngineName::LIBRARIES, arguments, out);
+        return run_modules(&trees(), &[arguments.heat(EngineName::LIBRARIES)], arguments, out);
+    }
+    if let Some(counts) = &arguments.locals {
+        let function = |&count| (format!("locals-{count}"), vec![wasm::many_locals(count)]);
+        let functions: Vec<_> = counts.iter().map(function).collect();
+        let usual = [EngineName::Sealant, EngineName::Variables, EngineName::CraneliftFrontend];
+        return run_modules(&functions, &[arguments.heat(&usual)], arguments, out);
     }
     if arguments.features {
         for (name, functions) in trees() {
-            compare(&name, &functions, Feature::ALL, arguments, out)?;
-            compare(&format!("{name}-typed"), &functions, Typing::ALL, arguments, out)?;
+            compare(&name, &functions, (Feature::ALL, Usage::Reused), arguments, out)?;
+            compare(
+                &format!("{name}-typed"),
+                &functions,
+                (Typing::ALL, Usage::Reused),
+                arguments,
+                out,
+            )?;
         }
         return Ok(());
     }
     // A bad file is reported before any time goes into the good ones.
     let modules = arguments.modules.iter().map(|path| {
         let name = path.display().to_string();
-        let traces = load(path, arguments.max_calls).with_context(|| name.clone())?;
-        Ok((name, traces))
+        let bodies = load(path, arguments.max_calls).with_context(|| name.clone())?;
+        Ok((name, bodies))
     });
     let modules = modules.collect::<Result<Vec<_>>>()?;
+    if !arguments.traces && !arguments.threads {
+        return run_modules(&modules, &arguments.typed_heats(), arguments, out);
+    }
+    let reduce = |(name, bodies): (_, Vec<Body>)| (name, bodies.iter().map(Body::trace).collect());
+    let modules: Vec<(_, Vec<_>)> = modules.into_iter().map(reduce).collect();
     if arguments.threads {
         run_threads(&modules, arguments.rounds, out)
     } else {
@@ -151,30 +203,31 @@ fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
             true => EngineName::LIBRARIES,
             false => EngineName::COMPARED,
         };
-        run_modules(&modules, usual, arguments, out)
+        run_modules(&modules, &[arguments.heat(usual)], arguments, out)
     }
 }
 
-fn load(path: &Path, max_calls: Option<usize>) -> Result<Vec<Trace>> {
-    let mut traces = wasm::decode(&fs::read(path)?)?;
-    traces.retain(|trace| max_calls.is_none_or(|max| trace.calls.len() <= max));
-    ensure!(!traces.is_empty(), "there is no function to lower");
-    Ok(traces)
+fn load(path: &Path, max_calls: Option<usize>) -> Result<Vec<Body>> {
+    let mut bodies = wasm::decode(&fs::read(path)?)?;
+    bodies.retain(|body| max_calls.is_none_or(|max| body.steps.len() <= max));
+    ensure!(!bodies.is_empty(), "there is no function to lower");
+    Ok(bodies)
 }
 
 fn run_modules<I>(
     modules: &[(String, Vec<I>)],
-    usual: &[EngineName],
+    heats: &[Heat],
     arguments: &Arguments,
     out: &mut impl Write,
 ) -> Result<()>
 where
     EngineName: Contender<I>,
 {
-    let engines = arguments.engines.as_deref().unwrap_or(usual);
-    let results =
-        modules.iter().map(|(name, functions)| compare(name, functions, engines, arguments, out));
-    let results = results.collect::<Result<Vec<_>>>()?;
+    let mut results = Vec::new();
+    for (name, functions) in modules {
+        let records = heats.iter().map(|&heat| compare(name, functions, heat, arguments, out));
+        results.push(records.collect::<Result<Vec<_>>>()?.concat());
+    }
     if !arguments.json {
         report::write_ratios(&results, out)?;
     }
@@ -185,14 +238,10 @@ where
 fn compare<I>(
     name: &str,
     functions: &[I],
-    engines: &[impl Contender<I>],
+    (engines, usage): (&[impl Contender<I>], Usage),
     arguments: &Arguments,
     out: &mut impl Write,
 ) -> Result<Vec<Record>> {
-    let usage = match arguments.kept {
-        true => Usage::Kept,
-        false => Usage::Reused,
-    };
     let records =
         measure::compare(name, functions, engines, usage, arguments.rounds, Duration::MAX)?;
     if arguments.json {

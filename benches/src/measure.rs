@@ -8,6 +8,10 @@ use serde::{Deserialize, Serialize};
 use crate::engines::{Contender, Engine, Usage};
 use crate::heap;
 
+/// A round is timed in this many slices of its functions, and each slice counts with its best
+/// round. A short disturbance then spoils one slice's time, and not the whole round's.
+const SLICES: usize = 16;
+
 /// What one engine did with one input.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
@@ -16,7 +20,7 @@ pub struct Record {
     /// Whether the engine was used as [`Usage::Kept`] says.
     #[serde(default)]
     pub kept: bool,
-    /// The processor time of the best round.
+    /// The processor time for all functions, with each slice of them at its best.
     pub seconds: f64,
     /// The most heap that the engine held, from its start to the end of its first pass.
     pub peak_bytes: usize,
@@ -38,12 +42,19 @@ pub fn compare<I>(
         start(input, functions, name, usage).with_context(|| format!("{name} failed on {input}"))
     });
     let mut running = started.collect::<Result<Vec<_>>>()?;
+    let slices = functions.chunks(functions.len().div_ceil(SLICES).max(1));
+    let mut best = vec![vec![Duration::MAX; slices.len()]; running.len()];
     let mut spent = Duration::ZERO;
     for _ in 0..rounds {
-        for (engine, record) in &mut running {
-            let time = engine.time(functions)?;
-            record.seconds = record.seconds.min(time.as_secs_f64());
-            spent += time;
+        for ((engine, record), best) in running.iter_mut().zip(&mut best) {
+            for (slice, best) in slices.clone().zip(best.iter_mut()) {
+                let time = engine.time(slice)?;
+                *best = time.min(*best);
+                spent += time;
+            }
+            // Now, and not before its next round, so that every engine begins on a like heap.
+            engine.release();
+            record.seconds = best.iter().sum::<Duration>().as_secs_f64();
         }
         if spent > patience {
             break;

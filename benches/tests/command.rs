@@ -48,8 +48,8 @@ fn records(json: &str) -> Vec<Record> {
 }
 
 #[test]
-fn json_has_a_record_for_each_engine() {
-    let records = records(&stdout(&folder(), "--json a&b.wasm"));
+fn traces_have_a_record_for_each_engine() {
+    let records = records(&stdout(&folder(), "--traces --json a&b.wasm"));
     let phis: Vec<_> = records.iter().map(|it| (it.engine.as_str(), it.phis)).collect();
     let expected = [
         ("sealant", 1),
@@ -66,15 +66,43 @@ fn json_has_a_record_for_each_engine() {
 }
 
 #[test]
+fn a_run_on_modules_ends_with_every_ratio_of_the_typed_front_end() {
+    let table = stdout(&folder(), "--rounds 1 a&b.wasm");
+    let (_, ratios) = table.split_once("geomean").unwrap();
+    let rows = [
+        "\nspeed, against cranelift-frontend",
+        "\nspeed with checks off",
+        "\nspeed with folding",
+        "\nspeed inside a try",
+        "\nspeed with every variable tracked",
+        "\npeak heap",
+        "\nspeed of FunctionBuilder, to Cranelift's IR",
+        "\nspeed of the back-end, to Cranelift's IR",
+        "\n--kept: speed, against cranelift-frontend",
+        "\n--kept: speed with one builder",
+    ];
+    for row in rows {
+        assert!(ratios.contains(row), "{row}: {ratios}");
+    }
+}
+
+#[test]
+fn many_locals_need_a_phi_each() {
+    let records = records(&stdout(&folder(), "--locals 3,20 --json --rounds 1"));
+    let seen: Vec<_> = records.iter().map(|it| (&*it.input, it.phis)).collect();
+    assert_eq!(seen, [[("locals-3", 3); 3], [("locals-20", 20); 3]].concat());
+}
+
+#[test]
 fn kept_runs_both_libraries_and_says_so() {
     let folder = folder();
-    let records = records(&stdout(&folder, "--kept --json a&b.wasm"));
+    let records = records(&stdout(&folder, "--traces --kept --json a&b.wasm"));
     let engines = EngineName::LIBRARIES.iter().map(ToString::to_string);
     assert!(records.iter().map(|it| it.engine.clone()).eq(engines));
     assert!(records.iter().all(|it| it.kept && it.phis == 1));
     let table = stdout(&folder, "--kept a&b.wasm");
-    assert!(table.contains("sealant --kept") && table.contains("against cranelift-frontend"));
-    assert!(!stdout(&folder, "a&b.wasm").contains("--kept"));
+    assert!(table.contains("--kept: speed, against cranelift-frontend"));
+    assert!(!stdout(&folder, "--traces a&b.wasm").contains("--kept"));
 }
 
 #[test]
@@ -128,10 +156,13 @@ fn shapes_and_engines_can_be_named() {
 
 #[test]
 fn every_engine_runs_on_a_module() {
-    let engines: Vec<_> = EngineName::value_variants().iter().map(ToString::to_string).collect();
-    let arguments = format!("--json a&b.wasm --engines {}", engines.join(","));
-    let records = records(&stdout(&folder(), &arguments));
-    assert!(records.iter().map(|it| &it.engine).eq(&engines));
+    let folder = folder();
+    for engine in EngineName::value_variants() {
+        let typed = [EngineName::TYPED, EngineName::TYPED_KEPT, EngineName::COMPILING].concat();
+        let option = if typed.contains(engine) { "" } else { "--traces" };
+        let arguments = format!("--json --rounds 1 a&b.wasm {option} --engines {engine}");
+        assert_eq!(records(&stdout(&folder, &arguments))[0].engine, engine.to_string());
+    }
 }
 
 #[test]
@@ -167,6 +198,7 @@ fn ratios_are_given_for_each_input_and_as_a_mean() {
         "speed, against cranelift-frontend 2.00× 8.00× 4.00×",
         "speed, against the faster of phi-everywhere and cytron 1.00× 4.00× 2.00×",
         "peak heap / cranelift-frontend's 1.00 0.83 0.91",
+        "phis / cranelift-frontend's 1.00 1.00 1.00",
     ];
     assert_eq!(squeezed_lines(table), expected);
 }
@@ -227,7 +259,10 @@ fn bad_input_gets_a_message_and_status_2() {
         ("--engines llvm a&b.wasm", "possible values: sealant"),
         ("--shapes circle", "possible values: diamonds"),
         ("--shapes --sizes 0", "--sizes"),
-        ("--kept --engines cytron a&b.wasm", "without --kept"),
+        ("--traces --kept --engines cytron a&b.wasm", "without --kept"),
+        ("--engines cytron a&b.wasm", "needs --traces"),
+        ("--traces --engines sealant-try a&b.wasm", "only the typed front-end"),
+        ("--locals 0", "--locals"),
         ("--kept --shapes", "cannot be used with"),
         ("--kept --threads a&b.wasm", "cannot be used with"),
         ("--ast --max-functions 1 --engines floor", "only on modules and shapes"),

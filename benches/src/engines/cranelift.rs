@@ -4,8 +4,8 @@ use std::mem;
 
 use anyhow::Result;
 use cranelift_codegen::ir::{
-    AbiParam, Block, BlockCall, Function, InstBuilder, JumpTableData, SourceLoc, TrapCode, Type,
-    Value, types::I32,
+    AbiParam, Block, BlockCall, Function, InstBuilder, JumpTable, JumpTableData, SourceLoc,
+    TrapCode, Type, Value, types::I32,
 };
 use cranelift_codegen::isa::{CallConv, TargetFrontendConfig};
 use cranelift_codegen::settings::{self, Flags};
@@ -15,7 +15,7 @@ use super::source::{FUNCTION_NAME, Source};
 use super::{Engine, Usage};
 use crate::trace::{Receiver, Replayer, Trace};
 
-const TARGET: TargetFrontendConfig = TargetFrontendConfig {
+pub(super) const TARGET: TargetFrontendConfig = TargetFrontendConfig {
     default_call_conv: CallConv::Fast,
     pointer_width: target_lexicon::PointerWidth::U64,
     page_size_align_log2: 12,
@@ -35,6 +35,32 @@ pub(super) struct Names {
     pub(super) text: String,
     pub(super) block_ends: Vec<u32>,
     pub(super) var_ends: Vec<u32>,
+}
+
+impl Names {
+    pub(super) fn add_block(&mut self, name: &str) {
+        self.text.push_str(name);
+        self.block_ends.push(self.text.len() as u32);
+    }
+
+    pub(super) fn add_var(&mut self, name: &str) {
+        self.text.push_str(name);
+        self.var_ends.push(self.text.len() as u32);
+    }
+}
+
+/// Makes a table whose edges carry no arguments, with `buffer` for its cases.
+#[inline]
+pub(super) fn jump_table(
+    function: &mut Function,
+    default: Block,
+    cases: impl Iterator<Item = Block>,
+    buffer: &mut Vec<BlockCall>,
+) -> JumpTable {
+    buffer.clear();
+    buffer.extend(cases.map(|it| function.dfg.block_call(it, &[])));
+    let table = JumpTableData::new(function.dfg.block_call(default, &[]), buffer);
+    function.create_jump_table(table)
 }
 
 pub(super) struct Cranelift<F = Replay> {
@@ -93,9 +119,7 @@ impl<F: FrontEnd> Engine<F::Input> for Cranelift<F> {
     }
 
     fn phi_count(&self) -> usize {
-        let Function { stencil, .. } = &self.function;
-        let blocks = stencil.layout.blocks().skip(1);
-        blocks.map(|it| stencil.dfg.num_block_params(it)).sum()
+        super::native::phi_count(&self.function)
     }
 
     fn release(&mut self) {
@@ -134,8 +158,7 @@ impl<'a, const ANNOTATED: bool> Annotating<'a, ANNOTATED> {
 
     pub(super) fn typed_var(&mut self, ty: Type) -> Variable {
         if ANNOTATED {
-            self.names.text.push_str(self.source.var_name());
-            self.names.var_ends.push(self.names.text.len() as u32);
+            self.names.add_var(self.source.var_name());
         }
         self.b.declare_var(ty)
     }
@@ -179,8 +202,7 @@ impl<const ANNOTATED: bool> Receiver for Annotating<'_, ANNOTATED> {
 
     fn block(&mut self) -> Block {
         if ANNOTATED {
-            self.names.text.push_str(self.source.block_name());
-            self.names.block_ends.push(self.names.text.len() as u32);
+            self.names.add_block(self.source.block_name());
         }
         self.b.create_block()
     }
@@ -234,11 +256,7 @@ impl<const ANNOTATED: bool> Receiver for Annotating<'_, ANNOTATED> {
     }
 
     fn switch(&mut self, selector: Value, default: Block, cases: impl Iterator<Item = Block>) {
-        let dfg = &mut self.b.func.dfg;
-        self.cases.clear();
-        self.cases.extend(cases.map(|it| dfg.block_call(it, &[])));
-        let table = JumpTableData::new(dfg.block_call(default, &[]), self.cases);
-        let table = self.b.create_jump_table(table);
+        let table = jump_table(self.b.func, default, cases, self.cases);
         self.ins().br_table(selector, table);
     }
 

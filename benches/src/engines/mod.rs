@@ -10,6 +10,7 @@ mod ours;
 mod source;
 #[cfg(test)]
 mod tests;
+mod typed;
 
 use std::fmt;
 use std::time::Duration;
@@ -29,6 +30,7 @@ use ours::Then;
 pub use ast::{Feature, Typing};
 pub(crate) use ours::Sealant;
 pub use ours::lower;
+pub use typed::{Op, Wasm};
 
 /// Something that turns inputs into functions.
 pub trait Engine<I = Trace> {
@@ -45,10 +47,7 @@ pub trait Engine<I = Trace> {
     fn time(&mut self, inputs: &[I]) -> Result<Duration> {
         let clock = ThreadTime::now();
         inputs.iter().try_for_each(|input| self.build(input))?;
-        let time = clock.elapsed();
-        // Now, and not before its next round, so that every engine begins on a like heap.
-        self.release();
-        Ok(time)
+        Ok(clock.elapsed())
     }
 }
 
@@ -96,7 +95,9 @@ impl Contender<Trace> for EngineName {
 }
 
 /// Makes each engine in a stack frame of its own. One frame for all takes 127 KB in a debug build.
-fn boxed<E: Engine + 'static>(make: impl FnOnce() -> Result<E>) -> Result<Box<dyn Engine>> {
+fn boxed<I, E: Engine<I> + 'static>(
+    make: impl FnOnce() -> Result<E>,
+) -> Result<Box<dyn Engine<I>>> {
     Ok(Box::new(make()?))
 }
 
@@ -116,6 +117,11 @@ where
         Name::SealantEdit => sealant(true, Then::Edit),
         Name::CraneliftFrontend => Box::new(Cranelift::<Theirs>::new(false, usage)),
         Name::CraneliftFrontendVerify => Box::new(Cranelift::<Theirs>::new(true, usage)),
+        Name::SealantFolding
+        | Name::SealantTry
+        | Name::SealantTracked
+        | Name::SealantShared
+        | Name::CraneliftFrontendShared => bail!("it takes only the typed front-end"),
         _ => bail!("it runs only on modules and shapes, and without --kept"),
     })
 }
@@ -127,6 +133,16 @@ pub enum EngineName {
     Sealant,
     /// The same with checks off
     SealantUnchecked,
+    /// Sealant with folding on
+    SealantFolding,
+    /// Sealant with each function's body in one try
+    SealantTry,
+    /// Sealant with every variable tracked for a debugger
+    SealantTracked,
+    /// Sealant with one builder for all functions, even if they are kept
+    SealantShared,
+    /// Cranelift's builder with one context for all functions, even if they are kept
+    CraneliftFrontendShared,
     /// Cranelift's builder
     CraneliftFrontend,
     /// The same, then Cranelift's verifier once
@@ -183,7 +199,31 @@ pub enum EngineName {
 use EngineName as Name;
 
 impl EngineName {
-    /// The engines that run on modules, unless others are asked for.
+    /// The engines that the typed front-end runs, unless others are asked for.
+    pub const TYPED: &[Self] = &[
+        Name::Sealant,
+        Name::SealantUnchecked,
+        Name::SealantFolding,
+        Name::SealantTry,
+        Name::SealantTracked,
+        Name::SealantClif,
+        Name::Variables,
+        Name::CraneliftFrontend,
+    ];
+
+    /// The same with [`Usage::Kept`].
+    pub const TYPED_KEPT: &[Self] = &[
+        Name::Sealant,
+        Name::SealantShared,
+        Name::CraneliftFrontend,
+        Name::CraneliftFrontendShared,
+    ];
+
+    /// The engines that go on to machine code.
+    pub const COMPILING: &[Self] =
+        &[Name::SealantCompile, Name::VariablesCompile, Name::CraneliftFrontendCompile];
+
+    /// The engines that run on traces, unless others are asked for.
     pub const COMPARED: &[Self] = &[
         Name::Sealant,
         Name::SealantUnchecked,

@@ -19,7 +19,9 @@ const TOP: usize = 48;
 
 /// Writes a panel for each input, with speeds as multiples of cranelift-frontend's.
 pub fn write_chart(records: &[Record], out: &mut impl Write) -> Result<()> {
-    let panels = records.chunk_by(|a, b| a.input == b.input).map(Panel::new);
+    // A run with both usages is drawn by the first.
+    let runs = records.chunk_by(|a, b| a.input == b.input && a.kept == b.kept);
+    let panels = runs.filter(|run| run[0].kept == records[0].kept).map(Panel::new);
     let panels = panels.collect::<Result<Vec<_>>>()?;
     let rows = panels.iter().map(|it| it.bars.len()).max().context("there are no records")?;
     let fastest = panels.iter().flat_map(|it| &it.bars).fold(1.0, |max, bar| bar.1.max(max));

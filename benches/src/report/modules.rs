@@ -12,7 +12,8 @@ pub fn write_module(records: &[Record], out: &mut impl Write) -> io::Result<()> 
         return Ok(());
     };
     let ratio = format!("time / {}", base.engine);
-    let mut rows = vec![cells([&base.input, "ms", &ratio, "peak KiB", "phis"])];
+    let title = format!("{}{}", base.input, if base.kept { " --kept" } else { "" });
+    let mut rows = vec![cells([&title, "ms", &ratio, "peak KiB", "phis"])];
     rows.extend(records.iter().map(|record| {
         vec![
             record.engine.clone(),
@@ -28,12 +29,17 @@ pub fn write_module(records: &[Record], out: &mut impl Write) -> io::Result<()> 
 /// Writes each ratio whose engines ran, given the records of each input.
 pub fn write_ratios(inputs: &[Vec<Record>], out: &mut impl Write) -> io::Result<()> {
     let firsts = || inputs.iter().flat_map(|it| it.first());
-    let is_kept = firsts().any(|it| it.kept);
-    let mut header = cells([if is_kept { "sealant --kept" } else { "sealant" }]);
+    let mut header = cells(["sealant"]);
     header.extend(firsts().map(short_name));
     header.extend(cells(["geomean"]));
     let mut rows = vec![header];
-    rows.extend(RATIOS.iter().filter_map(|ratio| ratio.row(inputs)));
+    for kept in [false, true] {
+        let of_usage =
+            |all: &Vec<Record>| all.iter().filter(|it| it.kept == kept).cloned().collect();
+        let inputs: Vec<_> = inputs.iter().map(of_usage).collect();
+        let prefix = if kept { "--kept: " } else { "" };
+        rows.extend(RATIOS.iter().filter_map(|ratio| ratio.row(prefix, &inputs)));
+    }
     if rows.len() > 1 { write_table(&rows, out) } else { Ok(()) }
 }
 
@@ -45,26 +51,33 @@ enum Measure {
     SpeedUp,
     AddedTime,
     HeapShare,
+    PhiShare,
 }
 
 #[rustfmt::skip]
-const RATIOS: [Ratio; 9] = {
+const RATIOS: [Ratio; 15] = {
     use Measure::*;
     [
         Ratio("speed, against cranelift-frontend", Sealant, SpeedUp, &[CraneliftFrontend]),
+        Ratio("speed with checks off", SealantUnchecked, SpeedUp, &[CraneliftFrontend]),
+        Ratio("speed with folding", SealantFolding, SpeedUp, &[CraneliftFrontend]),
+        Ratio("speed inside a try", SealantTry, SpeedUp, &[CraneliftFrontend]),
+        Ratio("speed with every variable tracked", SealantTracked, SpeedUp, &[CraneliftFrontend]),
+        Ratio("speed with one builder, against one context", SealantShared, SpeedUp, &[CraneliftFrontendShared]),
         Ratio("speed, against the faster of phi-everywhere and cytron", Sealant, SpeedUp, &[PhiEverywhere, Cytron]),
         Ratio("speed, against textbook-braun", Sealant, SpeedUp, &[TextbookBraun]),
         Ratio("time that the checks add", Sealant, AddedTime, &[SealantUnchecked]),
         Ratio("peak heap / cranelift-frontend's", Sealant, HeapShare, &[CraneliftFrontend]),
-        Ratio("speed of the variables, to Cranelift's IR", Variables, SpeedUp, &[CraneliftFrontend]),
+        Ratio("phis / cranelift-frontend's", Sealant, PhiShare, &[CraneliftFrontend]),
+        Ratio("speed of FunctionBuilder, to Cranelift's IR", Variables, SpeedUp, &[CraneliftFrontend]),
         Ratio("speed of the back-end, to Cranelift's IR", SealantClif, SpeedUp, &[CraneliftFrontend]),
-        Ratio("speed of the variables, to machine code", VariablesCompile, SpeedUp, &[CraneliftFrontendCompile]),
+        Ratio("speed of FunctionBuilder, to machine code", VariablesCompile, SpeedUp, &[CraneliftFrontendCompile]),
         Ratio("speed of the back-end, to machine code", SealantCompile, SpeedUp, &[CraneliftFrontendCompile]),
     ]
 };
 
 impl Ratio {
-    fn row(&self, inputs: &[Vec<Record>]) -> Option<Vec<String>> {
+    fn row(&self, prefix: &str, inputs: &[Vec<Record>]) -> Option<Vec<String>> {
         let &Self(title, ours, measure, others) = self;
         let ratio = |records: &Vec<Record>| {
             let others: Option<Vec<_>> = others.iter().map(|&it| find(records, it)).collect();
@@ -74,7 +87,7 @@ impl Ratio {
         let ratios: Vec<f64> = inputs.iter().map(ratio).collect::<Option<_>>()?;
         let mean = (ratios.iter().map(|it| it.ln()).sum::<f64>() / ratios.len() as f64).exp();
 
-        let mut row = cells([title]);
+        let mut row = vec![format!("{prefix}{title}")];
         row.extend(ratios.into_iter().chain([mean]).map(|it| measure.show(it)));
         Some(row)
     }
@@ -86,6 +99,7 @@ impl Measure {
             Self::SpeedUp => other.seconds / ours.seconds,
             Self::AddedTime => ours.seconds / other.seconds,
             Self::HeapShare => ours.peak_bytes as f64 / other.peak_bytes as f64,
+            Self::PhiShare => ours.phis.max(1) as f64 / other.phis.max(1) as f64,
         }
     }
 
@@ -93,7 +107,7 @@ impl Measure {
         match self {
             Self::SpeedUp => format!("{ratio:.2}×"),
             Self::AddedTime => format!("{:.1}%", (ratio - 1.0) * 100.0),
-            Self::HeapShare => format!("{ratio:.2}"),
+            Self::HeapShare | Self::PhiShare => format!("{ratio:.2}"),
         }
     }
 }

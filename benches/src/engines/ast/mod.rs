@@ -1,4 +1,4 @@
-//! A plain front-end for an [`Ast`], which gives every temporary a variable of its own.
+//! A plain front-end for an [`Ast`], whose locals are variables and whose expressions return values.
 //!
 //! The walk is the same for both libraries. Only the [`Target`] that makes the blocks differs.
 
@@ -148,30 +148,23 @@ impl<T: Target> Walk<'_, T> {
     }
 
     fn value(&mut self, expr: &Expr) -> T::Value {
-        let var = self.evaluate(expr);
-        self.to.read(var)
-    }
-
-    /// Returns the variable that holds the result.
-    fn evaluate(&mut self, expr: &Expr) -> T::Var {
-        let (ty, value) = match expr {
-            Expr::Local(local) => return self.scope[*local],
-            Expr::Int(int) => (Type::Int, self.to.int(*int)),
-            Expr::Float(float) => (Type::Float, self.to.float(*float)),
+        match expr {
+            Expr::Local(local) => self.to.read(self.scope[*local]),
+            Expr::Int(int) => self.to.int(*int),
+            Expr::Float(float) => self.to.float(*float),
             Expr::Convert(ty, operand) => {
                 let operand = self.value(operand);
-                (*ty, self.to.convert(*ty, operand))
+                self.to.convert(*ty, operand)
             }
             Expr::Binary(operator, ty, operands) => {
-                let [left, right] = [self.evaluate(&operands[0]), self.evaluate(&operands[1])];
-                let operands = [self.to.read(left), self.to.read(right)];
-                (operator.result(*ty), self.to.binary(*operator, *ty, operands))
+                let operands = [self.value(&operands[0]), self.value(&operands[1])];
+                self.to.binary(*operator, *ty, operands)
             }
             Expr::And(sides) | Expr::Or(sides) => {
                 let left = self.value(&sides[0]);
                 let open = self.to.begin_short_circuit(left, matches!(expr, Expr::And(_)));
                 let right = self.value(&sides[1]);
-                (Type::Bool, self.to.end_short_circuit(open, right))
+                self.to.end_short_circuit(open, right)
             }
             Expr::Conditional(ty, parts) => {
                 let condition = self.value(&parts[0]);
@@ -179,20 +172,14 @@ impl<T: Target> Walk<'_, T> {
                 let first = self.value(&parts[1]);
                 self.to.begin_otherwise(&choice, first);
                 let second = self.value(&parts[2]);
-                (*ty, self.to.end_conditional(choice, second))
+                self.to.end_conditional(choice, second)
             }
-        };
-        self.var_holding(ty, value)
+        }
     }
 
     fn declare(&mut self, ty: Type, value: T::Value) {
-        let var = self.var_holding(ty, value);
-        self.scope.push(var);
-    }
-
-    fn var_holding(&mut self, ty: Type, value: T::Value) -> T::Var {
         let var = self.to.var(ty);
         self.to.write(var, value);
-        var
+        self.scope.push(var);
     }
 }

@@ -16,7 +16,7 @@ pub(super) use backend::Translated;
 pub(super) use variables::Variables;
 
 /// An engine that makes Cranelift's IR.
-pub(super) trait Route: Engine {
+pub(super) trait Route<I = Trace>: Engine<I> {
     /// The function that was built last.
     fn function(&mut self) -> &mut Function;
 }
@@ -27,7 +27,7 @@ impl Route for Cranelift {
     }
 }
 
-fn phi_count(function: &Function) -> usize {
+pub(super) fn phi_count(function: &Function) -> usize {
     let blocks = function.layout.blocks().skip(1);
     blocks.map(|it| function.dfg.num_block_params(it)).sum()
 }
@@ -58,9 +58,9 @@ impl<R> Compiled<R> {
     }
 }
 
-impl<R: Route> Engine for Compiled<R> {
-    fn build(&mut self, trace: &Trace) -> Result<()> {
-        self.route.build(trace)?;
+impl<I, R: Route<I>> Engine<I> for Compiled<R> {
+    fn build(&mut self, input: &I) -> Result<()> {
+        self.route.build(input)?;
         self.phi_count = self.route.phi_count();
         self.context.clear();
         mem::swap(&mut self.context.func, self.route.function());

@@ -37,12 +37,12 @@ fn both_sides_compute_what_the_syntax_says() {
 }
 
 #[test]
-fn each_temporary_has_a_variable_and_every_construct_occurs() {
+fn only_locals_have_variables_and_every_construct_occurs() {
     let (ast, mut cranelift) =
         (ast::function(1, 1000), Cranelift::<ByHand>::new(false, Usage::Kept));
     cranelift.build(&ast).unwrap();
-    assert!(cranelift.names.var_ends.len() > 2000);
     let text = format!("{ast:?}");
+    assert_eq!(cranelift.names.var_ends.len(), PARAMS + text.matches("Let(").count());
     let constructs = "If( For Switch true Break Continue Return( Convert( And( Or( Conditional(";
     for construct in constructs.split(' ') {
         assert!(text.contains(construct), "{construct}");

@@ -189,8 +189,8 @@ fn wasm_control_flow_gets_the_phis_that_it_needs() {
     let mut engines = Engines::default();
     for (phis, body) in cases {
         let text = format!("(module (func (param i32 i32) (result i32 i32) (local i32) {body}))");
-        let traces = wasm::decode(&wat::parse_str(text).unwrap()).unwrap();
-        assert_eq!(engines.check_with_cranelift(&traces[0], body), phis, "{body}");
+        let bodies = wasm::decode(&wat::parse_str(text).unwrap()).unwrap();
+        assert_eq!(engines.check_with_cranelift(&bodies[0].trace(), body), phis, "{body}");
     }
 }
 
@@ -201,8 +201,8 @@ fn engines_agree_on_real_modules() {
     let mut engines = Engines::default();
     for module in ["sqlite", "lua", "resvg"] {
         let bytes = std::fs::read(format!("{folder}/{module}.wasm")).unwrap();
-        for (position, trace) in wasm::decode(&bytes).unwrap().iter().enumerate() {
-            engines.check(trace, &format!("function {position} of {module}"));
+        for (position, body) in wasm::decode(&bytes).unwrap().iter().enumerate() {
+            engines.check(&body.trace(), &format!("function {position} of {module}"));
         }
     }
 }
