@@ -179,6 +179,16 @@ pub(crate) const GATHER_STEPS: Budget = Budget::same_answer(16, 0);
 /// What a function of any size may spend in addition to [`GATHER_STEPS`].
 pub(crate) const FREE_GATHER_STEPS: Budget = Budget::same_answer(1 << 16, 0);
 
+/// The operands of phis that may be looked up before the function is finished, for each edge.
+///
+/// It bounds asking for the types of many phis that each depend on many others. Past it, a phi is
+/// treated as if it were incomplete: until `finish`, its type is the widest, and a constraint on it
+/// is taken to tighten a guard.
+pub(crate) const PREVIEW_STEPS: Budget = Budget::coarser_answer(16, 0);
+
+/// What a function of any size may spend in addition to [`PREVIEW_STEPS`].
+pub(crate) const FREE_PREVIEW_STEPS: Budget = Budget::coarser_answer(1 << 16, 0);
+
 /// An amount of work.
 #[derive(Clone, Copy)]
 pub(crate) struct Budget {

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::{Engine, Ir};
-use crate::budgets::{FREE_GATHER_STEPS, GATHER_STEPS};
+use crate::budgets::{FREE_GATHER_STEPS, FREE_PREVIEW_STEPS, GATHER_STEPS, PREVIEW_STEPS};
 use crate::ssa::ids::{Block, PhiId, Value, Variable};
 use crate::ssa::phis::Phi;
 use crate::ssa::snapshots::{Holding, Memo, Snapshot};
@@ -252,7 +252,8 @@ impl Engine {
         let Some(phi) = phi.filter(|it| self.cfg[it.block].is_sealed()) else {
             return false;
         };
-        if self.spent.previewing > self.gather_budget() {
+        let budget = PREVIEW_STEPS.get() * self.cfg.edge_count() + FREE_PREVIEW_STEPS.get();
+        if self.spent.previewing > budget {
             return false;
         }
         let holdings: smallvec::SmallVec<[Holding; 4]> =
