@@ -289,7 +289,7 @@ impl Cfg {
         }
         dormant.to_visit.push(target);
         self.blocks[target].is_reachable = true;
-        self.reachable_count = self.reachable_count + 1;
+        self.reachable_count += 1;
         while let Some(block) = dormant.to_visit.pop() {
             let mut next = dormant.newest[block];
             while let Some(&(target, older)) = dormant.targets.get(next as usize) {

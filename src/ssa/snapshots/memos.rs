@@ -55,7 +55,7 @@ impl Memos {
             let child = self.or_new(self.nodes[node][lane(variable.0, shift)]);
             self.nodes[node][lane(variable.0, shift)] = child;
             node = child as usize;
-            shift = shift - LANE_BITS;
+            shift -= LANE_BITS;
         }
         self.nodes[node][lane(variable.0, 0)] = value.0 + 1;
     }
