@@ -5,7 +5,8 @@
 //! Without that feature, each is a plain constant.
 //!
 //! Each budget says which shape it bounds. Its constructor says what happens when it runs out:
-//! - [`Budget::same_answer`]: another method takes over, and finds the same result.
+//! - [`Budget::same_answer`]: another method takes over, and finds the same result. Only the
+//!   phis that a builder hands out before `finish` can differ, since `finish` removes the extra ones.
 //! - [`Budget::coarser_answer`]: the result is less precise, in the way that the budget describes.
 //!
 //! Limits that refuse a function, and the sizes of buffers and messages, are not budgets.

@@ -1,10 +1,14 @@
 //! What reads return before `finish`, which shows that the look-up's fast paths are taken.
+//!
+//! A test that needs a short cut sets the usual budgets, since tiny ones would leave a phi for `finish`.
 
 use sealant::basic::{Basic, Op, Type};
+use sealant::internals::Budgets;
 use sealant::{Builder, ErrorKind, Unwritten, Value, Var};
 
 #[test]
 fn a_read_skips_any_number_of_closed_regions_within_a_few_steps() {
+    Budgets::Usual.set();
     let mut b = Builder::new(Basic, "f");
     let (flag, n) = (b.param("flag", Type::Bool), b.param("n", Type::Int));
     let x = b.var("x", Type::Int);
@@ -26,7 +30,8 @@ fn a_read_skips_any_number_of_closed_regions_within_a_few_steps() {
 }
 
 #[test]
-fn a_folded_phi_resolves_to_a_phi_that_no_read_has_returned() {
+fn a_removed_phi_resolves_to_a_phi_that_no_read_has_returned() {
+    Budgets::Usual.set();
     let mut b = Builder::new(Basic, "f");
     let (flag, n) = (b.param("flag", Type::Bool), b.param("n", Type::Int));
     let x = b.var("x", Type::Int);
@@ -149,6 +154,7 @@ fn a_new_variable_is_unwritten_however_many_came_before() {
 
 #[test]
 fn each_of_many_variables_keeps_its_value_through_loops_that_write_others() {
+    Budgets::Usual.set();
     let mut b = Builder::new(Basic, "f");
     let flag = b.param("flag", Type::Bool);
     let vars: Vec<Var> = (0..600).map(|_| b.var("", Type::Int)).collect();
