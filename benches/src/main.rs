@@ -1,144 +1,26 @@
 //! Compares Sealant with its peers on WebAssembly modules or on generated inputs.
 
+mod arguments;
+
 use std::fs;
 use std::io::{self, Write};
-use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{ArgGroup, Parser, value_parser};
+use clap::Parser;
 
-use sealant_benches::engines::{Contender, EngineName, Feature, Typing, Usage};
+use sealant_benches::engines::{Contender, EngineName, Feature, Typing};
 use sealant_benches::growth::{PROGRAMS, Program};
 use sealant_benches::inputs::ast;
-use sealant_benches::inputs::shapes::{self, SHAPES, Shape};
+use sealant_benches::inputs::shapes::{SHAPES, Shape};
 use sealant_benches::inputs::wasm::{self, Body};
 use sealant_benches::measure::Record;
 use sealant_benches::trace::Trace;
-use sealant_benches::{measure, report, scaling, threads};
+use sealant_benches::{compile_time, measure, report, scaling, threads};
 
-/// Replays the same builder calls through Sealant and its peers. Build it with --release.
-#[derive(Parser)]
-#[command(group = ArgGroup::new("input").required(true))]
-struct Arguments {
-    /// WebAssembly modules, whose functions all go through the typed front-end
-    #[arg(value_name = "FILE.wasm", group = "input")]
-    modules: Vec<PathBuf>,
-
-    /// Reduces the modules to traces with one type and three ops, which every engine takes
-    #[arg(long, requires = "modules")]
-    traces: bool,
-
-    /// Lowers one function with this many locals and as many ifs, for each number
-    #[arg(long, value_name = "N", value_delimiter = ',', group = "input")]
-    #[arg(value_parser = value_parser!(u32).range(1..=10_000))]
-    #[arg(conflicts_with_all = ["sizes", "max_calls", "max_functions", "threads", "traces"])]
-    locals: Option<Vec<u32>>,
-
-    /// Lowers generated syntax trees
-    #[arg(long, group = "input", conflicts_with_all = ["sizes", "max_calls", "threads"])]
-    ast: bool,
-
-    /// Times folding, parsing, untyped variables, guards and relaxing, on the same trees
-    #[arg(long, group = "input")]
-    #[arg(conflicts_with_all = ["sizes", "max_calls", "threads", "engines", "kept"])]
-    features: bool,
-
-    /// Runs these programs with `finally`, errors and closures, or all of them
-    #[arg(long, value_name = "NAME", num_args = 0.., value_delimiter = ',', group = "input")]
-    #[arg(value_parser = program_parser())]
-    #[arg(conflicts_with_all = ["max_calls", "threads", "engines", "kept"])]
-    growth: Option<Vec<Program>>,
-
-    /// Lowers only this many functions of each set of syntax trees
-    #[arg(long, value_name = "N", conflicts_with_all = ["modules", "shapes", "growth"])]
-    max_functions: Option<NonZeroUsize>,
-
-    /// Runs these stress shapes, or all of them
-    #[arg(long, value_name = "NAME", num_args = 0.., value_delimiter = ',', group = "input")]
-    #[arg(value_parser = shape_parser())]
-    shapes: Option<Vec<Shape>>,
-
-    /// Prints an SVG chart of what --json printed for some modules
-    #[arg(long, value_name = "FILE.jsonl", group = "input", exclusive = true)]
-    chart: Option<PathBuf>,
-
-    /// Prints one JSON object a line instead of tables
-    #[arg(long)]
-    json: bool,
-
-    /// Pays what a compiler pays: names, spans, a new builder for each function, and keeping them all
-    #[arg(long, conflicts_with_all = ["shapes", "threads"])]
-    kept: bool,
-
-    /// The engines to run [default: those of the input's usual report]
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    engines: Option<Vec<EngineName>>,
-
-    /// How often each engine is timed. Each slice of the functions counts with its best round
-    #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..))]
-    rounds: u32,
-
-    /// The sizes of shapes or programs, up to 1000000 [default: 100,1000,10000,100000, or 200,2000]
-    #[arg(long, value_name = "N", value_delimiter = ',', conflicts_with = "modules")]
-    #[arg(value_parser = value_parser!(u32).range(1..=1_000_000))]
-    sizes: Option<Vec<u32>>,
-
-    /// Leaves out the modules' functions that take more steps than this
-    #[arg(long, value_name = "N", conflicts_with = "shapes")]
-    max_calls: Option<usize>,
-
-    /// Lowers each module with Sealant on one thread and on two
-    #[arg(long, conflicts_with_all = ["shapes", "json", "engines"])]
-    threads: bool,
-}
-
-/// Engines that take turns in one measurement, and how they are used.
-type Heat<'a> = (&'a [EngineName], Usage);
-
-impl Arguments {
-    fn usage(&self) -> Usage {
-        if self.kept { Usage::Kept } else { Usage::Reused }
-    }
-
-    /// The engines that were asked for, or else the usual ones.
-    fn heat<'a>(&'a self, usual: &'a [EngineName]) -> Heat<'a> {
-        (self.engines.as_deref().unwrap_or(usual), self.usage())
-    }
-
-    /// Unless an option narrows it, the typed front-end runs all that the report has a ratio for.
-    fn typed_heats(&self) -> Vec<Heat<'_>> {
-        let mut heats = vec![self.heat(EngineName::TYPED_KEPT)];
-        if !self.kept && self.engines.is_none() {
-            heats = vec![(EngineName::TYPED, Usage::Reused), (EngineName::TYPED_KEPT, Usage::Kept)];
-            if cfg!(feature = "compile") {
-                heats.push((EngineName::COMPILING, Usage::Reused));
-            }
-        }
-        heats
-    }
-
-    fn ascending_sizes(&self, usual: &[u32]) -> Vec<u32> {
-        let mut sizes = self.sizes.as_deref().unwrap_or(usual).to_vec();
-        sizes.sort_unstable();
-        sizes.dedup();
-        sizes
-    }
-}
-
-fn shape_parser() -> impl TypedValueParser<Value = Shape> {
-    PossibleValuesParser::new(SHAPES.iter().map(|shape| shape.name))
-        .try_map(|name| shapes::named(&name).context("no such shape"))
-}
-
-fn program_parser() -> impl TypedValueParser<Value = Program> {
-    let named = |name: String| PROGRAMS.iter().find(|it| it.name == name).copied();
-    PossibleValuesParser::new(PROGRAMS.iter().map(|program| program.name))
-        .try_map(move |name| named(name).context("no such program"))
-}
+use arguments::{Arguments, CHECKOUT, Heat};
 
 fn main() -> ExitCode {
     let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
@@ -154,6 +36,11 @@ fn main() -> ExitCode {
 fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     if let Some(path) = &arguments.chart {
         return draw_chart(path, out).with_context(|| path.display().to_string());
+    }
+    if let Some(checkout) = &arguments.compile_time {
+        let scratch = Path::new(CHECKOUT).join("target/compile-time");
+        let costs = compile_time::compare(checkout, &scratch, arguments.cold, arguments.rounds)?;
+        return Ok(report::write_costs(&costs, out)?);
     }
     if let Some(named) = &arguments.shapes {
         return run_shapes(if named.is_empty() { SHAPES } else { named }, arguments, out);
@@ -173,11 +60,11 @@ fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     }
     if arguments.features {
         for (name, functions) in trees() {
-            compare(&name, &functions, (Feature::ALL, Usage::Reused), arguments, out)?;
+            compare(&name, &functions, &arguments.heat_of(Feature::ALL), arguments, out)?;
             compare(
                 &format!("{name}-typed"),
                 &functions,
-                (Typing::ALL, Usage::Reused),
+                &arguments.heat_of(Typing::ALL),
                 arguments,
                 out,
             )?;
@@ -225,7 +112,7 @@ where
 {
     let mut results = Vec::new();
     for (name, functions) in modules {
-        let records = heats.iter().map(|&heat| compare(name, functions, heat, arguments, out));
+        let records = heats.iter().map(|heat| compare(name, functions, heat, arguments, out));
         results.push(records.collect::<Result<Vec<_>>>()?.concat());
     }
     if !arguments.json {
@@ -238,12 +125,12 @@ where
 fn compare<I>(
     name: &str,
     functions: &[I],
-    (engines, usage): (&[impl Contender<I>], Usage),
+    heat: &Heat<impl Contender<I>>,
     arguments: &Arguments,
     out: &mut impl Write,
 ) -> Result<Vec<Record>> {
     let records =
-        measure::compare(name, functions, engines, usage, arguments.rounds, Duration::MAX)?;
+        measure::compare(name, functions, heat.engines, heat.usage, heat.rounds, Duration::MAX)?;
     if arguments.json {
         report::write_json(&records, out)?;
     } else {

@@ -4,6 +4,7 @@ use std::fs;
 use std::process::{Command, Output, Stdio};
 
 use clap::ValueEnum;
+use sealant_benches::compile_time::Costs;
 use sealant_benches::engines::EngineName;
 use sealant_benches::growth::PROGRAMS;
 use sealant_benches::inputs::shapes::SHAPES;
@@ -204,6 +205,24 @@ fn ratios_are_given_for_each_input_and_as_a_mean() {
 }
 
 #[test]
+fn a_builder_call_costs_its_share_of_the_larger_binary() {
+    let costs = |library, seconds, bytes_for_each_call: u64| Costs {
+        library,
+        cold_debug: None,
+        cold_release: None,
+        debug_rebuild: [0.5; 2],
+        release_rebuild: [1.0, seconds],
+        empty_bytes: 300,
+        bytes: [1000, 1000 + 199 * 6 * bytes_for_each_call],
+    };
+    let mut table = Vec::new();
+    report::write_costs(&[costs("ours", 6.0, 100), costs("theirs", 2.0, 50)], &mut table).unwrap();
+    let lines = squeezed_lines(table);
+    assert_eq!(lines[4], "release rebuild, s, N = 200 6.00 2.00 3.00");
+    assert_eq!(lines[8], "bytes for each builder call 100 50 2.00");
+}
+
+#[test]
 fn growth_is_judged_in_time_and_in_heap() {
     let shape = |name, seconds, bytes| {
         (
@@ -263,6 +282,10 @@ fn bad_input_gets_a_message_and_status_2() {
         ("--engines cytron a&b.wasm", "needs --traces"),
         ("--traces --engines sealant-try a&b.wasm", "only the typed front-end"),
         ("--locals 0", "--locals"),
+        ("--compile-time missing", "missing: "),
+        ("--compile-time .", "no checkout of Sealant"),
+        ("--cold a&b.wasm", "cannot be used with"),
+        ("--traces --ast", "cannot be used with"),
         ("--kept --shapes", "cannot be used with"),
         ("--kept --threads a&b.wasm", "cannot be used with"),
         ("--ast --max-functions 1 --engines floor", "only on modules and shapes"),

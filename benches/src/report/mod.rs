@@ -1,6 +1,7 @@
 //! Turns records into tables and a chart.
 
 mod chart;
+mod compile_time;
 mod modules;
 mod shapes;
 
@@ -11,6 +12,7 @@ use crate::engines::EngineName;
 use crate::measure::Record;
 
 pub use chart::write_chart;
+pub use compile_time::write_costs;
 pub use modules::{write_module, write_ratios};
 pub use shapes::{write_growth, write_shape};
 
