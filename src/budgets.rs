@@ -190,6 +190,32 @@ pub(crate) const PREVIEW_STEPS: Budget = Budget::coarser_answer(16, 0);
 /// What a function of any size may spend in addition to [`PREVIEW_STEPS`].
 pub(crate) const FREE_PREVIEW_STEPS: Budget = Budget::coarser_answer(1 << 16, 0);
 
+// The builder.
+
+/// The rounds in which equal guards are removed, and then the phis that this makes redundant.
+///
+/// It bounds a chain in which each removal shows one more pair of guards to be equal. Past it, the
+/// remaining guards stay, which is safe.
+pub(crate) const GUARD_ROUNDS: Budget = Budget::coarser_answer(8, 1);
+
+/// The latest equal ops that folding tries to share, besides the first.
+///
+/// It bounds many sibling blocks that each make the same op, none of which dominates another. Past
+/// it, an op may be made again although an equal one dominates it.
+pub(crate) const SHARING_CANDIDATES: Budget = Budget::coarser_answer(3, 1);
+
+/// The handlers that a try copies from the tries around it.
+///
+/// It bounds a deep nest of tries, whose edges would be quadratic in number. Past it, a try catches
+/// everything and throws again, which behaves alike but takes one more block.
+pub(crate) const INHERITED_HANDLERS: Budget = Budget::coarser_answer(64, 1);
+
+/// The blocks that a function may have, for every rejected call to show a path.
+///
+/// It bounds many rejected calls in a large function, since each path costs a search. Past it, only
+/// the first few errors have a path.
+pub(crate) const BLOCKS_FOR_EVERY_PATH: Budget = Budget::coarser_answer(256, 0);
+
 /// An amount of work.
 #[derive(Clone, Copy)]
 pub(crate) struct Budget {

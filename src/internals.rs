@@ -26,7 +26,7 @@ macro_rules! forward {
     ($(fn $name:ident($($arg:ident: $ty:ty),*) $(-> $result:ty)?;)*) => {$(
         #[inline(always)]
         pub fn $name(&mut self, $($arg: $ty),*) $(-> $result)? {
-            self.0.$name($($arg),*)
+            self.0.skeleton.$name($($arg),*)
         }
     )*};
 }
@@ -36,15 +36,20 @@ impl<D: Dialect> RawFunction<D> {
         Self(Function::new(dialect, ""))
     }
 
+    pub fn reset(&mut self, name: &str) {
+        self.0.skeleton.reset(name);
+        self.0.terms.reset();
+    }
+
+    pub fn set_return_types(&mut self, types: impl IntoIterator<Item = D::Type>) {
+        self.0.set_return_types(types);
+    }
+
     forward! {
-        fn reset(name: &str);
-        fn set_return_types(types: impl IntoIterator<Item = D::Type>);
         fn make_block(name: &str) -> Block;
         fn place_block(block: Block, before: Option<Block>);
         fn discard_block(block: Block);
         fn set_tail(block: Block);
-        fn push_edge(label: Label<D::Type>, target: Block, args: &[Value]);
-        fn make_undefined(ty: D::Type) -> Value;
         fn reserve_phis(params: usize, args: usize);
         fn append_params(block: Block, values: impl ExactSizeIterator<Item = Value>);
         fn append_args(edge: Edge, args: impl ExactSizeIterator<Item = Value>);
@@ -57,25 +62,39 @@ impl<D: Dialect> RawFunction<D> {
         self.0.value_bound()
     }
 
+    #[inline(always)]
+    pub fn push_edge(&mut self, label: Label<D::Type>, target: Block, args: &[Value]) {
+        let label = label.map(|ty| self.0.terms.intern(ty));
+        self.0.skeleton.push_edge(label, target, args);
+    }
+
+    pub fn make_undefined(&mut self, ty: D::Type) -> Value {
+        self.0.skeleton.make_undefined(self.0.terms.intern(ty))
+    }
+
     pub fn add_param(&mut self, ty: D::Type) -> Value {
-        self.0.push_param(self.0.entry(), ty, Symbol::NONE)
+        let (entry, ty) = (self.0.entry(), self.0.terms.intern(ty));
+        self.0.skeleton.push_param(entry, ty, Symbol::NONE)
     }
 
     #[inline(always)]
     pub fn make_pending_phi(&mut self, block: Block, ty: D::Type) -> Value {
-        self.0.make_pending_phi(block, ty, Symbol::NONE)
+        self.0.skeleton.make_pending_phi(block, self.0.terms.intern(ty), Symbol::NONE)
     }
 
-    /// Appends to the tail block, and returns the index of the first result.
+    /// Appends an op to the tail block, and returns the index of its one result.
     #[inline(always)]
     #[track_caller]
-    pub fn push_inst(
-        &mut self,
-        kind: StoredKind<D::Op, D::Type>,
-        operands: &[Value],
-        results: &[D::Type],
-    ) -> u32 {
-        (self.0).push_inst(kind, operands, results, Some(Location::caller()))
+    pub fn push_op(&mut self, op: D::Op, operands: &[Value], ty: D::Type) -> u32 {
+        let (op, ty) = (self.0.terms.add_op(op), self.0.terms.intern(ty));
+        self.0.skeleton.push_inst(StoredKind::Op(op), operands, &[ty], Some(Location::caller()))
+    }
+
+    /// Appends a terminator to the tail block. Its edges must be pushed next.
+    #[inline(always)]
+    #[track_caller]
+    pub fn push_terminator(&mut self, kind: StoredKind, operands: &[Value]) {
+        self.0.skeleton.push_inst(kind, operands, &[], Some(Location::caller()));
     }
 }
 

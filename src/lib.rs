@@ -78,6 +78,8 @@ mod builder;
 mod draft;
 mod graph;
 mod ir;
+mod language;
+mod prune;
 mod table;
 mod verify;
 

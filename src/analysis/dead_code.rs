@@ -4,7 +4,7 @@ use alloc::{vec, vec::Vec};
 
 use cranelift_entity::{EntityRef, EntitySet};
 
-use crate::ir::{Block, Definition, Dialect, Function, Inst, Kind, Value};
+use crate::ir::{Block, Definition, Dialect, Function, Inst, Kind, Skeleton, Value};
 
 /// What [`Function::dead_code`] has found.
 #[derive(Clone, Debug)]
@@ -32,30 +32,35 @@ impl<D: Dialect> Function<D> {
     /// # Ok::<(), sealant::Error>(())
     /// ```
     pub fn dead_code(&self) -> DeadCode {
-        find_dead(self, &EntitySet::new(), |inst| is_removable(self, inst))
+        find_dead(self, &EntitySet::new(), Some(&|inst| is_removable(self, inst)))
     }
 }
 
-/// Like [`Function::dead_code`], where the `kept` values count as used.
+/// Like [`Function::dead_code`], where the `kept` values count as used. Without
+/// `is_removable`, only phis can be dead.
 ///
 /// One sweep backwards meets most uses before their definitions. A use around a loop comes too late
 /// for the sweep, so what it needs is followed afterwards.
-pub(crate) fn find_dead<D: Dialect>(
-    function: &Function<D>,
+pub(crate) fn find_dead(
+    function: &Skeleton,
     kept: &EntitySet<Value>,
-    is_removable: impl Fn(Inst) -> bool,
+    is_removable: Option<&dyn Fn(Inst) -> bool>,
 ) -> DeadCode {
     let mut needs = Needs::new(function.value_bound(), kept);
     let mut insts = Vec::new();
     let mut phis = Vec::new();
     let blocks: Vec<Block> = function.blocks().collect();
     for &block in blocks.iter().rev() {
-        for inst in function.insts(block).rev() {
-            if is_removable(inst) && needs.pass(function.results(inst)) {
-                insts.push(inst);
-            } else {
-                needs.add_operands(function, inst);
+        if let Some(is_removable) = is_removable {
+            for inst in function.insts(block).rev() {
+                if is_removable(inst) && needs.pass(function.results(inst)) {
+                    insts.push(inst);
+                } else {
+                    needs.add_operands(function, inst);
+                }
             }
+        } else {
+            function.for_each_operand(block, |operand| needs.add(operand));
         }
         if block != function.entry() {
             for (position, &phi) in function.params(block).iter().enumerate() {
@@ -110,15 +115,15 @@ impl Needs {
         }
     }
 
-    fn add_operands<D: Dialect>(&mut self, function: &Function<D>, inst: Inst) {
+    fn add_operands(&mut self, function: &Skeleton, inst: Inst) {
         function.operands(inst).iter().for_each(|&it| self.add(it));
     }
 
-    fn add_inputs<D: Dialect>(&mut self, function: &Function<D>, block: Block, position: usize) {
+    fn add_inputs(&mut self, function: &Skeleton, block: Block, position: usize) {
         function.incoming(block).for_each(|it| self.add(function.args(it)[position]));
     }
 
-    fn catch_up<D: Dialect>(&mut self, function: &Function<D>) {
+    fn catch_up(&mut self, function: &Skeleton) {
         let mut followed = EntitySet::new();
         while let Some(value) = self.missed.pop() {
             match function.definition(value) {

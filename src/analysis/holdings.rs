@@ -11,7 +11,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use super::shared_maps::{Map, SharedMaps};
 use super::trie::EMPTY;
 use crate::budgets::{FREE_VISITS, VISITS_PER_BLOCK};
-use crate::ir::{Block, Dialect, Edge, Function, Inst, Value};
+use crate::ir::{Block, Edge, Inst, Skeleton, Value};
 
 /// A moment at which holders can be assigned.
 #[derive(Clone, Copy)]
@@ -32,8 +32,8 @@ pub(crate) struct Holdings {
 
 impl Holdings {
     /// `assign` adds what happens at a moment, in order. A value must be available there.
-    pub(crate) fn new<D: Dialect>(
-        function: &Function<D>,
+    pub(crate) fn new(
+        function: &Skeleton,
         holder_count: usize,
         mut assign: impl FnMut(Moment, &mut Assignments),
     ) -> Self {

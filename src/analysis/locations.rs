@@ -3,7 +3,8 @@
 use cranelift_entity::{EntityRef, EntitySet};
 
 use super::holdings::{Holdings, Moment};
-use crate::ir::{Dialect, Function, Inst, Mark, SourceVar, Value};
+use crate::graph::dominators::DominatorTree;
+use crate::ir::{Dialect, Function, Inst, Mark, Skeleton, SourceVar, Value};
 
 impl<D: Dialect> Function<D> {
     /// Where the [tracked](crate::Builder::track) variables are at each instruction.
@@ -33,20 +34,7 @@ impl<D: Dialect> Function<D> {
     /// # Ok::<(), sealant::Error>(())
     /// ```
     pub fn locations(&self) -> Locations<'_, D> {
-        let count = self.source_vars().len();
-        let available = match count {
-            0 => EntitySet::new(),
-            _ => available_marks(self),
-        };
-        let holdings = Holdings::new(self, count, |moment, assignments| {
-            if let Moment::Before(inst) = moment {
-                assignments.extend(self.mark_ids(inst).map(|mark| {
-                    let value = self.marked_value(mark).filter(|_| available.contains(mark));
-                    (self.marked_var(mark).as_u32(), value)
-                }));
-            }
-        });
-        Locations { function: self, holdings }
+        Locations { function: self, holdings: self.holdings() }
     }
 }
 
@@ -95,9 +83,28 @@ impl<D: Dialect> Locations<'_, D> {
     }
 }
 
+impl Skeleton {
+    /// The value that holds each source variable at each instruction.
+    pub(crate) fn holdings(&self) -> Holdings {
+        let count = self.source_vars().len();
+        let available = match count {
+            0 => EntitySet::new(),
+            _ => available_marks(self),
+        };
+        Holdings::new(self, count, |moment, assignments| {
+            if let Moment::Before(inst) = moment {
+                assignments.extend(self.mark_ids(inst).map(|mark| {
+                    let value = self.marked_value(mark).filter(|_| available.contains(mark));
+                    (self.marked_var(mark).as_u32(), value)
+                }));
+            }
+        })
+    }
+}
+
 /// The marks whose values are available where they stand. Edits need not keep that so.
-fn available_marks<D: Dialect>(function: &Function<D>) -> EntitySet<Mark> {
-    let dominators = function.dominators();
+fn available_marks(function: &Skeleton) -> EntitySet<Mark> {
+    let dominators = DominatorTree::new(function);
     let mut available = EntitySet::new();
     let mut defined = EntitySet::<Value>::new();
     for block in dominators.preorder() {

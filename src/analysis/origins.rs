@@ -8,7 +8,9 @@ use alloc::{collections::BTreeMap, vec::Vec};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::graph::ValueFlow;
-use crate::ir::{Block, Definition, Dialect, Edge, Function, Kind, Label, Value};
+use crate::ir::{
+    AnyFunction, Block, Definition, Dialect, Edge, Function, Label, Skeleton, StoredKind, Value,
+};
 
 impl<D: Dialect> Function<D> {
     /// Each phi that only one value flows into, with that value. A cycle of phis counts too.
@@ -26,20 +28,21 @@ impl<D: Dialect> Function<D> {
         for block in self.blocks().skip(1) {
             phis.extend_from_slice(self.params(block));
         }
-        find_redundant(self, &phis, EntitySet::new())
+        find_redundant(self.erased(), &phis, EntitySet::new())
     }
 }
 
 /// Like [`Function::redundant_phis`], but only among `phis`. A `fixed` parameter counts as no phi.
-pub(crate) fn find_redundant<D: Dialect>(
-    function: &Function<D>,
+pub(crate) fn find_redundant(
+    function: AnyFunction<'_>,
     phis: &[Value],
     fixed: EntitySet<Value>,
 ) -> Vec<(Value, Value)> {
     if phis.is_empty() {
         return Vec::new();
     }
-    let mut origins = Origins { must_replace: true, settled: fixed, ..Origins::new(function) };
+    let mut origins =
+        Origins { must_replace: true, settled: fixed, ..Origins::of_skeleton(&function) };
     origins.settle(function, phis);
     phis.iter().filter_map(|phi| Some((*phi, *origins.redundant.get(phi)?))).collect()
 }
@@ -74,6 +77,10 @@ pub struct Origins {
 impl Origins {
     /// Prepares for questions about `function`.
     pub fn new<D: Dialect>(function: &Function<D>) -> Self {
+        Self::of_skeleton(function)
+    }
+
+    fn of_skeleton(function: &Skeleton) -> Self {
         Self {
             reachable: function.reachable_blocks(),
             must_replace: false,
@@ -90,7 +97,7 @@ impl Origins {
     /// `function` must be the one that was given to [`new`](Self::new).
     #[track_caller]
     pub fn of<D: Dialect>(&mut self, function: &Function<D>, value: Value) -> Value {
-        self.settle(function, &[super::Subject::of(function).value(value)]);
+        self.settle(function.erased(), &[super::Subject::of(function).value(value)]);
         self.known(value)
     }
 
@@ -99,7 +106,7 @@ impl Origins {
     }
 
     /// Finds the origins of `values`, and of all that flows into them.
-    fn settle<D: Dialect>(&mut self, function: &Function<D>, values: &[Value]) {
+    fn settle(&mut self, function: AnyFunction<'_>, values: &[Value]) {
         self.values.clear();
         self.values.reserve(2 * values.len());
         for &value in values {
@@ -142,9 +149,9 @@ impl Origins {
     }
 
     /// Lists a phi's inputs, unless they plainly show that it is its own origin, as most do.
-    fn list_inputs<D: Dialect>(
+    fn list_inputs(
         &self,
-        function: &Function<D>,
+        function: AnyFunction<'_>,
         block: Block,
         position: usize,
         inputs: &mut Vec<Value>,
@@ -193,27 +200,28 @@ enum Passing {
 }
 
 /// The rule for the edges of instructions that may throw.
-fn passing<D: Dialect>(function: &Function<D>, edge: Edge, position: usize) -> Passing {
+fn passing(function: AnyFunction<'_>, edge: Edge, position: usize) -> Passing {
     let end = function.edge_inst(edge);
     let target = function.target(edge);
     let arg = function.args(edge)[position];
-    let is_irreplaceable = match function.kind(end) {
-        Kind::Op(_) | Kind::Call(_) => match function.results(end).rev().position(|it| it == arg) {
-            Some(0) => return Passing::Exception,
-            // The other results are defined at the top of a target that no other edge enters.
-            Some(_) => function.incoming(target).nth(1).is_some(),
-            None => false,
-        },
-        Kind::Throw if matches!(function.label(edge), Label::Catch(_)) => {
-            let dialect = function.dialect();
+    let is_irreplaceable = match function.stored_kind(end) {
+        StoredKind::Op(_) | StoredKind::Call(_) => {
+            match function.results(end).rev().position(|it| it == arg) {
+                Some(0) => return Passing::Exception,
+                // The other results are defined at the top of a target that no other edge enters.
+                Some(_) => function.incoming(target).nth(1).is_some(),
+                None => false,
+            }
+        }
+        StoredKind::Throw if matches!(function.label(edge), Label::Catch(_)) => {
             let ty = function.ty(function.params(target)[position]);
-            let fits = |from| from == ty || dialect.assignable(from, ty);
+            let fits = |from| function.terms.fits(from, ty);
             // A builder's handler receives the exception first. A later parameter may be the phi of
             // a variable that holds the thrown value too, and that is narrowed only if it has to be.
             let is_caught = position == 0 || !fits(function.ty(arg));
             function.operands(end) == [arg]
                 && is_caught
-                && !dialect.exception_type().is_some_and(fits)
+                && !function.terms.exception_type().is_some_and(fits)
         }
         _ => false,
     };

@@ -1,25 +1,22 @@
 //! Making blocks, moving between them, and sealing them.
 
 use super::Builder;
-use crate::ir::{Block, Dialect, Merge, Value};
+use crate::ir::{Block, Dialect, Value};
 
 impl<D: Dialect> Builder<D> {
     /// Makes a block, to be filled after [`switch_to`](Self::switch_to). The name may be empty, and
     /// need not be unique.
-    #[inline]
+    #[inline(never)]
     #[track_caller]
     pub fn block(&mut self, name: &str) -> Block {
-        let block = self.attempt(
-            #[inline(always)]
-            |b| Ok(b.body.draft.make_block(name)),
-        );
+        let block = self.attempt(|b| Ok(b.draft_mut().make_block(name)));
         block.unwrap_or(Block::PLACEHOLDER)
     }
 
     /// Adds a parameter to the function.
     #[track_caller]
     pub fn param(&mut self, name: &str, ty: D::Type) -> Value {
-        self.block_param(self.body.draft.function().entry(), name, ty)
+        self.block_param(self.draft().function().entry(), name, ty)
     }
 
     /// Adds a parameter to `block`, for which every edge must [pass](Block::with) an argument.
@@ -42,27 +39,22 @@ impl<D: Dialect> Builder<D> {
     /// assert_eq!(b.finish()?.phi_count(), 1);
     /// # Ok::<(), sealant::Error>(())
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn block_param(&mut self, block: Block, name: &str, ty: D::Type) -> Value {
         let added = self.attempt(|b| {
-            b.body.draft.check_new_param(block)?;
-            Ok(b.body.draft.add_param(block, name, ty))
+            b.draft().check_new_param(block)?;
+            let ty = b.terms().intern(ty);
+            Ok(b.draft_mut().add_param(block, name, ty))
         });
         added.unwrap_or(Value::PLACEHOLDER)
     }
 
     /// Makes `block` the current block. Blocks may be filled in any order, and a piece at a time.
-    #[inline]
+    #[inline(never)]
     #[track_caller]
     pub fn switch_to(&mut self, block: Block) {
-        self.attempt(
-            #[inline(always)]
-            |b| {
-                b.body.draft.check_block(block)?;
-                b.body.draft.switch_to(block);
-                Ok(())
-            },
-        );
+        self.attempt(|b| b.draft_mut().try_switch_to(block));
     }
 
     /// Declares that no more edges will enter `block`.
@@ -70,16 +62,10 @@ impl<D: Dialect> Builder<D> {
     /// This is optional, since [`finish`](Self::finish) seals what is left. Sealing a block as soon
     /// as its edges are known is fastest, and catches a stray edge into it. The entry is sealed from
     /// the start, and sealing it again does nothing.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(never)]
     #[track_caller]
     pub fn seal(&mut self, block: Block) {
-        self.attempt(
-            #[inline(always)]
-            |b| {
-                b.body.draft.check_block(block)?;
-                b.body.draft.seal(block)
-            },
-        );
+        self.attempt(|b| b.draft_mut().seal(block));
     }
 
     /// Seals `block` as soon as it has `edge_count` incoming edges in all, for a front-end that
@@ -96,55 +82,21 @@ impl<D: Dialect> Builder<D> {
     /// b.jump(body);
     /// assert_eq!(b.error().unwrap().kind(), ErrorKind::SealedTarget);
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn seal_after(&mut self, block: Block, edge_count: usize) {
-        self.attempt(|b| b.body.seal_after(block, edge_count));
-    }
-
-    /// Makes the current block the header of a structured construct. The control helpers do this
-    /// themselves.
-    #[track_caller]
-    pub fn declare_merge(&mut self, merge: Merge) {
-        self.attempt(|b| {
-            let draft = &mut b.body.draft;
-            draft.check_block(merge.block)?;
-            (merge.continue_target).map_or(Ok(()), |block| draft.check_block(block))?;
-            draft.check_undeclared()?;
-            draft.open_past_header();
-            draft.declare_merge(draft.current(), merge);
-            Ok(())
-        });
-    }
-
-    /// Turns declared merges on or off, for the constructs that follow and for later functions.
-    /// They are on at first, and only [structured targets](crate::Function::verify_structured) need
-    /// them.
-    ///
-    /// While they are off, neither the helpers nor [`declare_merge`](Self::declare_merge) declare
-    /// any. So [`finish`](Self::finish) leaves no unreachable block, and no declaration stands in
-    /// the way of an edit.
-    ///
-    /// ```
-    /// let mut b = sealant::Builder::new(sealant::basic::Basic, "forever");
-    /// b.set_merges(false);
-    /// let the_loop = b.begin_loop();
-    /// b.end_loop(the_loop);
-    /// assert_eq!(b.finish()?.blocks().count(), 2, "the loop's exit is gone");
-    /// # Ok::<(), sealant::Error>(())
-    /// ```
-    pub fn set_merges(&mut self, on: bool) {
-        self.body.draft.set_merges(on);
+        self.attempt(|b| b.body().seal_after(block, edge_count));
     }
 
     /// The block that is being filled. There is none just after a return, break or throw.
     pub fn current_block(&self) -> Option<Block> {
-        self.body.draft.current_block()
+        self.draft().current_block()
     }
 
     /// Whether the edges so far lead from the entry to `block`. A later edge may still do so; see
     /// [`is_dead`](Self::is_dead).
     pub fn is_reachable(&self, block: Block) -> bool {
-        self.body.draft.function().made(block) && self.body.draft.is_reachable(block)
+        self.draft().function().made(block) && self.draft().is_reachable(block)
     }
 
     /// Whether `block` can never be reached, whatever edges follow, so that its code may be left out.
@@ -163,12 +115,12 @@ impl<D: Dialect> Builder<D> {
     /// assert!(b.is_dead(label));
     /// ```
     pub fn is_dead(&self, block: Block) -> bool {
-        self.body.draft.function().made(block) && self.body.draft.is_dead(block)
+        self.draft().function().made(block) && self.draft().is_dead(block)
     }
 
     /// Whether `block` has no instruction yet.
     pub fn is_empty(&self, block: Block) -> bool {
-        let function = self.body.draft.function();
+        let function = self.draft().function();
         !function.made(block) || function.insts(block).next().is_none()
     }
 }

@@ -1,48 +1,85 @@
-//! One function's instructions, reads and writes, with what handlers and typing add to them.
+//! One function's instructions, reads and writes, with what the features add to them.
 //!
-//! This is where those two features meet the draft. The rooms above build through these methods, so
-//! that their branches fold and their ops reach handlers as a front-end's own do.
+//! This is where handlers, merges, folding and typing meet the draft. The features above build
+//! through these methods, so that their branches fold and their ops reach handlers as a
+//! front-end's own do.
 
 use alloc::{boxed::Box, vec::Vec};
+use core::fmt::Display;
 use core::iter::once;
 use core::ops::Range;
 
 use super::Var;
+use super::folding::Folding;
 use super::handlers::Handlers;
+use super::merges::Merges;
 use super::typing::Typing;
-use crate::draft::{Detours, Draft, NewEdge};
+use crate::draft::{DraftIn, NewEdge, SlowFlags};
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Label, Signature, StoredKind, Target, Value, Values};
+use crate::ir::{Block, Callee, Dialect, Label, OpId, StoredKind, Target, Ty, Value, Values};
+use crate::language::{AnyLanguage, Language};
 use crate::table::LeanVec;
 
-pub(super) struct Body<D: Dialect> {
-    pub(super) draft: Draft<D>,
-    pub(super) handlers: Handlers<D::Type>,
-    /// Present once the front-end has asked for inference, constraints or folding.
-    pub(super) typing: Option<Box<Typing<D>>>,
-    /// A switch's edges, each with the place of its arguments in `switch_args`.
-    switch_edges: LeanVec<(Label<D::Type>, Block, Range<u32>)>,
-    switch_args: Vec<Value>,
+/// A body in any dialect. Nearly all methods are on this type, and so are compiled once.
+pub(super) type Body<'d> = BodyIn<dyn AnyLanguage + 'd>;
+
+pub(super) struct BodyIn<L: ?Sized> {
+    pub(super) handlers: Handlers,
+    pub(super) merges: Merges,
+    /// Present once the front-end has asked for folding.
+    pub(super) folding: Option<Box<Folding>>,
+    pub(super) typing: Typing,
+    pub(super) switch_edges: SwitchEdges,
+    pub(super) draft: DraftIn<L>,
 }
 
-impl<D: Dialect> Body<D> {
-    /// It must be [restarted](Self::restart) before use.
-    #[inline]
-    pub(super) fn new(draft: Draft<D>) -> Self {
-        Self {
-            draft,
-            handlers: Handlers::new(),
-            typing: None,
-            switch_edges: LeanVec::new(),
-            switch_args: Vec::new(),
-        }
+/// A switch's edges, which the front-end's iterator can list only once.
+#[derive(Default)]
+pub(super) struct SwitchEdges {
+    /// Each edge with the place of its arguments in `args`.
+    edges: LeanVec<(Label<Ty>, Block, Range<u32>)>,
+    args: Vec<Value>,
+}
+
+impl SwitchEdges {
+    /// Begins the list anew, with its default.
+    pub(super) fn begin(&mut self, default: Target<'_>) {
+        self.edges.clear();
+        self.args.clear();
+        self.push(Label::Plain, default);
     }
 
-    pub(super) fn restart(&mut self, name: &str) {
-        self.draft.restart(name);
-        self.handlers.reset();
-        if let Some(typing) = &mut self.typing {
-            typing.reset(&mut self.draft);
+    #[inline]
+    pub(super) fn push(&mut self, label: Label<Ty>, target: Target<'_>) {
+        let start = self.args.len() as u32;
+        if !target.args.is_empty() {
+            self.push_args(target.args);
+        }
+        self.edges.push((label, target.block, start..self.args.len() as u32));
+    }
+
+    fn push_args(&mut self, args: &[Value]) {
+        self.args.extend_from_slice(args);
+    }
+
+    fn iter(&self) -> impl Iterator<Item = NewEdge<'_>> + Clone {
+        self.edges.iter().map(|(label, block, args)| {
+            (*label, block.with(&self.args[args.start as usize..args.end as usize]))
+        })
+    }
+}
+
+impl<D: Dialect> BodyIn<Language<D>> {
+    /// It must be [restarted](Body::restart) before use.
+    #[inline]
+    pub(super) fn new(draft: DraftIn<Language<D>>) -> Self {
+        Self {
+            handlers: Handlers::new(),
+            merges: Merges::new(),
+            folding: None,
+            typing: Typing::new(),
+            switch_edges: SwitchEdges::default(),
+            draft,
         }
     }
 
@@ -50,256 +87,252 @@ impl<D: Dialect> Body<D> {
     pub(super) fn nested(&self, name: &str) -> Self {
         let draft = &self.draft;
         let mut body =
-            Self::new(Draft::new(draft.dialect().clone(), draft.settings(), draft.line()));
-        body.typing = self.typing.as_ref().map(|it| it.nested().into());
-        body.draft.restart(name);
-        if let Some(typing) = &body.typing {
-            typing.set_detours(&mut body.draft);
-        }
-        body.draft.set_span(draft.span());
+            Self::new(DraftIn::new(draft.language().nested(), draft.settings(), draft.line()));
+        Body::begin_inside(&mut body, self, name);
         body
     }
+}
 
-    /// The state of typing, which is made if there is none yet, with the draft that it works on.
-    #[inline]
-    pub(super) fn typing(&mut self) -> (&mut Typing<D>, &mut Draft<D>) {
-        let typing = self.typing.get_or_insert_with(|| Typing::new().into());
-        (typing, &mut self.draft)
+impl Body<'_> {
+    pub(super) fn restart(&mut self, name: &str) {
+        self.draft.restart(name);
+        self.handlers.reset();
+        self.merges.reset();
+        self.typing.reset(&mut self.draft);
+        self.folding.take_if(|folding| !folding.is_on());
+        if let Some(folding) = &mut self.folding {
+            folding.reset(&mut self.draft);
+        }
     }
 
-    /// Places the phis and settles the types. The function can then be taken from the draft.
-    pub(super) fn finish(&mut self) -> Result<(), Error> {
-        match &mut self.typing {
-            Some(typing) => typing.finish(&mut self.draft)?,
-            None => self.draft.place_phis(None),
-        }
-        if self.draft.function().has_debug_info() {
-            self.restate_latch_marks();
-        }
-        self.draft.conclude()
+    fn begin_inside(&mut self, outer: &Body<'_>, name: &str) {
+        self.restart(name);
+        self.merges.set_on(outer.merges.is_on());
+        self.set_folding(outer.is_folding());
+        self.typing.inherit(&outer.typing, &mut self.draft);
+        self.draft.set_span(outer.draft.span());
     }
 
     pub(super) fn seal_after(&mut self, block: Block, edge_count: usize) -> Result<(), Error> {
         self.draft.check_block(block)?;
         let edge_count = self.handlers.adjust_count(&self.draft, block, edge_count)?;
-        let left_out = self.typing.as_ref().map_or(0, |it| it.edges_left_out(block));
+        let left_out = self.folding.as_ref().map_or(0, |it| it.edges_left_out(block));
         self.draft.seal_after(block, edge_count.saturating_sub(left_out))
+    }
+
+    /// Checks that `value` is this function's, and may go into `destination`, which has type `ty`.
+    pub(super) fn check_stored(
+        &self,
+        value: Value,
+        ty: Ty,
+        destination: &dyn Display,
+    ) -> Result<(), Error> {
+        self.draft.check_stored(value, ty, destination, self.typing.provisional())
     }
 }
 
 /// Ops and calls.
-impl<D: Dialect> Body<D> {
-    #[inline]
+impl Body<'_> {
+    /// Appends `op`, unless it folds. If there is a `count`, it must have that many results.
     pub(super) fn op(
         &mut self,
-        op: D::Op,
+        op: OpId,
         operands: &[Value],
         count: Option<usize>,
     ) -> Result<Values, Error> {
         self.draft.check_open()?;
-        let may_throw = self.handlers.are_active() && self.draft.dialect().may_throw(&op);
+        let may_throw = self.handlers.are_active() && self.draft.terms().may_throw(op);
         if may_throw {
             self.handlers.check(&self.draft)?;
         }
-        let Some(typing) = self.typing.as_mut().filter(|it| it.watches_ops()) else {
-            self.draft.check_op(&op, operands)?;
-            self.draft.check_result_count(&op, count)?;
-            return self.append(StoredKind::Op(op), operands, may_throw);
-        };
-        if let Some(results) = typing.check_and_fold(&mut self.draft, &op, operands, count)? {
+        let is_valid = self.typing.check_op(&mut self.draft, op, operands)?;
+        self.draft.check_result_count(op, count)?;
+        // An op that may prove invalid must stay, to be reported.
+        if is_valid
+            && self.is_folding()
+            && let Some(results) = self.fold(op, operands)?
+        {
             return Ok(results);
         }
-        let results = self.append(StoredKind::Op(op), operands, may_throw)?;
-        let (typing, draft) = self.typing();
-        typing.note_op(draft, results.clone(), operands);
+        let results = if may_throw {
+            self.append_throwing(|_| StoredKind::Op(op), operands)?
+        } else {
+            self.draft.append(StoredKind::Op(op), operands)
+        };
+        self.typing.note_results(results.clone(), operands);
         Ok(results)
     }
 
+    /// Like [`op`](Self::op), for an op that has just been added to the function's terms. It leaves
+    /// them again if nothing comes to refer to it.
+    pub(super) fn new_op(
+        &mut self,
+        op: OpId,
+        operands: &[Value],
+        count: Option<usize>,
+    ) -> Result<Values, Error> {
+        let referrers = |body: &Self| (body.draft.function().inst_bound(), body.folded_ops().len());
+        let before = referrers(self);
+        let results = self.op(op, operands, count);
+        if referrers(self) == before {
+            self.draft.language_mut().drop_ops_from(op);
+        }
+        results
+    }
+
     /// Appends an op with one result.
-    pub(super) fn value(&mut self, op: D::Op, operands: &[Value]) -> Result<Value, Error> {
+    pub(super) fn value(&mut self, op: OpId, operands: &[Value]) -> Result<Value, Error> {
         self.op(op, operands, Some(1)).map(Values::first)
     }
 
-    pub(super) fn call(
-        &mut self,
-        callee: &Signature<D::Type>,
-        args: &[Value],
-    ) -> Result<Values, Error> {
+    pub(super) fn check_call(&mut self, callee: &Callee<'_>, args: &[Value]) -> Result<(), Error> {
         self.draft.check_open()?;
-        self.draft.check_call(callee, args)?;
-        if self.handlers.are_active() {
-            self.handlers.check(&self.draft)?;
-            return (self.handlers).append(&mut self.draft, |it| it.begin_call(callee), args);
-        }
-        let kind = self.draft.begin_call(callee);
-        Ok(self.draft.append(kind, args))
+        self.draft.check_call(callee, args, self.typing.provisional())
     }
 
-    fn append(
-        &mut self,
-        kind: StoredKind<D::Op, D::Type>,
-        operands: &[Value],
-        may_throw: bool,
-    ) -> Result<Values, Error> {
-        match may_throw {
-            true => self.handlers.append(&mut self.draft, |_| kind, operands),
-            false => Ok(self.draft.append(kind, operands)),
+    pub(super) fn call(&mut self, callee: &Callee<'_>, args: &[Value]) -> Result<Values, Error> {
+        self.check_call(callee, args)?;
+        if self.handlers.are_active() {
+            self.handlers.check(&self.draft)?;
+            return self.append_throwing(|draft| draft.call_kind(callee), args);
         }
+        let kind = self.draft.call_kind(callee);
+        Ok(self.draft.append(kind, args))
     }
 }
 
 /// This function's own variables.
-impl<D: Dialect> Body<D> {
-    #[inline]
-    pub(super) fn check_write(&mut self, var: Var, value: Value) -> Result<(), Error> {
-        self.draft.check_write_is_open(var)?;
-        self.draft.check_write(var, value)
-    }
-
-    #[inline]
+impl Body<'_> {
     pub(super) fn write(&mut self, var: Var, value: Value) -> Result<(), Error> {
-        self.check_write(var, value)?;
+        self.draft.check_write_is_open(var)?;
+        self.draft.check_write(var, value, self.typing.provisional())?;
         self.draft.open();
         self.draft.write(var, value);
-        self.draft.note_write(var, value);
         self.note_stored(var, self.draft.var_type(var), value);
         Ok(())
     }
 
     /// Notes that `value` has gone into `var`, which is declared to hold `ty`.
-    pub(super) fn note_stored(&mut self, var: Var, ty: D::Type, value: Value) {
-        if let Some(typing) = &mut self.typing {
-            typing.note_write(&self.draft, var, ty, value);
-        }
+    pub(super) fn note_stored(&mut self, var: Var, ty: Ty, value: Value) {
+        self.typing.note_write(&self.draft, var, ty, value);
     }
 
-    #[inline]
     pub(super) fn read(&mut self, var: Var) -> Value {
         self.draft.open();
         let value = self.draft.read(var);
-        match &mut self.typing {
-            Some(typing) => typing.refine(&mut self.draft, value),
-            None => value,
-        }
+        self.typing.refine(&mut self.draft, value)
     }
 
     /// Makes a variable for a helper's result. It is untyped if this function infers types.
-    pub(super) fn make_inferred_var(&mut self, name: &str, otherwise: D::Type) -> Var {
-        let untyped =
-            self.typing.as_mut().and_then(|it| it.make_untyped_var(&mut self.draft, name));
+    pub(super) fn make_inferred_var(&mut self, name: &str, otherwise: Ty) -> Var {
+        let untyped = self.typing.make_untyped_var(&mut self.draft, name);
         untyped.unwrap_or_else(|| self.draft.make_var(name, otherwise))
     }
 
     /// Makes a variable for a result of type `ty`, which waits for a `finally`.
-    pub(super) fn make_result_var(&mut self, ty: D::Type) -> Var {
-        let typing = self.typing.as_mut().filter(|it| it.joins_returns());
-        let untyped = typing.and_then(|it| it.make_untyped_var(&mut self.draft, "result"));
-        untyped.unwrap_or_else(|| self.draft.make_var("result", ty))
+    pub(super) fn make_result_var(&mut self, ty: Ty) -> Var {
+        if self.typing.joins_returns() {
+            self.make_inferred_var("result", ty)
+        } else {
+            self.draft.make_var("result", ty)
+        }
     }
 }
 
 /// Terminators.
-impl<D: Dialect> Body<D> {
-    #[inline(never)]
+impl Body<'_> {
     pub(super) fn jump(&mut self, target: Target<'_>) -> Result<(), Error> {
-        if self.draft.is_open() {
-            return self.draft.jump(target);
+        if target.args.is_empty() && self.draft.is_open() {
+            return self.draft.jump(target.block);
         }
         self.draft.check_open()?;
-        self.draft.terminate(StoredKind::Jump, &[], [(Label::Plain, target)].iter().copied())
+        self.terminate(StoredKind::Jump, &[], once((Label::Plain, target)))
     }
 
-    #[inline(never)]
     pub(super) fn branch(
         &mut self,
         condition: Value,
         targets: [Target<'_>; 2],
     ) -> Result<(), Error> {
-        let (typing, draft) = (self.typing.as_ref(), &mut self.draft);
-        if !draft.has_detour(Detours::OF_CHANGES)
-            && !typing.is_some_and(|it| it.folds_branch(draft, condition))
-        {
-            return self.draft.branch(condition, targets);
-        }
         self.check_condition(condition)?;
-        self.fork(StoredKind::Branch, condition, &targets.map(|it| (Label::Plain, it)))
+        self.fork(StoredKind::Branch, condition, targets.iter().map(|&it| (Label::Plain, it)))
+    }
+
+    /// Like [`branch`](Self::branch), for a checked condition and blocks that take no arguments.
+    pub(super) fn branch_to(&mut self, condition: Value, targets: [Block; 2]) -> Result<(), Error> {
+        let line = self.draft.line();
+        if !self.folds_branch(condition)
+            && self.draft.fast_branch(condition, targets, line, SlowFlags::OF_CHANGES)
+        {
+            return Ok(());
+        }
+        self.fork(
+            StoredKind::Branch,
+            condition,
+            targets.iter().map(|&it| (Label::Plain, it.into())),
+        )
     }
 
     pub(super) fn check_condition(&mut self, condition: Value) -> Result<(), Error> {
         self.draft.check_open()?;
-        self.draft.check_condition(condition)
+        self.draft.check_condition(condition, self.typing.provisional())
     }
 
     /// Ends the block with a branch or switch on a checked operand, or with the jump that it folds to.
-    pub(super) fn fork(
+    pub(super) fn fork<'a>(
         &mut self,
-        kind: StoredKind<D::Op, D::Type>,
+        kind: StoredKind,
         operand: Value,
-        edges: &[NewEdge<'_, D::Type>],
+        edges: impl Iterator<Item = NewEdge<'a>> + Clone,
     ) -> Result<(), Error> {
-        if let Some(typing) = &mut self.typing
-            && typing.fold_fork(&mut self.draft, &kind, operand, edges)?
-        {
-            return Ok(());
+        match self.constant_of(operand, kind) {
+            Some(constant) => self.jump_by_constant(constant, &Vec::from_iter(edges)),
+            None => self.terminate(kind, &[operand], edges),
         }
-        self.draft.terminate(kind, &[operand], edges.iter().copied())
     }
 
-    /// Ends the block with a switch, whose edges can be listed only once.
-    #[inline]
-    pub(super) fn switch_on_list<'a>(
+    /// Ends the block with a terminator whose operands are checked, if its edges pass too.
+    pub(super) fn terminate<'a>(
         &mut self,
-        selector: Value,
-        edges: impl Iterator<Item = NewEdge<'a, D::Type>>,
+        kind: StoredKind,
+        operands: &[Value],
+        edges: impl Iterator<Item = NewEdge<'a>> + Clone,
     ) -> Result<(), Error> {
-        self.switch_edges.clear();
-        self.switch_args.clear();
-        edges.for_each(|(label, target)| {
-            let start = self.switch_args.len() as u32;
-            if !target.args.is_empty() {
-                self.switch_args.extend_from_slice(target.args);
-            }
-            let args = start..self.switch_args.len() as u32;
-            self.switch_edges.push((label, target.block, args));
-        });
-        self.switch_on_stored_edges(selector)
+        if kind == StoredKind::Switch && self.is_at_loop_header() {
+            // The switch goes in a new block, which must not be left behind by a fault.
+            self.draft.check_edges(edges.clone().map(|it| it.1), self.typing.provisional())?;
+            self.open_past_header();
+        }
+        self.draft.terminate(kind, operands, edges, self.typing.provisional())
     }
 
-    fn switch_on_stored_edges(&mut self, selector: Value) -> Result<(), Error> {
-        let args = &self.switch_args;
-        let edges = self.switch_edges.iter().map(|(label, block, range)| {
-            (*label, block.with(&args[range.start as usize..range.end as usize]))
-        });
-        let keys = self.switch_edges.iter().filter_map(|edge| match edge.0 {
+    /// Ends the block with a switch that has the [listed](SwitchEdges) edges.
+    pub(super) fn switch_on_listed_edges(&mut self, selector: Value) -> Result<(), Error> {
+        let listed = core::mem::take(&mut self.switch_edges);
+        let keys = listed.edges.iter().filter_map(|edge| match edge.0 {
             Label::Case(key) => Some(key),
             _ => None,
         });
-        self.draft.check_open()?;
-        self.draft.check_switch(selector, keys)?;
-        let kind = StoredKind::Switch;
-        if let Some(typing) = &mut self.typing
-            && typing.fold_fork(&mut self.draft, &kind, selector, &Vec::from_iter(edges.clone()))?
-        {
-            return Ok(());
-        }
-        self.draft.terminate(kind, &[selector], edges)
+        let switched = self
+            .draft
+            .check_open()
+            .and_then(|()| self.draft.check_switch(selector, keys, self.typing.provisional()))
+            .and_then(|()| self.fork(StoredKind::Switch, selector, listed.iter()));
+        self.switch_edges = listed;
+        switched
     }
 
-    /// Ends the block with a switch on a checked selector that has only a default.
-    pub(super) fn switch_to_default(
-        &mut self,
-        selector: Value,
-        default: Block,
-    ) -> Result<(), Error> {
-        self.switch_on_list(selector, once((Label::Plain, default.into())))
+    /// Ends the block with a checked terminator that has no edges.
+    pub(super) fn exit(&mut self, kind: StoredKind, operands: &[Value]) {
+        self.open_past_header();
+        self.draft.exit(kind, operands);
     }
 
     /// Checks that `values` may be returned here, and lets the first return settle the types.
-    #[inline]
     pub(super) fn accept_returned(&mut self, values: &[Value]) -> Result<(), Error> {
-        self.draft.check_returned(values)?;
+        self.draft.check_returned(values, self.typing.provisional())?;
         if !self.draft.has_return_types() {
-            let top = self.typing.as_mut().and_then(|it| it.join_returns());
+            let top = self.typing.join_returns();
             self.draft.settle_returns(values, |ty| top.unwrap_or(ty));
         }
         Ok(())

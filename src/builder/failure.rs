@@ -1,25 +1,22 @@
 //! Keeping the first error, so that a front-end needs no `?` after each call.
 
+use alloc::format;
 use core::panic::Location;
 
-use super::Builder;
-use crate::draft::Detours;
+use super::{Builder, Closures, Control};
+use crate::draft::{Draft, SlowFlags};
 use crate::ir::Dialect;
 use crate::ir::error::{Error, ErrorKind};
 
-pub(super) enum Status {
-    Building,
-    Failed(Error),
-    Finished,
+pub(super) struct Status {
+    error: Option<Error>,
+    panics_on_error: bool,
 }
 
 impl<D: Dialect> Builder<D> {
     /// The error of the first rejected call, if there has been one.
     pub fn error(&self) -> Option<&Error> {
-        match &self.status {
-            Status::Failed(error) => Some(error),
-            Status::Building | Status::Finished => None,
-        }
+        self.status.error.as_ref()
     }
 
     /// Takes the error, so that building goes on as if the rejected call had not been made.
@@ -45,23 +42,12 @@ impl<D: Dialect> Builder<D> {
     /// assert!(b.finish().is_ok());
     /// ```
     pub fn take_error(&mut self) -> Option<Error> {
-        let error = self.error().cloned();
-        self.set_status(match self.body.draft.is_finished() {
-            true => Status::Finished,
-            false => Status::Building,
-        });
-        error
+        self.status.take_error(&mut self.body.draft)
     }
 
     /// Makes a rejected call panic with its error, which gives a backtrace of the front-end.
     pub fn set_panic_on_error(&mut self, on: bool) {
-        self.panics_on_error = on;
-    }
-
-    pub(super) fn set_status(&mut self, status: Status) {
-        let is_halted = !matches!(status, Status::Building);
-        self.body.draft.set_detour(Detours::HALTED, is_halted);
-        self.status = status;
+        self.status.panics_on_error = on;
     }
 
     /// Runs one public call, unless the builder has halted. The call must check before it changes
@@ -72,43 +58,76 @@ impl<D: Dialect> Builder<D> {
         &mut self,
         call: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Option<T> {
-        self.body.draft.set_line(Location::caller());
-        if self.body.draft.has_detour(Detours::OF_ANY_CALL) {
-            self.refuse();
+        self.body.draft.begin_call(Location::caller());
+        if self.body.draft.has_flag(SlowFlags::OF_ANY_CALL) {
+            self.fail(None);
             return None;
         }
-        call(self).map_err(|error| self.fail(error)).ok()
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn refuse(&mut self) {
-        match self.status {
-            Status::Failed(_) => {}
-            Status::Building => self.fail(self.body.draft.too_large()),
-            Status::Finished => {
-                let message = match self.body.draft.is_handed_over() {
-                    true => "the function is finished; call `restart` to begin another",
-                    false => {
-                        "the function has failed its last checks; call `restart` to begin another"
-                    }
-                };
-                self.fail(Error::new(ErrorKind::Misuse, message));
+        match call(self) {
+            Ok(result) => Some(result),
+            Err(error) => {
+                self.fail(Some(error));
+                None
             }
         }
     }
 
+    /// Keeps the error of a rejected call or, for none, the reason why the builder takes no call.
     #[cold]
     #[inline(never)]
-    fn fail(&mut self, error: Error) {
-        let draft = &mut self.body.draft;
-        let error = self.control.explain(error);
-        let mut error = self.closures.advise(error).at(Some(draft.line()));
+    fn fail(&mut self, error: Option<Error>) {
+        self.status.fail(error, &mut self.body.draft, &self.control, &self.closures);
+    }
+}
+
+impl Status {
+    pub(super) fn new() -> Self {
+        Self { error: None, panics_on_error: false }
+    }
+
+    pub(super) fn reset(&mut self) {
+        self.error = None;
+    }
+
+    /// The error of the call that has just failed.
+    #[cold]
+    pub(super) fn failure(&self) -> Error {
+        self.error.clone().expect("a call fails only with an error")
+    }
+
+    fn take_error(&mut self, draft: &mut Draft<'_>) -> Option<Error> {
+        draft.set_flag(SlowFlags::HALTED, draft.is_finished());
+        self.error.take()
+    }
+
+    fn fail(
+        &mut self,
+        error: Option<Error>,
+        draft: &mut Draft<'_>,
+        control: &Control,
+        closures: &Closures,
+    ) {
+        if self.error.is_some() {
+            return;
+        }
+        let error = control.explain(error.unwrap_or_else(|| refusal(draft)));
+        let mut error = closures.advise(error).at(Some(draft.line()));
         if !draft.is_finished() {
             error = error.with_span(draft.span()).in_block(draft.current());
         }
         assert!(!self.panics_on_error, "{error}");
         draft.forget_rejected_call();
-        self.set_status(Status::Failed(error));
+        draft.set_flag(SlowFlags::HALTED, true);
+        self.error = Some(error);
     }
+}
+
+/// Why a builder that has no error yet takes no call.
+fn refusal(draft: &Draft<'_>) -> Error {
+    let state = match (draft.is_finished(), draft.is_handed_over()) {
+        (false, _) => return draft.too_large(),
+        (true, true) => "is finished",
+        (true, false) => "has failed its last checks",
+    };
+    Error::new(ErrorKind::Misuse, format!("the function {state}; call `restart` to begin another"))
 }

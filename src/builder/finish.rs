@@ -2,7 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::{Body, Builder, Control, Status};
+use super::{Body, Builder, Closures, Control};
+use crate::draft::SlowFlags;
 use crate::ir::error::{Error, UndefinedRead};
 use crate::ir::{Dialect, Function, Value};
 
@@ -57,32 +58,42 @@ impl<D: Dialect> Builder<D> {
     pub(super) fn finish_keeping(
         &mut self,
         kept: &[Value],
-        commit: fn(&mut Body<D>),
+        commit: fn(&mut Body<'_>),
     ) -> Result<Function<D>, Error> {
         let finished = self.attempt(|b| {
-            b.closures.check_outermost()?;
-            let reads = solve(&mut b.body, &b.control, kept)?;
-            let (warnings, errors): (_, Vec<_>) =
-                (b.closures.with_nested_reads(reads).into_iter()).partition(|it| it.is_warning);
-            if !errors.is_empty() {
-                b.body.draft.abandon();
-                return Err(Error::from_undefined_reads(errors));
-            }
-            commit(&mut b.body);
-            b.body.finish()?;
-            b.warnings = warnings;
-            Ok(())
+            finish_outermost(&mut b.body, (&b.control, &b.closures), kept, commit, &mut b.warnings)
         });
-        let failure = || self.error().cloned().expect("a call fails only with an error");
-        finished.ok_or_else(failure)?;
-        self.set_status(Status::Finished);
-        Ok(self.body.draft.take_function())
+        match finished {
+            Some(()) => Ok(self.body.draft.take_function()),
+            None => Err(self.status.failure()),
+        }
     }
 }
 
+fn finish_outermost(
+    body: &mut Body<'_>,
+    (control, closures): (&Control, &Closures),
+    kept: &[Value],
+    commit: fn(&mut Body<'_>),
+    all_warnings: &mut Vec<UndefinedRead>,
+) -> Result<(), Error> {
+    closures.check_outermost()?;
+    let reads = closures.with_nested_reads(solve(body, control, kept)?);
+    let (warnings, errors): (_, Vec<_>) = reads.into_iter().partition(|it| it.is_warning);
+    if !errors.is_empty() {
+        body.draft.abandon();
+        return Err(Error::from_undefined_reads(errors));
+    }
+    commit(body);
+    complete(body, kept)?;
+    *all_warnings = warnings;
+    body.draft.set_flag(SlowFlags::HALTED, true);
+    Ok(())
+}
+
 /// Checks that the function has ended, decides which phis stay, and returns the undefined reads.
-pub(super) fn solve<D: Dialect>(
-    body: &mut Body<D>,
+pub(super) fn solve(
+    body: &mut Body<'_>,
     control: &Control,
     kept: &[Value],
 ) -> Result<Vec<UndefinedRead>, Error> {
@@ -96,4 +107,22 @@ pub(super) fn solve<D: Dialect>(
     };
     control.drop_impossible_reads(draft, &mut suspects);
     Ok(draft.report(suspects, |outline| control.witness(outline)))
+}
+
+/// Gives a solved function its final shape and types. It can then be taken from the draft.
+///
+/// Each step returns at once unless the function has used its feature.
+pub(super) fn complete(body: &mut Body<'_>, kept: &[Value]) -> Result<(), Error> {
+    let may_prune = body.handlers.has_had_any() || body.typing.has_several_guards();
+    let fixed = may_prune.then(|| body.handlers.fixed_params(body.draft.function()));
+    body.typing.place_phis(&mut body.draft);
+    if let Some(fixed) = &fixed {
+        body.handlers.prune_params(&mut body.draft, fixed, kept);
+        body.typing.remove_repeated_guards(&mut body.draft, fixed, kept);
+    }
+    body.restore_folded_constructs();
+    body.typing.infer_final_types(&mut body.draft)?;
+    body.merges.skip_empty_latches(&mut body.draft);
+    body.merges.restore_stubs(&mut body.draft);
+    body.draft.conclude()
 }

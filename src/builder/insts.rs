@@ -7,21 +7,14 @@ use crate::ir::{Dialect, Signature, Value, Values};
 
 impl<D: Dialect> Builder<D> {
     /// Appends an op with one result, and returns that.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    #[track_caller]
-    pub fn op(&mut self, op: D::Op, operands: impl AsRef<[Value]>) -> Value {
-        match (self.body.draft).plain_op(op, operands.as_ref(), Location::caller()) {
-            Ok(result) => result,
-            Err(op) => self.op_in_general(op, operands),
-        }
-    }
-
-    #[cold]
     #[inline(never)]
     #[track_caller]
-    fn op_in_general(&mut self, op: D::Op, operands: impl AsRef<[Value]>) -> Value {
-        let results = self.any_op(op, operands.as_ref(), Some(1));
-        results.map_or(Value::PLACEHOLDER, Values::first)
+    pub fn op(&mut self, op: D::Op, operands: impl AsRef<[Value]>) -> Value {
+        let operands = operands.as_ref();
+        match self.body.draft.fast_op(op, operands, Location::caller()) {
+            Ok(result) => result,
+            Err(op) => self.any_op(op, operands, Some(1)).map_or(Value::PLACEHOLDER, Values::first),
+        }
     }
 
     /// Appends an op with any number of results, and returns them.
@@ -37,13 +30,18 @@ impl<D: Dialect> Builder<D> {
     /// let answer = b.op(Op::Int(42), []);
     /// assert_eq!(b.emit(Op::Print, [answer]).len(), 0);
     /// ```
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn emit(&mut self, op: D::Op, operands: impl AsRef<[Value]>) -> Values {
-        let operands = operands.as_ref();
-        match (self.body.draft).plain_emit(op, operands, Location::caller()) {
+        self.emit_slice(op, operands.as_ref())
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn emit_slice(&mut self, op: D::Op, operands: &[Value]) -> Values {
+        match self.body.draft.fast_emit(op, operands, Location::caller()) {
             Ok(results) => results,
-            Err(op) => (self.any_op(op, operands, None)).unwrap_or(Values::placeholders(0)),
+            Err(op) => self.any_op(op, operands, None).unwrap_or(Values::placeholders(0)),
         }
     }
 
@@ -79,7 +77,10 @@ impl<D: Dialect> Builder<D> {
     #[inline(never)]
     #[track_caller]
     fn any_op(&mut self, op: D::Op, operands: &[Value], count: Option<usize>) -> Option<Values> {
-        self.attempt(|b| b.body.op(op, operands, count))
+        self.attempt(|b| {
+            let op = b.terms().add_op(op);
+            b.body().new_op(op, operands, count)
+        })
     }
 
     /// Like [`op`](Self::op), but puts the op in the entry, even if that has ended. It then runs
@@ -101,29 +102,50 @@ impl<D: Dialect> Builder<D> {
     /// ```
     #[track_caller]
     pub fn entry_op(&mut self, op: D::Op, operands: impl AsRef<[Value]>) -> Value {
-        let value = self.attempt(|b| b.body.draft.entry_op(op, operands.as_ref()));
+        let value = self.attempt(|b| {
+            let op = b.terms().add_op(op);
+            let value = b.draft_mut().entry_op(op, operands.as_ref());
+            value.inspect_err(|_| b.terms().drop_ops_from(op))
+        });
         value.unwrap_or(Value::PLACEHOLDER)
     }
 
     /// Appends a call, and returns its results. The callee need not be built yet.
     ///
     /// See [`Module`](crate::Module) for an example.
+    #[inline(always)]
     #[track_caller]
     pub fn call(&mut self, callee: &Signature<D::Type>, args: impl AsRef<[Value]>) -> Values {
-        let results = self.attempt(|b| b.body.call(callee, args.as_ref()));
+        self.call_slice(callee, args.as_ref())
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn call_slice(&mut self, callee: &Signature<D::Type>, args: &[Value]) -> Values {
+        if let Some(results) = self.body.draft.fast_call(callee, args, Location::caller()) {
+            return results;
+        }
+        let results = self.attempt(|b| {
+            let callee = b.terms().intern_callee(callee);
+            b.body().call(&callee, args)
+        });
         results.unwrap_or_else(|| Values::placeholders(callee.returns.len()))
     }
 
     /// The undefined value of this type, which is available everywhere.
     #[track_caller]
     pub fn undefined(&mut self, ty: D::Type) -> Value {
-        let value = self.attempt(|b| Ok(b.body.draft.undefined(ty)));
+        let value = self.attempt(|b| {
+            let ty = b.terms().intern(ty);
+            Ok(b.draft_mut().undefined(ty))
+        });
         value.unwrap_or(Value::PLACEHOLDER)
     }
 
     /// The type of `value`, unless it is a placeholder or belongs to another function.
     #[inline]
     pub fn ty(&self, value: Value) -> Option<D::Type> {
-        self.body.draft.function().type_if_made(value)
+        let function = self.body.draft.typed();
+        function.type_if_made(value).map(|ty| function.terms.ty(ty))
     }
 }

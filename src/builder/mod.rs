@@ -3,14 +3,19 @@
 //! [`Builder`] is a thin face. It keeps the first error, and sends each call either straight to the
 //! checked [`Draft`] or, if a feature has asked to see it, through the layers in between:
 //!
-//! | Room | Job | Works on |
+//! | Feature | Job | Works on |
 //! |---|---|---|
 //! | `copy` | finished functions, copied in | `Builder` |
 //! | `closures` | nested functions, and variables that are shared or external | `Body` |
 //! | `control` | structured constructs, which make and seal their own blocks | `Body` |
-//! | `body` | instructions, reads and writes, with what the next two add to them | `Draft` |
+//! | `body` | instructions, reads and writes, with what the next four add to them | `Draft` |
 //! | `handlers` | where an instruction that throws goes | `Draft` |
-//! | `typing` | inference, guards and folding | `Draft` |
+//! | `merges` | the declarations that structured targets need | `Draft` |
+//! | `folding` | ops and branches that need not be built | `Draft` |
+//! | `typing` | inference and guards | `Draft` |
+//!
+//! Only the face is generic over the dialect. Each of its methods turns the caller's ops and types
+//! into numbers, and passes them to code that is compiled once.
 
 mod blocks;
 mod body;
@@ -20,8 +25,10 @@ pub mod copy;
 mod debug;
 mod failure;
 mod finish;
+mod folding;
 mod handlers;
 mod insts;
+mod merges;
 mod terminators;
 mod typing;
 mod variables;
@@ -29,9 +36,10 @@ mod variables;
 use alloc::vec::Vec;
 use core::{fmt, panic::Location};
 
-use crate::draft::{Draft, Settings};
+use crate::draft::{Draft, DraftIn, Settings};
 use crate::ir::error::UndefinedRead;
-use crate::ir::{Dialect, Function, Span};
+use crate::ir::{Dialect, Function, Span, Terms};
+use crate::language::Language;
 
 pub use crate::draft::Var;
 pub use closures::Closure;
@@ -39,10 +47,14 @@ pub use control::tokens;
 pub use typing::ExitState;
 pub use variables::Unwritten;
 
-use body::Body;
+use body::{Body, BodyIn};
 use closures::Closures;
 use control::Control;
 use failure::Status;
+
+/// A hash table keeps no more capacity than this between functions, since clearing it would cost
+/// each small function as much as the largest.
+const LARGEST_REUSED_TABLE: usize = 448;
 
 /// Builds a [`Function`] in minimal, pruned SSA form from reads and writes of variables.
 ///
@@ -74,28 +86,29 @@ use failure::Status;
 /// # Ok::<(), sealant::Error>(())
 /// ```
 pub struct Builder<D: Dialect> {
-    body: Body<D>,
+    body: BodyIn<Language<D>>,
+    /// The bodies of the functions around the closure that is being built, from the outermost.
+    enclosing: Vec<BodyIn<Language<D>>>,
     control: Control,
-    closures: Closures<D>,
+    closures: Closures,
     status: Status,
     warnings: Vec<UndefinedRead>,
-    panics_on_error: bool,
 }
 
 impl<D: Dialect> Builder<D> {
     /// Begins the function `name`, in its entry block.
     #[track_caller]
     pub fn new(dialect: D, name: &str) -> Self {
-        let draft = Draft::new(dialect, Settings::default(), Location::caller());
+        let draft = DraftIn::new(Language::new(dialect), Settings::default(), Location::caller());
         let mut builder = Self {
-            body: Body::new(draft),
-            control: Control::default(),
+            body: BodyIn::new(draft),
+            enclosing: Vec::new(),
+            control: Control::new(),
             closures: Closures::new(),
-            status: Status::Building,
+            status: Status::new(),
             warnings: Vec::new(),
-            panics_on_error: false,
         };
-        builder.body.restart(name);
+        builder.body().restart(name);
         builder
     }
 
@@ -121,11 +134,12 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub fn restart(&mut self, name: &str) {
         self.body.draft.set_line(Location::caller());
-        self.body.restart(name);
+        self.body().restart(name);
+        self.enclosing.clear();
         self.control.reset();
         self.closures.reset();
         self.warnings.clear();
-        self.status = Status::Building;
+        self.status.reset();
     }
 
     /// Takes back the memory of a function that is no longer needed, for the next
@@ -139,7 +153,7 @@ impl<D: Dialect> Builder<D> {
     /// Handles, the order of calls, counts of arguments and ops are always checked. If checks come
     /// back on in the middle of a function, [`finish`](Self::finish) verifies all of it instead.
     pub fn set_checks(&mut self, on: bool) {
-        self.body.draft.set_checks(on);
+        self.draft_mut().set_checks(on);
     }
 
     /// Sets how large a function may grow, for this one and later ones. It is
@@ -161,18 +175,39 @@ impl<D: Dialect> Builder<D> {
     /// assert_eq!(b.error().unwrap().kind(), ErrorKind::Limit);
     /// ```
     pub fn set_size_limit(&mut self, limit: usize) {
-        self.body.draft.set_size_limit(limit);
+        self.draft_mut().set_size_limit(limit);
     }
 
     /// The dialect that the builder was made with.
     pub fn dialect(&self) -> &D {
-        self.body.draft.dialect()
+        self.body.draft.language().terms.dialect()
     }
 
     /// Gives `span` to the instructions, variables, reads and errors that follow.
     #[inline]
     pub fn set_span(&mut self, span: impl Into<Span>) {
         self.body.draft.set_span(Some(span.into()));
+    }
+
+    /// The body, for the methods that are compiled once.
+    #[inline(always)]
+    fn body(&mut self) -> &mut Body<'_> {
+        &mut self.body
+    }
+
+    #[inline(always)]
+    fn draft(&self) -> &Draft<'_> {
+        &self.body.draft
+    }
+
+    #[inline(always)]
+    fn draft_mut(&mut self) -> &mut Draft<'_> {
+        &mut self.body.draft
+    }
+
+    #[inline(always)]
+    fn terms(&mut self) -> &mut Terms<D> {
+        self.body.draft.terms_mut()
     }
 
     /// The function so far with its phis, unless `finish` has returned it.
@@ -210,7 +245,7 @@ impl<D: Dialect> Builder<D> {
 /// ```
 impl<D: Dialect> fmt::Display for Builder<D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.body.draft.fmt(f)
+        self.draft().fmt(f)
     }
 }
 

@@ -2,8 +2,10 @@
 
 use core::panic::Location;
 
-use super::{Builder, Var};
-use crate::ir::{Dialect, Value};
+use super::{Builder, Closures, Var};
+use crate::draft::Draft;
+use crate::ir::error::Error;
+use crate::ir::{Dialect, OpId, Value};
 
 /// What a read gives on a path with no write.
 #[derive(Clone, Debug)]
@@ -25,13 +27,13 @@ impl<D: Dialect> Builder<D> {
     /// Declares a variable. The name may be empty, and need not be unique.
     ///
     /// Its name passes to the values that it holds.
-    #[inline]
+    #[inline(never)]
     #[track_caller]
     pub fn var(&mut self, name: &str, ty: D::Type) -> Var {
-        let var = self.attempt(
-            #[inline(always)]
-            |b| Ok(b.body.draft.make_var(name, ty)),
-        );
+        let var = self.attempt(|b| {
+            let ty = b.terms().intern(ty);
+            Ok(b.draft_mut().make_var(name, ty))
+        });
         var.unwrap_or(Var::PLACEHOLDER)
     }
 
@@ -52,34 +54,26 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub fn set_unwritten(&mut self, var: Var, policy: Unwritten<D::Op>) {
         self.attempt(|b| {
-            let draft = &mut b.body.draft;
-            draft.check_no_policy(var)?;
-            if !matches!(policy, Unwritten::Error) {
-                b.closures.check_not_shared(draft, var)?;
+            let policy = match policy {
+                Unwritten::Error => Unwritten::Error,
+                Unwritten::Undefined => Unwritten::Undefined,
+                Unwritten::Warn => Unwritten::Warn,
+                Unwritten::Default(op) => Unwritten::Default(b.terms().add_op(op)),
+                Unwritten::External(op) => Unwritten::External(b.terms().add_op(op)),
+            };
+            let set = set_policy(&mut b.body.draft, &mut b.closures, var, &policy);
+            if let (Err(_), Unwritten::Default(op) | Unwritten::External(op)) = (&set, policy) {
+                b.terms().drop_ops_from(op);
             }
-            let is_allowed = matches!(policy, Unwritten::Undefined | Unwritten::Default(_));
-            match policy {
-                Unwritten::Error | Unwritten::Undefined => {}
-                Unwritten::Warn => draft.set_warns(var),
-                Unwritten::Default(op) => {
-                    let ty = draft.check_stand_in(var, &op)?;
-                    draft.set_default(var, op, ty);
-                }
-                Unwritten::External(op) => {
-                    draft.check_stand_in(var, &op)?;
-                    b.closures.set_external(draft, var, op);
-                }
-            }
-            draft.set_policy(var, is_allowed);
-            Ok(())
+            set
         });
     }
 
     /// Sets `var`. This is a use of `value`, whose definition must dominate it.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(never)]
     #[track_caller]
     pub fn write(&mut self, var: Var, value: Value) {
-        if !self.body.draft.plain_write(var, value, Location::caller()) {
+        if !self.draft_mut().fast_write(var, value, Location::caller()) {
             self.write_in_general(var, value);
         }
     }
@@ -88,17 +82,17 @@ impl<D: Dialect> Builder<D> {
     #[inline(never)]
     #[track_caller]
     fn write_in_general(&mut self, var: Var, value: Value) {
-        self.attempt(|b| b.closures.write(&mut b.body, var, value));
+        self.attempt(|b| b.with_bodies(|closures, bodies| closures.write(bodies, var, value)));
     }
 
     /// The value of `var` at this point.
     ///
     /// It stays valid here, and wherever this point dominates, whatever edges are added later. It
-    /// may be a phi that folds afterwards; such a handle keeps working.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    /// may be a phi that is removed afterwards; such a handle keeps working.
+    #[inline(never)]
     #[track_caller]
     pub fn read(&mut self, var: Var) -> Value {
-        match self.body.draft.plain_read(var, Location::caller()) {
+        match self.draft_mut().fast_read(var, Location::caller()) {
             Some(value) => value,
             None => self.read_in_general(var),
         }
@@ -107,17 +101,40 @@ impl<D: Dialect> Builder<D> {
     #[inline(never)]
     #[track_caller]
     fn read_in_general(&mut self, var: Var) -> Value {
-        let value = self.attempt(|b| b.closures.read(&mut b.body, var));
+        let value = self.attempt(|b| b.with_bodies(|closures, bodies| closures.read(bodies, var)));
         value.unwrap_or(Value::PLACEHOLDER)
     }
 
-    /// The value that stands for `value`, which differs if that is a phi and has folded.
+    /// The value that stands for `value`, which differs if that is a phi and has been removed.
     ///
     /// Two handles are known to be the same value if they resolve alike.
     pub fn resolve(&mut self, value: Value) -> Value {
-        match self.body.draft.function().made(value) {
-            true => self.body.draft.resolve(value),
-            false => value,
+        if self.draft().function().made(value) { self.draft_mut().resolve(value) } else { value }
+    }
+}
+
+fn set_policy(
+    draft: &mut Draft<'_>,
+    closures: &mut Closures,
+    var: Var,
+    policy: &Unwritten<OpId>,
+) -> Result<(), Error> {
+    draft.check_no_policy(var)?;
+    if !matches!(policy, Unwritten::Error) {
+        closures.check_not_shared(draft, var)?;
+    }
+    match *policy {
+        Unwritten::Error | Unwritten::Undefined => {}
+        Unwritten::Warn => draft.set_warns(var),
+        Unwritten::Default(op) => {
+            let ty = draft.check_stand_in(var, op)?;
+            draft.set_default(var, op, ty);
+        }
+        Unwritten::External(op) => {
+            draft.check_stand_in(var, op)?;
+            closures.set_external(draft, var, op);
         }
     }
+    draft.set_policy(var, matches!(policy, Unwritten::Undefined | Unwritten::Default(_)));
+    Ok(())
 }

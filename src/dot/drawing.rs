@@ -27,7 +27,7 @@ impl<'a, D: Dialect> Drawing<'a, D> {
     }
 
     pub(super) fn write(mut self, f: &mut Formatter<'_>, shows_dominators: bool) -> fmt::Result {
-        markup::open_function(f, self.number, Printer::new(self.function, f).signature())?;
+        markup::open_function(f, self.number, Printer::new(self.function.erased(), f).signature())?;
         self.write_blocks(f)?;
         if shows_dominators {
             self.write_tree(f)?;
@@ -58,7 +58,7 @@ impl<'a, D: Dialect> Drawing<'a, D> {
     }
 
     fn write_block(&self, f: &mut Formatter<'_>, block: Block, tone: Tone) -> fmt::Result {
-        let (function, printer) = (self.function, Printer::new(self.function, f));
+        let (function, printer) = (self.function, Printer::new(self.function.erased(), f));
         markup::open_box(f, self.id(block), printer.block(block), tone)?;
         if block == function.entry() {
             for line in printer.undefined_values(function.blocks()) {
@@ -112,7 +112,7 @@ impl<'a, D: Dialect> Drawing<'a, D> {
         match self.function.kind(inst) {
             Kind::Branch => is_first.to_string(),
             Kind::Switch if is_first => "default".into(),
-            _ => Printer::new(self.function, f).label(edge).to_string(),
+            _ => Printer::new(self.function.erased(), f).label(edge).to_string(),
         }
     }
 

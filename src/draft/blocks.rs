@@ -3,14 +3,13 @@
 use alloc::{format, string::String};
 
 use super::variables::PhiMaker;
-use super::{Detours, Draft};
+use super::{Draft, SlowFlags, Var};
 use crate::ir::error::{Error, ErrorKind, show_location};
-use crate::ir::{Block, Dialect, Merge, Symbol, Value};
+use crate::ir::{Block, Merge, Symbol, Ty, Value};
 use crate::ssa::Refusal;
 use crate::verify::rules;
 
-impl<D: Dialect> Draft<D> {
-    #[inline(always)]
+impl Draft<'_> {
     pub(crate) fn make_block(&mut self, name: &str) -> Block {
         self.function.make_block(name);
         let block = self.engine.add_block();
@@ -38,51 +37,51 @@ impl<D: Dialect> Draft<D> {
         Err(Error::new(ErrorKind::CountMismatch, message).note(advice))
     }
 
-    pub(crate) fn add_param(&mut self, block: Block, name: &str, ty: D::Type) -> Value {
+    pub(crate) fn add_param(&mut self, block: Block, name: &str, ty: Ty) -> Value {
         let name = self.function.add_symbol(name, self.span());
         self.push_param(block, name, ty)
     }
 
     /// Adds a parameter that takes the name of the first variable to hold it.
-    pub(crate) fn add_unnamed_param(&mut self, block: Block, ty: D::Type) -> Value {
+    pub(crate) fn add_unnamed_param(&mut self, block: Block, ty: Ty) -> Value {
         self.push_param(block, Symbol::NONE, ty)
     }
 
-    fn push_param(&mut self, block: Block, name: Symbol, ty: D::Type) -> Value {
+    fn push_param(&mut self, block: Block, name: Symbol, ty: Ty) -> Value {
         let value = self.function.push_param(block, ty, name);
         self.function.set_seen_in(value, block);
         self.audit_at(value.index);
         value
     }
 
-    /// The block that is being filled or, once control has left, the one that was.
-    #[inline(always)]
-    pub(crate) fn current(&self) -> Block {
-        self.block(self.engine.current_block())
-    }
-
     /// Whether the current block can take an instruction as it is.
     #[inline(always)]
     pub(crate) fn is_open(&self) -> bool {
-        !self.has_detour(Detours::ENDED)
+        !self.has_flag(SlowFlags::ENDED)
     }
 
     /// Whether the next instruction would begin an unreachable block, as after a return.
     #[inline(always)]
     pub(crate) fn has_left(&self) -> bool {
-        self.has_detour(Detours::LEFT)
+        self.has_flag(SlowFlags::LEFT)
     }
 
     /// Makes what follows the current block's terminator dead code, and not an error.
     #[inline(always)]
     pub(crate) fn leave(&mut self) {
-        self.set_detour(Detours::TERMINATED, false);
-        self.set_detour(Detours::LEFT, true);
+        self.set_flag(SlowFlags::TERMINATED, false);
+        self.set_flag(SlowFlags::LEFT, true);
+    }
+
+    pub(crate) fn try_switch_to(&mut self, block: Block) -> Result<(), Error> {
+        self.check_block(block)?;
+        self.switch_to(block);
+        Ok(())
     }
 
     #[inline(always)]
     pub(crate) fn switch_to(&mut self, block: Block) {
-        self.set_detour(Detours::ENDED, false);
+        self.set_flag(SlowFlags::ENDED, false);
         if self.engine.switch_to(block.into()) {
             self.function.place_block(block, None);
             self.function.set_tail(block);
@@ -94,7 +93,7 @@ impl<D: Dialect> Draft<D> {
     #[inline(never)]
     fn go_back_to(&mut self, block: Block) {
         match self.function.terminator(block) {
-            Some(_) => self.set_detour(Detours::TERMINATED, true),
+            Some(_) => self.set_flag(SlowFlags::TERMINATED, true),
             None => self.function.set_tail(block),
         }
     }
@@ -102,7 +101,7 @@ impl<D: Dialect> Draft<D> {
     /// Checks that an instruction may be added here.
     #[inline]
     pub(crate) fn check_open(&self) -> Result<(), Error> {
-        match self.has_detour(Detours::TERMINATED) {
+        match self.has_flag(SlowFlags::TERMINATED) {
             true => Err(self.after_terminator("an instruction is added")),
             false => Ok(()),
         }
@@ -135,34 +134,8 @@ impl<D: Dialect> Draft<D> {
         self.seal_and_enter(block);
     }
 
-    /// Says that the current block is a loop's header, which matters only if it is to be declared.
-    pub(crate) fn mark_loop_header(&mut self) {
-        self.loop_header = self.settings.wants_merges.then_some(self.current());
-    }
-
-    #[inline]
-    pub(crate) fn is_at_loop_header(&self) -> bool {
-        self.loop_header == Some(self.current()) && self.is_open()
-    }
-
-    /// Like [`open`](Self::open), for a terminator or a merge that a loop's header cannot have.
-    #[inline]
-    pub(crate) fn open_past_header(&mut self) {
-        self.open();
-        if self.is_at_loop_header() {
-            self.begin_loop_body();
-        }
-    }
-
-    #[inline(never)]
-    fn begin_loop_body(&mut self) {
-        let body = self.make_block("body");
-        self.jump_to_new(body);
-        self.seal_and_enter(body);
-    }
-
-    #[inline(always)]
     pub(crate) fn seal(&mut self, block: Block) -> Result<(), Error> {
+        self.check_block(block)?;
         let ir = PhiMaker::new(&mut self.function, &self.variables);
         let sealed = self.engine.seal(ir, block.into());
         self.note_seal(block, sealed)
@@ -226,16 +199,8 @@ impl<D: Dialect> Draft<D> {
             let advice = "to loop back to the start, begin with a jump to a block of its own";
             return rules::edge_into_entry(&self.function).note(advice);
         }
-        let error = match refusal {
-            Refusal::SealedTwice(_) => {
-                Error::new(ErrorKind::Misuse, format!("{name} is sealed already"))
-            }
-            _ => {
-                let message = format!("an edge enters {name}, which is sealed");
-                Error::new(ErrorKind::SealedTarget, message)
-            }
-        };
-        error.note(self.where_sealed(block))
+        let (kind, message) = refusal.into_kind::<Block, Var>().explain(&|_| format!("{name}"));
+        Error::new(kind, message).note(self.where_sealed(block))
     }
 
     fn where_sealed(&self, block: Block) -> String {
@@ -258,25 +223,8 @@ impl<D: Dialect> Draft<D> {
         self.engine.cfg().is_dead(block.into())
     }
 
-    /// Checks that the block that is about to be ended can become a header.
-    pub(crate) fn check_undeclared(&self) -> Result<(), Error> {
-        let moves_on = self.has_left() || self.is_at_loop_header();
-        if moves_on || self.function.merge(self.current()).is_none() {
-            return Ok(());
-        }
-        let block = self.function.show_block(self.current());
-        let message = format!("{block} declares a merge already");
-        Err(Error::new(ErrorKind::DuplicateDefinition, message))
-    }
-
-    pub(crate) fn set_merges(&mut self, on: bool) {
-        self.settings.wants_merges = on;
-    }
-
-    /// Does nothing while merges are off.
-    pub(crate) fn declare_merge(&mut self, header: Block, merge: Merge) {
-        if self.settings.wants_merges {
-            self.function.set_merge(header, Some(merge));
-        }
+    /// Makes `header` declare a construct.
+    pub(crate) fn set_merge(&mut self, header: Block, merge: Merge) {
+        self.function.set_merge(header, Some(merge));
     }
 }

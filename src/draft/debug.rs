@@ -8,9 +8,9 @@ use cranelift_entity::EntityRef;
 
 use super::{Draft, Var};
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Declaration, Dialect, InlinedCall, Inlining, Provenance, SourceVar, Value};
+use crate::ir::{Declaration, InlinedCall, Inlining, Provenance, SourceVar, Ty, Value};
 
-impl<D: Dialect> Draft<D> {
+impl Draft<'_> {
     /// Checks that the marks of `var` would miss nothing.
     pub(crate) fn check_trackable(&self, var: Var) -> Result<(), Error> {
         self.check_var(var)?;
@@ -27,7 +27,7 @@ impl<D: Dialect> Draft<D> {
         self.function.tracked(var.index()).is_some()
     }
 
-    /// Diverts `var`, whose writes must be [noted](Self::note_write) from now on.
+    /// Makes each write of `var` leave a mark from now on.
     pub(crate) fn track(&mut self, var: Var) -> SourceVar {
         if let Some(known) = self.function.tracked(var.index()) {
             return known;
@@ -40,18 +40,17 @@ impl<D: Dialect> Draft<D> {
             inlined_at: self.function.current_call(),
         });
         self.function.set_tracked(var.index(), source);
-        self.set_diverted(var, true);
         source
     }
 
-    #[inline]
-    pub(crate) fn note_write(&mut self, var: Var, value: Value) {
+    #[inline(never)]
+    pub(super) fn note_write(&mut self, var: Var, value: Value) {
         if let Some(source) = self.function.tracked(var.index()) {
             self.mark(source, Some(value));
         }
     }
 
-    pub(crate) fn add_source_var(&mut self, declaration: Declaration<'_, D::Type>) -> SourceVar {
+    pub(crate) fn add_source_var(&mut self, declaration: Declaration<'_, Ty>) -> SourceVar {
         self.function.add_source_var(declaration)
     }
 

@@ -10,15 +10,15 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::variables::PhiMaker;
 use super::{Draft, Stage, Var};
-use crate::ir::{Block, Definition, Dialect, Function, Value};
+use crate::ir::{AnyFunction, Block, Definition, Skeleton, Value};
 use crate::ssa::Engine;
 use crate::text::{Line, Printer, write_comment};
 
 /// A draft's function with its phis in place.
-struct Preview<'a, D: Dialect> {
-    function: Function<D>,
+struct Preview<'a, 'd> {
+    function: Skeleton,
     engine: Engine,
-    draft: &'a Draft<D>,
+    draft: &'a Draft<'d>,
     /// Each variable's value in the current block, if there is one.
     current_values: Vec<Value>,
 }
@@ -30,15 +30,16 @@ struct Phi {
     operands: Vec<Value>,
 }
 
-impl<'a, D: Dialect> Preview<'a, D> {
+impl<'a, 'd> Preview<'a, 'd> {
     /// None if the draft has handed over its function.
-    fn of(draft: &'a Draft<D>) -> Option<Self> {
+    fn of(draft: &'a Draft<'d>) -> Option<Self> {
         let mut preview = (draft.stage != Stage::Taken).then(|| Self {
             function: draft.function.clone(),
             engine: draft.engine.clone(),
             draft,
             current_values: Vec::new(),
         })?;
+        preview.function.part_from_twin();
         if draft.stage == Stage::Placed {
             return Some(preview);
         }
@@ -84,7 +85,7 @@ impl<'a, D: Dialect> Preview<'a, D> {
     }
 
     fn place_phis(&mut self, block: Block, phis: &[Phi]) {
-        (self.function).append_params(block, phis.iter().map(|phi| phi.value));
+        self.function.append_params(block, phis.iter().map(|phi| phi.value));
         if self.draft.is_sealed(block) {
             let operands = |edge: usize| phis.iter().map(move |phi| phi.operands[edge]);
             self.function.append_args_to_each(block, operands);
@@ -92,19 +93,19 @@ impl<'a, D: Dialect> Preview<'a, D> {
     }
 }
 
-impl<D: Dialect> Draft<D> {
+impl Draft<'_> {
     /// The block that is being filled. There is none once control has left, or at the end.
     pub(crate) fn current_block(&self) -> Option<Block> {
         (!self.has_left() && !self.is_finished()).then(|| self.current())
     }
 
     /// The function so far with its phis, unless it has been handed over.
-    pub(crate) fn preview(&self) -> Option<Function<D>> {
+    pub(super) fn preview_skeleton(&self) -> Option<Skeleton> {
         Preview::of(self).map(|preview| preview.function)
     }
 
     /// The ways in which `block` is not done, given the `preview` that has its phis.
-    fn remarks(&self, preview: &Function<D>, block: Block) -> Vec<String> {
+    fn remarks(&self, preview: &Skeleton, block: Block) -> Vec<String> {
         let is_sealed = self.is_sealed(block) || self.is_finished();
         let states = [
             (self.current_block() == Some(block), "current"),
@@ -120,7 +121,11 @@ impl<D: Dialect> Draft<D> {
             .collect()
     }
 
-    fn write_variables(&self, f: &mut fmt::Formatter<'_>, preview: &Preview<'_, D>) -> fmt::Result {
+    fn write_variables(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        preview: &Preview<'_, '_>,
+    ) -> fmt::Result {
         let function = &preview.function;
         if !preview.current_values.is_empty() {
             write!(f, "\n; variables in {}:", function.show_block(self.current()))?;
@@ -140,7 +145,7 @@ impl<D: Dialect> Draft<D> {
     }
 }
 
-impl<D: Dialect> fmt::Display for Draft<D> {
+impl fmt::Display for Draft<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(preview) = Preview::of(self) else {
             return f.write_str("; the function is finished");
@@ -148,7 +153,8 @@ impl<D: Dialect> fmt::Display for Draft<D> {
         let function = &preview.function;
         let not_begun = function.all_blocks().filter(|&it| !function.contains(it));
         let blocks: Vec<Block> = function.blocks().chain(not_begun).collect();
-        Printer::new(function, f).write(f, blocks.into_iter(), |f, line| match line {
+        let printer = Printer::new(AnyFunction { skeleton: function, terms: self.terms() }, f);
+        printer.write(f, &blocks, &mut |f, line| match line {
             Line::Block(block) => match self.remarks(function, block).join(", ").as_str() {
                 "" => Ok(()),
                 remarks => write!(f, " ; {remarks}"),

@@ -59,10 +59,16 @@ pub(super) struct Dominance {
 pub(super) struct General<'a>(&'a mut Dominance);
 
 impl Dominance {
+    pub(super) fn new() -> Self {
+        Self::default()
+    }
+
     pub(super) fn reset(&mut self) {
         self.uses.clear();
         self.tree.reset();
-        (self.accepted, self.rejections, self.is_general) = (0, 0, false);
+        self.accepted = 0;
+        self.rejections = 0;
+        self.is_general = false;
     }
 
     #[inline(always)]
@@ -164,8 +170,7 @@ impl Dominance {
     }
 
     fn checker(&mut self, cfg: &Cfg) -> &mut DominanceChecker<Block, u32> {
-        let checker =
-            (self.checker).get_or_insert_with(|| DominanceChecker::new(cfg.entry()).into());
+        let checker = self.checker.get_or_insert_with(|| DominanceChecker::new(cfg.entry()).into());
         if !core::mem::replace(&mut self.is_general, true) {
             self.given = 0;
             checker.restart(cfg.entry());

@@ -2,18 +2,18 @@
 
 use super::{Draft, Purpose};
 use crate::ir::error::Error;
-use crate::ir::{Dialect, StoredKind, Value};
+use crate::ir::{OpId, StoredKind, Value};
 
-impl<D: Dialect> Draft<D> {
+impl Draft<'_> {
     /// Checks an op with one result, and puts it last in the entry, but before any terminator.
-    pub(crate) fn entry_op(&mut self, op: D::Op, operands: &[Value]) -> Result<Value, Error> {
+    pub(crate) fn entry_op(&mut self, op: OpId, operands: &[Value]) -> Result<Value, Error> {
         let entry = self.function.entry();
         for &operand in operands {
             self.check_value(operand)?;
             self.check_use_in(entry, operand, Purpose::Operand)?;
         }
-        self.check_op_types(&op, operands)?;
-        self.check_result_count(&op, Some(1))?;
+        self.check_op_types(op, operands)?;
+        self.check_result_count(op, Some(1))?;
 
         let kind = StoredKind::Op(op);
         if self.current() == entry && self.is_open() {

@@ -2,7 +2,7 @@
 //!
 //! The steps come in this order: [`solve`](Draft::solve), [`suspects`](Draft::suspects),
 //! [`place_phis`](Draft::place_phis), [`conclude`](Draft::conclude) and
-//! [`take_function`](Draft::take_function). Until the phis are placed, [`abandon`](Draft::abandon)
+//! [`take_function`](super::DraftIn::take_function). Until the phis are placed, [`abandon`](Draft::abandon)
 //! goes back to building.
 
 use alloc::format;
@@ -12,12 +12,12 @@ use cranelift_entity::EntityRef;
 use super::variables::PhiMaker;
 use super::{Draft, Stage, Var};
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Function, Inst, Kind, Label, StoredKind, Value};
+use crate::ir::{AnyTerms, Block, Inst, Skeleton, Value};
+use crate::language::AnyLanguage;
 use crate::ssa::TooLarge;
-use crate::verify::report::locate;
-use crate::verify::types::{self, Receiver};
+use crate::verify::{inst, whole};
 
-impl<D: Dialect> Draft<D> {
+impl Draft<'_> {
     /// Checks that every reachable block has ended.
     pub(crate) fn check_ended(&self) -> Result<(), Error> {
         if self.terminator_count == self.function.block_bound() {
@@ -52,23 +52,24 @@ impl<D: Dialect> Draft<D> {
 
     /// Decides which phis stay. Those among `kept` count as used, whatever the instructions say.
     pub(crate) fn solve(&mut self, kept: &[Value]) -> Result<(), Error> {
-        let room = self.settings.size_limit.checked_sub(self.size());
-        let room = room.ok_or_else(|| self.too_large())?;
-        self.exceptions.keep(kept);
+        let headroom = self.settings.size_limit.checked_sub(self.size());
+        let headroom = headroom.ok_or_else(|| self.too_large())?;
         let (function, count) = (&self.function, self.function.value_bound());
         let kept = kept.iter().copied();
         self.finisher.start(&mut self.engine, count);
-        if (self.dead_blocks()).any(|it| function.insts(it).next().is_some()) {
+        if self.dead_blocks().any(|it| function.uses_in(it).next().is_some()) {
             let cfg = self.engine.cfg();
             let live = function.blocks().filter(|&it| cfg[it.into()].is_reachable());
-            let used = live.flat_map(|it| function.uses_in(it)).map(|it| it.1);
-            self.finisher.note_uses(used.chain(kept).map(Into::into));
+            let mut note =
+                |used: &[Value]| self.finisher.note_uses(used.iter().map(|&it| it.into()));
+            live.for_each(|block| function.for_each_use(block, &mut note));
+            self.finisher.note_uses(kept.map(Into::into));
         } else {
             let used = function.use_slots().chain(kept);
             self.finisher.note_uses(used.map(Into::into));
         }
         let ir = &mut PhiMaker::new(&mut self.function, &self.variables);
-        let solved = self.finisher.solve(&mut self.engine, ir, room);
+        let solved = self.finisher.solve(&mut self.engine, ir, headroom);
         solved.map_err(|TooLarge| {
             self.abandon();
             self.too_large().note("its phis and their operands take it past the limit")
@@ -92,7 +93,6 @@ impl<D: Dialect> Draft<D> {
     /// `placed` of each, with its variable.
     pub(crate) fn place_phis(&mut self, mut placed: Option<&mut dyn FnMut(Value, Var)>) {
         self.stage = Stage::Placed;
-        let declared = self.declared_params();
         let (function, cfg) = (&mut self.function, self.engine.cfg());
         if cfg.has_unreachable_blocks() {
             let dead = cfg.begun().iter().filter(|&&block| !cfg[block].is_reachable());
@@ -102,22 +102,20 @@ impl<D: Dialect> Draft<D> {
         let outcome = self.finisher.conclude(&mut self.engine, ir);
         let value = |id: crate::ssa::ids::Value| Value::new(id.index());
 
-        let (mut has_stale_uses, mut has_changed_types) = (false, false);
+        function.set_verified(self.is_checking);
+        let mut has_stale_uses = false;
         for (phi, replacement) in outcome.removed() {
             let Some(replacement) = replacement.map(value) else {
                 function.detach_value(value(phi));
                 continue;
             };
             has_stale_uses |= outcome.is_used(phi);
-            has_changed_types |= function.ty(value(phi)) != function.ty(replacement);
             function.alias(value(phi), replacement);
         }
         if has_stale_uses {
             let finals = outcome.final_values();
             function.rename_uses(|index| finals.get(index as usize).map_or(index, |it| it.0));
         }
-        // Assignability need not be transitive, so a replacement may not fit the phi's uses.
-        function.set_verified(self.is_checking && !has_changed_types);
 
         let (phi_count, operand_count) = outcome.counts();
         function.reserve_phis(phi_count, operand_count);
@@ -139,79 +137,43 @@ impl<D: Dialect> Draft<D> {
             }
             function.anchor_pending_marks();
         }
-        if let Some(declared) = declared {
-            self.simplify_exceptions(&declared);
-        }
     }
 
-    /// The function with its phis in place. Whoever changes it in a way that may break it must say
-    /// that it is no longer verified.
-    pub(crate) fn placed_function(&mut self) -> &mut Function<D> {
+    /// The function with its phis in place, for steps that keep it valid. One that puts a value in
+    /// the place of another of a different type thereby makes [`conclude`](Self::conclude) verify it.
+    pub(crate) fn placed_function(&mut self) -> (&mut Skeleton, &dyn AnyTerms) {
         debug_assert!(self.stage == Stage::Placed);
-        &mut self.function
+        (&mut self.function, self.language.terms())
+    }
+
+    /// Like [`placed_function`](Self::placed_function), for a step that changes types. It must then
+    /// [check](Self::check_retyped) what they touch.
+    pub(crate) fn retyped_function(&mut self) -> (&mut Skeleton, &mut dyn AnyLanguage) {
+        (&mut self.function, &mut self.language)
+    }
+
+    /// Checks the final types in `insts`, which are all that may have become invalid.
+    pub(crate) fn check_retyped(&mut self, insts: &[Inst]) -> Result<(), Error> {
+        for &inst in insts.iter().filter(|_| self.is_checking) {
+            self.check_final_args(inst)?;
+            inst::check_types(self.any_function(), inst)?;
+        }
+        self.function.set_verified(self.is_checking);
+        Ok(())
+    }
+
+    /// Whether [`place_phis`](Self::place_phis) has dropped a block, or a block was never begun.
+    pub(crate) fn has_unreachable_blocks(&self) -> bool {
+        self.engine.cfg().has_unreachable_blocks()
     }
 
     /// Verifies the function if its calls' checks do not vouch for it, after the last changes.
     pub(crate) fn conclude(&mut self) -> Result<(), Error> {
-        if !self.empty_latches.is_empty() {
-            self.skip_empty_latches();
-        }
-        if self.engine.cfg().has_unreachable_blocks() && self.function.has_merges() {
-            self.restore_declared_blocks();
-        }
         if self.settings.wants_checks && !self.function.is_verified() {
-            self.check_calls()?;
-            let report = self.function.verify();
-            report.map_err(|report| report.errors()[0].clone())?;
+            self.check_all_final_args()?;
+            whole::first_fault(self.any_function()).map_or(Ok(()), Err)?;
             self.function.set_verified(true);
         }
         Ok(())
-    }
-
-    #[inline]
-    pub(crate) fn take_function(&mut self) -> Function<D> {
-        self.stage = Stage::Taken;
-        // Tables that are going to come back may as well keep their spare room.
-        match core::mem::take(&mut self.is_recycling) {
-            true => {
-                let blank = Function::blank(self.dialect().clone());
-                core::mem::replace(&mut self.function, blank)
-            }
-            false => self.function.take_exact(),
-        }
-    }
-
-    fn check_calls(&self) -> Result<(), Error> {
-        let calls = self.calls.iter().map(|it| it.0);
-        (calls.filter(|&it| self.function.contains(it)))
-            .try_for_each(|it| self.check_final_args(it))
-    }
-
-    /// Checks the arguments of a call against their final types, which the verifier cannot.
-    pub(super) fn check_final_args(&self, call: Inst) -> Result<(), Error> {
-        let function = &self.function;
-        let Kind::Call(callee) = function.kind(call) else {
-            return Ok(());
-        };
-        let (args, params) = (function.operands(call), self.callee_params(call));
-        let callee = Receiver::Callee(callee);
-        let error = types::mismatches(function, callee, args, params.iter().copied()).next();
-        error.map_or(Ok(()), |error| Err(locate(function, call, error)))
-    }
-
-    /// Structured targets need a construct's merge and continue target even if nothing reaches them.
-    fn restore_declared_blocks(&mut self) {
-        let stubs = self.function.stubs(|block| self.is_reachable(block));
-        let (function, line) = (&mut self.function, Some(self.line));
-        for stub in stubs {
-            function.place_block(stub.block, None);
-            function.set_merge(stub.block, None);
-            let kind = stub.jumps_to.map_or(StoredKind::Unreachable, |_| StoredKind::Jump);
-            let inst = function.make_inst(Some(stub.block), kind, &[], &[], false, line);
-            if let Some(header) = stub.jumps_to {
-                let args = function.undefined_args(header);
-                function.make_edges(inst, [(Label::Plain, header, &args[..])].into_iter());
-            }
-        }
     }
 }

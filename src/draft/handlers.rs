@@ -9,20 +9,19 @@ use smallvec::SmallVec;
 
 use super::Draft;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Label, StoredKind, Value, Values};
+use crate::ir::{Block, Label, StoredKind, Ty, Value, Values};
 use crate::ssa::{Refusal, ids};
-use crate::verify::types::fits;
 
 /// Which exceptions go to a block.
-pub(crate) type Handler<Type> = (Label<Type>, Block);
+pub(crate) type Handler = (Label<Ty>, Block);
 
-impl<D: Dialect> Draft<D> {
+impl Draft<'_> {
     /// Checks that each of this function's `handlers` takes another edge, with an exception of its
     /// label's type or else of `exception_type`.
     pub(crate) fn check_handlers(
         &self,
-        handlers: &[Handler<D::Type>],
-        exception_type: D::Type,
+        handlers: &[Handler],
+        exception_type: Ty,
     ) -> Result<(), Error> {
         for &(label, block) in handlers {
             if self.is_sealed(block) {
@@ -32,7 +31,7 @@ impl<D: Dialect> Draft<D> {
                 Label::Catch(ty) => ty,
                 _ => exception_type,
             };
-            let is_fit = |ty, param| fits(self.dialect(), ty, self.function.ty(param));
+            let is_fit = |ty, param| self.terms().fits(ty, self.function.ty(param));
             match *self.function.params(block) {
                 [] => {}
                 [param] if is_fit(caught, param) || is_fit(exception_type, param) => {}
@@ -43,26 +42,23 @@ impl<D: Dialect> Draft<D> {
     }
 
     #[cold]
-    fn unfit_handler(&self, block: Block, caught: D::Type) -> Error {
+    fn unfit_handler(&self, block: Block, caught: Ty) -> Error {
         let (function, name) = (&self.function, self.function.show_block(block));
         let &[param] = function.params(block) else {
             let count = function.params(block).len();
             let message = format!("{name} takes {count} arguments, but a handler gets only one");
             return Error::new(ErrorKind::CountMismatch, message);
         };
-        let (caught, needed) = (function.show_type(caught), function.show_type(function.ty(param)));
+        let (caught, needed) =
+            (self.terms().show_type(caught), self.terms().show_type(function.ty(param)));
         let message = format!("the exception has type {caught}, but {name} needs {needed}");
         Error::new(ErrorKind::TypeMismatch, message)
     }
 
     /// Checks that edges to checked `handlers` break no use. If so, it counts on them being made by
     /// the next change, and opens the block for that.
-    pub(crate) fn accept_handlers(&mut self, handlers: &[Handler<D::Type>]) -> Result<(), Error> {
-        if self.is_at_loop_header() {
-            // The edges leave a new block, which must not be left behind by a fault.
-            self.check_late_handlers(handlers)?;
-        }
-        self.open_past_header();
+    pub(crate) fn accept_handlers(&mut self, handlers: &[Handler]) -> Result<(), Error> {
+        self.open();
         let cfg = self.engine.cfg();
         let is_late = handlers.iter().any(|it| cfg[it.1.into()].is_begun());
         match is_late || self.dominance.needs_every_edge() {
@@ -72,10 +68,7 @@ impl<D: Dialect> Draft<D> {
     }
 
     /// Checks that edges from here to `handlers` would break no use, without making them.
-    pub(crate) fn check_late_handlers(
-        &mut self,
-        handlers: &[Handler<D::Type>],
-    ) -> Result<(), Error> {
+    pub(crate) fn check_late_handlers(&mut self, handlers: &[Handler]) -> Result<(), Error> {
         let mut begun = blocks_of(handlers);
         begun.retain(|&mut it| self.engine.cfg()[it].is_begun());
         match begun.is_empty() || self.has_left() {
@@ -88,10 +81,10 @@ impl<D: Dialect> Draft<D> {
     /// [accepted](Self::accept_handlers) `handlers`. It ends its block, and a new one goes on.
     pub(crate) fn append_with_handlers(
         &mut self,
-        kind: StoredKind<D::Op, D::Type>,
+        kind: StoredKind,
         operands: &[Value],
-        exception_type: D::Type,
-        handlers: &[Handler<D::Type>],
+        exception_type: Ty,
+        handlers: &[Handler],
     ) -> Values {
         let normal = self.make_block("");
         if self.dominance.needs_every_edge() {
@@ -100,7 +93,7 @@ impl<D: Dialect> Draft<D> {
         }
         let (block, line) = (Some(self.current()), Some(self.line));
         self.result_types.push(exception_type);
-        let inst = (self.function).make_inst(block, kind, operands, &self.result_types, true, line);
+        let inst = self.function.make_inst(block, kind, operands, &self.result_types, true, line);
         self.function.push_edge(Label::Plain, normal, &[]);
         let mut results = self.function.results(inst);
         let exception = results.next_back().expect("it has just been given one");
@@ -112,13 +105,13 @@ impl<D: Dialect> Draft<D> {
     }
 
     /// Ends the block by throwing a checked `exception` to accepted `handlers`.
-    pub(crate) fn throw(&mut self, exception: Value, handlers: &[Handler<D::Type>]) {
-        (self.function).push_inst(StoredKind::Throw, &[exception], &[], Some(self.line));
+    pub(crate) fn throw(&mut self, exception: Value, handlers: &[Handler]) {
+        self.function.push_inst(StoredKind::Throw, &[exception], &[], Some(self.line));
         self.end_with_handlers(exception, handlers);
         self.leave();
     }
 
-    fn end_with_handlers(&mut self, exception: Value, handlers: &[Handler<D::Type>]) {
+    fn end_with_handlers(&mut self, exception: Value, handlers: &[Handler]) {
         for &(label, block) in handlers {
             let args = &[exception][..self.function.params(block).len()];
             self.function.push_edge(label, block, args);
@@ -130,6 +123,6 @@ impl<D: Dialect> Draft<D> {
     }
 }
 
-fn blocks_of<Type>(handlers: &[Handler<Type>]) -> SmallVec<[ids::Block; 8]> {
+fn blocks_of(handlers: &[Handler]) -> SmallVec<[ids::Block; 8]> {
     handlers.iter().map(|it| it.1.into()).collect()
 }

@@ -5,8 +5,7 @@
 
 use alloc::format;
 
-use super::{Detours, Draft};
-use crate::ir::Dialect;
+use super::{Draft, SlowFlags};
 use crate::ir::error::{Error, ErrorKind};
 use crate::ssa::MAX_SIZE_LIMIT;
 
@@ -15,7 +14,7 @@ pub(super) const AUDIT_INTERVAL: usize = 64;
 /// Far below the limit, this many instructions may pass instead.
 const LONG_INTERVAL: usize = 1024;
 
-impl<D: Dialect> Draft<D> {
+impl Draft<'_> {
     pub(crate) fn set_size_limit(&mut self, limit: usize) {
         self.settings.size_limit = limit.min(MAX_SIZE_LIMIT);
         self.audit();
@@ -37,11 +36,6 @@ impl<D: Dialect> Draft<D> {
         Error::new(ErrorKind::Limit, message).note("`set_size_limit` changes the limit")
     }
 
-    #[inline(always)]
-    pub(super) fn is_audit_due(&self) -> bool {
-        self.function.inst_bound() >= self.next_audit
-    }
-
     /// Call this after making an instruction.
     #[inline(always)]
     pub(super) fn audit_insts(&mut self) {
@@ -61,9 +55,9 @@ impl<D: Dialect> Draft<D> {
     #[cold]
     #[inline(never)]
     fn audit(&mut self) {
-        let room = self.settings.size_limit.checked_sub(self.size());
-        let interval = (room.unwrap_or(0) / LONG_INTERVAL).clamp(AUDIT_INTERVAL, LONG_INTERVAL);
+        let headroom = self.settings.size_limit.checked_sub(self.size());
+        let interval = (headroom.unwrap_or(0) / LONG_INTERVAL).clamp(AUDIT_INTERVAL, LONG_INTERVAL);
         self.next_audit = self.function.inst_bound() + interval;
-        self.set_detour(Detours::TOO_LARGE, room.is_none());
+        self.set_flag(SlowFlags::TOO_LARGE, headroom.is_none());
     }
 }

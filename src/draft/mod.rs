@@ -1,29 +1,27 @@
 //! A function under construction, with every change checked.
 //!
 //! A [`Draft`] joins the IR, the SSA engine and the checks. It knows blocks, instructions and plain
-//! variables, and no feature: not control helpers, exceptions, closures or inference. Those live in
-//! `builder`, and use the methods here.
+//! variables. It holds no state of any feature, such as control helpers, handlers, merges, closures,
+//! inference or folding. Those live in `builder`, and use the methods here.
 //!
 //! Methods come in two kinds. A `check_` method returns an error and changes nothing that shows. The
 //! others make a change, and those among them that return a `Result` check it all first. A feature
 //! that makes several changes in one call checks everything before the first.
 
 mod blocks;
-mod constructs;
+mod calls;
 mod debug;
 mod display;
 mod dominance;
 mod entry;
-mod exceptions;
+mod fast;
 mod finish;
 mod handlers;
 mod insts;
+mod late_edges;
 mod limit;
-mod names;
-mod plain;
 mod terminators;
 mod tree;
-mod types;
 mod undefined;
 mod uses;
 mod variables;
@@ -31,107 +29,78 @@ mod variables;
 use alloc::vec::Vec;
 use core::panic::Location;
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, EntitySet};
 
-use crate::ir::{Block, Dialect, Function, Inst, Span, Value};
+use crate::ir::{
+    AnyFunction, AnyTerms, Block, Dialect, Function, FunctionRef, Inst, Skeleton, Span, Terms, Ty,
+    Value,
+};
+use crate::language::{AnyLanguage, Language};
 use crate::ssa::{Engine, Finisher, ids};
-use crate::table::{LeanVec, Table};
+use crate::table::Table;
 
 pub(crate) use dominance::Purpose;
+pub(crate) use fast::SlowFlags;
 pub(crate) use handlers::Handler;
 pub(crate) use terminators::NewEdge;
-pub(crate) use undefined::{Outline, Suspects};
+pub(crate) use undefined::{Incoming, Outline, Suspects};
 pub use variables::Var;
 
+use calls::Calls;
 use dominance::Dominance;
-use exceptions::Exceptions;
 use variables::Variables;
 
 /// A line of the front-end.
 pub(crate) type Caller = &'static Location<'static>;
 
-pub(crate) struct Draft<D: Dialect> {
-    function: Function<D>,
-    engine: Engine,
-    variables: Variables<D>,
-    dominance: Dominance,
-    exceptions: Exceptions,
+/// The values whose types may still narrow. A check of types that involves one is put off.
+pub(crate) type Provisional = EntitySet<Value>;
 
-    /// The line of the call that is being made.
-    line: Caller,
-    detours: Detours,
-    /// The latest loop header, which may end only in a jump or a branch.
-    loop_header: Option<Block>,
-    /// The latches that are [skipped](Self::skip_empty_latches) at the end.
-    empty_latches: Vec<Block>,
+/// A draft in any dialect. Nearly all methods are on this type, and so are compiled once.
+pub(crate) type Draft<'d> = DraftIn<dyn AnyLanguage + 'd>;
+
+/// A draft with its language, which comes last so that a reference can forget the language's type.
+pub(crate) struct DraftIn<L: ?Sized> {
+    function: Skeleton,
+    engine: Engine,
+    finisher: Finisher,
+    variables: Variables,
+    dominance: Dominance,
+    calls: Calls,
+    returns: Returns,
     /// For each sealed block, the line that sealed it. The other entries mean nothing.
     seal_lines: Table<Block, Caller>,
     terminator_count: usize,
-    /// The line and span of each read that the engine watches.
-    read_sites: LeanVec<(Caller, Option<Span>)>,
-    /// Each call, with where its callee's parameter types begin in `param_types`.
-    calls: Vec<(Inst, u32)>,
-    param_types: Vec<D::Type>,
-    /// The values whose types are only upper bounds so far, so that a mismatch proves nothing.
-    provisional: Table<Value, bool>,
-    returns: Returns,
 
+    /// The line of the call that is being made.
+    line: Caller,
+    flags: SlowFlags,
+    settings: Settings,
     /// Whether all of this function's calls have been checked.
     is_checking: bool,
-    settings: Settings,
     /// The number of instructions at which the size is next added up.
     next_audit: usize,
     stage: Stage,
     /// Whether the function's tables have come from a finished one, and so are likely to come back.
     is_recycling: bool,
 
-    operand_types: Vec<D::Type>,
+    operand_types: Vec<Ty>,
     /// The result types of the instruction that was checked last.
-    result_types: Vec<D::Type>,
-    switch_keys: Vec<i64>,
-    finisher: Finisher,
+    result_types: Vec<Ty>,
+    language: L,
 }
 
 /// What carries over from one function to the next.
 #[derive(Clone, Copy)]
 pub(crate) struct Settings {
     pub(crate) wants_checks: bool,
-    pub(crate) wants_merges: bool,
     pub(crate) size_limit: usize,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { wants_checks: true, wants_merges: true, size_limit: crate::ssa::DEFAULT_SIZE_LIMIT }
+        Self { wants_checks: true, size_limit: crate::ssa::DEFAULT_SIZE_LIMIT }
     }
-}
-
-/// The reasons why a call cannot take the plain path, all in one byte so that it tests them once.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Detours(u8);
-
-impl Detours {
-    /// The current block has ended, and another instruction is an error.
-    const TERMINATED: Self = Self(1);
-    /// Control has left, as after a return. Another instruction begins an unreachable block.
-    const LEFT: Self = Self(2);
-    const TOO_LARGE: Self = Self(4);
-    /// The layers above want no call at all.
-    pub(crate) const HALTED: Self = Self(8);
-    /// They want to see every instruction, read and write.
-    pub(crate) const WATCHED: Self = Self(16);
-    /// They want to see every op and call.
-    pub(crate) const OPS_WATCHED: Self = Self(32);
-    /// They want to see every op and branch.
-    pub(crate) const FOLDING: Self = Self(64);
-
-    /// What stops any call.
-    pub(crate) const OF_ANY_CALL: Self = Self(Self::TOO_LARGE.0 | Self::HALTED.0);
-    pub(crate) const OF_READS: Self = Self(Self::OF_ANY_CALL.0 | Self::LEFT.0 | Self::WATCHED.0);
-    pub(crate) const OF_CHANGES: Self = Self(Self::OF_READS.0 | Self::TERMINATED.0);
-    pub(crate) const OF_BRANCHES: Self = Self(Self::OF_CHANGES.0 | Self::FOLDING.0);
-    pub(crate) const OF_OPS: Self = Self(u8::MAX);
-    const ENDED: Self = Self(Self::TERMINATED.0 | Self::LEFT.0);
 }
 
 #[derive(Clone, Copy)]
@@ -151,89 +120,98 @@ enum Stage {
     Taken,
 }
 
-impl<D: Dialect> Draft<D> {
-    /// It must be [restarted](Self::restart) before use.
+/// What needs the dialect's own types.
+impl<D: Dialect> DraftIn<Language<D>> {
+    /// It must be [restarted](Draft::restart) before use.
     #[inline]
-    pub(crate) fn new(dialect: D, settings: Settings, line: Caller) -> Self {
+    pub(crate) fn new(language: Language<D>, settings: Settings, line: Caller) -> Self {
         Self {
-            function: Function::blank(dialect),
+            function: Skeleton::blank(),
             engine: Engine::new(),
+            finisher: Finisher::default(),
             variables: Variables::new(),
-            dominance: Dominance::default(),
-            exceptions: Exceptions::default(),
-            line,
-            detours: Detours(0),
-            loop_header: None,
-            empty_latches: Vec::new(),
+            dominance: Dominance::new(),
+            calls: Calls::new(),
+            returns: Returns::Unknown,
             seal_lines: Table::default(),
             terminator_count: 0,
-            read_sites: LeanVec::new(),
-            calls: Vec::new(),
-            param_types: Vec::new(),
-            provisional: Table::default(),
-            returns: Returns::Unknown,
-            is_checking: true,
+            line,
+            flags: SlowFlags::NONE,
             settings,
+            is_checking: true,
             next_audit: 0,
             stage: Stage::Taken,
             is_recycling: false,
             operand_types: Vec::new(),
             result_types: Vec::new(),
-            switch_keys: Vec::new(),
-            finisher: Finisher::default(),
+            language,
         }
     }
 
-    /// Begins the function `name` in its entry block, with the same settings and memory.
-    pub(crate) fn restart(&mut self, name: &str) {
-        self.function.reset(name);
-        let entry = self.function.make_block("entry");
-        self.function.place_block(entry, None);
-        self.function.set_tail(entry);
-        self.engine.reset(entry.into());
-        self.variables.reset();
-        self.dominance.reset();
-        self.exceptions.reset();
-        (self.detours, self.loop_header) = (Detours(0), None);
-        self.empty_latches.clear();
-        self.read_sites.clear();
-        self.calls.clear();
-        self.param_types.clear();
-        self.provisional.clear();
-        (self.terminator_count, self.next_audit) = (0, limit::AUDIT_INTERVAL);
-        (self.returns, self.stage) = (Returns::Unknown, Stage::Building);
-        self.is_checking = self.settings.wants_checks;
+    #[inline(always)]
+    pub(crate) fn erased(&mut self) -> &mut Draft<'_> {
+        self
+    }
+
+    #[inline(always)]
+    pub(crate) fn typed(&self) -> FunctionRef<'_, D> {
+        FunctionRef { skeleton: &self.function, terms: &self.language.terms }
+    }
+
+    #[inline(always)]
+    pub(crate) fn terms_mut(&mut self) -> &mut Terms<D> {
+        &mut self.language.terms
+    }
+
+    pub(crate) fn take_function(&mut self) -> Function<D> {
+        self.stage = Stage::Taken;
+        let come_back = core::mem::take(&mut self.is_recycling);
+        self.language.terms.set_returns(self.function.return_types());
+        Function {
+            skeleton: self.function.take(come_back),
+            terms: self.language.terms.take(come_back),
+        }
     }
 
     /// Takes back the memory of `function`, if this draft has handed over its own.
     pub(crate) fn recycle(&mut self, function: Function<D>) {
-        // A clone, such as a relaxed function, has no spare room, so its tables would only grow again.
+        // A clone, such as a relaxed function, has no spare capacity, so its tables would only grow
+        // again.
         if self.stage == Stage::Taken && !function.ownership().is_of_clone() {
-            self.function.adopt_memory(function);
+            self.function.adopt_memory(function.skeleton);
+            self.language.terms.adopt_memory(function.terms);
             self.is_recycling = true;
         }
     }
 
+    /// The function so far with its phis, unless it has been handed over.
+    pub(crate) fn preview(&self) -> Option<Function<D>> {
+        let (skeleton, mut terms) = (Draft::preview_skeleton(self)?, self.language.terms.clone());
+        terms.set_returns(skeleton.return_types());
+        Some(Function { skeleton, terms })
+    }
+}
+
+/// What both forms of a draft need.
+impl<L: ?Sized> DraftIn<L> {
     /// The function so far. Its phis are not among their blocks' parameters until the end.
     #[inline(always)]
-    pub(crate) fn function(&self) -> &Function<D> {
+    pub(crate) fn function(&self) -> &Skeleton {
         &self.function
     }
 
     #[inline(always)]
-    pub(crate) fn dialect(&self) -> &D {
-        self.function.dialect()
+    pub(crate) fn language(&self) -> &L {
+        &self.language
+    }
+
+    #[inline(always)]
+    pub(crate) fn language_mut(&mut self) -> &mut L {
+        &mut self.language
     }
 
     pub(crate) fn settings(&self) -> Settings {
         self.settings
-    }
-
-    /// If checks come back on in the middle of a function, all of it is verified at the end instead.
-    pub(crate) fn set_checks(&mut self, on: bool) {
-        let is_untouched = self.function.inst_bound() == 0 && self.function.block_bound() == 1;
-        self.is_checking = on && (self.is_checking || is_untouched && self.variables.len() == 0);
-        self.settings.wants_checks = on;
     }
 
     #[inline(always)]
@@ -247,9 +225,12 @@ impl<D: Dialect> Draft<D> {
         self.line = line;
     }
 
-    /// Lets later errors name `line` as the one that made `inst`.
-    pub(crate) fn credit(&mut self, inst: Inst, line: Caller) {
-        self.function.set_origin(inst, Some(line));
+    /// Begins a public call at `line`. Whatever earlier calls have used stays used, even if this
+    /// one is [rejected](Draft::forget_rejected_call).
+    #[inline(always)]
+    pub(crate) fn begin_call(&mut self, line: Caller) {
+        self.line = line;
+        self.dominance.accept_uses();
     }
 
     #[inline(always)]
@@ -262,23 +243,10 @@ impl<D: Dialect> Draft<D> {
         self.function.set_span(span);
     }
 
+    /// The block that is being filled or, once control has left, the one that was.
     #[inline(always)]
-    pub(crate) fn has_detour(&self, any_of: Detours) -> bool {
-        self.detours.0 & any_of.0 != 0
-    }
-
-    #[inline(always)]
-    pub(crate) fn set_detour(&mut self, detours: Detours, on: bool) {
-        self.detours.0 = self.detours.0 & !detours.0 | if on { detours.0 } else { 0 };
-    }
-
-    /// Whether the phis have been placed, so that nothing more can be built.
-    pub(crate) fn is_finished(&self) -> bool {
-        self.stage != Stage::Building
-    }
-
-    pub(crate) fn is_handed_over(&self) -> bool {
-        self.stage == Stage::Taken
+    pub(crate) fn current(&self) -> Block {
+        self.block(self.engine.current_block())
     }
 
     #[inline(always)]
@@ -289,6 +257,62 @@ impl<D: Dialect> Draft<D> {
     #[inline(always)]
     fn block(&self, id: ids::Block) -> Block {
         Block::of(id.0, self.function.owner())
+    }
+}
+
+impl Draft<'_> {
+    /// Begins the function `name` in its entry block, with the same settings and memory.
+    pub(crate) fn restart(&mut self, name: &str) {
+        self.function.reset(name);
+        self.language.reset();
+        let entry = self.function.make_block("entry");
+        self.function.place_block(entry, None);
+        self.function.set_tail(entry);
+        self.engine.reset(entry.into());
+        self.variables.reset();
+        self.dominance.reset();
+        self.calls.clear();
+        self.returns = Returns::Unknown;
+        self.terminator_count = 0;
+        self.flags = SlowFlags::NONE;
+        self.is_checking = self.settings.wants_checks;
+        self.next_audit = limit::AUDIT_INTERVAL;
+        self.stage = Stage::Building;
+    }
+
+    pub(crate) fn terms(&self) -> &dyn AnyTerms {
+        self.language.terms()
+    }
+
+    /// The function so far with its terms, for checking types and wording errors.
+    pub(crate) fn any_function(&self) -> AnyFunction<'_> {
+        AnyFunction { skeleton: &self.function, terms: self.terms() }
+    }
+
+    /// If checks come back on in the middle of a function, all of it is verified at the end instead.
+    pub(crate) fn set_checks(&mut self, on: bool) {
+        let is_untouched = self.function.inst_bound() == 0 && self.function.block_bound() == 1;
+        self.is_checking = on && (self.is_checking || is_untouched && self.variables.len() == 0);
+        self.settings.wants_checks = on;
+    }
+
+    /// Whether every call has been checked, so that only changes of types can invalidate one.
+    pub(crate) fn is_checking(&self) -> bool {
+        self.is_checking
+    }
+
+    /// Lets later errors name `line` as the one that made `inst`.
+    pub(crate) fn credit(&mut self, inst: Inst, line: Caller) {
+        self.function.set_origin(inst, Some(line));
+    }
+
+    /// Whether the phis have been placed, so that nothing more can be built.
+    pub(crate) fn is_finished(&self) -> bool {
+        self.stage != Stage::Building
+    }
+
+    pub(crate) fn is_handed_over(&self) -> bool {
+        self.stage == Stage::Taken
     }
 }
 

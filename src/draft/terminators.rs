@@ -1,65 +1,61 @@
 //! Ending a block, and the edges that this makes.
 
-use alloc::format;
+use alloc::{format, vec::Vec};
 use core::iter::once;
 
 use smallvec::SmallVec;
 
 use super::variables::PhiMaker;
-use super::{Detours, Draft, Purpose, Returns};
+use super::{Draft, Provisional, Purpose, Returns, SlowFlags};
 use crate::ir::error::{Error, ErrorKind, show_location};
-use crate::ir::{Block, Dialect, Label, StoredKind, Target, Value};
+use crate::ir::{Block, Label, StoredKind, Target, Ty, Types, Value};
 use crate::ssa::ids;
 use crate::verify::rules;
 use crate::verify::types::{self, Receiver};
 
 /// An edge that is yet to be made.
-pub(crate) type NewEdge<'a, Type> = (Label<Type>, Target<'a>);
+pub(crate) type NewEdge<'a> = (Label<Ty>, Target<'a>);
 
-type Kind<D> = StoredKind<<D as Dialect>::Op, <D as Dialect>::Type>;
 type EngineBlocks = SmallVec<[ids::Block; 8]>;
 
 /// Jumps, branches and switches.
-impl<D: Dialect> Draft<D> {
-    /// Ends the open block with a jump.
-    #[inline(never)]
-    pub(crate) fn jump(&mut self, target: Target<'_>) -> Result<(), Error> {
-        if target.args.is_empty() && self.plain_jump(target.block, self.line) {
+impl Draft<'_> {
+    /// Ends the open block with a jump that passes no arguments.
+    pub(crate) fn jump(&mut self, block: Block) -> Result<(), Error> {
+        if self.fast_jump(block, self.line) {
             return Ok(());
         }
-        self.end_open_block(StoredKind::Jump, &[], once((Label::Plain, target)))
+        self.terminate(
+            StoredKind::Jump,
+            &[],
+            once((Label::Plain, block.into())),
+            &Provisional::new(),
+        )
     }
 
     /// Ends the open block with a jump to a block that has no parameters, and is not begun or sealed.
     #[inline(never)]
     pub(crate) fn jump_to_new(&mut self, block: Block) {
-        self.jump(block.into()).expect("an edge into an empty block breaks nothing");
+        self.jump(block).expect("an edge into an empty block breaks nothing");
     }
 
-    /// Ends the open block with a branch.
-    #[inline(never)]
-    pub(crate) fn branch(
+    #[inline]
+    pub(crate) fn check_condition(
         &mut self,
         condition: Value,
-        targets: [Target<'_>; 2],
+        provisional: &Provisional,
     ) -> Result<(), Error> {
-        let has_args = targets.iter().any(|it| !it.args.is_empty());
-        if !has_args && self.plain_branch(condition, targets.map(|it| it.block), self.line) {
-            return Ok(());
-        }
-        self.check_condition(condition)?;
-        let edges = targets.iter().map(|&target| (Label::Plain, target));
-        self.end_open_block(StoredKind::Branch, &[condition], edges)
-    }
-
-    #[inline(always)]
-    pub(crate) fn check_condition(&mut self, condition: Value) -> Result<(), Error> {
         let ty = self.check_use(condition, Purpose::Operand)?;
-        if self.dialect().is_condition(ty) {
+        if self.language.is_condition(ty) {
             return Ok(());
         }
         core::hint::cold_path();
-        self.unless_excused(&[condition], types::check_condition(&self.function, condition))
+        self.judge_condition(condition, provisional)
+    }
+
+    fn judge_condition(&self, condition: Value, provisional: &Provisional) -> Result<(), Error> {
+        let verdict = types::check_condition(self.any_function(), condition);
+        self.unless_excused(&[condition], verdict, provisional)
     }
 
     /// Checks a condition for the block that the current code, unless it has ended, is about to run
@@ -68,6 +64,7 @@ impl<D: Dialect> Draft<D> {
         &mut self,
         condition: Value,
         join: Option<Block>,
+        provisional: &Provisional,
     ) -> Result<(), Error> {
         self.check_value(condition)?;
         if self.is_open() {
@@ -77,7 +74,7 @@ impl<D: Dialect> Draft<D> {
         for source in SmallVec::<[Block; 8]>::from_iter(sources) {
             self.check_use_in(source, condition, Purpose::Operand)?;
         }
-        self.unless_excused(&[condition], types::check_condition(&self.function, condition))
+        self.judge_condition(condition, provisional)
     }
 
     /// Checks a switch's operand, and that its keys are distinct.
@@ -85,42 +82,32 @@ impl<D: Dialect> Draft<D> {
         &mut self,
         selector: Value,
         keys: impl Iterator<Item = i64> + Clone,
+        provisional: &Provisional,
     ) -> Result<(), Error> {
         self.check_use(selector, Purpose::Operand)?;
-        self.unless_excused(&[selector], types::check_selector(&self.function, selector))?;
+        let verdict = types::check_selector(self.any_function(), selector);
+        self.unless_excused(&[selector], verdict, provisional)?;
         if keys.clone().is_sorted_by(|a, b| a < b) {
             return Ok(());
         }
-        self.switch_keys.clear();
-        self.switch_keys.extend(keys);
-        rules::duplicate_cases(&mut self.switch_keys).next().map_or(Ok(()), Err)
+        rules::duplicate_cases(&mut Vec::from_iter(keys)).next().map_or(Ok(()), Err)
     }
 
     /// Ends the current block with a terminator whose operands are checked, if its edges pass too.
     pub(crate) fn terminate<'a>(
         &mut self,
-        kind: Kind<D>,
+        kind: StoredKind,
         operands: &[Value],
-        edges: impl Iterator<Item = NewEdge<'a, D::Type>> + Clone,
+        edges: impl Iterator<Item = NewEdge<'a>> + Clone,
+        provisional: &Provisional,
     ) -> Result<(), Error> {
-        let suits_header = matches!(kind, StoredKind::Jump | StoredKind::Branch);
-        if self.has_left() || !suits_header && self.is_at_loop_header() {
+        if self.has_left() {
             // The terminator goes in a new block, which must not be left behind by a fault.
-            self.check_edges(edges.clone().map(|(_, target)| target))?;
-            self.open_past_header();
+            self.check_edges(edges.clone().map(|(_, target)| target), provisional)?;
+            self.open();
         }
-        self.end_open_block(kind, operands, edges)
-    }
-
-    #[inline(always)]
-    fn end_open_block<'a>(
-        &mut self,
-        kind: Kind<D>,
-        operands: &[Value],
-        edges: impl Iterator<Item = NewEdge<'a, D::Type>> + Clone,
-    ) -> Result<(), Error> {
         let targets = edges.clone().map(|(_, target)| target);
-        if self.check_targets(targets.clone())? | self.dominance.needs_every_edge() {
+        if self.check_targets(targets.clone(), provisional)? | self.dominance.needs_every_edge() {
             self.accept_late_edges(&engine_blocks(targets))?;
         }
         self.function.push_inst(kind, operands, &[], Some(self.line));
@@ -145,15 +132,16 @@ impl<D: Dialect> Draft<D> {
     #[inline(always)]
     pub(super) fn note_terminator(&mut self) {
         self.terminator_count += 1;
-        self.set_detour(Detours::TERMINATED, true);
+        self.set_flag(SlowFlags::TERMINATED, true);
     }
 
     /// Checks that edges from here to `targets` would be accepted, without making them.
     pub(crate) fn check_edges<'a>(
         &mut self,
         targets: impl Iterator<Item = Target<'a>> + Clone,
+        provisional: &Provisional,
     ) -> Result<(), Error> {
-        if self.check_targets(targets.clone())? && !self.has_left() {
+        if self.check_targets(targets.clone(), provisional)? && !self.has_left() {
             self.check_late_edges(&engine_blocks(targets))?;
         }
         Ok(())
@@ -174,21 +162,22 @@ impl<D: Dialect> Draft<D> {
     pub(crate) fn check_targets<'a>(
         &mut self,
         targets: impl Iterator<Item = Target<'a>> + Clone,
+        provisional: &Provisional,
     ) -> Result<bool, Error> {
         let count = targets.size_hint().1.unwrap_or(usize::MAX);
-        let (mut is_late, mut may_lack_room) = (false, false);
+        let (mut is_late, mut may_be_refused) = (false, false);
         for Target { block, args } in targets.clone() {
             let Some(param_count) = self.function.param_count_if_made(block) else {
                 return Err(self.foreign_block(block));
             };
             let state = &self.engine.cfg()[block.into()];
             is_late |= state.is_begun();
-            may_lack_room |= !state.accepts_edges(count);
+            may_be_refused |= !state.accepts_edges(count);
             if param_count | args.len() != 0 {
-                self.check_args(block, args)?;
+                self.check_args(block, args, provisional)?;
             }
         }
-        if may_lack_room {
+        if may_be_refused {
             core::hint::cold_path();
             let checked = self.engine.cfg().check_edges(&mut engine_blocks(targets));
             checked.map_err(|refusal| self.refused(refusal))?;
@@ -197,7 +186,12 @@ impl<D: Dialect> Draft<D> {
     }
 
     #[inline(never)]
-    fn check_args(&mut self, block: Block, args: &[Value]) -> Result<(), Error> {
+    fn check_args(
+        &mut self,
+        block: Block,
+        args: &[Value],
+        provisional: &Provisional,
+    ) -> Result<(), Error> {
         let sealed = self.engine.cfg().check_edges(&mut [block.into()]);
         sealed.map_err(|refusal| self.refused(refusal))?;
         for &arg in args {
@@ -205,7 +199,7 @@ impl<D: Dialect> Draft<D> {
         }
         let params = self.function.params(block).iter();
         let expected = params.map(|&param| self.function.ty(param));
-        self.check_passed(Receiver::Block(block), args, expected)
+        self.check_passed(Receiver::Block(block), args, expected, provisional)
     }
 }
 
@@ -215,15 +209,12 @@ fn engine_blocks<'a>(targets: impl Iterator<Item = Target<'a>>) -> EngineBlocks 
 }
 
 /// Leaving the function.
-impl<D: Dialect> Draft<D> {
+impl Draft<'_> {
     pub(crate) fn has_return_types(&self) -> bool {
         !matches!(self.returns, Returns::Unknown)
     }
 
-    pub(crate) fn declare_returns(
-        &mut self,
-        types: impl IntoIterator<Item = D::Type>,
-    ) -> Result<(), Error> {
+    pub(crate) fn declare_returns(&mut self, types: Types) -> Result<(), Error> {
         if self.has_return_types() {
             let message = format!("what `{}` returns is settled already", self.function.name());
             let advice = "call `returns` once, before the first `ret`";
@@ -235,22 +226,26 @@ impl<D: Dialect> Draft<D> {
     }
 
     /// Lets the first return settle the types, as `ty` gives them for the types of its `values`.
-    pub(crate) fn settle_returns(&mut self, values: &[Value], ty: impl Fn(D::Type) -> D::Type) {
-        let types: SmallVec<[_; 4]> = values.iter().map(|&it| ty(self.function.ty(it))).collect();
+    pub(crate) fn settle_returns(&mut self, values: &[Value], ty: impl Fn(Ty) -> Ty) {
+        let types = values.iter().map(|&it| ty(self.function.ty(it))).collect();
         self.function.set_return_types(types);
         self.returns = Returns::SettledAt(self.line);
     }
 
     /// Checks that `values` may be returned here. Any may, if the types are not settled yet.
     #[inline]
-    pub(crate) fn check_returned(&mut self, values: &[Value]) -> Result<(), Error> {
+    pub(crate) fn check_returned(
+        &mut self,
+        values: &[Value],
+        provisional: &Provisional,
+    ) -> Result<(), Error> {
         self.check_open()?;
         self.check_operands(values)?;
         if !self.has_return_types() || self.operand_types == self.function.return_types() {
             return Ok(());
         }
         let expected = self.function.return_types().iter().copied();
-        let checked = self.check_passed(Receiver::Return, values, expected);
+        let checked = self.check_passed(Receiver::Return, values, expected, provisional);
         checked.map_err(|error| self.note_settling_return(error))
     }
 
@@ -265,8 +260,8 @@ impl<D: Dialect> Draft<D> {
     }
 
     /// Ends the current block with a checked terminator that has no edges.
-    pub(crate) fn exit(&mut self, kind: Kind<D>, operands: &[Value]) {
-        self.open_past_header();
+    pub(crate) fn exit(&mut self, kind: StoredKind, operands: &[Value]) {
+        self.open();
         self.function.push_inst(kind, operands, &[], Some(self.line));
         self.note_terminator();
         self.audit_insts();

@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 use super::{Draft, Var};
 use crate::graph::Groups;
 use crate::ir::error::{BranchTaken, UndefinedRead, Way, Witness};
-use crate::ir::{Block, Dialect, Edge, Kind, Label};
+use crate::ir::{Block, Edge, Label, StoredKind};
 use crate::ssa::{Evidence, WatchedRead, ids};
 
 /// The reads that some path in the graph reaches before any write.
@@ -32,7 +32,7 @@ fn place(read: &WatchedRead) -> (Var, Block) {
     (Var::new(read.variable.index()), Block::new(read.block.index()))
 }
 
-impl<D: Dialect> Draft<D> {
+impl Draft<'_> {
     /// The reads that may be undefined, if there are any, after [`solve`](Self::solve).
     pub(crate) fn suspects(&mut self) -> Option<Suspects> {
         let reads = self.finisher.undefined_reads(&self.engine);
@@ -56,7 +56,7 @@ impl<D: Dialect> Draft<D> {
     ) -> Vec<UndefinedRead> {
         let witness = explain(self.outline(evidence));
         let reads = reads.iter().map(|&(position, read)| {
-            let ((location, span), var) = (self.read_sites[position], place(&read).0);
+            let ((location, span), var) = (self.variables.read_sites[position], place(&read).0);
             UndefinedRead {
                 name: format!("{}", self.show_var(var)),
                 declaration: self.var_span(var),
@@ -76,7 +76,7 @@ impl<D: Dialect> Draft<D> {
 
     /// The [position](UndefinedRead::position) of the next read that finds no write at once.
     pub(crate) fn watched_read_count(&self) -> usize {
-        self.read_sites.len()
+        self.variables.read_sites.len()
     }
 
     fn outline(&self, evidence: Evidence) -> Outline {
@@ -86,7 +86,7 @@ impl<D: Dialect> Draft<D> {
             for (position, &edge) in function.outgoing(source).iter().enumerate() {
                 let span = function.inst_span(function.edge_inst(edge));
                 let branch = self.way(edge, position).map(|way| BranchTaken { span, way });
-                let step = Step { source, position, branch };
+                let step = Incoming { source, position, branch };
                 steps.push((function.target(edge).index, step));
             }
         }
@@ -103,14 +103,14 @@ impl<D: Dialect> Draft<D> {
     fn way(&self, edge: Edge, position: usize) -> Option<Way> {
         let function = &self.function;
         let has_choice = function.outgoing(function.source(edge)).len() > 1;
-        let kind = function.kind(function.edge_inst(edge));
+        let kind = function.stored_kind(function.edge_inst(edge));
         match (kind, function.label(edge)) {
             _ if !has_choice => None,
             (_, Label::Catch(_) | Label::CatchAll) => Some(Way::Exception),
             (_, Label::Case(key)) => Some(Way::Case(key)),
-            (Kind::Switch, _) => Some(Way::Default),
-            (Kind::Branch, _) if position == 0 => Some(Way::True),
-            (Kind::Branch, _) => Some(Way::False),
+            (StoredKind::Switch, _) => Some(Way::Default),
+            (StoredKind::Branch, _) if position == 0 => Some(Way::True),
+            (StoredKind::Branch, _) => Some(Way::False),
             _ => None,
         }
     }
@@ -119,14 +119,14 @@ impl<D: Dialect> Draft<D> {
 /// What is kept of the reachable part of a function, to explain its undefined reads.
 pub(crate) struct Outline {
     pub(crate) entry: Block,
-    incoming: Groups<Step>,
+    incoming: Groups<Incoming>,
     block_names: Vec<String>,
     evidence: Evidence,
 }
 
 /// An edge, as seen from its target.
 #[derive(Clone, Copy)]
-pub(crate) struct Step {
+pub(crate) struct Incoming {
     pub(crate) source: Block,
     /// Its position among the edges of `source`.
     pub(crate) position: usize,
@@ -134,7 +134,7 @@ pub(crate) struct Step {
 }
 
 impl Outline {
-    pub(crate) fn incoming(&self, block: Block) -> &[Step] {
+    pub(crate) fn incoming(&self, block: Block) -> &[Incoming] {
         &self.incoming[block.index()]
     }
 
@@ -143,6 +143,6 @@ impl Outline {
     }
 
     pub(crate) fn writes(&self, variable: usize, block: Block) -> bool {
-        (self.evidence).writes(ids::Variable::new(variable), block.into())
+        self.evidence.writes(ids::Variable::new(variable), block.into())
     }
 }

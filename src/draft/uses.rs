@@ -1,15 +1,14 @@
 //! Checking the values that a call is given: their function, their dominance and their types.
 
-use alloc::format;
+use alloc::{format, vec::Vec};
 use core::fmt::{Debug, Display};
 
 use cranelift_entity::EntityRef;
 
 use super::dominance::{Purpose, RemoteUse};
-use super::{Draft, Var};
-use crate::graph::dominators::Graph;
+use super::{Draft, Provisional, Var};
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Function, Value};
+use crate::ir::{Block, Skeleton, Ty, Value};
 use crate::ssa::{Origin, ids};
 use crate::verify::dominance::{BrokenUse, Role};
 use crate::verify::rules;
@@ -18,10 +17,10 @@ use crate::verify::types::{self, Receiver};
 /// The home of a value that exists only on the edges of its instruction.
 const NOWHERE: ids::Block = ids::Block(u32::MAX);
 
-impl<D: Dialect> Draft<D> {
+impl Draft<'_> {
     /// Checks that `value` is this function's, and returns its type.
     #[inline(always)]
-    pub(crate) fn check_value(&self, value: Value) -> Result<D::Type, Error> {
+    pub(crate) fn check_value(&self, value: Value) -> Result<Ty, Error> {
         (self.function.type_if_made(value)).ok_or_else(|| self.foreign_value(value))
     }
 
@@ -29,15 +28,15 @@ impl<D: Dialect> Draft<D> {
     ///
     /// No later edge may break the use, unless this call is [rejected](Self::forget_rejected_call).
     #[inline(always)]
-    pub(crate) fn check_use(&mut self, value: Value, purpose: Purpose) -> Result<D::Type, Error> {
-        match self.function.type_if_seen_in(value, self.current()) {
+    pub(crate) fn check_use(&mut self, value: Value, purpose: Purpose) -> Result<Ty, Error> {
+        match self.function.type_if_available(value, self.current()) {
             Some(ty) => Ok(ty),
             None => self.check_remote_use(value, purpose),
         }
     }
 
     #[inline(never)]
-    fn check_remote_use(&mut self, value: Value, purpose: Purpose) -> Result<D::Type, Error> {
+    fn check_remote_use(&mut self, value: Value, purpose: Purpose) -> Result<Ty, Error> {
         let ty = self.check_value(value)?;
         // Once control has left, the use will be in a block that nothing can reach.
         if !self.has_left() {
@@ -77,12 +76,6 @@ impl<D: Dialect> Draft<D> {
         Err(self.broken(usage, &[]))
     }
 
-    /// Keeps the uses of a call that has been accepted, though it has made no instruction.
-    #[inline(always)]
-    pub(crate) fn accept_uses(&mut self) {
-        self.dominance.accept_uses();
-    }
-
     /// Forgets the uses that a rejected call had checked before its fault.
     pub(crate) fn forget_rejected_call(&mut self) {
         self.dominance.forget_uses_at(self.function.inst_bound());
@@ -110,7 +103,7 @@ impl<D: Dialect> Draft<D> {
         let below = self.engine.current_block();
         above == self.function.entry()
             || !self.has_left()
-                && (self.dominance).surely_dominates(&self.engine, above.into(), below)
+                && self.dominance.surely_dominates(&self.engine, above.into(), below)
     }
 
     /// The error for a use that is broken as it is made, or else by edges to `new_targets`.
@@ -128,14 +121,15 @@ impl<D: Dialect> Draft<D> {
                 Role::Write(&variable)
             }
         };
-        let graph = Proposed { function: &self.function, source: self.current(), new_targets };
+        let targets: Vec<_> = new_targets.iter().map(|&it| self.block(it)).collect();
+        let new_edges = Some((self.current(), &targets[..]));
         let broken = BrokenUse {
             value: self.value(value),
             block: self.block(usage.block),
             role,
             made_at: (!new_targets.is_empty()).then_some(usage.made_at),
         };
-        broken.next_error(&self.function, &graph, &mut self.dominance.rejections)
+        broken.next_error(&self.function, new_edges, &mut self.dominance.rejections)
     }
 
     /// Checks that `value` is this function's, and may go into `destination`, which has type `ty`.
@@ -143,12 +137,13 @@ impl<D: Dialect> Draft<D> {
     pub(crate) fn check_stored(
         &self,
         value: Value,
-        ty: D::Type,
-        destination: impl Display,
+        ty: Ty,
+        destination: &dyn Display,
+        provisional: &Provisional,
     ) -> Result<(), Error> {
         self.check_value(value)?;
-        let verdict = types::check_assignment(&self.function, value, ty, destination);
-        self.unless_excused(&[value], verdict)
+        let verdict = types::check_assignment(self.any_function(), value, ty, destination);
+        self.unless_excused(&[value], verdict, provisional)
     }
 
     /// Checks the number and types of checked values that go to a block, a callee or a return.
@@ -157,11 +152,15 @@ impl<D: Dialect> Draft<D> {
         &self,
         receiver: Receiver<'_>,
         values: &[Value],
-        expected: impl ExactSizeIterator<Item = D::Type>,
+        expected: impl ExactSizeIterator<Item = Ty> + Clone,
+        provisional: &Provisional,
     ) -> Result<(), Error> {
         types::check_count(&self.function, receiver, values.len(), expected.len())?;
-        let mismatch = types::mismatches(&self.function, receiver, values, expected).next();
-        self.unless_excused(values, mismatch.map_or(Ok(()), Err))
+        if values.iter().map(|&it| self.function.type_of(it)).eq(expected.clone()) {
+            return Ok(());
+        }
+        let mismatch = types::mismatches(self.any_function(), receiver, values, expected).next();
+        self.unless_excused(values, mismatch.map_or(Ok(()), Err), provisional)
     }
 
     /// A verdict on the types of `values`, unless checks are off or those types may still narrow.
@@ -170,25 +169,14 @@ impl<D: Dialect> Draft<D> {
         &self,
         values: &[Value],
         verdict: Result<(), Error>,
+        provisional: &Provisional,
     ) -> Result<(), Error> {
-        verdict.or_else(|error| match self.is_checking && !self.any_provisional(values) {
-            true => Err(error),
-            false => Ok(()),
-        })
-    }
-
-    /// Whether the type of any of `values` is only an upper bound so far.
-    #[inline]
-    pub(crate) fn any_provisional(&self, values: &[Value]) -> bool {
-        values.iter().any(|&it| self.provisional.get(it) == Some(&true))
-    }
-
-    pub(crate) fn set_provisional(&mut self, value: Value, is_provisional: bool) {
-        self.provisional.set_or_extend(value, is_provisional, false);
+        let is_excused = || !self.is_checking || values.iter().any(|&it| provisional.contains(it));
+        verdict.or_else(|error| if is_excused() { Ok(()) } else { Err(error) })
     }
 
     /// Gives a phi the type that has been inferred for it so far.
-    pub(crate) fn set_phi_type(&mut self, phi: Value, ty: D::Type) {
+    pub(crate) fn set_phi_type(&mut self, phi: Value, ty: Ty) {
         self.function.set_type(phi, ty);
     }
 
@@ -219,34 +207,13 @@ impl<D: Dialect> Draft<D> {
 
 /// The block of the definition that `value` is known to equal, which for a redundant phi lies above
 /// its own.
-fn true_home<D: Dialect>(
-    function: &Function<D>,
+fn true_home(
+    function: &Skeleton,
     engine: &mut crate::ssa::Engine,
     value: ids::Value,
 ) -> Option<ids::Block> {
     match engine.origin(value) {
         Origin::Value(value) => function.home(Value::new(value.index())).map(Into::into),
         Origin::TopOf(block, _) => Some(block),
-    }
-}
-
-/// The graph as a rejected terminator would have left it.
-struct Proposed<'a, D: Dialect> {
-    function: &'a Function<D>,
-    source: Block,
-    new_targets: &'a [ids::Block],
-}
-
-impl<D: Dialect> Graph for Proposed<'_, D> {
-    type Node = Block;
-
-    fn entry(&self) -> Block {
-        self.function.entry()
-    }
-
-    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        let new_targets = self.new_targets.iter().filter(move |_| block == self.source);
-        let new_targets = new_targets.map(|it| self.function.handle(it.index()));
-        self.function.successors(block).chain(new_targets)
     }
 }

@@ -5,12 +5,12 @@ use core::fmt;
 
 use cranelift_entity::EntityRef;
 
-use super::{Caller, Detours, Draft, Purpose};
+use super::{Caller, Draft, Provisional, Purpose, SlowFlags};
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Function, Origin, Span, StoredKind, Symbol, Value, handle};
+use crate::ir::{Block, OpId, Origin, Skeleton, Span, StoredKind, Symbol, Ty, Value, handle};
+use crate::language::AnyLanguage;
 use crate::ssa::{Ir, ids};
-use crate::table::Table;
-use crate::verify::types;
+use crate::table::{LeanVec, Table};
 
 handle!(
     /// A mutable variable of the function that is being built.
@@ -18,13 +18,15 @@ handle!(
     "var."
 );
 
-pub(super) struct Variables<D: Dialect> {
-    variables: Table<Var, Variable<D::Type>>,
-    defaults: Vec<DefaultValue<D>>,
+pub(super) struct Variables {
+    variables: Table<Var, Variable>,
+    defaults: Vec<DefaultValue>,
+    /// The line and span of each read that the engine watches.
+    pub(super) read_sites: LeanVec<(Caller, Option<Span>)>,
 }
 
-struct Variable<Type> {
-    ty: Type,
+struct Variable {
+    ty: Ty,
     name: Symbol,
     first_write: Origin,
     /// An index into `defaults`, past their end if the variable has none.
@@ -36,20 +38,21 @@ struct Variable<Type> {
     is_diverted: bool,
 }
 
-struct DefaultValue<D: Dialect> {
-    op: D::Op,
-    ty: D::Type,
+struct DefaultValue {
+    op: OpId,
+    ty: Ty,
     set_at: Caller,
 }
 
-impl<D: Dialect> Variables<D> {
+impl Variables {
     pub(super) fn new() -> Self {
-        Self { variables: Table::default(), defaults: Vec::new() }
+        Self { variables: Table::default(), defaults: Vec::new(), read_sites: LeanVec::new() }
     }
 
     pub(super) fn reset(&mut self) {
         self.variables.clear();
         self.defaults.clear();
+        self.read_sites.clear();
     }
 
     pub(super) fn len(&self) -> usize {
@@ -58,15 +61,31 @@ impl<D: Dialect> Variables<D> {
 }
 
 /// Declaring.
-impl<D: Dialect> Draft<D> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn make_var(&mut self, name: &str, ty: D::Type) -> Var {
+impl Draft<'_> {
+    pub(crate) fn make_var(&mut self, name: &str, ty: Ty) -> Var {
         let name = self.function.add_symbol(name, self.span());
         self.make_named_var(name, ty)
     }
 
+    /// Makes a variable that only carries values along edges, and so is never reported as unwritten.
+    pub(crate) fn make_relay_var(&mut self, name: Symbol, ty: Ty) -> Var {
+        let var = self.make_named_var(name, ty);
+        self.set_policy(var, true);
+        var
+    }
+
+    pub(crate) fn add_symbol(&mut self, name: &str, span: Option<Span>) -> Symbol {
+        self.function.add_symbol(name, span)
+    }
+
+    /// Names `value`, unless it has a name already.
+    #[inline]
+    pub(crate) fn offer_name(&mut self, value: Value, name: Symbol) {
+        self.function.offer_name(value, name);
+    }
+
     #[inline(always)]
-    pub(super) fn make_named_var(&mut self, name: Symbol, ty: D::Type) -> Var {
+    fn make_named_var(&mut self, name: Symbol, ty: Ty) -> Var {
         self.variables.variables.push(Variable {
             ty,
             name,
@@ -82,7 +101,7 @@ impl<D: Dialect> Draft<D> {
     }
 
     #[inline(always)]
-    fn variable(&self, var: Var) -> Option<&Variable<D::Type>> {
+    fn variable(&self, var: Var) -> Option<&Variable> {
         let variable = self.variables.variables.get(var)?;
         self.function.owner().admits(var.owner).then_some(variable)
     }
@@ -98,7 +117,7 @@ impl<D: Dialect> Draft<D> {
     }
 
     pub(crate) fn set_diverted(&mut self, var: Var, is_diverted: bool) {
-        self.variables.variables[var].is_diverted = is_diverted || self.is_tracked(var);
+        self.variables.variables[var].is_diverted = is_diverted;
     }
 
     pub(crate) fn check_var(&self, var: Var) -> Result<(), Error> {
@@ -109,7 +128,7 @@ impl<D: Dialect> Draft<D> {
     }
 
     #[inline]
-    pub(crate) fn var_type(&self, var: Var) -> D::Type {
+    pub(crate) fn var_type(&self, var: Var) -> Ty {
         self.variables.variables[var].ty
     }
 
@@ -136,7 +155,7 @@ impl<D: Dialect> Draft<D> {
 }
 
 /// What a variable holds before it is written.
-impl<D: Dialect> Draft<D> {
+impl Draft<'_> {
     /// Checks that this may still be chosen.
     pub(crate) fn check_no_policy(&self, var: Var) -> Result<(), Error> {
         self.check_var(var)?;
@@ -151,12 +170,12 @@ impl<D: Dialect> Draft<D> {
     }
 
     /// Checks that the result of `op` can stand in for `var`, and returns its type.
-    pub(crate) fn check_stand_in(&mut self, var: Var, op: &D::Op) -> Result<D::Type, Error> {
+    pub(crate) fn check_stand_in(&mut self, var: Var, op: OpId) -> Result<Ty, Error> {
         let (ty, expected) = (self.check_constant(op)?, self.var_type(var));
-        if types::fits(self.dialect(), ty, expected) {
+        if self.terms().fits(ty, expected) {
             return Ok(ty);
         }
-        let (f, name) = (&self.function, self.show_var(var));
+        let (f, name) = (self.terms(), self.show_var(var));
         let (op, ty, expected) = (f.show_op(op), f.show_type(ty), f.show_type(expected));
         let message = format!("`{op}` has type {ty}, but variable `{name}` needs {expected}");
         Err(Error::new(ErrorKind::TypeMismatch, message))
@@ -180,39 +199,33 @@ impl<D: Dialect> Draft<D> {
     }
 
     /// Makes `var` start as the result of `op`, which has type `ty`, and not as the undefined value.
-    pub(crate) fn set_default(&mut self, var: Var, op: D::Op, ty: D::Type) {
-        let Variables { variables, defaults } = &mut self.variables;
+    pub(crate) fn set_default(&mut self, var: Var, op: OpId, ty: Ty) {
+        let Variables { variables, defaults, .. } = &mut self.variables;
         variables[var].default = defaults.len() as u32;
         let set_at = self.line;
         defaults.push(DefaultValue { op, ty, set_at });
     }
 
-    /// Makes a new variable start as a value of the entry, which is not yet among its parameters.
+    /// Makes a new variable start as a value of the entry. That value is not yet a parameter.
     pub(crate) fn start_as_late_param(&mut self, var: Var) -> Value {
         let Variable { ty, name, .. } = self.variables.variables[var];
         let param = self.function.make_pending_phi(self.function.entry(), ty, name);
         self.engine.set_initial(var.into(), param.into());
-        (self.function).mark_top(self.function.entry(), var.index(), param);
+        self.function.mark_top(self.function.entry(), var.index(), param);
         param
     }
 
-    /// Makes such values the entry's last parameters. Returns how many it had before.
-    pub(crate) fn add_late_params(
-        &mut self,
-        params: impl ExactSizeIterator<Item = Value>,
-    ) -> usize {
-        let entry = self.function.entry();
-        let declared = self.function.params(entry).len();
-        self.function.append_params(entry, params);
-        declared
+    /// Makes such values the entry's last parameters.
+    pub(crate) fn add_late_params(&mut self, params: impl ExactSizeIterator<Item = Value>) {
+        self.function.append_params(self.function.entry(), params);
     }
 }
 
 /// Writing and reading.
-impl<D: Dialect> Draft<D> {
+impl Draft<'_> {
     /// Checks a write, as far as that depends on where it is.
     pub(crate) fn check_write_is_open(&self, var: Var) -> Result<(), Error> {
-        match self.has_detour(Detours::TERMINATED) {
+        match self.has_flag(SlowFlags::TERMINATED) {
             true => Err(self.after_terminator(&format!("`{}` is written", self.show_var(var)))),
             false => Ok(()),
         }
@@ -220,22 +233,32 @@ impl<D: Dialect> Draft<D> {
 
     /// Checks that `value` is available here, and fits `var`.
     #[inline]
-    pub(crate) fn check_write(&mut self, var: Var, value: Value) -> Result<(), Error> {
+    pub(crate) fn check_write(
+        &mut self,
+        var: Var,
+        value: Value,
+        provisional: &Provisional,
+    ) -> Result<(), Error> {
         if self.check_value(value)? != self.var_type(var) {
-            self.check_assignable(var, value)?;
+            self.check_assignable(var, value, provisional)?;
         }
         self.check_use(value, Purpose::Write(var.into())).map(|_| ())
     }
 
     #[inline(never)]
-    fn check_assignable(&self, var: Var, value: Value) -> Result<(), Error> {
+    fn check_assignable(
+        &self,
+        var: Var,
+        value: Value,
+        provisional: &Provisional,
+    ) -> Result<(), Error> {
         let destination = fmt::from_fn(|f| write!(f, "variable `{}`", self.show_var(var)));
-        self.check_stored(value, self.var_type(var), destination)
+        self.check_stored(value, self.var_type(var), &destination, provisional)
     }
 
     /// Makes a checked write in the open block.
     pub(crate) fn write(&mut self, var: Var, value: Value) {
-        self.accept_uses();
+        self.dominance.accept_uses();
         self.store_in(var, value, self.line);
     }
 
@@ -245,6 +268,9 @@ impl<D: Dialect> Draft<D> {
         variable.first_write = variable.first_write.or(Some(line));
         self.function.offer_name(value, variable.name);
         self.engine.write(var.into(), value.into());
+        if self.function.has_debug_info() {
+            self.note_write(var, value);
+        }
     }
 
     /// Reads in the current block, which control must not have left.
@@ -258,7 +284,7 @@ impl<D: Dialect> Draft<D> {
         let ir = PhiMaker::new(&mut self.function, &self.variables);
         let read = self.engine.read(ir, var.into());
         if read.is_watched {
-            self.read_sites.push((line, self.span()));
+            self.variables.read_sites.push((line, self.span()));
         }
         // It comes from valid writes through sealed blocks, so no later edge can break it.
         let value = self.value(read.value);
@@ -281,6 +307,17 @@ impl<D: Dialect> Draft<D> {
         self.value(self.engine.peek_resolved(value.into()))
     }
 
+    /// Lends the language, with the function and a way to [resolve](Self::peek_resolved) its values.
+    #[inline(always)]
+    pub(crate) fn consult<T>(
+        &mut self,
+        ask: impl FnOnce(&mut dyn AnyLanguage, &Skeleton, &dyn Fn(Value) -> Value) -> T,
+    ) -> T {
+        let (engine, owner) = (&self.engine, self.function.owner());
+        let resolve = |value: Value| Value::of(engine.peek_resolved(value.into()).0, owner);
+        ask(&mut self.language, &self.function, &resolve)
+    }
+
     /// The variable that `value` is a phi of, unless it is none or has been removed.
     pub(crate) fn variable_of(&self, value: Value) -> Option<Var> {
         let variable = self.engine.variable_of(value.into())?;
@@ -297,19 +334,19 @@ impl<D: Dialect> Draft<D> {
 }
 
 /// The function as the engine sees it.
-pub(super) struct PhiMaker<'a, D: Dialect> {
-    function: &'a mut Function<D>,
-    variables: &'a Variables<D>,
+pub(super) struct PhiMaker<'a> {
+    function: &'a mut Skeleton,
+    variables: &'a Variables,
 }
 
-impl<'a, D: Dialect> PhiMaker<'a, D> {
+impl<'a> PhiMaker<'a> {
     #[inline(always)]
-    pub(super) fn new(function: &'a mut Function<D>, variables: &'a Variables<D>) -> Self {
+    pub(super) fn new(function: &'a mut Skeleton, variables: &'a Variables) -> Self {
         Self { function, variables }
     }
 }
 
-impl<D: Dialect> Ir for PhiMaker<'_, D> {
+impl Ir for PhiMaker<'_> {
     fn new_phi(&mut self, block: ids::Block, variable: ids::Variable) -> ids::Value {
         let Variable { ty, name, .. } = self.variables.variables[Var::new(variable.index())];
         let block = Block::new(block.index());
@@ -323,7 +360,7 @@ impl<D: Dialect> Ir for PhiMaker<'_, D> {
         let Some(default) = variables.defaults.get(variable.default as usize) else {
             return function.undefined(variable.ty).into();
         };
-        let (kind, entry) = (StoredKind::Op(default.op.clone()), function.entry());
+        let (kind, entry) = (StoredKind::Op(default.op), function.entry());
         let value = Value::new(function.value_bound());
         let inst = function.make_inst(None, kind, &[], &[default.ty], false, Some(default.set_at));
         function.place_inst(inst, entry, function.insts(entry).next());

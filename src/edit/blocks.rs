@@ -136,7 +136,7 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     pub(super) fn place_new_block(&mut self, name: &str, before: Option<Block>) -> Block {
-        let block = self.function.make_block(name);
+        let block = self.function.skeleton.make_block(name);
         self.change(Change::PlaceBlock(block, before));
         block
     }

@@ -40,7 +40,7 @@ pub(super) enum Change<D: Dialect> {
     /// Puts an instruction into a block, in front of another or last.
     PlaceInst(Inst, Block, Option<Inst>),
     UnplaceInst(Inst),
-    SetInst(Inst, StoredKind<D::Op, D::Type>, Vec<Value>),
+    SetInst(Inst, StoredKind, Vec<Value>),
     SetUse(Use, Value),
     SetType(Value, D::Type),
 
@@ -64,12 +64,12 @@ impl<D: Dialect> Editor<'_, D> {
     pub(super) fn apply(&mut self, change: Change<D>) -> Change<D> {
         match change {
             Change::PlaceBlock(block, before) => {
-                self.function.place_block(block, before);
+                self.function.skeleton.place_block(block, before);
                 Change::UnplaceBlock(block)
             }
             Change::UnplaceBlock(block) => {
                 let before = self.next_block(block);
-                self.function.unplace_block(block);
+                self.function.skeleton.unplace_block(block);
                 Change::PlaceBlock(block, before)
             }
             Change::Split { first, tail } => self.apply_split(first, tail),
@@ -84,25 +84,29 @@ impl<D: Dialect> Editor<'_, D> {
             Change::SetInst(inst, kind, operands) => {
                 let old_operands = self.operands(inst).to_vec();
                 self.unlist_operands(inst);
-                self.function.set_operands(inst, &operands);
+                self.function.skeleton.set_operands(inst, &operands);
                 self.list_operands(inst);
-                Change::SetInst(inst, self.function.set_kind(inst, kind), old_operands)
+                Change::SetInst(inst, self.function.skeleton.set_kind(inst, kind), old_operands)
             }
             Change::SetUse(place, value) => self.apply_use(place, value),
             Change::SetType(value, ty) => self.apply_type(value, ty),
             Change::AttachEdge(inst, position, edge) => {
                 self.prepare_for_edges();
-                self.function.attach_edge(inst, position, edge);
+                self.function.skeleton.attach_edge(inst, position, edge);
                 self.edge_positions[edge] = position as u32;
                 self.list_edges(&[edge]);
                 Change::DetachEdge(inst, position)
             }
             Change::DetachEdge(inst, position) => {
                 self.unlist_edge(self.edges_of(inst)[position]);
-                Change::AttachEdge(inst, position, self.function.detach_edge(inst, position))
+                Change::AttachEdge(
+                    inst,
+                    position,
+                    self.function.skeleton.detach_edge(inst, position),
+                )
             }
             Change::SwapEdges(inst, a, b) => {
-                self.function.swap_edges(inst, a, b);
+                self.function.skeleton.swap_edges(inst, a, b);
                 for position in [a, b] {
                     self.edge_positions[self.function.edges_of(inst)[position]] = position as u32;
                 }
@@ -112,19 +116,19 @@ impl<D: Dialect> Editor<'_, D> {
                 let inverse = Change::SetTarget(edge, self.target(edge), self.args(edge).to_vec());
                 self.prepare_for_edges();
                 self.unlist_edge(edge);
-                self.function.set_target(edge, target);
-                self.function.set_args(edge, &args);
+                self.function.skeleton.set_target(edge, target);
+                self.function.skeleton.set_args(edge, &args);
                 self.list_edges(&[edge]);
                 inverse
             }
             Change::MoveIncoming(edge, before) => {
-                Change::MoveIncoming(edge, self.function.move_incoming(edge, before))
+                Change::MoveIncoming(edge, self.function.skeleton.move_incoming(edge, before))
             }
             Change::SetSpan(inst, span) => {
-                Change::SetSpan(inst, self.function.replace_span(inst, span))
+                Change::SetSpan(inst, self.function.skeleton.replace_span(inst, span))
             }
             Change::AnchorMarks(anchor, list) => {
-                Change::AnchorMarks(anchor, self.function.anchor_marks(anchor, list))
+                Change::AnchorMarks(anchor, self.function.skeleton.anchor_marks(anchor, list))
             }
             Change::SetMarked(mark, value) => self.apply_marked(mark, value),
         }
@@ -141,14 +145,14 @@ impl<D: Dialect> Editor<'_, D> {
         let behind = successors(next, |&it| function.next_inst(it));
         let mut both = function.insts(head).zip(behind);
         if both.any(|(ahead, _)| ahead == first) {
-            function.trade_insts(head, tail);
+            function.skeleton.trade_insts(head, tail);
             to = head;
             next = function.insts(tail).next();
             end = Some(first);
         }
         while let Some(inst) = next.filter(|_| next != end) {
             next = function.next_inst(inst);
-            function.move_to_end(inst, to);
+            function.skeleton.move_to_end(inst, to);
         }
         self.positions.inherit(head, tail);
         if let Some(tree) = &mut self.tree {
@@ -165,16 +169,16 @@ impl<D: Dialect> Editor<'_, D> {
         let shorter = self.insts(head).zip(self.insts(tail)).count();
         if self.insts(head).nth(shorter).is_some() {
             while let Some(inst) = self.insts(tail).next() {
-                self.function.move_to_end(inst, head);
+                self.function.skeleton.move_to_end(inst, head);
                 self.positions.insert(self.function, inst);
             }
         } else {
-            self.function.trade_insts(head, tail);
+            self.function.skeleton.trade_insts(head, tail);
             self.positions.inherit(tail, head);
             while let Some(inst) = self.insts(tail).next_back() {
                 let front = self.insts(head).next();
-                self.function.unplace_inst(inst);
-                self.function.place_inst(inst, head, front);
+                self.function.skeleton.unplace_inst(inst);
+                self.function.skeleton.place_inst(inst, head, front);
                 self.positions.insert(self.function, inst);
             }
         }
@@ -186,7 +190,7 @@ impl<D: Dialect> Editor<'_, D> {
         if let Some(declarers) = &mut self.declared_by {
             declarers.replace(header, old, merge);
         }
-        self.function.set_merge(header, merge);
+        self.function.skeleton.set_merge(header, merge);
         Change::SetMerge(header, old)
     }
 
@@ -201,10 +205,10 @@ impl<D: Dialect> Editor<'_, D> {
         if position < self.params(block).len() {
             self.pending.note_shifted_args(&edges);
         }
-        self.function.insert_param(block, position, param);
+        self.function.skeleton.insert_param(block, position, param);
         for (edge, arg) in edges.into_iter().zip(args) {
             self.uses.insert_arg(edge, self.function.args(edge), position, arg);
-            self.function.insert_arg(edge, position, arg);
+            self.function.skeleton.insert_arg(edge, position, arg);
             self.pending.push(Check::Use(Use::Argument(edge, position)));
         }
         self.pending.push(Check::UsesOf(param));
@@ -212,7 +216,7 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     fn remove_param(&mut self, block: Block, position: usize) -> Change<D> {
-        let param = self.function.remove_param(block, position);
+        let param = self.function.skeleton.remove_param(block, position);
         let edges: Edges = self.incoming(block).collect();
         if position < self.params(block).len() {
             self.pending.note_shifted_args(&edges);
@@ -220,7 +224,7 @@ impl<D: Dialect> Editor<'_, D> {
         let mut args = Vec::with_capacity(edges.len());
         for edge in edges {
             self.uses.remove_arg(edge, self.function.args(edge), position);
-            args.push(self.function.remove_arg(edge, position));
+            args.push(self.function.skeleton.remove_arg(edge, position));
         }
         self.pending.push(Check::UsesOf(param));
         Change::InsertParam(block, position, param, args)
@@ -231,7 +235,7 @@ impl<D: Dialect> Editor<'_, D> {
         if !edges.is_empty() {
             self.prepare_for_edges();
         }
-        self.function.place_inst(inst, block, before);
+        self.function.skeleton.place_inst(inst, block, before);
         self.positions.insert(self.function, inst);
         self.list_operands(inst);
         self.suspect_results(inst);
@@ -245,7 +249,7 @@ impl<D: Dialect> Editor<'_, D> {
         for position in 0..self.edges_of(inst).len() {
             self.unlist_edge(self.edges_of(inst)[position]);
         }
-        self.function.unplace_inst(inst);
+        self.function.skeleton.unplace_inst(inst);
         self.suspect_results(inst);
         inverse
     }
@@ -266,7 +270,7 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     fn apply_use(&mut self, place: Use, value: Value) -> Change<D> {
-        let old = self.function.set_use(place, value);
+        let old = self.function.skeleton.set_use(place, value);
         self.uses.remove(place, old);
         self.list_use(place, value);
         if let Use::Operand(inst, _) = place

@@ -84,7 +84,7 @@ impl<D: Dialect> Editor<'_, D> {
                 && self.contains(inst)
                 && done.insert(inst)
             {
-                inst::check(self.function, inst).map_err(|it| it.at(caller))?;
+                inst::check(self.function.erased(), inst).map_err(|it| it.at(caller))?;
             }
         }
         self.pending.clear();
@@ -177,7 +177,7 @@ impl<D: Dialect> Editor<'_, D> {
             let expected = self.ty(self.params(self.target(edge))[position]);
             let is_plain = !self.is_own_result(self.edge_inst(edge), value);
             if !is_plain || !types::fits(self.dialect(), self.ty(value), expected) {
-                inst::check_edge(self.function, edge)?;
+                inst::check_edge(self.function.erased(), edge)?;
             }
         }
         Ok(())
@@ -213,6 +213,6 @@ impl<D: Dialect> Editor<'_, D> {
     fn broken_use(&mut self, place: Use, value: Value, block: Block) -> Error {
         let role = Role::of(self.function, place);
         let broken = BrokenUse { value, block, role, made_at: None };
-        broken.next_error(self.function, &*self.function, &mut self.pending.broken_use_count)
+        broken.next_error(self.function, None, &mut self.pending.broken_use_count)
     }
 }

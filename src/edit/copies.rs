@@ -134,7 +134,7 @@ impl<D: Dialect> Editor<'_, D> {
     fn place_copy(&mut self, inst: Inst, copy: Inst, copies: &Copies) {
         let block = copies.block(self.inst_block(inst));
         let operands = copies.of(self.operands(inst));
-        self.function.set_operands(copy, &operands);
+        self.function.skeleton.set_operands(copy, &operands);
         let marks = self.marks(inst);
         let marks = marks.map(|(var, value)| (var, value.map(|it| copies.value(it))));
         self.add_marks(Anchor::Inst(copy), marks.collect::<Vec<_>>());

@@ -79,7 +79,7 @@ impl<D: Dialect> Editor<'_, D> {
     ) {
         let mut list = MarkList::default();
         for (var, value) in marks {
-            let mark = self.function.push_mark(&mut list, var, None);
+            let mark = self.function.skeleton.push_mark(&mut list, var, None);
             self.apply_marked(mark, value);
         }
         if !list.is_empty() {
@@ -144,7 +144,7 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     pub(super) fn apply_marked(&mut self, mark: Mark, value: Option<Value>) -> Change<D> {
-        let old = self.function.replace_marked(mark, value);
+        let old = self.function.skeleton.replace_marked(mark, value);
         if let (Some(by_value), Some(value)) = (&mut self.marks, self.function.named_value(mark)) {
             by_value.entry(value).or_default().push(mark);
         }
@@ -164,7 +164,7 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     fn prepend_marks(&mut self, anchor: Anchor, front: MarkList) {
-        let joined = self.function.join_marks(front, self.function.mark_list(anchor));
+        let joined = self.function.skeleton.join_marks(front, self.function.mark_list(anchor));
         self.change(Change::AnchorMarks(anchor, joined));
     }
 }

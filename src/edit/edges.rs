@@ -42,7 +42,8 @@ impl<D: Dialect> Editor<'_, D> {
             let inst = editor.terminator_of(editor.own(block)?);
             editor.check_new_label(inst, label).map_err(|it| it.in_block(block))?;
             let NewEdge { target, args, .. } = editor.new_edge(label, target.into())?;
-            let edge = editor.function.make_edge(label, target, &args);
+            let label = label.map(|ty| editor.intern(ty));
+            let edge = editor.function.skeleton.make_edge(label, target, &args);
             editor.change(Change::AttachEdge(inst, editor.edges_of(inst).len(), edge));
             Ok(edge)
         })
@@ -100,9 +101,10 @@ impl<D: Dialect> Editor<'_, D> {
         let mut passed = Vec::new();
         let mut params = HashMap::new();
         for (position, arg) in args.iter_mut().enumerate() {
-            let Some(caught) = self.caught_type(edge, *arg) else {
+            let Some(caught) = self.erased().caught_type(edge, *arg) else {
                 continue;
             };
+            let caught = self.terms.ty(caught);
             let (own, needed) = (self.ty(*arg), self.ty(self.params(target)[position]));
             let fits = |ty| types::fits(self.dialect(), ty, needed);
             if fits(own) && !self.is_own_result(inst, *arg) {

@@ -38,7 +38,7 @@ impl<D: Dialect> Editor<'_, D> {
         self.edit(|editor| {
             editor.check_op_or_call(inst, false)?;
             let mut types = editor.types_of(editor.results(inst));
-            types.push(rules::exception_type(editor.dialect())?);
+            types.push(rules::exception_type(&editor.terms)?);
             let head = editor.inst_block(inst);
             let new = editor.remake_inst(inst, &types, true);
 
@@ -50,7 +50,7 @@ impl<D: Dialect> Editor<'_, D> {
             // An instruction may use its own result, but only in unreachable code, which is exempt
             // from the dominance check.
             let operands = editor.operands(inst).to_vec();
-            editor.function.set_operands(new, &operands);
+            editor.function.skeleton.set_operands(new, &operands);
             editor.change(Change::UnplaceInst(inst));
             editor.terminate(
                 head,

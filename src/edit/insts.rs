@@ -6,7 +6,7 @@ use super::Editor;
 use super::change::Change;
 use super::handles::misuse;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Inst, Provenance, Signature, StoredKind, Value};
+use crate::ir::{Block, Dialect, Inst, Provenance, Signature, StoredKind, Ty, Value, show_op};
 use crate::verify::types::{self, Receiver};
 
 /// A place for an instruction.
@@ -74,11 +74,12 @@ impl<D: Dialect> Editor<'_, D> {
     ) -> Result<Inst, Error> {
         self.edit(|editor| {
             let args = editor.own_values(args.as_ref())?;
-            let receiver = Receiver::Callee(&callee.name);
+            let callee = editor.function.terms.intern_callee(callee);
+            let receiver = Receiver::Callee(callee.name);
             let params = callee.params.iter().copied();
             types::check_count(editor, receiver, args.len(), params.len())?;
-            types::mismatches(editor, receiver, &args, params).try_for_each(Err)?;
-            let kind = StoredKind::Call(editor.function.add_symbol(&callee.name, None));
+            types::mismatches(editor.erased(), receiver, &args, params).try_for_each(Err)?;
+            let kind = StoredKind::Call(editor.function.skeleton.add_symbol(callee.name, None));
             editor.insert_kind(at, kind, &args, &callee.returns)
         })
     }
@@ -86,6 +87,7 @@ impl<D: Dialect> Editor<'_, D> {
     /// Inserts a [`Kind::Assert`](crate::Kind::Assert), and returns its result, of type `ty`.
     #[track_caller]
     pub fn insert_assert(&mut self, at: At, value: Value, ty: D::Type) -> Result<Value, Error> {
+        let ty = self.intern(ty);
         self.edit(|editor| editor.insert_narrowing(at, StoredKind::Assert(ty), &[value], ty))
     }
 
@@ -101,6 +103,7 @@ impl<D: Dialect> Editor<'_, D> {
         live: impl AsRef<[Value]>,
     ) -> Result<Value, Error> {
         let operands = [&[value], live.as_ref()].concat();
+        let ty = self.intern(ty);
         self.edit(|editor| {
             editor.insert_narrowing(at, StoredKind::Guard { ty, exit }, &operands, ty)
         })
@@ -174,6 +177,7 @@ impl<D: Dialect> Editor<'_, D> {
             for (result, ty) in editor.results(inst).take(count).zip(types) {
                 editor.retype(result, ty);
             }
+            let op = editor.function.terms.add_op(op);
             editor.change(Change::SetInst(inst, StoredKind::Op(op), operands));
             Ok(())
         })
@@ -192,15 +196,17 @@ impl<D: Dialect> Editor<'_, D> {
     fn insert_checked(&mut self, at: At, op: D::Op, operands: &[Value]) -> Result<Inst, Error> {
         let operands = self.own_values(operands)?;
         let results = self.result_types(&op, &operands)?;
+        let terms = &mut self.function.terms;
+        let (op, results) = (terms.add_op(op), terms.intern_all(&results));
         self.insert_kind(at, StoredKind::Op(op), &operands, &results)
     }
 
     fn insert_narrowing(
         &mut self,
         at: At,
-        kind: StoredKind<D::Op, D::Type>,
+        kind: StoredKind,
         operands: &[Value],
-        ty: D::Type,
+        ty: Ty,
     ) -> Result<Value, Error> {
         let inst = self.insert_kind(at, kind, &self.own_values(operands)?, &[ty])?;
         Ok(self.results(inst).next().expect("it has one result"))
@@ -209,9 +215,9 @@ impl<D: Dialect> Editor<'_, D> {
     fn insert_kind(
         &mut self,
         at: At,
-        kind: StoredKind<D::Op, D::Type>,
+        kind: StoredKind,
         operands: &[Value],
-        results: &[D::Type],
+        results: &[Ty],
     ) -> Result<Inst, Error> {
         let before = self.inst_at(at)?;
         let inst = self.make_inst(kind, operands, results, self.provenance(before));
@@ -223,26 +229,21 @@ impl<D: Dialect> Editor<'_, D> {
     /// Makes an unplaced instruction that has no handlers.
     pub(super) fn make_inst(
         &mut self,
-        kind: StoredKind<D::Op, D::Type>,
+        kind: StoredKind,
         operands: &[Value],
-        results: &[D::Type],
+        results: &[Ty],
         provenance: Provenance,
     ) -> Inst {
-        self.function.set_provenance(provenance);
-        self.function.make_inst(None, kind, operands, results, false, self.pending.caller)
+        self.function.skeleton.set_provenance(provenance);
+        self.function.skeleton.make_inst(None, kind, operands, results, false, self.pending.caller)
     }
 
     /// Makes an unplaced instruction like `inst`, with no edges. Results take the names of its own.
-    pub(super) fn remake_inst(
-        &mut self,
-        inst: Inst,
-        results: &[D::Type],
-        has_handlers: bool,
-    ) -> Inst {
-        let kind = self.stored_kind(inst).clone();
+    pub(super) fn remake_inst(&mut self, inst: Inst, results: &[Ty], has_handlers: bool) -> Inst {
+        let kind = self.stored_kind(inst);
         let operands = self.operands(inst).to_vec();
         let origin = self.origin(inst);
-        let function = &mut *self.function;
+        let function = &mut self.function.skeleton;
         function.set_provenance(function.provenance(inst));
         let new = function.make_inst(None, kind, &operands, results, has_handlers, origin);
         for (old, new) in function.results(inst).zip(function.results(new)) {
@@ -255,15 +256,17 @@ impl<D: Dialect> Editor<'_, D> {
         self.change(Change::PlaceInst(inst, self.inst_block(before), Some(before)));
     }
 
-    pub(super) fn types_of(&self, values: impl IntoIterator<Item = Value>) -> Vec<D::Type> {
-        values.into_iter().map(|it| self.ty(it)).collect()
+    pub(super) fn types_of(&self, values: impl IntoIterator<Item = Value>) -> Vec<Ty> {
+        values.into_iter().map(|it| self.type_of(it)).collect()
     }
 
     fn result_types(&self, op: &D::Op, operands: &[Value]) -> Result<Vec<D::Type>, Error> {
-        let types = self.types_of(operands.iter().copied());
+        let types: Vec<_> = operands.iter().map(|&it| self.ty(it)).collect();
         let mut results = Vec::new();
         let outcome = self.dialect().check(op, &types, &mut results);
-        outcome.map_err(|reason| types::invalid_op(self, op, operands, &reason))?;
+        outcome.map_err(|reason| {
+            types::invalid_op(self.erased(), &show_op(self.dialect(), op), operands, &reason)
+        })?;
         Ok(results)
     }
 

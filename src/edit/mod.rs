@@ -80,7 +80,7 @@ impl<'f, D: Dialect> Editor<'f, D> {
             let error = report.errors()[0].clone().at_caller();
             return Err(error.note("only a function that verifies can be edited"));
         }
-        function.set_verified(true);
+        function.skeleton.set_verified(true);
         Ok(Self {
             function,
             history: transaction::History::default(),
@@ -103,7 +103,13 @@ impl<'f, D: Dialect> Editor<'f, D> {
 
     /// The undefined value of this type, which is available everywhere.
     pub fn undefined(&mut self, ty: D::Type) -> Value {
-        self.function.undefined(ty)
+        let ty = self.intern(ty);
+        self.function.skeleton.undefined(ty)
+    }
+
+    /// The function's number for `ty`.
+    fn intern(&mut self, ty: D::Type) -> crate::ir::Ty {
+        self.function.terms.intern(ty)
     }
 
     fn tree(&mut self) -> (&mut tree::Tree, tree::EditorView<'_, D>) {

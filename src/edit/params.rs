@@ -35,8 +35,9 @@ impl<D: Dialect> Editor<'_, D> {
             let edges = editor.incoming(block);
             let args = edges.map(|edge| editor.own_value(arg(editor, edge)));
             let args = args.collect::<Result<_, _>>()?;
-            let name = editor.function.add_symbol(name, None);
-            let param = editor.function.make_value(ty, name);
+            let name = editor.function.skeleton.add_symbol(name, None);
+            let ty = editor.intern(ty);
+            let param = editor.function.skeleton.make_value(ty, name);
             editor.push_param(block, param, args);
             Ok(param)
         })
@@ -100,9 +101,9 @@ impl<D: Dialect> Editor<'_, D> {
     }
 
     pub(super) fn make_value_like(&mut self, model: Value) -> Value {
-        let ty = self.ty(model);
+        let ty = self.type_of(model);
         let name = self.value_symbol(model);
-        self.function.make_value(ty, name)
+        self.function.skeleton.make_value(ty, name)
     }
 
     fn place_of_phi(&self, value: Value) -> Result<(Block, usize), Error> {

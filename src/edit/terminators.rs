@@ -88,7 +88,7 @@ impl<D: Dialect> Editor<'_, D> {
     fn set_terminator(
         &mut self,
         block: Block,
-        kind: StoredKind<D::Op, D::Type>,
+        kind: StoredKind,
         operands: &[Value],
         targets: Vec<(Label<D::Type>, Target<'_>)>,
     ) -> Result<(), Error> {
@@ -133,8 +133,10 @@ impl<D: Dialect> Editor<'_, D> {
 
     /// Ends an unterminated block in a new instruction, with these edges.
     pub(super) fn terminate(&mut self, block: Block, inst: Inst, edges: &[NewEdge<D>]) {
-        let edges = edges.iter().map(|it| (it.label, it.target, &*it.args));
-        self.function.make_edges(inst, edges);
+        let crate::ir::Function { skeleton, terms } = &mut *self.function;
+        let edges =
+            edges.iter().map(|it| (it.label.map(|ty| terms.intern(ty)), it.target, &*it.args));
+        skeleton.make_edges(inst, edges);
         self.change(Change::PlaceInst(inst, block, None));
     }
 

@@ -71,9 +71,10 @@ impl<D: Dialect> Editor<'_, D> {
     #[track_caller]
     pub fn set_stated_type(&mut self, inst: Inst, ty: D::Type) -> Result<(), Error> {
         self.edit(|editor| {
-            let kind = match *editor.stored_kind(editor.own(inst)?) {
-                StoredKind::Assert(_) => StoredKind::Assert(ty),
-                StoredKind::Guard { exit, .. } => StoredKind::Guard { ty, exit },
+            let stated = editor.intern(ty);
+            let kind = match editor.stored_kind(editor.own(inst)?) {
+                StoredKind::Assert(_) => StoredKind::Assert(stated),
+                StoredKind::Guard { exit, .. } => StoredKind::Guard { ty: stated, exit },
                 _ => return Err(misuse("only a guard or an assertion states a type").on_inst(inst)),
             };
             editor.change(Change::SetInst(inst, kind, editor.operands(inst).to_vec()));

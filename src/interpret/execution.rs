@@ -169,7 +169,8 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
             && !self.has_type(datum, ty)?
         {
             let function = self.frame.function;
-            let (value, ty) = (function.show_value(value), function.show_type(ty));
+            let (value, ty) =
+                (function.show_value(value), crate::ir::show_type(function.dialect(), ty));
             return Err(trap(format!("{value} lacks its asserted type {ty}")));
         }
         self.frame.copy(&[value], &mut self.passing)?;

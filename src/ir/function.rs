@@ -1,16 +1,8 @@
-//! The tables that make up a function.
+//! A function: its skeleton, which has no type parameter, and the dialect's terms beside it.
 
-use alloc::{boxed::Box, string::String, vec::Vec};
-use core::{ops::Range, panic::Location};
+use core::ops::{Deref, Range};
 
-use hashbrown::HashMap;
-
-use super::debug::DebugInfo;
-use super::links::Links;
-use super::names::{Numbering, Symbols};
-use super::pool::{List, Pool};
-use super::{Block, Dialect, Edge, Inst, Label, Link, Owner, Ownership, StoredKind, Symbol, Value};
-use crate::table::{LeanVec, Table};
+use super::{AnyFunction, Block, Dialect, Inst, Kind, Skeleton, StoredKind, Terms, Value};
 
 /// A function in SSA form, as [`Builder::finish`](crate::Builder::finish) returns it.
 ///
@@ -38,37 +30,125 @@ use crate::table::{LeanVec, Table};
 /// caller's line, and so does asking for the block of a deleted instruction or edge.
 /// [`contains`](Self::contains) tests a handle. Building and editing return errors instead.
 pub struct Function<D: Dialect> {
-    pub(super) dialect: D,
-    pub(super) ownership: Ownership,
-    pub(super) name: String,
-    pub(super) returns: Vec<D::Type>,
-    pub(super) is_verified: bool,
+    pub(crate) skeleton: Skeleton,
+    pub(crate) terms: Terms<D>,
+}
 
-    pub(super) blocks: Table<Block, BlockData>,
-    pub(super) edges: Table<Edge, EdgeData>,
-    pub(super) insts: Table<Inst, InstData<D::Op, D::Type>>,
-    pub(super) values: Table<Value, ValueData<D::Type>>,
-    pub(super) layout: Ends<Block>,
-    /// The block that [`push_inst`](Self::push_inst) appends to.
-    pub(super) tail: Link<Block>,
-    /// None while the instructions are [packed](super::links).
-    pub(super) links: Option<Box<Links>>,
+// The skeleton has no public method, so this serves only the library.
+#[doc(hidden)]
+impl<D: Dialect> Deref for Function<D> {
+    type Target = Skeleton;
 
-    pub(super) operands: Pool<Value>,
-    pub(super) args: Pool<Value>,
-    pub(super) params: Pool<Value>,
-    pub(super) successors: Pool<Edge>,
-    pub(super) labels: LeanVec<Label<D::Type>>,
-    pub(super) undefined: HashMap<D::Type, Value>,
-    /// Each header's merge and continue target. It may be shorter than `blocks`.
-    pub(super) merges: Table<Block, [Link<Block>; 2]>,
+    #[inline(always)]
+    fn deref(&self) -> &Skeleton {
+        &self.skeleton
+    }
+}
 
-    pub(super) symbols: Symbols,
-    /// The spans of the first instructions. The rest have `current_span`.
-    pub(super) spans: Table<Inst, Option<Span>>,
-    pub(super) current_span: Option<Span>,
-    pub(super) numbering: Option<Box<Numbering>>,
-    pub(super) debug: Option<Box<DebugInfo<D::Type>>>,
+impl<D: Dialect> Function<D> {
+    /// A function with no blocks. The first block that is made must be placed first: it is the
+    /// entry.
+    pub(crate) fn new(dialect: D, name: &str) -> Self {
+        let mut function = Self { skeleton: Skeleton::blank(), terms: Terms::new(dialect) };
+        function.skeleton.reset(name);
+        function.terms.reset();
+        function
+    }
+
+    /// The function for code that is compiled once, and so cannot name the dialect.
+    #[inline]
+    pub(crate) fn erased(&self) -> AnyFunction<'_> {
+        self.typed().erased()
+    }
+
+    #[inline(always)]
+    pub(crate) fn typed(&self) -> FunctionRef<'_, D> {
+        FunctionRef { skeleton: &self.skeleton, terms: &self.terms }
+    }
+
+    pub(crate) fn set_return_types(&mut self, types: impl IntoIterator<Item = D::Type>) {
+        let types = types.into_iter().map(|ty| self.terms.intern(ty));
+        self.skeleton.set_return_types(types.collect());
+        self.terms.set_returns(self.skeleton.return_types());
+    }
+
+    pub(crate) fn set_type(&mut self, value: Value, ty: D::Type) {
+        self.skeleton.set_type(value, self.terms.intern(ty));
+    }
+
+    /// A copy with the same owner, which is quicker to query than a clone. It must
+    /// [part](Skeleton::part_from_twin) before a user gets it.
+    pub(crate) fn twin(&self) -> Self {
+        Self { skeleton: self.skeleton.twin(), terms: self.terms.clone() }
+    }
+}
+
+/// The clone accepts the handles that exist now. Those that either makes later are its own.
+impl<D: Dialect> Clone for Function<D> {
+    fn clone(&self) -> Self {
+        let mut clone = self.twin();
+        clone.skeleton.part_from_twin();
+        clone
+    }
+}
+
+/// The two parts of a function, which a builder keeps apart until the end.
+pub(crate) struct FunctionRef<'f, D: Dialect> {
+    pub(crate) skeleton: &'f Skeleton,
+    pub(crate) terms: &'f Terms<D>,
+}
+
+impl<D: Dialect> Clone for FunctionRef<'_, D> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+impl<D: Dialect> Copy for FunctionRef<'_, D> {}
+
+impl<'f, D: Dialect> Deref for FunctionRef<'f, D> {
+    type Target = &'f Skeleton;
+
+    #[inline(always)]
+    fn deref(&self) -> &&'f Skeleton {
+        &self.skeleton
+    }
+}
+
+impl<'f, D: Dialect> FunctionRef<'f, D> {
+    pub(crate) fn erased(self) -> AnyFunction<'f> {
+        AnyFunction { skeleton: self.skeleton, terms: self.terms }
+    }
+
+    #[inline(always)]
+    pub(crate) fn dialect(self) -> &'f D {
+        self.terms.dialect()
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn ty(self, value: Value) -> D::Type {
+        self.terms.ty(self.skeleton.ty(value))
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn kind(self, inst: Inst) -> Kind<'f, D> {
+        let Self { skeleton, terms } = self;
+        match skeleton.stored_kind(skeleton.own(inst)) {
+            StoredKind::Op(op) => Kind::Op(terms.op(op)),
+            StoredKind::Call(callee) => Kind::Call(skeleton.symbols.name(callee)),
+            StoredKind::Assert(ty) => Kind::Assert(terms.ty(ty)),
+            StoredKind::Guard { ty, exit } => Kind::Guard { ty: terms.ty(ty), exit },
+            StoredKind::ExitUnless { exit } => Kind::ExitUnless { exit },
+            StoredKind::Exit { exit } => Kind::Exit { exit },
+            StoredKind::Jump => Kind::Jump,
+            StoredKind::Branch => Kind::Branch,
+            StoredKind::Switch => Kind::Switch,
+            StoredKind::Return => Kind::Return,
+            StoredKind::Throw => Kind::Throw,
+            StoredKind::Unreachable => Kind::Unreachable,
+        }
+    }
 }
 
 /// A range in the source text that the front-end is lowering, in units of its choice.
@@ -93,107 +173,4 @@ pub struct Merge {
     pub block: Block,
     /// Where the next iteration begins, if the construct is a loop.
     pub continue_target: Option<Block>,
-}
-
-/// The line of the front-end that made something. Parsed text has none.
-pub(crate) type Origin = Option<&'static Location<'static>>;
-
-/// The two ends of a doubly linked list, or a member's two neighbours.
-#[derive(Clone, Copy)]
-pub(super) struct Ends<H> {
-    pub(super) front: Link<H>,
-    pub(super) back: Link<H>,
-}
-
-impl<H> Ends<H> {
-    pub(super) const NONE: Self = Self { front: Link::NONE, back: Link::NONE };
-}
-
-#[derive(Clone)]
-pub(super) struct BlockData {
-    pub(super) name: Symbol,
-    pub(super) placed: bool,
-    pub(super) neighbours: Ends<Block>,
-    /// Its instructions, while those are packed.
-    pub(super) insts: Range<u32>,
-    pub(super) incoming: Ends<Edge>,
-    pub(super) params: List,
-}
-
-#[derive(Clone)]
-pub(super) struct EdgeData {
-    /// The terminator that the edge leaves. None once the edge is deleted.
-    pub(super) inst: Link<Inst>,
-    pub(super) target: Link<Block>,
-    pub(super) neighbours: Ends<Edge>,
-    pub(super) args: List,
-    /// An index into `labels`, past their end for [`Label::Plain`].
-    pub(super) label: u32,
-}
-
-#[derive(Clone)]
-pub(super) struct InstData<Op, Type> {
-    pub(super) kind: StoredKind<Op, Type>,
-    pub(super) origin: Origin,
-    pub(super) block: Link<Block>,
-    pub(super) first_result: u32,
-    /// Where its lists begin in their pools, while instructions are packed.
-    pub(super) first_operand: u32,
-    pub(super) first_edge: u32,
-}
-
-#[derive(Clone)]
-pub(super) struct ValueData<Type> {
-    pub(super) ty: Type,
-    pub(super) source: Source,
-    /// The instruction, the parameter's number or the replacement, as `source` says.
-    pub(super) detail: u32,
-    /// The block that must dominate the value's uses. A terminator's result has none.
-    pub(super) block: Link<Block>,
-    pub(super) name: Symbol,
-    /// While it is being built, a block in which it is available whatever edges follow: its own, or
-    /// the last that read it from a variable. It is here so that a use reads one record.
-    pub(super) seen_in: Link<Block>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Source {
-    Result,
-    Param,
-    Undefined,
-    /// A phi that is not among its block's parameters, because it may yet fold.
-    Pending,
-    /// A folded phi.
-    Alias,
-    /// A deleted parameter, or a name that parsed text never defines.
-    Nowhere,
-}
-
-impl BlockData {
-    pub(super) fn is_placed<D: Dialect>(&self, _: &Function<D>) -> bool {
-        self.placed
-    }
-}
-
-impl EdgeData {
-    pub(super) fn is_placed<D: Dialect>(&self, function: &Function<D>) -> bool {
-        self.inst.get().is_some_and(|inst| function.insts[inst].block.is_some())
-    }
-}
-
-impl<Op, Type> InstData<Op, Type> {
-    pub(super) fn is_placed<D: Dialect>(&self, _: &Function<D>) -> bool {
-        self.block.is_some()
-    }
-}
-
-impl<Type> ValueData<Type> {
-    pub(super) fn is_placed<D: Dialect>(&self, function: &Function<D>) -> bool {
-        match self.source {
-            Source::Result => function.insts[Inst::of(self.detail, Owner::ANY)].block.is_some(),
-            Source::Param => self.block.get().is_some_and(|block| function.blocks[block].placed),
-            Source::Undefined | Source::Pending => true,
-            Source::Alias | Source::Nowhere => false,
-        }
-    }
 }

@@ -2,22 +2,34 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Block, Dialect, Function};
+use super::{Block, Dialect, Function, Skeleton};
 use crate::graph::{Adjacency, Graph};
+
+impl Graph for Skeleton {
+    type Node = Block;
+
+    fn entry(&self) -> Block {
+        Skeleton::entry(self)
+    }
+
+    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        Skeleton::successors(self, block)
+    }
+}
 
 impl<D: Dialect> Graph for Function<D> {
     type Node = Block;
 
     fn entry(&self) -> Block {
-        Function::entry(self)
+        self.skeleton.entry()
     }
 
     fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        Function::successors(self, block)
+        self.skeleton.successors(block)
     }
 }
 
-impl<D: Dialect> Function<D> {
+impl Skeleton {
     /// The blocks and edges alone. Each block's node has its index.
     pub(crate) fn block_graph(&self) -> Adjacency {
         let mut graph = Adjacency::new(self.block_bound(), 0, self.edge_bound());

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use cranelift_entity::EntityRef;
 
-use super::{Dialect, Function, Owner};
+use super::{Owner, Skeleton};
 
 macro_rules! handle {
     ($(#[$doc:meta])* $name:ident, $prefix:literal) => {
@@ -103,10 +103,14 @@ handle!(
 ///
 /// The keys that an [entity map](crate::entity) gives back are bare indices. Such a key equals the
 /// handle with its index in any function, so give each function its own maps.
+///
+/// For the same reason, one set or sorted list must not mix bare keys with the handles of several
+/// functions. A key can equal two handles that differ from each other, so what such a set holds
+/// would depend on the order of insertion.
 pub trait Handle: EntityRef + core::fmt::Debug + sealed::Sealed {}
 
 pub(super) mod sealed {
-    use super::{Dialect, Function, Owner};
+    use super::{Owner, Skeleton};
 
     #[allow(unreachable_pub, reason = "a supertrait that callers cannot name")]
     #[allow(private_interfaces, reason = "nor can they call its methods")]
@@ -115,10 +119,10 @@ pub(super) mod sealed {
         const KIND: usize;
         fn owner(self) -> Owner;
         /// Whether `function` made this handle, even if it has since been deleted.
-        fn belongs_to<D: Dialect>(self, function: &Function<D>) -> bool;
+        fn belongs_to(self, function: &Skeleton) -> bool;
         /// Whether a handle that belongs to `function` is still part of it.
-        fn remains_in<D: Dialect>(self, function: &Function<D>) -> bool;
-        fn owned_by<D: Dialect>(index: u32, function: &Function<D>) -> Self;
+        fn remains_in(self, function: &Skeleton) -> bool;
+        fn owned_by(index: u32, function: &Skeleton) -> Self;
     }
 }
 
@@ -133,14 +137,14 @@ macro_rules! stored_in {
                 self.owner
             }
             #[inline]
-            fn belongs_to<D: Dialect>(self, function: &Function<D>) -> bool {
+            fn belongs_to(self, function: &Skeleton) -> bool {
                 function.ownership.admits(self) && self.index() < function.$table.len()
             }
-            fn remains_in<D: Dialect>(self, function: &Function<D>) -> bool {
+            fn remains_in(self, function: &Skeleton) -> bool {
                 function.$table[self].is_placed(function)
             }
             #[inline]
-            fn owned_by<D: Dialect>(index: u32, function: &Function<D>) -> Self {
+            fn owned_by(index: u32, function: &Skeleton) -> Self {
                 Self::of(index, function.ownership.of::<Self>(index))
             }
         }

@@ -1,23 +1,26 @@
 //! Reading the parts of a function that only the library sees.
 
-use super::function::Source;
+use super::skeleton::Source;
 use super::{
-    Block, Dialect, Edge, Function, Handle, Inst, Link, Origin, Owner, Ownership, Symbol, Value,
+    Block, Edge, Handle, Inst, Link, Origin, Owner, Ownership, Skeleton, Symbol, Ty, Value,
 };
 
-impl<D: Dialect> Function<D> {
+impl Skeleton {
+    /// Panics unless this function made `handle`.
     #[inline]
     #[track_caller]
     pub(crate) fn own<H: Handle>(&self, handle: H) -> H {
-        #[cold]
-        #[track_caller]
-        fn foreign(handle: &dyn core::fmt::Debug, function: &str) -> ! {
-            panic!("{handle:?} belongs to another function, not to `{function}`")
-        }
         if !self.made(handle) {
-            foreign(&{ handle }, &self.name);
+            self.panic_at_foreign(&{ handle });
         }
         handle
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn panic_at_foreign(&self, handle: &dyn core::fmt::Debug) -> ! {
+        panic!("{}", super::belongs_elsewhere(format_args!("{handle:?}"), &self.name))
     }
 
     /// Whether this function made `handle`, even if it has since been deleted.
@@ -43,6 +46,7 @@ impl<D: Dialect> Function<D> {
     }
 
     /// Whether the function is known to pass `verify`, so that the library need not run it again.
+    #[inline]
     pub(crate) fn is_verified(&self) -> bool {
         self.is_verified
     }
@@ -59,30 +63,37 @@ impl<D: Dialect> Function<D> {
     }
 
     /// One more than the largest index of a block, deleted and unplaced ones included.
+    #[inline]
     pub(crate) fn block_bound(&self) -> usize {
         self.blocks.len()
     }
 
+    #[inline]
     pub(crate) fn edge_bound(&self) -> usize {
         self.edges.len()
     }
 
+    #[inline]
     pub(crate) fn inst_bound(&self) -> usize {
         self.insts.len()
     }
 
+    #[inline]
     pub(crate) fn value_bound(&self) -> usize {
         self.values.len()
     }
 
+    #[inline]
     pub(crate) fn next_block(&self, block: Block) -> Option<Block> {
         self.follow(self.blocks[block].neighbours.back)
     }
 
+    #[inline]
     pub(crate) fn next_inst(&self, inst: Inst) -> Option<Inst> {
         self.follow(self.inst_neighbours(inst).back)
     }
 
+    #[inline]
     pub(crate) fn previous_inst(&self, inst: Inst) -> Option<Inst> {
         self.follow(self.inst_neighbours(inst).front)
     }
@@ -100,6 +111,7 @@ impl<D: Dialect> Function<D> {
         self.follow(self.edges[self.own(edge)].inst).expect("the edge has been deleted")
     }
 
+    #[inline]
     pub(crate) fn origin(&self, inst: Inst) -> Origin {
         self.insts[inst].origin
     }
@@ -109,7 +121,7 @@ impl<D: Dialect> Function<D> {
     }
 
     /// The block that must dominate the uses of `value`: the entry for an undefined one, and none
-    /// for a deleted one. A folded phi keeps its own block. A terminator's result has the target of
+    /// for a deleted one. A removed phi keeps its own block. A terminator's result has the target of
     /// its normal edge, unless it is the exception or another edge enters that block.
     #[inline]
     pub(crate) fn home(&self, value: Value) -> Option<Block> {
@@ -117,37 +129,39 @@ impl<D: Dialect> Function<D> {
         if !data.block.is_some() {
             return self.home_past_edge(value);
         }
-        match self.links.is_some() && data.source == Source::Result {
+        match self.links.is_some() && data.is(Source::Result) {
             true => self.block_in(data.block),
             false => self.follow(data.block),
         }
     }
 
-    /// Whether `value` is a phi, or was one until it folded. It need not have been placed.
+    /// Whether `value` is a phi, or was one until it was removed. It need not have been placed.
     #[inline]
     pub(crate) fn is_phi(&self, value: Value) -> bool {
         let data = &self.values[value];
-        !matches!(data.source, Source::Result | Source::Undefined) && data.block.raw() != 0
+        !matches!(data.source(), Source::Result | Source::Undefined) && data.block.raw() != 0
     }
 
     /// Like [`ty`](Self::ty), for a value that the function itself has given.
     #[inline(always)]
-    pub(crate) fn type_of(&self, value: Value) -> D::Type {
-        self.values[value].ty
+    pub(crate) fn type_of(&self, value: Value) -> Ty {
+        self.values[value].ty()
     }
 
     /// The type of `value`, if this function, which is no clone, made it.
     #[inline(always)]
-    pub(crate) fn type_if_made(&self, value: Value) -> Option<D::Type> {
+    pub(crate) fn type_if_made(&self, value: Value) -> Option<Ty> {
         let data = self.values.get(value)?;
-        self.owner().admits(value.owner).then_some(data.ty)
+        self.owner().admits(value.owner).then_some(data.ty())
     }
 
-    /// The type of `value`, if this function, which is no clone, made it and last saw it in `block`.
+    /// The type of `value`, if this function, which is no clone, made it and it is sure to be
+    /// available in `block`: it was last seen there, or the entry defines it.
     #[inline(always)]
-    pub(crate) fn type_if_seen_in(&self, value: Value, block: Block) -> Option<D::Type> {
+    pub(crate) fn type_if_available(&self, value: Value, block: Block) -> Option<Ty> {
         let data = self.values.get(value)?;
-        (value.owner == self.owner() && data.seen_in == block.into()).then_some(data.ty)
+        let is_available = (data.seen_in == block.into()) | (data.block.raw() == 0);
+        (value.owner == self.owner() && is_available).then_some(data.ty())
     }
 
     /// How many parameters `block` has, if this function, which is no clone, made it.
@@ -162,6 +176,7 @@ impl<D: Dialect> Function<D> {
         self.values[self.own(value)].name
     }
 
+    #[inline]
     pub(crate) fn symbol_name(&self, symbol: Symbol) -> Option<&str> {
         Some(self.symbols.name(symbol)).filter(|name| !name.is_empty())
     }
@@ -178,7 +193,7 @@ impl<D: Dialect> Function<D> {
     }
 
     /// Every block that was ever made, placed or not.
-    pub(crate) fn all_blocks(&self) -> impl Iterator<Item = Block> + use<D> {
+    pub(crate) fn all_blocks(&self) -> impl Iterator<Item = Block> + use<> {
         let ownership = self.ownership.clone();
         let indices = 0..self.blocks.len() as u32;
         indices.map(move |index| Block::of(index, ownership.of::<Block>(index)))

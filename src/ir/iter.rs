@@ -3,22 +3,24 @@
 //! They are named types because an opaque one keeps its borrow to the end of the statement, which
 //! would forbid `editor.delete(editor.insts(block).next().unwrap())`.
 
-use core::slice;
+use core::{marker::PhantomData, slice};
 
 use cranelift_entity::EntityRef;
 
-use super::{Block, Dialect, Edge, Function, Inst, Link};
+use super::{Block, Edge, Inst, Link, Skeleton};
 
-/// The result of [`Function::blocks`].
+/// The result of [`Function::blocks`](crate::Function::blocks).
 #[derive(Clone)]
-pub struct Blocks<'f, D: Dialect> {
-    pub(super) function: &'f Function<D>,
-    pub(super) next: Link<Block>,
+pub struct Blocks<'f, D> {
+    function: &'f Skeleton,
+    dialect: PhantomData<&'f D>,
+    next: Link<Block>,
 }
 
-impl<D: Dialect> Iterator for Blocks<'_, D> {
+impl<D> Iterator for Blocks<'_, D> {
     type Item = Block;
 
+    #[inline]
     fn next(&mut self) -> Option<Block> {
         let block = self.function.follow(self.next)?;
         self.next = self.function.blocks[block].neighbours.back;
@@ -26,14 +28,15 @@ impl<D: Dialect> Iterator for Blocks<'_, D> {
     }
 }
 
-/// The result of [`Function::incoming`].
+/// The result of [`Function::incoming`](crate::Function::incoming).
 #[derive(Clone)]
-pub struct Incoming<'f, D: Dialect> {
-    pub(super) function: &'f Function<D>,
-    pub(super) next: Link<Edge>,
+pub struct Incoming<'f, D> {
+    function: &'f Skeleton,
+    dialect: PhantomData<&'f D>,
+    next: Link<Edge>,
 }
 
-impl<D: Dialect> Iterator for Incoming<'_, D> {
+impl<D> Iterator for Incoming<'_, D> {
     type Item = Edge;
 
     #[inline]
@@ -44,26 +47,28 @@ impl<D: Dialect> Iterator for Incoming<'_, D> {
     }
 }
 
-/// The result of [`Function::predecessors`].
+/// The result of [`Function::predecessors`](crate::Function::predecessors).
 #[derive(Clone)]
-pub struct Predecessors<'f, D: Dialect>(pub(super) Incoming<'f, D>);
+pub struct Predecessors<'f, D>(pub(super) Incoming<'f, D>);
 
-impl<D: Dialect> Iterator for Predecessors<'_, D> {
+impl<D> Iterator for Predecessors<'_, D> {
     type Item = Block;
 
+    #[inline]
     fn next(&mut self) -> Option<Block> {
         self.0.next().map(|edge| self.0.function.source(edge))
     }
 }
 
-/// The result of [`Function::successors`].
+/// The result of [`Function::successors`](crate::Function::successors).
 #[derive(Clone)]
-pub struct Successors<'f, D: Dialect> {
-    pub(super) function: &'f Function<D>,
-    pub(super) edges: slice::Iter<'f, Edge>,
+pub struct Successors<'f, D> {
+    function: &'f Skeleton,
+    dialect: PhantomData<&'f D>,
+    edges: slice::Iter<'f, Edge>,
 }
 
-impl<D: Dialect> Iterator for Successors<'_, D> {
+impl<D> Iterator for Successors<'_, D> {
     type Item = Block;
 
     #[inline]
@@ -76,15 +81,16 @@ impl<D: Dialect> Iterator for Successors<'_, D> {
     }
 }
 
-/// The result of [`Function::insts`].
+/// The result of [`Function::insts`](crate::Function::insts).
 #[derive(Clone)]
-pub struct Insts<'f, D: Dialect> {
-    pub(super) function: &'f Function<D>,
-    pub(super) front: Link<Inst>,
-    pub(super) back: Link<Inst>,
+pub struct Insts<'f, D> {
+    function: &'f Skeleton,
+    dialect: PhantomData<&'f D>,
+    front: Link<Inst>,
+    back: Link<Inst>,
 }
 
-impl<D: Dialect> Insts<'_, D> {
+impl<D> Insts<'_, D> {
     pub(crate) fn is_done(&self) -> bool {
         !self.front.is_some()
     }
@@ -98,7 +104,7 @@ impl<D: Dialect> Insts<'_, D> {
     }
 }
 
-impl<D: Dialect> Iterator for Insts<'_, D> {
+impl<D> Iterator for Insts<'_, D> {
     type Item = Inst;
 
     #[inline]
@@ -114,12 +120,43 @@ impl<D: Dialect> Iterator for Insts<'_, D> {
     }
 }
 
-impl<D: Dialect> DoubleEndedIterator for Insts<'_, D> {
+impl<D> DoubleEndedIterator for Insts<'_, D> {
     fn next_back(&mut self) -> Option<Inst> {
         let inst = self.function.follow(self.back)?;
         if !self.end_if_last() {
             self.back = self.function.inst_neighbours(inst).front;
         }
         Some(inst)
+    }
+}
+
+/// A skeleton makes each iterator for no dialect, and a function's query passes it on for its own.
+macro_rules! constructors {
+    ($($name:ident { $($field:ident: $ty:ty),* })*) => {$(
+        impl<'f> $name<'f, ()> {
+            #[inline(always)]
+            pub(super) fn new(function: &'f Skeleton, $($field: $ty),*) -> Self {
+                Self { function, dialect: PhantomData, $($field),* }
+            }
+
+            #[inline(always)]
+            pub(super) fn of_dialect<D>(self) -> $name<'f, D> {
+                $name { function: self.function, dialect: PhantomData, $($field: self.$field),* }
+            }
+        }
+    )*};
+}
+
+constructors! {
+    Blocks { next: Link<Block> }
+    Incoming { next: Link<Edge> }
+    Successors { edges: slice::Iter<'f, Edge> }
+    Insts { front: Link<Inst>, back: Link<Inst> }
+}
+
+impl<'f> Predecessors<'f, ()> {
+    #[inline(always)]
+    pub(super) fn of_dialect<D>(self) -> Predecessors<'f, D> {
+        Predecessors(self.0.of_dialect())
     }
 }

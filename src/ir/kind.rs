@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::{Block, Dialect, Edge, Inst, Symbol};
+use super::{Block, Dialect, Edge, Inst, OpId, Symbol, Ty};
 
 /// What an instruction does.
 ///
@@ -76,14 +76,14 @@ impl<D: Dialect> fmt::Debug for Kind<'_, D> {
     }
 }
 
-/// The owned form of [`Kind`].
-#[derive(Clone, Debug)]
+/// A [`Kind`] in any dialect, with its op or type given by number.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[allow(unreachable_pub, private_interfaces, missing_docs, reason = "only `internals` exports it")]
-pub enum StoredKind<Op, Type> {
-    Op(Op),
+pub enum StoredKind {
+    Op(OpId),
     Call(Symbol),
-    Assert(Type),
-    Guard { ty: Type, exit: u32 },
+    Assert(Ty),
+    Guard { ty: Ty, exit: u32 },
     ExitUnless { exit: u32 },
     Exit { exit: u32 },
     Jump,
@@ -94,7 +94,7 @@ pub enum StoredKind<Op, Type> {
     Unreachable,
 }
 
-impl<Op, Type> StoredKind<Op, Type> {
+impl StoredKind {
     #[inline]
     pub(crate) fn always_terminates(&self) -> bool {
         !matches!(
@@ -119,6 +119,19 @@ pub enum Label<Type> {
     Catch(Type),
     /// When no earlier edge catches an exception.
     CatchAll,
+}
+
+impl<Type> Label<Type> {
+    /// The same label, with another form of its type.
+    #[inline]
+    pub(crate) fn map<Other>(self, convert: impl FnOnce(Type) -> Other) -> Label<Other> {
+        match self {
+            Self::Plain => Label::Plain,
+            Self::Case(key) => Label::Case(key),
+            Self::Catch(ty) => Label::Catch(convert(ty)),
+            Self::CatchAll => Label::CatchAll,
+        }
+    }
 }
 
 /// Where a value comes from.

@@ -6,11 +6,11 @@ use core::ops::IndexMut;
 
 use cranelift_entity::EntityRef;
 
-use super::function::{BlockData, EdgeData, Ends};
 use super::links::{InstLinks, Links};
-use super::{Block, Dialect, Edge, Function, Inst, Link};
+use super::skeleton::{BlockData, EdgeData, Ends};
+use super::{Block, Edge, Inst, Link, Skeleton};
 
-impl<D: Dialect> Function<D> {
+impl Skeleton {
     /// Puts `block` in front of `before`, or last.
     #[inline(always)]
     pub(crate) fn place_block(&mut self, block: Block, before: Option<Block>) {
@@ -32,7 +32,7 @@ impl<D: Dialect> Function<D> {
                 self.link_edge(self.edges_of(inst)[position], None);
             }
         } else {
-            self.set_result_homes(inst, self.room_of(block));
+            self.set_result_homes(inst, self.list_of(block));
         }
     }
 
@@ -50,7 +50,7 @@ impl<D: Dialect> Function<D> {
         self.unlink_inst(inst);
         self.link_inst(inst, block, None);
         if !self.is_terminator(inst) {
-            self.set_result_homes(inst, self.room_of(block));
+            self.set_result_homes(inst, self.list_of(block));
         }
     }
 
@@ -93,7 +93,7 @@ impl<D: Dialect> Function<D> {
     pub(super) fn link_inst(&mut self, inst: Inst, block: Block, before: Option<Inst>) {
         let Links { blocks, insts, .. } = self.links_mut();
         link(insts, &mut blocks[block], inst, before);
-        self.insts[inst].block = self.room_of(block);
+        self.insts[inst].block = self.list_of(block);
     }
 
     fn unlink_inst(&mut self, inst: Inst) {

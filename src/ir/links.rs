@@ -1,17 +1,20 @@
 //! The two forms of a function's instructions.
 //!
 //! A builder nearly always fills one block at a time, from its start to its end. So instructions
-//! are *packed*: a block is a range of them, and each one's operands and edges end where the next
+//! are *packed*: a block is a range of them, and each one's operands end where the next
 //! one's begin. The first change that does not fit that form *links* the function, which gives each
 //! instruction its neighbours and lists of its own. That takes one pass, and is never undone.
+//!
+//! Linking every function from the start would take 25% more instructions to build SQLite's
+//! functions, and 21% more peak heap.
 
 use alloc::boxed::Box;
 
 use cranelift_entity::EntityRef;
 
-use super::function::{Ends, Source, ValueData};
 use super::pool::List;
-use super::{Block, Dialect, Function, Inst, Link, Permutation, Value, Values};
+use super::skeleton::{Ends, Source, ValueData};
+use super::{Block, Inst, Link, Permutation, Skeleton, Value, Values};
 use crate::table::Table;
 
 #[derive(Clone)]
@@ -19,8 +22,8 @@ pub(super) struct Links {
     /// Each block's first and last instruction.
     pub(super) blocks: Table<Block, Ends<Inst>>,
     pub(super) insts: Table<Inst, InstLinks>,
-    /// Each block's [room](super::rooms).
-    pub(super) rooms: Permutation,
+    /// Each block's [instruction list](super::inst_lists).
+    pub(super) lists: Permutation,
 }
 
 #[derive(Clone)]
@@ -35,7 +38,7 @@ pub(super) struct InstLinks {
 /// The end of the range of the block that is being appended to, so that appending need not move it.
 pub(super) const OPEN_END: u32 = u32::MAX;
 
-impl<D: Dialect> Function<D> {
+impl Skeleton {
     #[inline]
     pub(super) fn links_mut(&mut self) -> &mut Links {
         if self.links.is_none() {
@@ -55,7 +58,7 @@ impl<D: Dialect> Function<D> {
         let mut links = Links {
             blocks: Table::from_iter(self.blocks.ids().map(|block| self.inst_ends(block))),
             insts: Table::from_iter(self.insts.ids().map(unlinked)),
-            rooms: Permutation::default(),
+            lists: Permutation::default(),
         };
         for ends in links.blocks.items() {
             for index in ends.front.raw()..ends.back.raw() {
@@ -118,10 +121,7 @@ impl<D: Dialect> Function<D> {
         if let Some(links) = &self.links {
             return links.insts[inst].edges;
         }
-        let (data, next) = (&self.insts[inst], self.insts.items().get(inst.index() + 1));
-        let end = next.map_or(self.successors.len(), |it| it.first_edge);
-        let is_terminator = (data.first_edge != end) | data.kind.always_terminates();
-        is_terminator.then(|| List::between(data.first_edge, end))
+        self.packed_edges(inst)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -141,7 +141,7 @@ impl<D: Dialect> Function<D> {
         if let Some(links) = &self.links {
             return links.insts[inst].result_count;
         }
-        let is_own = |it: &ValueData<_>| (it.detail == inst.index) & (it.source == Source::Result);
+        let is_own = |it: &ValueData| (it.detail == inst.index) & (it.is(Source::Result));
         match &self.values.items()[self.insts[inst].first_result as usize..] {
             // Whether there is a result is hard to predict, and that there is no second is easy.
             [first, second, ..] if !is_own(second) => is_own(first).into(),

@@ -5,12 +5,12 @@ use core::fmt::{self, Display, Write};
 
 use cranelift_entity::EntityRef;
 
-use super::{Block, Dialect, Function, Span, Value};
+use super::{Block, Skeleton, Span, Value};
 use crate::table::LeanVec;
 
 /// A name with the span of its declaration, stored in its function.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(crate) struct Symbol(u32);
+pub(crate) struct Symbol(pub(super) u32);
 
 impl Symbol {
     pub(crate) const NONE: Self = Self(u32::MAX);
@@ -64,6 +64,7 @@ impl Symbols {
         Self { text: self.text.as_str().into(), entries: self.entries.take_exact() }
     }
 
+    #[inline]
     pub(super) fn name(&self, symbol: Symbol) -> &str {
         let index = symbol.0 as usize;
         let Some(&(end, _)) = self.entries.get(index) else {
@@ -126,25 +127,16 @@ impl Numbering {
     }
 }
 
-impl<D: Dialect> Function<D> {
-    /// The block as text and errors spell it: `loop.2`, or `block.2` if it has no name.
+impl Skeleton {
     #[track_caller]
-    pub fn show_block(&self, block: Block) -> impl Display + '_ {
-        let name = self.block_name(block);
-        fmt::from_fn(move |f| match name {
-            Some(name) => write!(f, "{}.{}", Self::show_name(name), self.block_number(block)),
-            None => write!(f, "block.{}", self.block_number(block)),
-        })
+    pub(crate) fn show_block(&self, block: Block) -> Numbered<'_> {
+        let name = self.block_name(block).or(Some("block"));
+        Numbered { sigil: "", name, number: self.block_number(block) }
     }
 
-    /// The value as text and errors spell it: `%i.7`, or `%7` if it has no name.
     #[track_caller]
-    pub fn show_value(&self, value: Value) -> impl Display + '_ {
-        let name = self.value_name(value);
-        fmt::from_fn(move |f| match name {
-            Some(name) => write!(f, "%{}.{}", Self::show_name(name), self.value_number(value)),
-            None => write!(f, "%{}", self.value_number(value)),
-        })
+    pub(crate) fn show_value(&self, value: Value) -> Numbered<'_> {
+        Numbered { sigil: "%", name: self.value_name(value), number: self.value_number(value) }
     }
 
     pub(crate) fn symbol_span(&self, symbol: Symbol) -> Option<Span> {
@@ -165,27 +157,36 @@ impl<D: Dialect> Function<D> {
     pub(crate) fn is_parsed(&self) -> bool {
         self.numbering.is_some()
     }
+}
 
-    pub(crate) fn show_op<'a>(&'a self, op: &'a D::Op) -> impl Display + 'a {
-        fmt::from_fn(move |f| self.dialect.fmt_op(op, f))
-    }
+/// A block or a value, as text and errors spell it.
+pub(crate) struct Numbered<'a> {
+    sigil: &'static str,
+    name: Option<&'a str>,
+    number: u64,
+}
 
-    pub(crate) fn show_type(&self, ty: D::Type) -> impl Display + '_ {
-        fmt::from_fn(move |f| self.dialect.fmt_type(ty, f))
-    }
-
-    /// A name as it is if it is an identifier, and otherwise quoted.
-    pub(crate) fn show_name(name: &str) -> impl Display + '_ {
-        fmt::from_fn(move |f| {
-            let is_identifier = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-                && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-            if is_identifier { f.write_str(name) } else { write_quoted(name, f) }
-        })
+impl Display for Numbered<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { sigil, name, number } = *self;
+        match name {
+            Some(name) => write!(f, "{sigil}{}.{number}", show_name(name)),
+            None => write!(f, "{sigil}{number}"),
+        }
     }
 }
 
+/// A name as it is if it is an identifier, and otherwise quoted.
+fn show_name(name: &str) -> impl Display + '_ {
+    fmt::from_fn(move |f| {
+        let is_identifier = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+            && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        if is_identifier { f.write_str(name) } else { write_quoted(name, f) }
+    })
+}
+
 /// Writes `text` in double quotes, on one line. The escapes are part of the text form.
-pub(crate) fn write_quoted(text: &str, f: &mut impl Write) -> fmt::Result {
+pub(crate) fn write_quoted(text: &str, f: &mut dyn Write) -> fmt::Result {
     f.write_char('"')?;
     for c in text.chars() {
         match c {

@@ -27,6 +27,11 @@ impl List {
     }
 
     #[inline]
+    pub(super) fn start(self) -> u32 {
+        self.start
+    }
+
+    #[inline]
     pub(super) fn len(self) -> usize {
         self.len as usize
     }

@@ -1,9 +1,9 @@
 //! Quick answers for the readers that ask them of every function or value.
 
-use super::function::Source;
-use super::{Block, Dialect, Function, Span, Value};
+use super::skeleton::Source;
+use super::{Block, Inst, OpId, Skeleton, Span, StoredKind, Value};
 
-impl<D: Dialect> Function<D> {
+impl Skeleton {
     /// False if no value is undefined. Parsed text makes such values without listing them.
     pub(crate) fn may_have_undefined_values(&self) -> bool {
         !self.undefined.is_empty() || self.is_parsed()
@@ -12,13 +12,18 @@ impl<D: Dialect> Function<D> {
     /// For each value, whether an instruction yields it, or did until it was deleted.
     pub(crate) fn are_results(&self) -> impl Iterator<Item = bool> {
         let values = self.values.items().iter();
-        values.map(|it| it.source == Source::Result)
+        values.map(|it| it.is(Source::Result))
     }
 
     /// Visits the operands of the instructions in `block`. While those are packed, they are one run.
     #[inline]
     pub(crate) fn for_each_operand(&self, block: Block, mut visit: impl FnMut(Value)) {
-        let mut visit_all = |list| self.operands.get(list).iter().for_each(|&it| visit(it));
+        self.for_each_operand_list(block, |list| list.iter().for_each(|&it| visit(it)));
+    }
+
+    #[inline]
+    fn for_each_operand_list(&self, block: Block, mut visit: impl FnMut(&[Value])) {
+        let mut visit_all = |list| visit(self.operands.get(list));
         let ends = self.inst_ends(block);
         match (&self.links, ends.front.get().zip(ends.back.get())) {
             (None, Some((first, last))) => {
@@ -26,6 +31,24 @@ impl<D: Dialect> Function<D> {
             }
             _ => (self.insts(block)).for_each(|it| visit_all(self.operand_list(it))),
         }
+    }
+
+    /// The op whose only result is `value`, apart from an exception, and its instruction.
+    #[inline]
+    pub(crate) fn defining_op(&self, value: Value) -> Option<(OpId, Inst)> {
+        let data = &self.values[self.resolve(value)];
+        let inst = data.is(Source::Result).then(|| self.handle(data.detail as usize))?;
+        let StoredKind::Op(op) = self.stored_kind(inst) else {
+            return None;
+        };
+        let mut results = self.normal_results(inst);
+        (results.len() == 1 && results.next() == Some(self.resolve(value))).then_some((op, inst))
+    }
+
+    /// Visits the operands and arguments that `block` uses, a list at a time.
+    pub(crate) fn for_each_use(&self, block: Block, mut visit: impl FnMut(&[Value])) {
+        self.for_each_operand_list(block, &mut visit);
+        self.outgoing(block).iter().for_each(|&edge| visit(self.args(edge)));
     }
 
     /// The span of the declaration of the value's variable.

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use hashbrown::HashMap;
 
-use super::{Block, Dialect, Function};
+use super::{Block, Skeleton};
 
 /// An unreachable merge or continue target. It keeps nothing but a terminator.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -15,20 +15,8 @@ pub struct Stub {
     pub jumps_to: Option<Block>,
 }
 
-impl<D: Dialect> Function<D> {
-    /// The unreachable blocks that a pass may empty but not delete, since reachable headers declare
-    /// them. Each comes once, by its header's index, and a loop's continue target before its merge.
-    ///
-    /// ```
-    /// let mut b = sealant::Builder::new(sealant::basic::Basic, "forever");
-    /// let the_loop = b.begin_loop();
-    /// b.end_loop(the_loop);
-    /// let function = b.finish()?;
-    /// let tree = function.dominators();
-    /// assert_eq!(function.stubs(|block| tree.is_reachable(block)).len(), 1, "the loop's merge");
-    /// # Ok::<(), sealant::Error>(())
-    /// ```
-    pub fn stubs(&self, is_reachable: impl Fn(Block) -> bool) -> Vec<Stub> {
+impl Skeleton {
+    pub(crate) fn stubs(&self, is_reachable: &dyn Fn(Block) -> bool) -> Vec<Stub> {
         let mut stubs: Vec<Stub> = Vec::new();
         let mut positions = HashMap::new();
         let mut keep = |block: Block, jumps_to: Option<Block>| {

@@ -1,9 +1,9 @@
 //! Where the values of an instruction with handlers exist, and what its edges say about them.
 
-use super::function::Source;
-use super::{Block, Definition, Dialect, Edge, Function, Inst, Label, Value, Values};
+use super::skeleton::Source;
+use super::{AnyFunction, Block, Definition, Edge, Inst, Label, Skeleton, Ty, Value, Values};
 
-impl<D: Dialect> Function<D> {
+impl Skeleton {
     /// The results that an instruction yields if it does not throw.
     #[inline]
     pub(crate) fn normal_results(&self, inst: Inst) -> Values {
@@ -16,20 +16,10 @@ impl<D: Dialect> Function<D> {
         self.view(inst).exception()
     }
 
-    /// The type that `value` is sure to have on `edge`, if that leads it to a handler.
-    pub(crate) fn caught_type(&self, edge: Edge, value: Value) -> Option<D::Type> {
-        let ty = match self.label(edge) {
-            Label::Catch(ty) => ty,
-            Label::CatchAll => self.dialect.exception_type()?,
-            Label::Plain | Label::Case(_) => return None,
-        };
-        (self.exception(self.edge_inst(edge)) == Some(value)).then_some(ty)
-    }
-
     /// The first edge of the placed terminator that yields `value` if it does not throw.
     pub(crate) fn normal_edge(&self, value: Value) -> Option<Edge> {
         let data = &self.values[value];
-        if data.source != Source::Result || !data.is_placed(self) {
+        if !data.is(Source::Result) || !data.is_placed(self) {
             return None;
         }
         let inst = self.handle(data.detail as usize);
@@ -57,7 +47,7 @@ impl<D: Dialect> Function<D> {
     #[inline]
     pub(crate) fn is_own_result(&self, user: Inst, value: Value) -> bool {
         let data = &self.values[value];
-        data.source == Source::Result && data.detail == user.index && self.is_terminator(user)
+        data.is(Source::Result) && data.detail == user.index && self.is_terminator(user)
     }
 
     /// The block in which `value` is written. It differs from the home for a terminator's result.
@@ -68,5 +58,17 @@ impl<D: Dialect> Function<D> {
             Definition::Param(block, _) => Some(block),
             Definition::Undefined => None,
         }
+    }
+}
+
+impl AnyFunction<'_> {
+    /// The type that `value` is sure to have on `edge`, if that leads it to a handler.
+    pub(crate) fn caught_type(self, edge: Edge, value: Value) -> Option<Ty> {
+        let ty = match self.label(edge) {
+            Label::Catch(ty) => ty,
+            Label::CatchAll => self.terms.exception_type()?,
+            Label::Plain | Label::Case(_) => return None,
+        };
+        (self.exception(self.edge_inst(edge)) == Some(value)).then_some(ty)
     }
 }

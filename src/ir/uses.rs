@@ -1,17 +1,17 @@
 //! Walking the places where instructions use values.
 
-use super::{Block, Dialect, Function, Inst, Use, Value};
+use super::{Block, Inst, Skeleton, Use, Value};
 
-impl<D: Dialect> Function<D> {
-    /// The block that holds a use. An edge's argument is used in the edge's source.
+impl Skeleton {
+    #[inline]
     #[track_caller]
-    pub fn use_block(&self, place: Use) -> Block {
+    pub(crate) fn use_block(&self, place: Use) -> Block {
         self.inst_block(self.use_inst(place))
     }
 
-    /// The instruction that holds a use. An edge's argument belongs to the edge's terminator.
+    #[inline]
     #[track_caller]
-    pub fn use_inst(&self, place: Use) -> Inst {
+    pub(crate) fn use_inst(&self, place: Use) -> Inst {
         match place {
             Use::Operand(inst, _) => inst,
             Use::Argument(edge, _) => self.edge_inst(edge),

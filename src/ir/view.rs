@@ -3,11 +3,11 @@
 //! Each public query checks its handle and finds the instruction anew. A walk over a whole function
 //! asks several of them about every instruction, so it takes views instead.
 
-use super::{Dialect, Edge, Function, Inst, StoredKind, Value, Values};
+use super::{Edge, Inst, Skeleton, StoredKind, Value, Values};
 
-pub(crate) struct View<'f, D: Dialect> {
+pub(crate) struct View<'f> {
     pub(crate) inst: Inst,
-    pub(crate) kind: &'f StoredKind<D::Op, D::Type>,
+    pub(crate) kind: StoredKind,
     pub(crate) operands: &'f [Value],
     /// With handlers, the exception comes last.
     pub(crate) results: Values,
@@ -15,7 +15,7 @@ pub(crate) struct View<'f, D: Dialect> {
     pub(crate) is_terminator: bool,
 }
 
-impl<D: Dialect> View<'_, D> {
+impl View<'_> {
     /// The results that the instruction yields if it does not throw.
     #[inline]
     pub(crate) fn normal_results(&self) -> Values {
@@ -33,14 +33,14 @@ impl<D: Dialect> View<'_, D> {
     }
 }
 
-impl<D: Dialect> Function<D> {
+impl Skeleton {
     /// `inst` must be this function's.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn view(&self, inst: Inst) -> View<'_, D> {
+    pub(crate) fn view(&self, inst: Inst) -> View<'_> {
         let edges = self.edge_list(inst);
         View {
             inst,
-            kind: &self.insts[inst].kind,
+            kind: self.stored_kind(inst),
             operands: self.operands_of(inst),
             results: self.results_of(inst),
             edges: edges.map_or(&[], |edges| self.successors.get(edges)),

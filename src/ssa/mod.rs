@@ -68,7 +68,6 @@ pub use convert::Convert;
 pub use error::{Error, ErrorKind, UndefinedRead};
 pub use host::{Host, Index, Phis};
 
-pub(crate) use crate::graph::ValueFlow;
 pub(crate) use cfg::{Cfg, Refusal};
 pub(crate) use engine::{Engine, Ir, WatchedRead};
 pub(crate) use finish::{Evidence, Finisher, TooLarge};

@@ -9,7 +9,9 @@ use super::debug::{self, Marks};
 use super::parse::Types;
 use super::scope::Scope;
 use super::spelling::Phrase;
-use crate::ir::{Block, Function, Inst, Label, Merge, Provenance, Span, StoredKind, Use, Value};
+use crate::ir::{
+    Block, Function, Inst, Label, Merge, Provenance, Span, StoredKind, Ty, Use, Value,
+};
 
 /// `case 1: exit.2(%x.1)`
 struct Target<Type> {
@@ -24,7 +26,7 @@ pub(super) struct Buffers<'a, Type> {
     scope: Scope<'a>,
     /// The values that the line defines, and their types.
     declared: Vec<(Spelled<'a>, Option<Span>)>,
-    declared_types: Vec<Type>,
+    declared_types: Vec<Ty>,
     /// The line's operands and then its arguments, with a placeholder for each of `early`.
     used: Vec<Value>,
     /// The positions in `used` of the values that are not defined yet.
@@ -91,7 +93,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         if self.current.is_none() {
             return Err(brace.expected("the entry block, such as `entry.0:`"));
         }
-        self.function.set_provenance(Provenance::default());
+        self.function.skeleton.set_provenance(Provenance::default());
         self.marks.close(&mut self.function, &self.buffers.scope)?;
         let any_type = self.types.last_read();
         self.buffers.scope.close(&mut self.function, any_type)?;
@@ -105,7 +107,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
             (true, Some(_)) => self.params(line)?,
             (false, _) => {}
         }
-        self.function.append_params(block, self.buffers.params.drain(..));
+        self.function.skeleton.append_params(block, self.buffers.params.drain(..));
         line.expect(":")?;
         if line.eat_keyword("merge") {
             let mut merge = Merge { block: self.block_ref(line)?, continue_target: None };
@@ -113,7 +115,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
                 line.expect_keyword("continue")?;
                 merge.continue_target = Some(self.block_ref(line)?);
             }
-            self.function.set_merge(block, Some(merge));
+            self.function.skeleton.set_merge(block, Some(merge));
         }
         Ok(())
     }
@@ -122,8 +124,9 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         line.tuple(|line| {
             let value = line.value()?;
             let ty = self.annotation(line)?;
-            let name = self.function.add_symbol(&value.name, line.span()?);
-            let param = self.function.make_value(ty, name);
+            let name = self.function.skeleton.add_symbol(&value.name, line.span()?);
+            let ty = self.function.terms.intern(ty);
+            let param = self.function.skeleton.make_value(ty, name);
             self.buffers.params.push(param);
             self.buffers.scope.define_value(param, value)
         })
@@ -157,13 +160,13 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         };
         let (kind, has_handlers) = self.action(line)?;
         let (span, inlined_at) = (line.span()?, debug::inlined_at(&self.function, line)?);
-        (self.function).set_provenance(Provenance { span, inlined_at });
+        (self.function).skeleton.set_provenance(Provenance { span, inlined_at });
         let inst = self.append(block, kind, has_handlers);
         self.marks.anchor(&mut self.function, inst);
         let declared = self.buffers.declared.drain(..);
         for (result, (value, span)) in self.function.results(inst).zip(declared) {
-            let name = self.function.add_symbol(&value.name, span);
-            self.function.offer_name(result, name);
+            let name = self.function.skeleton.add_symbol(&value.name, span);
+            self.function.skeleton.offer_name(result, name);
             self.buffers.scope.define_value(result, value)?;
         }
         Ok(())
@@ -173,7 +176,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
     fn result(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {
         let value = line.value()?;
         let ty = self.annotation(line)?;
-        self.buffers.declared_types.push(ty);
+        self.buffers.declared_types.push(self.function.terms.intern(ty));
         self.buffers.declared.push((value, line.span()?));
         Ok(())
     }
@@ -181,7 +184,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
     fn undefined(&mut self, start: Cursor<'a>) -> Parsed<()> {
         match (self.buffers.declared.pop(), &self.buffers.declared_types[..]) {
             (Some((spelled, None)), &[ty]) if spelled.name.is_empty() => {
-                let value = self.function.make_undefined(ty);
+                let value = self.function.skeleton.make_undefined(ty);
                 self.buffers.scope.define_value(value, spelled)
             }
             _ => Err(start.error("`undefined` defines one value, with no name or span")),
@@ -189,7 +192,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
     }
 
     /// Reads an instruction without its results. Returns its kind, and whether it has handlers.
-    fn action(&mut self, line: &mut Cursor<'a>) -> Parsed<(KindOf<D>, bool)> {
+    fn action(&mut self, line: &mut Cursor<'a>) -> Parsed<(StoredKind, bool)> {
         self.buffers.used.clear();
         self.buffers.targets.clear();
         if let Some(kind) = terminator(line) {
@@ -206,19 +209,22 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
             return Ok((kind, false));
         }
         let kind = if line.eat_keyword("call") {
-            let callee = self.function.add_symbol(&line.function_name()?, None);
+            let callee = self.function.skeleton.add_symbol(&line.function_name()?, None);
             line.tuple(|line| self.value(line))?;
             StoredKind::Call(callee)
         } else if line.eat_keyword("assert") {
             self.operands(line)?;
             line.expect_keyword("is")?;
-            return Ok((StoredKind::Assert(self.types.read(line)?), false));
+            return Ok((
+                StoredKind::Assert(self.function.terms.intern(self.types.read(line)?)),
+                false,
+            ));
         } else if line.eat_keyword("guard") {
             return Ok((self.guard(line)?, false));
         } else {
             let op = line.phrase(Phrase::Op, |text| self.types.dialect.parse_op(text))?;
             self.operands(line)?;
-            StoredKind::Op(op)
+            StoredKind::Op(self.function.terms.add_op(op))
         };
         let has_handlers = line.eat("->");
         if has_handlers && !is_at_end_of_action(line) {
@@ -227,12 +233,12 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         Ok((kind, has_handlers))
     }
 
-    fn guard(&mut self, line: &mut Cursor<'a>) -> Parsed<KindOf<D>> {
+    fn guard(&mut self, line: &mut Cursor<'a>) -> Parsed<StoredKind> {
         self.value(line)?;
         let mut ty = None;
         if !line.is_at(",") {
             line.expect_keyword("is")?;
-            ty = Some(self.types.read(line)?);
+            ty = Some(self.function.terms.intern(self.types.read(line)?));
         }
         line.expect(",")?;
         line.expect_keyword("exit")?;
@@ -301,15 +307,22 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         Ok(())
     }
 
-    fn append(&mut self, block: Block, kind: KindOf<D>, has_handlers: bool) -> Inst {
+    fn append(&mut self, block: Block, kind: StoredKind, has_handlers: bool) -> Inst {
         let (function, buffers) = (&mut self.function, &mut *self.buffers);
         let (used, targets) = (&buffers.used, &buffers.targets);
         let operands = &used[..targets.first().map_or(used.len(), |it| it.args.start)];
         let results = &buffers.declared_types;
-        let inst = function.make_inst(Some(block), kind, operands, results, has_handlers, None);
+        let inst =
+            function.skeleton.make_inst(Some(block), kind, operands, results, has_handlers, None);
         if has_handlers || function.is_terminator(inst) {
             let edges = targets.iter();
-            function.make_edges(inst, edges.map(|it| (it.label, it.block, &used[it.args.clone()])));
+            let terms = &mut function.terms;
+            function.skeleton.make_edges(
+                inst,
+                edges.map(|it| {
+                    (it.label.map(|ty| terms.intern(ty)), it.block, &used[it.args.clone()])
+                }),
+            );
         }
         for (position, spelled) in buffers.early.drain(..) {
             let place = if position < operands.len() {
@@ -324,10 +337,8 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
     }
 }
 
-type KindOf<D> = StoredKind<<D as crate::Dialect>::Op, <D as crate::Dialect>::Type>;
-
 /// Reads the word of a terminator, if one comes next.
-fn terminator<Op, Type>(line: &mut Cursor<'_>) -> Option<StoredKind<Op, Type>> {
+fn terminator(line: &mut Cursor<'_>) -> Option<StoredKind> {
     Some(match () {
         () if line.eat_keyword("jump") => StoredKind::Jump,
         () if line.eat_keyword("branch") => StoredKind::Branch,

@@ -38,23 +38,23 @@ impl<'a> Marks<'a> {
                 span: line.span()?,
                 inlined_at: inlined_at(function, line)?,
             };
-            function.add_inlined_call(site);
+            function.skeleton.add_inlined_call(site);
         } else if line.eat_keyword("variable") {
             let var = next_in_order(line, function.source_vars().len())?;
             line.expect(":")?;
             let declaration = Declaration {
                 name: &var.name,
-                ty: types.read(line)?,
+                ty: function.terms.intern(types.read(line)?),
                 span: line.span()?,
                 inlined_at: inlined_at(function, line)?,
             };
-            function.add_source_var(declaration);
+            function.skeleton.add_source_var(declaration);
         } else if line.eat_keyword("set") {
             let name = |it| function.declaration(SourceVar::new(it)).name;
             let var = declared(line, "variable", function.source_vars().len(), name)?;
             line.expect("=")?;
             let (list, _) = self.waiting.get_or_insert((MarkList::default(), start));
-            let mark = function.push_mark(list, SourceVar::new(var), None);
+            let mark = function.skeleton.push_mark(list, SourceVar::new(var), None);
             if !line.eat_keyword("none") {
                 self.values.push((mark, line.value()?));
             }
@@ -68,7 +68,7 @@ impl<'a> Marks<'a> {
     #[inline]
     pub(super) fn anchor<D: Dialect>(&mut self, function: &mut Function<D>, inst: Inst) {
         if let Some((list, _)) = self.waiting.take() {
-            function.anchor_marks(Anchor::Inst(inst), list);
+            function.skeleton.anchor_marks(Anchor::Inst(inst), list);
         }
     }
 
@@ -90,7 +90,7 @@ impl<'a> Marks<'a> {
                 let message = format!("no line defines value {}", spelled.number);
                 return Err(spelled.place.error(message));
             };
-            function.replace_marked(mark, Some(value));
+            function.skeleton.replace_marked(mark, Some(value));
         }
         Ok(())
     }

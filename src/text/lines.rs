@@ -2,18 +2,19 @@
 
 use super::words::Words;
 use crate::ir::{
-    Block, Dialect, Edge, Function, InlinedCall, Inst, Kind, Label, SourceVar, Span, Value,
+    AnyFunction, Block, Edge, InlinedCall, Inst, Label, SourceVar, Span, StoredKind as Kind, Ty,
+    Value,
 };
 
-pub(super) struct Lines<'a, D: Dialect> {
-    function: &'a Function<D>,
+pub(super) struct Lines<'a> {
+    function: AnyFunction<'a>,
     shows_spans: bool,
-    pub(super) words: Words<'a, D>,
+    pub(super) words: Words<'a>,
 }
 
-impl<'a, D: Dialect> Lines<'a, D> {
-    pub(super) fn new(function: &'a Function<D>, shows_spans: bool) -> Self {
-        Self { function, shows_spans, words: Words::new(function.dialect()) }
+impl<'a> Lines<'a> {
+    pub(super) fn new(function: AnyFunction<'a>, shows_spans: bool) -> Self {
+        Self { function, shows_spans, words: Words::new(function.terms) }
     }
 
     /// `function @name(%x.0: int) -> int`
@@ -133,7 +134,7 @@ impl<'a, D: Dialect> Lines<'a, D> {
     }
 
     /// `case 1`, `catch Error` or `catch`, and nothing for a plain edge.
-    pub(super) fn label(&mut self, label: Label<D::Type>) {
+    pub(super) fn label(&mut self, label: Label<Ty>) {
         match label {
             Label::Plain => {}
             Label::Case(key) => {
@@ -151,10 +152,13 @@ impl<'a, D: Dialect> Lines<'a, D> {
     #[inline]
     fn action(&mut self, inst: Inst) {
         let operands = self.function.operands(inst);
-        let kind = self.function.kind(inst);
+        let kind = self.function.stored_kind(inst);
         match kind {
             Kind::Op(op) => self.words.op(op),
-            Kind::Call(callee) => return self.call(callee, operands),
+            Kind::Call(callee) => {
+                return self
+                    .call(self.function.skeleton.symbol_name(callee).unwrap_or(""), operands);
+            }
             Kind::Guard { ty, exit } => return self.guard(operands, Some(ty), exit),
             Kind::ExitUnless { exit } => return self.guard(operands, None, exit),
             Kind::Exit { exit } => {
@@ -187,7 +191,7 @@ impl<'a, D: Dialect> Lines<'a, D> {
         self.words.push(")");
     }
 
-    fn guard(&mut self, operands: &[Value], ty: Option<D::Type>, exit: u32) {
+    fn guard(&mut self, operands: &[Value], ty: Option<Ty>, exit: u32) {
         let (tested, state) = operands.split_at(operands.len().min(1));
         self.words.push("guard ");
         self.values(tested);
@@ -207,7 +211,7 @@ impl<'a, D: Dialect> Lines<'a, D> {
 
     fn edges(&mut self, inst: Inst) {
         let (function, edges) = (self.function, self.function.edges_of(inst));
-        if matches!(function.kind(inst), Kind::Op(_) | Kind::Call(_)) {
+        if matches!(function.stored_kind(inst), Kind::Op(_) | Kind::Call(_)) {
             self.words.push(" ->");
         } else if !edges.is_empty() && !function.operands(inst).is_empty() {
             self.words.push(",");
@@ -277,7 +281,7 @@ impl<'a, D: Dialect> Lines<'a, D> {
         }
     }
 
-    /// As [`Function::show_value`] has it.
+    /// As [`Function::show_value`](crate::Function::show_value) has it.
     #[inline]
     fn value(&mut self, value: Value) {
         self.words.push("%");
@@ -288,7 +292,7 @@ impl<'a, D: Dialect> Lines<'a, D> {
         self.words.number(self.function.value_number(value));
     }
 
-    /// As [`Function::show_block`] has it.
+    /// As [`Function::show_block`](crate::Function::show_block) has it.
     fn block_ref(&mut self, block: Block) {
         match self.function.block_name(block) {
             Some(name) => self.words.name(name),

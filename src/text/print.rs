@@ -9,7 +9,10 @@ use super::VERSION;
 use super::lines::Lines;
 use super::spelling;
 use super::words::Words;
-use crate::ir::{Block, Definition, Dialect, Edge, Function, Inst, Module, Value};
+use crate::ir::{
+    AnyFunction, AnyTerms, Block, Definition, Dialect, Edge, Function, Inst, Module, Terms, Types,
+    Value,
+};
 
 /// A line of a printed function that can have comments below it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -20,14 +23,14 @@ pub(crate) enum Line {
 }
 
 /// Spells a function, whole or line by line.
-pub(crate) struct Printer<'a, D: Dialect> {
-    function: &'a Function<D>,
+pub(crate) struct Printer<'a> {
+    function: AnyFunction<'a>,
     shows_spans: bool,
 }
 
-impl<'a, D: Dialect> Printer<'a, D> {
+impl<'a> Printer<'a> {
     /// A printer that leaves out spans and other debug information if `f` has the flag `#`.
-    pub(crate) fn new(function: &'a Function<D>, f: &Formatter<'_>) -> Self {
+    pub(crate) fn new(function: AnyFunction<'a>, f: &Formatter<'_>) -> Self {
         Self { function, shows_spans: !f.alternate() }
     }
 
@@ -35,10 +38,10 @@ impl<'a, D: Dialect> Printer<'a, D> {
     pub(crate) fn write(
         &self,
         f: &mut Formatter<'_>,
-        blocks: impl Iterator<Item = Block> + Clone,
-        mut annotate: impl FnMut(&mut Formatter<'_>, Line) -> fmt::Result,
+        blocks: &[Block],
+        annotate: &mut dyn FnMut(&mut Formatter<'_>, Line) -> fmt::Result,
     ) -> fmt::Result {
-        self.write_lines(f, blocks, |words, f, line| {
+        self.write_lines(f, blocks.iter().copied(), |words, f, line| {
             words.flush(f)?;
             annotate(f, line)
         })
@@ -48,7 +51,7 @@ impl<'a, D: Dialect> Printer<'a, D> {
         &self,
         f: &mut Formatter<'_>,
         blocks: impl Iterator<Item = Block> + Clone,
-        mut end_line: impl FnMut(&mut Words<'a, D>, &mut Formatter<'_>, Line) -> fmt::Result,
+        mut end_line: impl FnMut(&mut Words<'a>, &mut Formatter<'_>, Line) -> fmt::Result,
     ) -> fmt::Result {
         let mut lines = self.lines();
         lines.words.reserve_for(self.function.inst_bound());
@@ -128,11 +131,11 @@ impl<'a, D: Dialect> Printer<'a, D> {
             .collect()
     }
 
-    fn lines(&self) -> Lines<'a, D> {
+    fn lines(&self) -> Lines<'a> {
         Lines::new(self.function, self.shows_spans)
     }
 
-    fn show(&self, write: impl Fn(&mut Lines<'a, D>)) -> impl Display {
+    fn show(&self, write: impl Fn(&mut Lines<'a>)) -> impl Display {
         from_fn(move |f| {
             let mut lines = self.lines();
             write(&mut lines);
@@ -141,11 +144,33 @@ impl<'a, D: Dialect> Printer<'a, D> {
     }
 }
 
+fn write_function(function: AnyFunction<'_>, f: &mut Formatter<'_>) -> fmt::Result {
+    let printer = Printer::new(function, f);
+    printer.write_lines(f, function.blocks(), |words, f, _| words.flush_if_full(f))
+}
+
+/// `import @name(int) -> bool`
+fn write_import(
+    terms: &dyn AnyTerms,
+    name: &str,
+    [params, returns]: [Types; 2],
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    let mut words = Words::new(terms);
+    words.push("import @");
+    words.name(name);
+    words.push("(");
+    words.types(&params);
+    words.push(")");
+    words.returns(&returns);
+    words.flush(f)
+}
+
 /// Writes `text` as comments, each on a new line.
 pub(crate) fn write_comment(
     f: &mut Formatter<'_>,
     indent: &str,
-    text: impl Display,
+    text: fmt::Arguments<'_>,
 ) -> fmt::Result {
     let text = text.to_string();
     spelling::lines(&text).try_for_each(|line| write!(f, "\n{indent}; {line}"))
@@ -154,7 +179,7 @@ pub(crate) fn write_comment(
 /// The [text form](crate::text), without a final newline. `{:#}` leaves out the debug information.
 impl<D: Dialect> Display for Function<D> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        Printer::new(self, f).write_lines(f, self.blocks(), |words, f, _| words.flush_if_full(f))
+        write_function(self.erased(), f)
     }
 }
 
@@ -162,16 +187,12 @@ impl<D: Dialect> Display for Function<D> {
 impl<D: Dialect> Display for Module<D> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "sealant {VERSION}")?;
-        let mut words = Words::new(self.dialect());
+        let mut terms = Terms::new(self.dialect().clone());
         for (position, import) in self.imports().iter().enumerate() {
-            words.push(if position == 0 { "\n\n" } else { "\n" });
-            words.push("import @");
-            words.name(&import.name);
-            words.push("(");
-            words.types(&import.params);
-            words.push(")");
-            words.returns(&import.returns);
-            words.flush(f)?;
+            f.write_str(if position == 0 { "\n\n" } else { "\n" })?;
+            let lists = [&import.params, &import.returns];
+            let types = lists.map(|list| terms.intern_all(list));
+            write_import(&terms, &import.name, types, f)?;
         }
         self.functions().iter().try_for_each(|function| {
             f.write_str("\n\n")?;

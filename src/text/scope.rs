@@ -104,7 +104,7 @@ impl<'a> Scope<'a> {
             Some(awaited) if !function.contains(awaited) => awaited,
             known => self.make_block(function, spelled, known.is_none()),
         };
-        function.place_block(block, None);
+        function.skeleton.place_block(block, None);
         Ok(block)
     }
 
@@ -141,8 +141,9 @@ impl<'a> Scope<'a> {
             let value = match (self.values.find(&spelled)?, any_type) {
                 (Some(index), _) => function.handle(index),
                 (None, Some(ty)) => {
-                    let name = function.add_symbol(&spelled.name, None);
-                    let value = function.make_value(ty, name);
+                    let name = function.skeleton.add_symbol(&spelled.name, None);
+                    let ty = function.terms.intern(ty);
+                    let value = function.skeleton.make_value(ty, name);
                     self.values.add(value, spelled, true);
                     value
                 }
@@ -152,10 +153,10 @@ impl<'a> Scope<'a> {
                     return Err(spelled.place.error(message));
                 }
             };
-            function.set_use(place, value);
+            function.skeleton.set_use(place, value);
         }
         let (blocks, values) = (self.blocks.take_numbers(), self.values.take_numbers());
-        function.set_numbering(Numbering::new(blocks, values));
+        function.skeleton.set_numbering(Numbering::new(blocks, values));
         Ok(())
     }
 
@@ -166,7 +167,7 @@ impl<'a> Scope<'a> {
         is_first: bool,
     ) -> Block {
         let is_unnamed = spelled.name == UNNAMED_BLOCK;
-        let block = function.make_block(if is_unnamed { "" } else { &spelled.name });
+        let block = function.skeleton.make_block(if is_unnamed { "" } else { &spelled.name });
         self.blocks.add(block, spelled, is_first);
         block
     }

@@ -3,7 +3,9 @@
 use alloc::vec::Vec;
 use core::{cell::RefCell, fmt, hash::Hash};
 
-use crate::ir::{Definition, Dialect, Function, StoredKind, Value};
+use smallvec::SmallVec;
+
+use crate::ir::{Dialect, FunctionRef, Value};
 use crate::verify::types::fits;
 
 /// A dialect that simplifies code while it is built.
@@ -86,30 +88,23 @@ pub(crate) type Reliances<Type> = RefCell<Vec<(Value, Type)>>;
 /// so that relaxing guards keeps it true.
 pub struct Operand<'a, D: Dialect> {
     pub(crate) value: Value,
-    function: &'a Function<D>,
+    function: FunctionRef<'a, D>,
     resolve: &'a dyn Fn(Value) -> Value,
     reliances: &'a Reliances<D::Type>,
 }
 
 impl<'a, D: Dialect> Operand<'a, D> {
-    pub(crate) fn new(
-        function: &'a Function<D>,
-        value: Value,
-        resolve: &'a dyn Fn(Value) -> Value,
-        reliances: &'a Reliances<D::Type>,
-    ) -> Self {
-        Self { value, function, resolve, reliances }
-    }
-
     /// The op whose only result this is.
     #[inline]
     pub fn op(self) -> Option<&'a D::Op> {
-        definition(self.function, self.value).map(|(op, _)| op)
+        let (op, _) = self.function.defining_op(self.value)?;
+        Some(self.function.terms.op(op))
     }
 
     /// The operand of [`op`](Self::op) at `position`.
     pub fn operand(self, position: usize) -> Option<Self> {
-        let (_, operands) = definition(self.function, self.value)?;
+        let (_, inst) = self.function.defining_op(self.value)?;
+        let operands = self.function.operands(inst);
         let value = (self.resolve)(*operands.get(position)?);
         Some(Self { value, ..self })
     }
@@ -124,19 +119,20 @@ impl<'a, D: Dialect> Operand<'a, D> {
     }
 }
 
-/// The op whose only result is `value`, and its operands.
-#[inline]
-pub(crate) fn definition<D: Dialect>(
-    function: &Function<D>,
-    value: Value,
-) -> Option<(&D::Op, &[Value])> {
-    let Definition::Result(inst, 0) = function.definition(value)? else {
-        return None;
-    };
-    let view = function.view(inst);
-    match view.kind {
-        StoredKind::Op(op) if view.normal_results().len() == 1 => Some((op, view.operands)),
-        _ => None,
+/// What the dialect folds `op` to. `resolve` gives the value that stands for a removed phi.
+#[inline(always)]
+pub(crate) fn offer<'a, D: Fold>(
+    function: FunctionRef<'a, D>,
+    (op, operands): (&D::Op, &[Value]),
+    resolve: &'a dyn Fn(Value) -> Value,
+    reliances: &'a Reliances<D::Type>,
+) -> Option<Folded<'a, D>> {
+    let view = |&value: &Value| Operand { value, function, resolve, reliances };
+    let dialect = function.dialect();
+    match operands {
+        [a] => dialect.fold(op, &[view(a)]),
+        [a, b] => dialect.fold(op, &[view(a), view(b)]),
+        _ => dialect.fold(op, &operands.iter().map(view).collect::<SmallVec<[_; 8]>>()),
     }
 }
 

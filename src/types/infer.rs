@@ -438,13 +438,13 @@ impl<Type: Copy + Eq> Solver<Type> {
             let params = function.params(function.target(edge));
             for (position, (&arg, &phi)) in function.args(edge).iter().zip(params).enumerate() {
                 if is_unwritten(function, arg) {
-                    inputs.push((Use::Argument(edge, position), function.ty(phi)));
+                    inputs.push((Use::Argument(edge, position), function.type_of(phi)));
                 }
             }
         }
         for (place, ty) in inputs {
-            let undefined = function.undefined(ty);
-            function.set_use(place, undefined);
+            let undefined = function.skeleton.undefined(ty);
+            function.skeleton.set_use(place, undefined);
         }
     }
 

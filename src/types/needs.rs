@@ -13,12 +13,12 @@ use smallvec::SmallVec;
 
 use super::{Constraint, Ladder};
 use crate::budgets::{LOOKAHEAD, OPERAND_GROUPS};
-use crate::ir::{Definition, Dialect, Function, Inst, Kind, Value};
+use crate::ir::{Definition, Dialect, FunctionRef, Inst, Kind, Skeleton, Value};
 use crate::verify::types::fits;
 
 /// A function that may be unfinished.
 pub(crate) trait Flow<D: Dialect> {
-    fn function(&self) -> &Function<D>;
+    fn function(&self) -> FunctionRef<'_, D>;
 
     /// The value that stands for `value`, if its type is final.
     fn settled(&mut self, value: Value) -> Option<Value>;
@@ -27,9 +27,9 @@ pub(crate) trait Flow<D: Dialect> {
     fn inputs(&mut self, phi: Value, visit: impl FnMut(Value)) -> bool;
 }
 
-impl<D: Dialect> Flow<D> for &Function<D> {
-    fn function(&self) -> &Function<D> {
-        self
+impl<D: Dialect> Flow<D> for FunctionRef<'_, D> {
+    fn function(&self) -> FunctionRef<'_, D> {
+        *self
     }
 
     fn settled(&mut self, value: Value) -> Option<Value> {
@@ -103,7 +103,7 @@ impl<Level: Copy + Ord> Needs<Level> {
     /// Requires that `value` may still go where `bound` is expected.
     pub(crate) fn require_type<D: Ladder<Level = Level>>(
         &mut self,
-        function: &Function<D>,
+        function: FunctionRef<'_, D>,
         value: Value,
         bound: D::Type,
     ) {
@@ -112,20 +112,20 @@ impl<Level: Copy + Ord> Needs<Level> {
 
     fn require_that<D: Ladder<Level = Level>>(
         &mut self,
-        function: &Function<D>,
+        function: FunctionRef<'_, D>,
         value: Value,
         test: impl Fn(D::Type) -> bool,
     ) {
         let dialect = function.dialect();
         let value = function.resolve(value);
-        if self.is_loose(function, value) {
+        if self.is_loose(&function, value) {
             let widest = |level| widest(dialect, function.ty(value), level);
             self.require(value, lowest(dialect, |level| test(widest(level))));
         }
     }
 
     #[inline]
-    pub(crate) fn is_loose<D: Dialect>(&self, function: &Function<D>, value: Value) -> bool {
+    pub(crate) fn is_loose(&self, function: &Skeleton, value: Value) -> bool {
         self.loose_results.contains(value) || function.is_phi(value)
     }
 
@@ -133,14 +133,14 @@ impl<Level: Copy + Ord> Needs<Level> {
     /// needs are in its signature, which is not here.
     pub(crate) fn require_valid<D: Ladder<Level = Level>>(
         &mut self,
-        function: &Function<D>,
+        function: FunctionRef<'_, D>,
         inst: Inst,
         scratch: &mut Vec<D::Type>,
     ) {
         let dialect = function.dialect();
         let operands = function.operands(inst);
         match function.kind(inst) {
-            Kind::Op(op) if operands.iter().any(|&it| self.is_loose(function, it)) => {
+            Kind::Op(op) if operands.iter().any(|&it| self.is_loose(&function, it)) => {
                 let mut may_widen = dialect.is_copy(op);
                 self.require_op(function, (op, operands), scratch, |widened| {
                     let mut pairs = function.results(inst).zip(widened);
@@ -158,7 +158,7 @@ impl<Level: Copy + Ord> Needs<Level> {
             Kind::Switch => self.require_that(function, operands[0], |ty| dialect.is_selector(ty)),
             Kind::Return => {
                 for (&value, &ty) in operands.iter().zip(function.return_types()) {
-                    self.require_type(function, value, ty);
+                    self.require_type(function, value, function.terms.ty(ty));
                 }
             }
             Kind::Throw => {
@@ -185,7 +185,7 @@ impl<Level: Copy + Ord> Needs<Level> {
     /// Requires that `op` still takes `operands`, and that its results' types pass `test`.
     pub(crate) fn require_op<D: Ladder<Level = Level>>(
         &mut self,
-        function: &Function<D>,
+        function: FunctionRef<'_, D>,
         (op, operands): (&D::Op, &[Value]),
         results: &mut Vec<D::Type>,
         mut test: impl FnMut(&[D::Type]) -> bool,
@@ -196,7 +196,7 @@ impl<Level: Copy + Ord> Needs<Level> {
         operands.iter().for_each(|it| types.push(type_of(it)));
         let size = operands.len().div_ceil(OPERAND_GROUPS.get()).max(1);
         for (index, group) in operands.chunks(size).enumerate() {
-            let is_loose = |&value: &Value| self.is_loose(function, function.resolve(value));
+            let is_loose = |&value: &Value| self.is_loose(&function, function.resolve(value));
             if !group.iter().any(is_loose) {
                 continue;
             }
@@ -286,7 +286,7 @@ impl<Level: Copy + Ord> Needs<Level> {
     /// Passes a result's constraint to the operands. Returns whether that made a guard stricter.
     fn cross<D: Ladder<Level = Level>>(
         &mut self,
-        function: &Function<D>,
+        function: FunctionRef<'_, D>,
         inst: Inst,
         (position, result): (usize, Value),
         constraint: Constraint<Level>,

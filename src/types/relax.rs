@@ -7,11 +7,10 @@ use cranelift_entity::EntitySet;
 use super::Ladder;
 use super::infer::{Solver, Start};
 use super::needs::Needs;
-use super::repeated::{ROUNDS, remove_repeated_guards};
-use crate::edit::Editor;
+use super::repeated::remove_repeated_guards;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Function, Inst, Kind, StoredKind, Value};
-use crate::passes::remove_redundant_phis;
+use crate::ir::{Block, Function, Inst, Kind, StoredKind, Value, show_type};
+use crate::prune::remove_redundant_phis;
 use crate::verify::inst::check_types;
 
 /// A function, together with what its uses need of its guards.
@@ -50,7 +49,7 @@ impl<D: Ladder> Guarded<D> {
                 tests.extend(found.map(|inst| (inst, function.results(inst).first())));
             }
             gather(&function, &order, &mut needs);
-            needs.propagate(&mut &function);
+            needs.propagate(&mut function.typed());
         }
         Self { function, order, tests, inferred, needs }
     }
@@ -81,21 +80,17 @@ impl<D: Ladder> Guarded<D> {
             self.retype(&mut function, &weakened).map_err(blame)?;
         }
         let has_removed = remove_implied_tests(&mut function, &self.tests);
-        // Starting an editor verifies the function, unless it is known to be valid.
-        let mut editor = Editor::new(&mut function).map_err(blame)?;
+        let (Function { skeleton, terms }, fixed) = (&mut function, EntitySet::new());
         if has_removed {
-            remove_redundant_phis(&mut editor)?;
+            remove_redundant_phis(skeleton, terms, &fixed);
         }
-        drop(editor);
         if has_removed || !weakened.is_empty() {
-            for _ in 0..ROUNDS {
-                if !remove_repeated_guards(&mut function) {
-                    break;
-                }
-                remove_redundant_phis(&mut Editor::new(&mut function).map_err(blame)?)?;
-            }
+            remove_repeated_guards(skeleton, terms, &fixed);
         }
-        function.part_from_twin();
+        // A value may now stand in the place of one of another type.
+        function.require_valid().map_err(blame)?;
+        function.skeleton.set_verified(true);
+        function.skeleton.part_from_twin();
         Ok(function)
     }
 
@@ -106,7 +101,8 @@ impl<D: Ladder> Guarded<D> {
             if let Kind::Guard { ty, exit } = self.function.kind(inst) {
                 let relaxed = dialect.join(ty, self.needs.relaxed(dialect, result, ty));
                 if relaxed != ty {
-                    function.set_kind(inst, StoredKind::Guard { ty: relaxed, exit });
+                    let ty = function.terms.intern(relaxed);
+                    function.skeleton.set_kind(inst, StoredKind::Guard { ty, exit });
                     weakened.push(result);
                 }
             }
@@ -120,7 +116,7 @@ impl<D: Ladder> Guarded<D> {
         solver.infer(function, &self.order, (&self.inferred, Start::Current), weakened)?;
         self.check_constraints(function)?;
         let mut unchecked = solver.unchecked().iter().filter(|_| function.is_verified());
-        unchecked.try_for_each(|&inst| check_types(function, inst))
+        unchecked.try_for_each(|&inst| check_types(function.erased(), inst))
     }
 
     fn check_constraints(&self, relaxed: &Function<D>) -> Result<(), Error> {
@@ -130,8 +126,8 @@ impl<D: Ladder> Guarded<D> {
                 let message = format!(
                     "{} would widen from {} to {}, but a use relies on {constraint:?}",
                     relaxed.show_value(value),
-                    relaxed.show_type(old),
-                    relaxed.show_type(new),
+                    show_type(relaxed.dialect(), old),
+                    show_type(relaxed.dialect(), new),
                 );
                 let error = Error::new(ErrorKind::TypeMismatch, message);
                 return Err(error.with_span(relaxed.value_span(value)));
@@ -150,17 +146,14 @@ fn remove_implied_tests<D: Ladder>(function: &mut Function<D>, tests: &[(Inst, V
         if let Kind::Assert(ty) | Kind::Guard { ty, .. } = function.kind(inst)
             && function.dialect().is_subtype(function.ty(source), ty)
         {
-            if function.ty(source) != function.ty(result) {
-                function.set_verified(false);
-            }
-            function.pass_marks_on(inst);
-            function.unplace_inst(inst);
-            function.alias(result, source);
+            function.skeleton.pass_marks_on(inst);
+            function.skeleton.unplace_inst(inst);
+            function.skeleton.alias(result, source);
             has_removed = true;
         }
     }
     if has_removed {
-        function.resolve_uses();
+        function.skeleton.resolve_uses();
     }
     has_removed
 }

@@ -2,33 +2,46 @@
 
 use alloc::vec::Vec;
 
+use cranelift_entity::EntitySet;
 use hashbrown::{HashMap, HashSet};
 
+use crate::budgets::GUARD_ROUNDS;
 use crate::graph::dominators::DominatorTree;
-use crate::ir::{Definition, Dialect, Function, Inst, StoredKind, Value};
-use crate::verify::types::fits;
-
-/// Removing guards can make phis redundant, and that more guards equal. This many rounds are made.
-pub(crate) const ROUNDS: usize = 8;
+use crate::ir::{AnyTerms, Definition, Inst, Skeleton, StoredKind, Ty, Value};
+use crate::prune::remove_redundant_phis;
 
 /// What a guard tests: a value for a type, or a condition. Equal guards have equal tests.
-pub(crate) type Test<Type> = (Value, Option<Type>);
+pub(crate) type Test = (Value, Option<Ty>);
 
 /// The guard that `value` is the result of, if that is one for `ty`.
-pub(crate) fn passed_guard<D: Dialect>(
-    function: &Function<D>,
-    value: Value,
-    ty: D::Type,
-) -> Option<Inst> {
+pub(crate) fn passed_guard(function: &Skeleton, value: Value, ty: Ty) -> Option<Inst> {
     let Definition::Result(inst, _) = function.definition(value)? else {
         return None;
     };
-    matches!(*function.stored_kind(inst), StoredKind::Guard { ty: tested, .. } if tested == ty)
+    matches!(function.stored_kind(inst), StoredKind::Guard { ty: tested, .. } if tested == ty)
         .then_some(inst)
 }
 
+/// Removes the guards that an equal one dominates, and the phis that this makes redundant, apart
+/// from `fixed` parameters. Returns whether it has removed any guard. Phis may then be dead.
+///
+/// Removing a guard can make a phi redundant. Removing that phi can in turn make two more guards
+/// test the same value. So the two steps repeat.
+pub(crate) fn remove_repeated_guards(
+    function: &mut Skeleton,
+    terms: &dyn AnyTerms,
+    fixed: &EntitySet<Value>,
+) -> bool {
+    let mut rounds = 0;
+    while rounds < GUARD_ROUNDS.get() && remove_once(function, terms) {
+        remove_redundant_phis(function, terms, fixed);
+        rounds += 1;
+    }
+    rounds > 0
+}
+
 /// Returns whether it has removed any. Phis may then be dead or redundant.
-pub(crate) fn remove_repeated_guards<D: Dialect>(function: &mut Function<D>) -> bool {
+fn remove_once(function: &mut Skeleton, terms: &dyn AnyTerms) -> bool {
     if !has_equal_guards(function) {
         return false;
     }
@@ -48,7 +61,7 @@ pub(crate) fn remove_repeated_guards<D: Dialect>(function: &mut Function<D>) -> 
             dominators.dominates(function.inst_block(it), function.inst_block(guard))
         });
         if let Some(earlier) = earlier.or_else(|| passed_guard(function, test.0, test.1?))
-            && replace(function, guard, earlier)
+            && replace(function, terms, guard, earlier)
         {
             latest.insert(test, earlier);
             has_removed = true;
@@ -61,8 +74,8 @@ pub(crate) fn remove_repeated_guards<D: Dialect>(function: &mut Function<D>) -> 
 }
 
 #[inline]
-fn test_of<D: Dialect>(function: &Function<D>, inst: Inst) -> Option<Test<D::Type>> {
-    let ty = match *function.stored_kind(inst) {
+fn test_of(function: &Skeleton, inst: Inst) -> Option<Test> {
+    let ty = match function.stored_kind(inst) {
         StoredKind::Guard { ty, .. } => Some(ty),
         StoredKind::ExitUnless { .. } => None,
         _ => return None,
@@ -71,7 +84,7 @@ fn test_of<D: Dialect>(function: &Function<D>, inst: Inst) -> Option<Test<D::Typ
 }
 
 /// Most functions have none, and so need no dominators.
-fn has_equal_guards<D: Dialect>(function: &Function<D>) -> bool {
+fn has_equal_guards(function: &Skeleton) -> bool {
     let mut seen = HashSet::new();
     let insts = (0..function.inst_bound()).map(|it| function.handle::<Inst>(it));
     let mut tests = insts.filter_map(|it| function.contains(it).then(|| test_of(function, it))?);
@@ -82,12 +95,11 @@ fn has_equal_guards<D: Dialect>(function: &Function<D>) -> bool {
 }
 
 /// Puts `earlier` in the place of `guard`, unless less is known of its result.
-fn replace<D: Dialect>(function: &mut Function<D>, guard: Inst, earlier: Inst) -> bool {
+fn replace(function: &mut Skeleton, terms: &dyn AnyTerms, guard: Inst, earlier: Inst) -> bool {
     if let Some((old, new)) = function.results(guard).zip(function.results(earlier)).next() {
-        if !fits(function.dialect(), function.ty(new), function.ty(old)) {
+        if !terms.fits(function.ty(new), function.ty(old)) {
             return false;
         }
-        function.set_verified(function.is_verified() && function.ty(new) == function.ty(old));
         function.alias(old, new);
     }
     function.pass_marks_on(guard);

@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use super::Lattice;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Definition, Function, Inst, StoredKind, Value};
+use crate::ir::{AnyFunction, Definition, Function, Inst, Kind, StoredKind, Ty, Value};
 use crate::verify::report::locate;
 use crate::verify::types::invalid_op;
 
@@ -34,8 +34,8 @@ pub(super) fn evaluate<D: Lattice>(
     results: &mut Vec<D::Type>,
 ) -> Result<(), String> {
     let dialect = function.dialect();
-    match *function.stored_kind(inst) {
-        StoredKind::Op(ref op) => {
+    match function.kind(inst) {
+        Kind::Op(op) => {
             let expected = function.normal_results(inst).len();
             dialect.check(op, operands, results)?;
             if results.len() != expected {
@@ -45,10 +45,10 @@ pub(super) fn evaluate<D: Lattice>(
                 ));
             }
         }
-        StoredKind::Assert(stated) => {
+        Kind::Assert(stated) => {
             results.push(dialect.meet(operands[0], stated).ok_or_else(String::new)?);
         }
-        StoredKind::Guard { ty, .. } => results.extend(dialect.meet(operands[0], ty)),
+        Kind::Guard { ty, .. } => results.extend(dialect.meet(operands[0], ty)),
         _ => {}
     }
     Ok(())
@@ -60,9 +60,10 @@ pub(super) fn refusal<D: Lattice>(function: &Function<D>, inst: Inst) -> Option<
     let operands = function.operands(inst);
     let types: Vec<_> = operands.iter().map(|&it| function.ty(it)).collect();
     let reason = evaluate(function, inst, &types, &mut Vec::new()).err()?;
-    let error = match *function.stored_kind(inst) {
-        StoredKind::Op(ref op) => invalid_op(function, op, operands, &reason),
-        StoredKind::Assert(stated) => contradiction(function, operands[0], stated),
+    let erased = function.erased();
+    let error = match function.stored_kind(inst) {
+        StoredKind::Op(op) => invalid_op(erased, &erased.terms.show_op(op), operands, &reason),
+        StoredKind::Assert(stated) => contradiction(erased, operands[0], stated),
         _ => return None,
     };
     Some(locate(function, inst, error))
@@ -70,16 +71,12 @@ pub(super) fn refusal<D: Lattice>(function: &Function<D>, inst: Inst) -> Option<
 
 /// The error for asserting a type that `source` cannot have.
 #[cold]
-pub(crate) fn contradiction<D: Lattice>(
-    function: &Function<D>,
-    source: Value,
-    stated: D::Type,
-) -> Error {
+pub(crate) fn contradiction(function: AnyFunction<'_>, source: Value, stated: Ty) -> Error {
     let message = format!(
         "{} has type {}, which contradicts the assertion that it has type {}",
         function.show_value(source),
-        function.show_type(function.ty(source)),
-        function.show_type(stated),
+        function.terms.show_type(function.ty(source)),
+        function.terms.show_type(stated),
     );
     Error::new(ErrorKind::Contradiction, message)
 }

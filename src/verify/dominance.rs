@@ -2,14 +2,10 @@
 
 use alloc::{format, string::String, vec::Vec};
 
+use crate::budgets::BLOCKS_FOR_EVERY_PATH;
 use crate::graph::dominators::{Graph, path_avoiding};
-use crate::ir::error::{Error, ErrorKind, show_location, show_path};
-use crate::ir::{Block, Definition, Dialect, Function, Origin, Use, Value};
-
-/// A path from the entry costs a search of the function. So one with more blocks than this shows
-/// paths only for its first rejected calls, and a caller that takes no for an answer stays linear.
-const MOST_BLOCKS_FOR_EVERY_PATH: usize = 256;
-const REJECTIONS_WITH_PATHS: usize = 20;
+use crate::ir::error::{ERRORS_WITH_PATHS, Error, ErrorKind, show_location, show_path};
+use crate::ir::{Block, Definition, Origin, Skeleton, Use, Value};
 
 /// A use that its definition does not dominate, or would not after a change.
 #[derive(Clone, Copy)]
@@ -22,6 +18,9 @@ pub(crate) struct BrokenUse<'a> {
     pub(crate) made_at: Origin,
 }
 
+/// A block, and the targets of edges that a rejected call would have given it.
+pub(crate) type NewEdges<'a> = (Block, &'a [Block]);
+
 /// How a value is used.
 #[derive(Clone, Copy)]
 pub(crate) enum Role<'a> {
@@ -33,7 +32,7 @@ pub(crate) enum Role<'a> {
 }
 
 impl Role<'_> {
-    pub(crate) fn of<D: Dialect>(function: &Function<D>, place: Use) -> Self {
+    pub(crate) fn of(function: &Skeleton, place: Use) -> Self {
         match place {
             Use::Operand(..) => Self::Operand,
             Use::Argument(edge, _) => Self::Argument(function.target(edge)),
@@ -42,32 +41,30 @@ impl Role<'_> {
 }
 
 impl BrokenUse<'_> {
-    /// The error, with a path through `graph`: the function's graph as the change would leave it.
+    /// The error, with a path through the function as the change would leave it: with any
+    /// `new_edges`.
     ///
     /// The caller adds its own line and the instruction.
     #[cold]
-    pub(crate) fn error<D: Dialect>(
-        self,
-        function: &Function<D>,
-        graph: &impl Graph<Node = Block>,
-    ) -> Error {
+    pub(crate) fn error(self, function: &Skeleton, new_edges: Option<NewEdges<'_>>) -> Error {
         let home = function.home(self.value);
         let error = Error::new(ErrorKind::Dominance, self.message(function));
-        let path = path_avoiding(graph, self.block, |block| Some(block) == home);
+        let graph = Proposed { function, new_edges };
+        let path = path_avoiding(&graph, self.block, |block| Some(block) == home);
         self.add_places(function, add_path(function, error, path))
     }
 
     /// The error for a rejected call, which adds to the `count` of such calls.
     #[cold]
-    pub(crate) fn next_error<D: Dialect>(
+    pub(crate) fn next_error(
         self,
-        function: &Function<D>,
-        graph: &impl Graph<Node = Block>,
+        function: &Skeleton,
+        new_edges: Option<NewEdges<'_>>,
         count: &mut usize,
     ) -> Error {
         *count += 1;
-        if *count <= REJECTIONS_WITH_PATHS || function.block_bound() <= MOST_BLOCKS_FOR_EVERY_PATH {
-            return self.error(function, graph);
+        if *count <= ERRORS_WITH_PATHS || function.block_bound() <= BLOCKS_FOR_EVERY_PATH.get() {
+            return self.error(function, new_edges);
         }
         let note =
             "after so many rejections no path is shown; `dominators::path_avoiding` finds one";
@@ -75,12 +72,12 @@ impl BrokenUse<'_> {
     }
 
     /// The error without its path, which costs a search of the function.
-    pub(crate) fn error_without_path<D: Dialect>(self, function: &Function<D>) -> Error {
+    pub(crate) fn error_without_path(self, function: &Skeleton) -> Error {
         let error = Error::new(ErrorKind::Dominance, self.message(function));
         self.add_places(function, error)
     }
 
-    fn message<D: Dialect>(self, function: &Function<D>) -> String {
+    fn message(self, function: &Skeleton) -> String {
         let (value, block) = (function.show_value(self.value), function.show_block(self.block));
         let usage = match self.role {
             Role::Operand => format!("{value} is used in {block}"),
@@ -109,7 +106,7 @@ impl BrokenUse<'_> {
         }
     }
 
-    fn add_places<D: Dialect>(self, function: &Function<D>, mut error: Error) -> Error {
+    fn add_places(self, function: &Skeleton, mut error: Error) -> Error {
         let value = function.show_value(self.value);
         if let Some(Definition::Result(inst, _)) = function.definition(self.value)
             && let Some(origin) = function.origin(inst)
@@ -125,12 +122,28 @@ impl BrokenUse<'_> {
 }
 
 /// Gives `error` a path, if there is one, as data and as a note.
-pub(super) fn add_path<D: Dialect>(
-    function: &Function<D>,
-    error: Error,
-    path: Option<Vec<Block>>,
-) -> Error {
+pub(super) fn add_path(function: &Skeleton, error: Error, path: Option<Vec<Block>>) -> Error {
     let Some(path) = path else { return error };
     let note = format!("on the path {}", show_path(&path, |block| function.show_block(block)));
     error.note(note).with_path(path)
+}
+
+/// The graph as a rejected terminator would have left it.
+struct Proposed<'a> {
+    function: &'a Skeleton,
+    new_edges: Option<NewEdges<'a>>,
+}
+
+impl Graph for Proposed<'_> {
+    type Node = Block;
+
+    fn entry(&self) -> Block {
+        self.function.entry()
+    }
+
+    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        let new_edges = self.new_edges.filter(|&(source, _)| source == block);
+        let new_targets = new_edges.map_or(&[][..], |(_, targets)| targets);
+        self.function.successors(block).chain(new_targets.iter().copied())
+    }
 }

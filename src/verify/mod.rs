@@ -2,13 +2,14 @@
 
 pub(crate) mod dominance;
 pub(crate) mod inst;
+mod inst_types;
 pub(crate) mod report;
 pub(crate) mod rules;
 mod shape;
 mod structured;
 pub(crate) mod types;
 mod walk;
-mod whole;
+pub(crate) mod whole;
 
 pub use report::Report;
 pub(crate) use shape::counted;

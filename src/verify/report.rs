@@ -8,11 +8,8 @@ use hashbrown::{HashMap, HashSet};
 
 use super::shape::counted;
 use crate::ir::error::Error;
-use crate::ir::{Dialect, Function, Inst};
+use crate::ir::{AnyFunction, Inst, Skeleton};
 use crate::text::{Line, Printer, write_comment};
-
-/// How many errors of a function get a path, since each path costs a search.
-pub(super) const ERRORS_WITH_PATHS: usize = 20;
 
 /// Every error that a check found. There is at least one.
 ///
@@ -51,12 +48,12 @@ impl Report {
         functions.map(|(name, range)| (name.as_str(), &self.errors[range.clone()]))
     }
 
-    pub(super) fn of<'a, D: Dialect + 'a>(
-        findings: impl IntoIterator<Item = (&'a Function<D>, Vec<Error>)>,
+    pub(super) fn of(
+        findings: &mut dyn Iterator<Item = (AnyFunction<'_>, Vec<Error>)>,
     ) -> Result<(), Self> {
         let mut report =
             Self { errors: Vec::new(), functions: Vec::new(), printout: String::new() };
-        for (function, mut errors) in findings.into_iter().filter(|(_, it)| !it.is_empty()) {
+        for (function, mut errors) in findings.filter(|(_, it)| !it.is_empty()) {
             // Two operands or edges of one instruction can have the same fault.
             let mut seen = HashSet::new();
             errors.retain(|it| seen.insert((it.block(), it.inst(), it.to_string())));
@@ -70,10 +67,14 @@ impl Report {
         }
         if report.errors.is_empty() { Ok(()) } else { Err(report) }
     }
+
+    pub(super) fn of_one(function: AnyFunction<'_>, errors: Vec<Error>) -> Result<(), Self> {
+        Self::of(&mut core::iter::once((function, errors)))
+    }
 }
 
 /// Gives `error` the place of `inst`: in the function, in the front-end and in the source.
-pub(crate) fn locate<D: Dialect>(function: &Function<D>, inst: Inst, error: Error) -> Error {
+pub(crate) fn locate(function: &Skeleton, inst: Inst, error: Error) -> Error {
     error
         .in_block(function.inst_block(inst))
         .on_inst(inst)
@@ -81,9 +82,9 @@ pub(crate) fn locate<D: Dialect>(function: &Function<D>, inst: Inst, error: Erro
         .with_span(function.inst_span(inst))
 }
 
-fn write_annotated<D: Dialect>(
+fn write_annotated(
     f: &mut Formatter<'_>,
-    function: &Function<D>,
+    function: AnyFunction<'_>,
     errors: &[Error],
 ) -> fmt::Result {
     let mut by_line: HashMap<Line, Vec<&Error>> = HashMap::new();
@@ -92,7 +93,7 @@ fn write_annotated<D: Dialect>(
         by_line.entry(line.unwrap_or(Line::Function)).or_default().push(error);
     }
     writeln!(f, "`{}` has {}:", function.name(), counted(errors.len(), "error"))?;
-    Printer::new(function, f).write(f, function.blocks(), |f, line| {
+    Printer::new(function, f).write(f, &Vec::from_iter(function.blocks()), &mut |f, line| {
         let indent = if matches!(line, Line::Inst(_)) { "    " } else { "" };
         by_line
             .get(&line)

@@ -5,14 +5,11 @@
 use alloc::format;
 
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Function, Handle, belongs_elsewhere};
+use crate::ir::{AnyTerms, Block, Handle, Skeleton, Ty, belongs_elsewhere};
 
 /// Checks that `function` made `handle`, even if it has since been deleted.
 #[inline]
-pub(crate) fn check_made<D: Dialect>(
-    function: &Function<D>,
-    handle: impl Handle,
-) -> Result<(), Error> {
+pub(crate) fn check_made(function: &Skeleton, handle: impl Handle) -> Result<(), Error> {
     match function.made(handle) {
         true => Ok(()),
         false => Err(foreign(format_args!("{handle:?}"), function.name())),
@@ -21,16 +18,13 @@ pub(crate) fn check_made<D: Dialect>(
 
 /// The error for a handle, variable or token that the function with this name did not make.
 #[cold]
-pub(crate) fn foreign(handle: impl core::fmt::Display, function: &str) -> Error {
+pub(crate) fn foreign(handle: core::fmt::Arguments<'_>, function: &str) -> Error {
     Error::new(ErrorKind::ForeignHandle, belongs_elsewhere(handle, function))
 }
 
 /// Checks that an edge may enter `target`.
 #[inline]
-pub(crate) fn check_not_entry<D: Dialect>(
-    function: &Function<D>,
-    target: Block,
-) -> Result<(), Error> {
+pub(crate) fn check_not_entry(function: &Skeleton, target: Block) -> Result<(), Error> {
     match target == function.entry() {
         true => Err(edge_into_entry(function)),
         false => Ok(()),
@@ -38,7 +32,7 @@ pub(crate) fn check_not_entry<D: Dialect>(
 }
 
 #[cold]
-pub(crate) fn edge_into_entry<D: Dialect>(function: &Function<D>) -> Error {
+pub(crate) fn edge_into_entry(function: &Skeleton) -> Error {
     let entry = function.show_block(function.entry());
     let message = format!("no edge may enter {entry}, since it is the entry");
     Error::new(ErrorKind::SealedTarget, message)
@@ -58,7 +52,7 @@ pub(crate) fn duplicate_case(key: i64) -> Error {
 }
 
 /// The type of exceptions, for whatever throws or catches one.
-pub(crate) fn exception_type<D: Dialect>(dialect: &D) -> Result<D::Type, Error> {
+pub(crate) fn exception_type(terms: &dyn AnyTerms) -> Result<Ty, Error> {
     let missing = || Error::new(ErrorKind::InvalidOp, "the dialect has no exceptions");
-    dialect.exception_type().ok_or_else(missing)
+    terms.exception_type().ok_or_else(missing)
 }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::rules;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Dialect, Function, Inst, Label, StoredKind as Kind, View};
+use crate::ir::{Inst, Label, Skeleton, StoredKind as Kind, Ty, View};
 
 #[derive(Clone, Copy)]
 enum Count {
@@ -34,7 +34,7 @@ struct Shape {
 impl Shape {
     /// An op or a call has a shape only if it has handlers.
     #[inline]
-    fn of<Op, Type>(kind: &Kind<Op, Type>) -> Self {
+    fn of(kind: Kind) -> Self {
         use Count::{AtLeast, Exactly};
         use Selector::{Case, Catch, Position};
         let (none, one, any, some) = (Exactly(0), Exactly(1), AtLeast(0), AtLeast(1));
@@ -70,7 +70,7 @@ impl Shape {
         }
     }
 
-    fn check_label<Type>(&self, position: usize, label: Label<Type>) -> Option<Error> {
+    fn check_label(&self, position: usize, label: Label<Ty>) -> Option<Error> {
         let found = match label {
             Label::Plain => Selector::Position,
             Label::Case(_) => Selector::Case,
@@ -98,11 +98,7 @@ fn miscount(noun: &str, expected: Count, found: usize, part: &str) -> Error {
 }
 
 #[inline(always)]
-pub(super) fn check<D: Dialect>(
-    function: &Function<D>,
-    view: &View<'_, D>,
-    errors: &mut Vec<Error>,
-) {
+pub(super) fn check(function: &Skeleton, view: &View<'_>, errors: &mut Vec<Error>) {
     let counts = [view.operands.len(), view.results.len()];
     let is_plain = |edge| matches!(function.label(edge), Label::Plain);
     match (view.kind, counts, view.edges) {
@@ -116,7 +112,7 @@ pub(super) fn check<D: Dialect>(
 }
 
 #[inline(never)]
-fn check_by_table<D: Dialect>(function: &Function<D>, inst: Inst, errors: &mut Vec<Error>) {
+fn check_by_table(function: &Skeleton, inst: Inst, errors: &mut Vec<Error>) {
     let View { kind, operands, results, edges, .. } = function.view(inst);
     let shape = Shape::of(kind);
     shape.check_count(shape.operands, operands.len(), "operand", errors);

@@ -9,10 +9,9 @@ use hashbrown::HashSet;
 
 use super::dominance::{BrokenUse, Role};
 use super::inst::InstChecker;
-use super::report::ERRORS_WITH_PATHS;
 use crate::graph::dominators::DominatorTree;
-use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Definition, Dialect, Function, Inst, Use, Value, View};
+use crate::ir::error::{ERRORS_WITH_PATHS, Error, ErrorKind};
+use crate::ir::{Block, Definition, Inst, Skeleton, Use, Value, View};
 
 const NOT_PASSED: u32 = u32::MAX;
 /// The home of a value that has been passed, but whose uses need a closer look.
@@ -21,10 +20,7 @@ const UNUSUAL: u32 = u32::MAX - 1;
 /// The faults of structure and dominance, in the order of the function's text.
 ///
 /// Until the first, `on_sound` gets each instruction, so that other checks need no walk of their own.
-pub(super) fn walk<D: Dialect>(
-    function: &Function<D>,
-    mut on_sound: impl FnMut(&View<'_, D>),
-) -> Vec<Error> {
+pub(super) fn walk(function: &Skeleton, mut on_sound: impl FnMut(&View<'_>)) -> Vec<Error> {
     let mut walk = Walk {
         function,
         tree: OnceCell::new(),
@@ -58,11 +54,11 @@ pub(super) fn walk<D: Dialect>(
     errors
 }
 
-struct Walk<'a, D: Dialect> {
-    function: &'a Function<D>,
+struct Walk<'a> {
+    function: &'a Skeleton,
     /// Many small functions never need it.
     tree: OnceCell<DominatorTree<Block>>,
-    checker: InstChecker<'a, D>,
+    checker: InstChecker<'a>,
     /// For each value, the index of its home if the walk has passed its definition.
     homes: Vec<u32>,
     /// Only parsed text can give one number to two blocks or values.
@@ -77,7 +73,7 @@ struct Numbers {
 }
 
 impl Numbers {
-    fn for_all_of<D: Dialect>(function: &Function<D>) -> Self {
+    fn for_all_of(function: &Skeleton) -> Self {
         Self {
             blocks: HashSet::with_capacity(function.block_bound()),
             values: HashSet::with_capacity(function.value_bound()),
@@ -85,7 +81,7 @@ impl Numbers {
     }
 }
 
-impl<D: Dialect> Walk<'_, D> {
+impl Walk<'_> {
     /// They stand in no block, but take a number.
     fn define_undefined_values(&mut self) {
         let function = self.function;
@@ -125,7 +121,7 @@ impl<D: Dialect> Walk<'_, D> {
     }
 
     #[inline(always)]
-    fn check_inst(&mut self, block: Block, view: &View<'_, D>) {
+    fn check_inst(&mut self, block: Block, view: &View<'_>) {
         let function = self.function;
         let are_defined =
             |values: &[Value]| values.iter().all(|&it| self.is_defined_above(it, block));
@@ -213,12 +209,12 @@ impl<D: Dialect> Walk<'_, D> {
         let broken = BrokenUse { value, block, role, made_at: None };
         self.checker.errors.push(match self.paths_left {
             0 => broken.error_without_path(self.function),
-            _ => broken.error(self.function, self.function),
+            _ => broken.error(self.function, None),
         });
         self.paths_left = self.paths_left.saturating_sub(1);
     }
 }
 
-fn is_undefined<D: Dialect>(function: &Function<D>, value: Value) -> bool {
+fn is_undefined(function: &Skeleton, value: Value) -> bool {
     function.definition(value) == Some(Definition::Undefined)
 }

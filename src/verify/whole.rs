@@ -4,11 +4,11 @@ use alloc::{format, vec::Vec};
 
 use hashbrown::HashMap;
 
-use super::inst::InstChecker;
-use super::report::Report;
+use super::inst_types::{TypeChecker, check_call};
+use super::report::{Report, locate};
 use super::walk::walk;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Dialect, Function, Inst, Module, Signature, StoredKind};
+use crate::ir::{AnyFunction, Dialect, Function, Inst, Module, Signature, Skeleton, StoredKind};
 
 impl<D: Dialect> Function<D> {
     /// Finds every fault of structure or dominance or, if there is none, every fault of types.
@@ -30,13 +30,13 @@ impl<D: Dialect> Function<D> {
     /// # Ok::<(), text::ParseError>(())
     /// ```
     pub fn verify(&self) -> Result<(), Report> {
-        Report::of([(self, all_errors(self, |_, _, _| {}))])
+        verify(self.erased())
     }
 
     /// Verifies a function that was parsed or built without checks, and gives its first fault.
     #[track_caller]
     pub(crate) fn require_valid(&self) -> Result<(), Error> {
-        let error = (!self.is_verified()).then(|| self.first_error(|_| None));
+        let error = (!self.is_verified()).then(|| first_fault(self.erased()));
         match error.flatten() {
             Some(error) => Err(error.at_caller()),
             None => Ok(()),
@@ -48,9 +48,9 @@ impl<D: Dialect> Function<D> {
         &self,
         callee: impl Fn(&str) -> Option<Signature<D::Type>>,
     ) -> Option<Error> {
-        let errors = all_errors(self, |checker, inst, name| {
+        let errors = all_errors(self.erased(), &|inst, name, errors| {
             if let Some(callee) = callee(name) {
-                checker.check_call(inst, &callee);
+                check_call(self, inst, &callee, errors);
             }
         });
         errors.into_iter().next()
@@ -77,36 +77,50 @@ impl<D: Dialect> Module<D> {
         let defined: Vec<_> = functions.clone().map(Function::signature).collect();
         let signatures = defined.iter().chain(self.imports());
         let callees: HashMap<_, _> = signatures.map(|it| (it.name.as_str(), it)).collect();
-        let check_call =
-            |checker: &mut InstChecker<'_, D>, inst, name: &str| match callees.get(name) {
-                Some(callee) => checker.check_call(inst, callee),
-                None => {
-                    let message = format!("the module neither defines nor imports `{name}`");
-                    checker.report(ErrorKind::UnknownCallee, message);
-                }
-            };
-        Report::of(functions.map(|function| (function, all_errors(function, check_call))))
+        Report::of(&mut functions.map(|function| {
+            let errors =
+                all_errors(function.erased(), &|inst, name, errors| match callees.get(name) {
+                    Some(callee) => check_call(function, inst, callee, errors),
+                    None => errors.push(unknown_callee(name)),
+                });
+            (function.erased(), errors)
+        }))
     }
 }
 
-/// `check_call` gets each call with its callee's name.
-fn all_errors<D: Dialect>(
-    function: &Function<D>,
-    check_call: impl Fn(&mut InstChecker<'_, D>, Inst, &str),
-) -> Vec<Error> {
-    let (mut checker, mut type_errors) = (InstChecker::new(function), Vec::new());
-    let errors = walk(function, |view| {
-        if let StoredKind::Call(callee) = *view.kind {
-            let name = function.symbol_name(callee).unwrap_or("");
-            check_call(&mut checker, view.inst, name);
+fn unknown_callee(name: &str) -> Error {
+    let message = format!("the module neither defines nor imports `{name}`");
+    Error::new(ErrorKind::UnknownCallee, message)
+}
+
+fn verify(function: AnyFunction<'_>) -> Result<(), Report> {
+    Report::of_one(function, all_errors(function, &|_, _, _| {}))
+}
+
+/// The first fault that [`Function::verify`] finds.
+pub(crate) fn first_fault(function: AnyFunction<'_>) -> Option<Error> {
+    all_errors(function, &|_, _, _| {}).into_iter().next()
+}
+
+/// Adds the faults of a call, given its callee's name.
+type CallCheck<'a> = &'a dyn Fn(Inst, &str, &mut Vec<Error>);
+
+fn all_errors(function: AnyFunction<'_>, check_call: CallCheck<'_>) -> Vec<Error> {
+    let (mut checker, mut type_errors) = (TypeChecker::new(function), Vec::new());
+    let errors = walk(&function, |view| {
+        if let StoredKind::Call(callee) = view.kind {
+            check_call(view.inst, function.symbol_name(callee).unwrap_or(""), &mut checker.errors);
         }
         checker.check_types(view);
-        checker.move_errors(view.inst, &mut type_errors);
+        if !checker.errors.is_empty() {
+            let found = checker.errors.drain(..);
+            type_errors.extend(found.map(|error| locate(&function, view.inst, error)));
+        }
     });
     if errors.is_empty() { type_errors } else { errors }
 }
 
 /// The faults of structure and dominance, in the order of the function's text.
-pub(super) fn structure_errors<D: Dialect>(function: &Function<D>) -> Vec<Error> {
+pub(super) fn structure_errors(function: &Skeleton) -> Vec<Error> {
     walk(function, |_| {})
 }

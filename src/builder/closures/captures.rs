@@ -9,19 +9,17 @@ use hashbrown::HashSet;
 use super::cells::Cell;
 use super::indirect::Indirect;
 use super::limit::CAPTURE_SIZE;
-use super::{Closures, Enclosing, Scope};
-use crate::builder::{Body, Var};
+use super::{Bodies, Closures, Enclosing, Scope};
+use crate::builder::{Body, Var, finish};
 use crate::draft::{Caller, Draft};
 use crate::ir::error::{Error, UndefinedRead};
-use crate::ir::{Definition, Dialect, Function, Span, Value};
+use crate::ir::{Definition, Span, Ty, Value};
 
 /// A variable of an enclosing function, and its first use in a closure.
-struct OuterVariable<D: Dialect> {
+struct OuterVariable {
     var: Var,
     name: String,
-    ty: D::Type,
     is_tracked: bool,
-    cell: Option<Cell<D::Op, D::Type>>,
     used_at: Caller,
     span: Option<Span>,
 }
@@ -38,15 +36,16 @@ pub(super) struct Capture {
     span: Option<Span>,
 }
 
-impl<D: Dialect> Scope<D> {
+impl Scope {
     /// Finishes a solved closure, and keeps only the captures that it turns out to use.
-    pub(super) fn finish(&mut self, body: &mut Body<D>) -> Result<Function<D>, Error> {
-        let params = self.captures.iter().map(|it| it.param);
-        let declared = body.draft.add_late_params(params.clone());
-        body.finish()?;
-        let mut function = body.draft.take_function();
+    pub(super) fn finish(&mut self, body: &mut Body<'_>) -> Result<(), Error> {
+        let (entry, params) =
+            (body.draft.function().entry(), self.captures.iter().map(|it| it.param));
+        let declared = body.draft.function().params(entry).len();
+        body.draft.add_late_params(params.clone());
+        finish::complete(body, &[])?;
 
-        let entry = function.entry();
+        let (function, _) = body.draft.placed_function();
         for position in (declared..declared + self.captures.len()).rev() {
             function.remove_param(entry, position);
         }
@@ -60,7 +59,7 @@ impl<D: Dialect> Scope<D> {
             capture.is_overwritten |= seen != Some(capture.param);
         }
         function.append_params(entry, self.captures.iter().map(|it| it.param));
-        Ok(function)
+        Ok(())
     }
 
     /// Tells this function's undefined reads of the writes in its closures.
@@ -77,7 +76,7 @@ impl<D: Dialect> Scope<D> {
     /// The read `is_overwritten` if it is made for a closure that may write the variable first.
     pub(super) fn read_local(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         var: Var,
         is_overwritten: bool,
     ) -> Value {
@@ -97,8 +96,14 @@ impl<D: Dialect> Scope<D> {
         value
     }
 
-    fn make_twin(&mut self, draft: &mut Draft<D>, outer: &OuterVariable<D>) -> Var {
-        let twin = draft.make_var(&outer.name, outer.ty);
+    fn make_twin(
+        &mut self,
+        draft: &mut Draft<'_>,
+        outer: &OuterVariable,
+        ty: Ty,
+        cell: Option<Cell>,
+    ) -> Var {
+        let twin = draft.make_var(&outer.name, ty);
         if outer.is_tracked {
             draft.track(twin);
         }
@@ -112,42 +117,42 @@ impl<D: Dialect> Scope<D> {
             used_at: outer.used_at,
             span: outer.span,
         });
-        if let Some(cell) = &outer.cell {
-            self.set_indirect(draft, twin, Some(Indirect::Shared(cell.clone())));
+        if let Some(cell) = cell {
+            self.set_indirect(draft, twin, Some(Indirect::Shared(cell)));
         }
         twin
     }
 
-    fn own_or_twin(&self, draft: &Draft<D>, var: Var) -> Option<Var> {
-        match draft.owns(var) {
-            true => Some(var),
-            false => self.twins.get(&(var.owner, var.index)).copied(),
-        }
+    pub(super) fn own_or_twin(&self, draft: &Draft<'_>, var: Var) -> Option<Var> {
+        if draft.owns(var) { Some(var) } else { self.twins.get(&(var.owner, var.index)).copied() }
     }
 }
 
-impl<D: Dialect> Closures<D> {
+impl Closures {
     /// Reads each variable as if at its first use in the closure, where an error should point.
     pub(super) fn read_captures(
         &mut self,
-        body: &mut Body<D>,
+        bodies: &mut dyn Bodies,
         captures: &[Capture],
     ) -> Result<Vec<Value>, Error> {
-        let (own_line, own_span) = (body.draft.line(), body.draft.span());
+        let draft = &bodies.current().draft;
+        let (own_line, own_span) = (draft.line(), draft.span());
         let values = captures.iter().map(|capture| {
-            body.draft.set_line(capture.used_at);
-            body.draft.set_span(capture.span);
-            let var = self.local(&mut body.draft, capture.outer)?;
-            Ok(self.scope.read_local(body, var, capture.is_overwritten))
+            let draft = &mut bodies.current().draft;
+            draft.set_line(capture.used_at);
+            draft.set_span(capture.span);
+            let var = self.local(bodies, capture.outer)?;
+            Ok(self.scope.read_local(bodies.current(), var, capture.is_overwritten))
         });
         let values = values.collect();
-        body.draft.set_line(own_line);
-        body.draft.set_span(own_span);
+        let draft = &mut bodies.current().draft;
+        draft.set_line(own_line);
+        draft.set_span(own_span);
         values
     }
 
     /// The depth of the function that declares `var`. This function's is `enclosing.len()`.
-    pub(super) fn home(&self, draft: &Draft<D>, var: Var) -> Result<usize, Error> {
+    pub(super) fn home(&self, draft: &Draft<'_>, var: Var) -> Result<usize, Error> {
         if draft.owns(var) {
             return Ok(self.enclosing.len());
         }
@@ -155,57 +160,45 @@ impl<D: Dialect> Closures<D> {
         depth.ok_or_else(|| draft.foreign("variable", var.index, &{ var }))
     }
 
-    /// The function at `depth`, where `draft` is this one's.
-    pub(super) fn at<'a>(
-        &'a self,
-        depth: usize,
-        draft: &'a Draft<D>,
-    ) -> (&'a Scope<D>, &'a Draft<D>) {
-        let outer = self.enclosing.get(depth);
-        outer.map_or((&self.scope, draft), |it| (&it.scope, &it.body.draft))
+    /// The scope of the function at `depth`.
+    pub(super) fn scope_at(&self, depth: usize) -> &Scope {
+        self.enclosing.get(depth).map_or(&self.scope, |it| &it.scope)
     }
 
-    /// Like [`at`](Self::at), for changes.
-    pub(super) fn at_mut<'a>(
-        &'a mut self,
-        depth: usize,
-        draft: &'a mut Draft<D>,
-    ) -> (&'a mut Scope<D>, &'a mut Draft<D>) {
-        match self.enclosing.get_mut(depth) {
-            Some(outer) => (&mut outer.scope, &mut outer.body.draft),
-            None => (&mut self.scope, draft),
-        }
+    pub(super) fn scope_at_mut(&mut self, depth: usize) -> &mut Scope {
+        self.enclosing.get_mut(depth).map_or(&mut self.scope, |it| &mut it.scope)
     }
 
     /// `var` itself if it is this function's, and otherwise its twin.
     ///
     /// This may make the twin, so a call comes here after all its other checks.
-    pub(super) fn local(&mut self, draft: &mut Draft<D>, var: Var) -> Result<Var, Error> {
+    pub(super) fn local(&mut self, bodies: &mut dyn Bodies, var: Var) -> Result<Var, Error> {
+        let draft = &bodies.current().draft;
         if let Some(local) = self.scope.own_or_twin(draft, var) {
             return Ok(local);
         }
-        let depth = self.home(draft, var)?;
-        let (scope, home) = self.at(depth, draft);
-        let outer = OuterVariable {
-            var,
-            name: home.var_name(var).unwrap_or("").into(),
-            ty: home.var_type(var),
-            is_tracked: home.is_tracked(var),
-            cell: match scope.indirect.get(&var) {
-                Some(Indirect::Shared(cell)) => Some(cell.clone()),
-                _ => None,
-            },
-            used_at: draft.line(),
-            span: draft.span(),
+        let (home, used_at, span) = (self.home(draft, var)?, draft.line(), draft.span());
+        let declarer = &bodies.at(home).draft;
+        let name = declarer.var_name(var).unwrap_or("").into();
+        let outer =
+            OuterVariable { var, name, is_tracked: declarer.is_tracked(var), used_at, span };
+        let ty = declarer.var_type(var);
+        let cell = match self.scope_at(home).indirect.get(&var) {
+            Some(&Indirect::Shared(cell)) => Some(cell),
+            _ => None,
         };
         // The functions between get their twins too, so those that have one come first.
-        let has_var = |it: &Enclosing<D>| it.scope.own_or_twin(&it.body.draft, var).is_some();
-        let first_without = depth + self.enclosing[depth..].partition_point(has_var);
-        let count = self.enclosing.len() - first_without + 1;
-        self.charge(draft, count.saturating_mul(CAPTURE_SIZE + outer.name.len()))?;
-        for between in &mut self.enclosing[first_without..] {
-            between.scope.make_twin(&mut between.body.draft, &outer);
+        let has_twin = |it: &Enclosing| it.scope.twins.contains_key(&(var.owner, var.index));
+        let first_without = home + 1 + self.enclosing[home + 1..].partition_point(has_twin);
+        let depths = first_without..self.enclosing.len() + 1;
+        self.charge(bodies, depths.len().saturating_mul(CAPTURE_SIZE + outer.name.len()))?;
+        let mut twin = var;
+        for depth in depths {
+            let ty = bodies.carry_type(ty, [home, depth]);
+            let cell = cell.map(|it| it.carry(bodies, [home, depth]));
+            twin =
+                self.scope_at_mut(depth).make_twin(&mut bodies.at(depth).draft, &outer, ty, cell);
         }
-        Ok(self.scope.make_twin(draft, &outer))
+        Ok(twin)
     }
 }

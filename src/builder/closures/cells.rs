@@ -7,19 +7,20 @@ use alloc::format;
 
 use smallvec::SmallVec;
 
-use super::Closures;
 use super::indirect::Indirect;
+use super::{Bodies, Closures, Scope};
 use crate::builder::{Body, Builder, Var};
 use crate::draft::Draft;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{CellOps, Dialect, Value};
-use crate::verify::types;
+use crate::ir::{CellOps, Dialect, OpId, Ty, Value};
 
-#[derive(Clone)]
-pub(super) struct Cell<Op, Type> {
-    ty: Type,
-    pub(super) content: Type,
-    ops: CellOps<Op>,
+#[derive(Clone, Copy)]
+pub(super) struct Cell {
+    ty: Ty,
+    pub(super) content: Ty,
+    new: OpId,
+    load: OpId,
+    store: OpId,
 }
 
 impl<D: Dialect> Builder<D> {
@@ -51,27 +52,14 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub fn shared_var(&mut self, name: &str, ty: D::Type, initial: Value) -> Var {
         let declared = self.attempt(|b| {
-            let body = &mut b.body;
-            let function = body.draft.function();
-            let ops = function.dialect().cell_ops(ty).ok_or_else(|| {
-                let message = format!("the dialect has no cells for {}", function.show_type(ty));
-                Error::new(ErrorKind::Misuse, message).note("implement `Dialect::cell_ops`")
-            })?;
-            body.draft.check_stored(initial, ty, format_args!("variable `{name}`"))?;
-            // A type that is only an upper bound so far says nothing of the cell's.
-            let declared = match body.draft.any_provisional(&[initial]) {
-                true => check_op(body, &ops.new, &[Some(ty)], Some(1))?,
-                false => None,
-            };
-            let made = body.value(ops.new.clone(), &[initial])?;
-            let cell =
-                Cell { ty: declared.unwrap_or(body.draft.function().ty(made)), content: ty, ops };
-            let var = body.draft.make_var(name, cell.ty);
-            body.write(var, made)?;
-            body.note_stored(var, ty, initial);
-            let shared = Some(Indirect::Shared(cell));
-            b.closures.scope.set_indirect(&mut body.draft, var, shared);
-            Ok(var)
+            let terms = b.terms();
+            let ops = terms.dialect().cell_ops(ty).map(|CellOps { new, load, store }| CellOps {
+                new: terms.add_op(new),
+                load: terms.add_op(load),
+                store: terms.add_op(store),
+            });
+            let ty = terms.intern(ty);
+            b.closures.scope.declare_shared(&mut b.body, (name, ty), initial, ops)
         });
         declared.unwrap_or(Var::PLACEHOLDER)
     }
@@ -82,26 +70,56 @@ impl<D: Dialect> Builder<D> {
     /// Call it in a loop's [update](Self::begin_update) to give each iteration its own variable.
     #[track_caller]
     pub fn fresh_cell(&mut self, var: Var) {
-        self.attempt(|b| {
-            let (body, closures) = (&mut b.body, &mut b.closures);
-            let home = closures.home(&body.draft, var)?;
-            let Some(Indirect::Shared(cell)) = closures.indirect(home, &body.draft, var) else {
-                return Ok(());
-            };
-            cell.check_copy(body)?;
-            let local = closures.local(&mut body.draft, var)?;
-            let value = cell.load(body, local)?;
-            let made = body.value(cell.ops.new, &[value])?;
-            body.write(local, made)
-        });
+        self.attempt(|b| b.with_bodies(|closures, bodies| closures.fresh_cell(bodies, var)));
     }
 }
 
-impl<D: Dialect> Closures<D> {
+impl Scope {
+    fn declare_shared(
+        &mut self,
+        body: &mut Body<'_>,
+        (name, content): (&str, Ty),
+        initial: Value,
+        ops: Option<CellOps<OpId>>,
+    ) -> Result<Var, Error> {
+        let CellOps { new, load, store } = ops.ok_or_else(|| {
+            let message =
+                format!("the dialect has no cells for {}", body.draft.terms().show_type(content));
+            Error::new(ErrorKind::Misuse, message).note("implement `Dialect::cell_ops`")
+        })?;
+        body.check_stored(initial, content, &format_args!("variable `{name}`"))?;
+        // A type that is only an upper bound so far says nothing of the cell's.
+        let mut declared = None;
+        if body.typing.any_provisional(&[initial]) {
+            declared = check_op(body, new, &[Some(content)], Some(1))?;
+        }
+        let made = body.value(new, &[initial])?;
+        let ty = declared.unwrap_or(body.draft.function().ty(made));
+        let var = body.draft.make_var(name, ty);
+        body.write(var, made)?;
+        body.note_stored(var, content, initial);
+        let cell = Cell { ty, content, new, load, store };
+        self.set_indirect(&mut body.draft, var, Some(Indirect::Shared(cell)));
+        Ok(var)
+    }
+}
+
+impl Closures {
+    fn fresh_cell(&mut self, bodies: &mut dyn Bodies, var: Var) -> Result<(), Error> {
+        let (_, Some(Indirect::Shared(cell))) = self.indirect(bodies, var)? else {
+            return Ok(());
+        };
+        cell.check_copy(bodies.current())?;
+        let (local, body) = (self.local(bodies, var)?, bodies.current());
+        let value = cell.load(body, local)?;
+        let made = body.value(cell.new, &[value])?;
+        body.write(local, made)
+    }
+
     /// Checks that `var`, which is this function's, can be unwritten at all.
     pub(in crate::builder) fn check_not_shared(
         &self,
-        draft: &Draft<D>,
+        draft: &Draft<'_>,
         var: Var,
     ) -> Result<(), Error> {
         if !matches!(self.scope.indirect.get(&var), Some(Indirect::Shared(_))) {
@@ -114,58 +132,47 @@ impl<D: Dialect> Closures<D> {
     }
 }
 
-impl<Op: Clone, Type: Copy> Cell<Op, Type> {
-    /// Returns the type of what is loaded, if that is known.
-    pub(super) fn check_load<D: Dialect<Op = Op, Type = Type>>(
-        &self,
-        body: &mut Body<D>,
-    ) -> Result<Option<Type>, Error> {
-        check_op(body, &self.ops.load, &[Some(self.ty)], Some(1))
+impl Cell {
+    /// The same cell, in the numbers of another function.
+    pub(super) fn carry(self, bodies: &mut dyn Bodies, from_to: [usize; 2]) -> Self {
+        let [ty, content] = [self.ty, self.content].map(|it| bodies.carry_type(it, from_to));
+        let [new, load, store] =
+            [self.new, self.load, self.store].map(|it| bodies.carry_op(it, from_to));
+        Self { ty, content, new, load, store }
     }
 
-    pub(super) fn check_store<D: Dialect<Op = Op, Type = Type>>(
-        &self,
-        body: &mut Body<D>,
-        value: Value,
-    ) -> Result<(), Error> {
-        let draft = &body.draft;
-        let stored = (!draft.any_provisional(&[value])).then(|| draft.function().ty(value));
-        check_op(body, &self.ops.store, &[Some(self.ty), stored], None).map(drop)
+    /// Returns the type of what is loaded, if that is known.
+    pub(super) fn check_load(&self, body: &mut Body<'_>) -> Result<Option<Ty>, Error> {
+        check_op(body, self.load, &[Some(self.ty)], Some(1))
+    }
+
+    pub(super) fn check_store(&self, body: &mut Body<'_>, value: Value) -> Result<(), Error> {
+        let stored =
+            (!body.typing.any_provisional(&[value])).then(|| body.draft.function().ty(value));
+        check_op(body, self.store, &[Some(self.ty), stored], None).map(drop)
     }
 
     /// Checks that the content can move to a new cell of the same type.
-    fn check_copy<D: Dialect<Op = Op, Type = Type>>(
-        &self,
-        body: &mut Body<D>,
-    ) -> Result<(), Error> {
+    fn check_copy(&self, body: &mut Body<'_>) -> Result<(), Error> {
         let loaded = self.check_load(body)?;
-        let made = check_op(body, &self.ops.new, &[loaded], Some(1))?;
-        let function = body.draft.function();
-        let Some(made) = made.filter(|&it| !types::fits(function.dialect(), it, self.ty)) else {
+        let made = check_op(body, self.new, &[loaded], Some(1))?;
+        let terms = body.draft.terms();
+        let Some(made) = made.filter(|&it| !terms.fits(it, self.ty)) else {
             return Ok(());
         };
-        let (made, needed) = (function.show_type(made), function.show_type(self.ty));
+        let (made, needed) = (terms.show_type(made), terms.show_type(self.ty));
         let message = format!("a new cell has type {made}, but the variable needs {needed}");
         Err(Error::new(ErrorKind::TypeMismatch, message))
     }
 
-    pub(super) fn load<D: Dialect<Op = Op, Type = Type>>(
-        &self,
-        body: &mut Body<D>,
-        var: Var,
-    ) -> Result<Value, Error> {
+    pub(super) fn load(&self, body: &mut Body<'_>, var: Var) -> Result<Value, Error> {
         let cell = body.read(var);
-        body.value(self.ops.load.clone(), &[cell])
+        body.value(self.load, &[cell])
     }
 
-    pub(super) fn store<D: Dialect<Op = Op, Type = Type>>(
-        self,
-        body: &mut Body<D>,
-        var: Var,
-        value: Value,
-    ) -> Result<(), Error> {
+    pub(super) fn store(self, body: &mut Body<'_>, var: Var, value: Value) -> Result<(), Error> {
         let cell = body.read(var);
-        body.op(self.ops.store, &[cell, value], None)?;
+        body.op(self.store, &[cell, value], None)?;
         body.note_stored(var, self.content, value);
         Ok(())
     }
@@ -173,15 +180,15 @@ impl<Op: Clone, Type: Copy> Cell<Op, Type> {
 
 /// Checks that `op` can be appended here. If the types of its operands are all known, it checks
 /// those too, and returns that of the first result.
-pub(super) fn check_op<D: Dialect>(
-    body: &mut Body<D>,
-    op: &D::Op,
-    operands: &[Option<D::Type>],
+pub(super) fn check_op(
+    body: &mut Body<'_>,
+    op: OpId,
+    operands: &[Option<Ty>],
     result_count: Option<usize>,
-) -> Result<Option<D::Type>, Error> {
+) -> Result<Option<Ty>, Error> {
     let draft = &mut body.draft;
     draft.check_open()?;
-    if body.handlers.are_active() && draft.dialect().may_throw(op) {
+    if body.handlers.are_active() && draft.terms().may_throw(op) {
         body.handlers.check_later_throw(draft)?;
     }
     let Some(types) = operands.iter().copied().collect::<Option<SmallVec<[_; 2]>>>() else {

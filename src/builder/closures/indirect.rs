@@ -6,135 +6,158 @@
 use alloc::format;
 
 use super::cells::{Cell, check_op};
-use super::{Closures, Scope};
-use crate::builder::{Body, Var};
+use super::{Bodies, Closures, Scope};
+use crate::builder::Var;
 use crate::draft::{Caller, Draft};
 use crate::ir::error::{Error, ErrorKind, show_location};
-use crate::ir::{Dialect, Origin, Value};
+use crate::ir::{OpId, Origin, Value};
 
-#[derive(Clone)]
-pub(super) enum Indirect<Op, Type> {
+#[derive(Clone, Copy)]
+pub(super) enum Indirect {
     /// The variable holds a cell.
-    Shared(Cell<Op, Type>),
+    Shared(Cell),
     /// The variable has not been written, so a read is this op. It has no twins.
-    External { op: Op, first_read: Origin },
+    External { op: OpId, first_read: Origin },
 }
 
-impl<D: Dialect> Closures<D> {
+impl Closures {
     /// Makes reads of `var` run `op`, which has been checked, unless it has been written already.
-    pub(in crate::builder) fn set_external(&mut self, draft: &mut Draft<D>, var: Var, op: D::Op) {
+    pub(in crate::builder) fn set_external(&mut self, draft: &mut Draft<'_>, var: Var, op: OpId) {
         if draft.first_write(var).is_none() {
             let first_read = None;
-            (self.scope).set_indirect(draft, var, Some(Indirect::External { op, first_read }));
+            self.scope.set_indirect(draft, var, Some(Indirect::External { op, first_read }));
         }
     }
 
+    /// The depth of the function that declares `var`, and what the variable is, in the numbers of
+    /// the current function.
     pub(super) fn indirect(
         &self,
-        home: usize,
-        draft: &Draft<D>,
+        bodies: &mut dyn Bodies,
         var: Var,
-    ) -> Option<Indirect<D::Op, D::Type>> {
-        self.at(home, draft).0.indirect.get(&var).cloned()
+    ) -> Result<(usize, Option<Indirect>), Error> {
+        let draft = &bodies.current().draft;
+        let home = self.home(draft, var)?;
+        if let Some(local) = self.scope.own_or_twin(draft, var) {
+            return Ok((home, self.scope.indirect.get(&local).copied()));
+        }
+        let from_to = [home, self.enclosing.len()];
+        let carried = self.scope_at(home).indirect.get(&var).map(|&indirect| match indirect {
+            Indirect::Shared(cell) => Indirect::Shared(cell.carry(bodies, from_to)),
+            Indirect::External { op, first_read } => {
+                Indirect::External { op: bodies.carry_op(op, from_to), first_read }
+            }
+        });
+        Ok((home, carried))
     }
 
     /// Reads any variable.
     pub(in crate::builder) fn read(
         &mut self,
-        body: &mut Body<D>,
+        bodies: &mut dyn Bodies,
         var: Var,
     ) -> Result<Value, Error> {
+        let body = bodies.current();
         if body.draft.is_plain(var) {
             return Ok(body.read(var));
         }
-        let home = self.home(&body.draft, var)?;
-        match self.indirect(home, &body.draft, var) {
-            None => {
-                let twin = self.local(&mut body.draft, var)?;
-                Ok(self.scope.read_local(body, twin, false))
+        match self.indirect(bodies, var)? {
+            (_, None) => {
+                let twin = self.local(bodies, var)?;
+                Ok(self.scope.read_local(bodies.current(), twin, false))
             }
-            Some(Indirect::Shared(cell)) => {
-                cell.check_load(body)?;
-                let local = self.local(&mut body.draft, var)?;
-                cell.load(body, local)
+            (_, Some(Indirect::Shared(cell))) => {
+                cell.check_load(bodies.current())?;
+                let local = self.local(bodies, var)?;
+                cell.load(bodies.current(), local)
             }
-            Some(Indirect::External { op, first_read }) => {
-                let value = body.value(op.clone(), &[])?;
-                let first_read = first_read.or(Some(body.draft.line()));
-                let (scope, draft) = self.at_mut(home, &mut body.draft);
-                scope.set_indirect(draft, var, Some(Indirect::External { op, first_read }));
+            (home, Some(Indirect::External { op, .. })) => {
+                let body = bodies.current();
+                let value = body.value(op, &[])?;
+                if let Some(Indirect::External { first_read, .. }) =
+                    self.scope_at_mut(home).indirect.get_mut(&var)
+                {
+                    first_read.get_or_insert(body.draft.line());
+                }
                 Ok(value)
             }
         }
     }
 
     /// Checks that any variable can be read, for a call that reads several.
-    pub(in crate::builder) fn check_read(&self, body: &mut Body<D>, var: Var) -> Result<(), Error> {
-        match self.indirect(self.home(&body.draft, var)?, &body.draft, var) {
+    pub(in crate::builder) fn check_read(
+        &self,
+        bodies: &mut dyn Bodies,
+        var: Var,
+    ) -> Result<(), Error> {
+        if bodies.current().draft.is_plain(var) {
+            return Ok(());
+        }
+        match self.indirect(bodies, var)?.1 {
             None => Ok(()),
-            Some(Indirect::Shared(cell)) => cell.check_load(body).map(drop),
-            Some(Indirect::External { op, .. }) => check_op(body, &op, &[], Some(1)).map(drop),
+            Some(Indirect::Shared(cell)) => cell.check_load(bodies.current()).map(drop),
+            Some(Indirect::External { op, .. }) => {
+                check_op(bodies.current(), op, &[], Some(1)).map(drop)
+            }
         }
     }
 
     /// Writes any variable.
     pub(in crate::builder) fn write(
         &mut self,
-        body: &mut Body<D>,
+        bodies: &mut dyn Bodies,
         var: Var,
         value: Value,
     ) -> Result<(), Error> {
+        let body = bodies.current();
         if body.draft.is_plain(var) {
             return body.write(var, value);
         }
-        let home = self.home(&body.draft, var)?;
-        let (indirect, declarer) =
-            (self.indirect(home, &body.draft, var), self.at(home, &body.draft).1);
-        let ty = match &indirect {
+        let (home, indirect) = self.indirect(bodies, var)?;
+        let ty = match indirect {
             Some(Indirect::Shared(cell)) => cell.content,
             Some(Indirect::External { first_read: Some(read), .. }) => {
-                return Err(used_before_definition(declarer, var, read));
+                return Err(used_before_definition(&bodies.at(home).draft, var, read));
             }
-            _ => declarer.var_type(var),
+            _ => {
+                let declared = bodies.at(home).draft.var_type(var);
+                bodies.carry_type(declared, [home, self.enclosing.len()])
+            }
         };
+        let [body, declarer] = bodies.current_and(home);
         body.draft.check_open()?;
-        (body.draft).check_stored(
-            value,
-            ty,
-            format_args!("variable `{}`", declarer.show_var(var)),
-        )?;
-        body.draft.check_operands(&[value])?;
-        if let Some(Indirect::Shared(cell)) = &indirect {
-            cell.check_store(body, value)?;
+        body.check_stored(value, ty, &format_args!("variable `{}`", declarer.draft.show_var(var)))?;
+        bodies.current().draft.check_operands(&[value])?;
+        if let Some(Indirect::Shared(cell)) = indirect {
+            cell.check_store(bodies.current(), value)?;
         }
 
-        let local = self.local(&mut body.draft, var)?;
+        let local = self.local(bodies, var)?;
         match indirect {
-            Some(Indirect::Shared(cell)) => return cell.store(body, local, value),
+            Some(Indirect::Shared(cell)) => return cell.store(bodies.current(), local, value),
             Some(Indirect::External { .. }) => {
-                let (scope, draft) = self.at_mut(home, &mut body.draft);
-                scope.set_indirect(draft, var, None);
+                self.scope_at_mut(home).set_indirect(&mut bodies.at(home).draft, var, None);
             }
             None => {}
         }
-        body.write(local, value)
+        bodies.current().write(local, value)
     }
 }
 
 #[cold]
-fn used_before_definition<D: Dialect>(draft: &Draft<D>, var: Var, read: Caller) -> Error {
+fn used_before_definition(draft: &Draft<'_>, var: Var, read: Caller) -> Error {
     let message = format!("`{}` is used before it is defined", draft.show_var(var));
     Error::new(ErrorKind::UseBeforeDefinition, message)
         .note("calls count in the order they are made, so lower in source order")
         .note(format!("it was read as an external name at {}", show_location(read)))
 }
 
-impl<D: Dialect> Scope<D> {
+impl Scope {
     pub(super) fn set_indirect(
         &mut self,
-        draft: &mut Draft<D>,
+        draft: &mut Draft<'_>,
         var: Var,
-        indirect: Option<Indirect<D::Op, D::Type>>,
+        indirect: Option<Indirect>,
     ) {
         draft.set_diverted(var, indirect.is_some());
         match indirect {

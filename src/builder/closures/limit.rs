@@ -3,9 +3,7 @@
 //! A nest of depth n that uses n variables has n² captures, though none of its functions is large.
 //! The sizes here are memory, in units of what a value or an operand takes.
 
-use super::Closures;
-use crate::draft::Draft;
-use crate::ir::Dialect;
+use super::{Bodies, Closures};
 use crate::ir::error::Error;
 
 /// One variable in one closure, apart from its name.
@@ -13,10 +11,11 @@ pub(super) const CAPTURE_SIZE: usize = 16;
 /// The tables of a function that waits for a closure to end.
 pub(super) const WAITING_SIZE: usize = 256;
 
-impl<D: Dialect> Closures<D> {
+impl Closures {
     /// Counts `size` towards the limit, unless that would pass it.
-    pub(super) fn charge(&mut self, draft: &Draft<D>, size: usize) -> Result<(), Error> {
-        let (outermost, limit) = (self.at(0, draft).1, draft.settings().size_limit);
+    pub(super) fn charge(&mut self, bodies: &dyn Bodies, size: usize) -> Result<(), Error> {
+        let [current, outermost] = bodies.current_and(0).map(|it| &it.draft);
+        let limit = current.settings().size_limit;
         let total = self.size.saturating_add(size);
         if total > limit.saturating_sub(outermost.size()) {
             let error = outermost.larger_than(limit);

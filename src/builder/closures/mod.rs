@@ -2,21 +2,24 @@
 //!
 //! While a nested function is built, those around it wait on a stack.
 
+mod bodies;
 mod captures;
 mod cells;
 mod indirect;
 mod limit;
 
 use alloc::{format, vec::Vec};
-use core::mem::{replace, take};
+use core::mem::replace;
 
 use hashbrown::HashMap;
 
 use super::control::tokens::{Nested, Token};
 use super::{Body, Builder, Control, Var, finish};
-use crate::draft::Caller;
+use crate::draft::{Caller, Draft};
 use crate::ir::error::{Error, ErrorKind, UndefinedRead};
 use crate::ir::{Dialect, Module, Owner, Signature, Value};
+pub(super) use bodies::Bodies;
+
 use captures::Capture;
 use indirect::Indirect;
 
@@ -29,51 +32,51 @@ pub struct Closure<Type> {
     pub captures: Vec<Value>,
 }
 
-pub(super) struct Closures<D: Dialect> {
+pub(super) struct Closures {
     /// The functions around this one, the outermost first.
-    enclosing: Vec<Enclosing<D>>,
+    enclosing: Vec<Enclosing>,
     /// The position of each among them.
     depths: HashMap<Owner, usize>,
     /// What they and all captures so far count for in the [size limit](limit).
     size: usize,
-    scope: Scope<D>,
+    scope: Scope,
     /// The undefined reads of nested functions, which are reported with the outermost one's.
     undefined_reads: Vec<UndefinedRead>,
 }
 
-struct Enclosing<D: Dialect> {
-    body: Body<D>,
+/// A function that waits for a closure to end. The builder holds its body.
+struct Enclosing {
     control: Control,
-    scope: Scope<D>,
+    scope: Scope,
     /// The line that began the function inside it.
     left_at: Caller,
 }
 
 /// What one function knows of variables that are not plain.
-struct Scope<D: Dialect> {
+struct Scope {
     /// The local twin of each outer variable that has been used.
     twins: HashMap<(Owner, u32), Var>,
     captures: Vec<Capture>,
-    indirect: HashMap<Var, Indirect<D::Op, D::Type>>,
+    indirect: HashMap<Var, Indirect>,
     /// The positions of the reads that capture a variable for a closure that may write it first.
     overwritten_reads: Vec<usize>,
-    /// Whether a closure inside has an undefined read that is an error.
-    has_faulty_closure: bool,
+    /// Whether it, or a closure inside it, is known to have an undefined read that is an error.
+    is_faulty: bool,
 }
 
-impl<D: Dialect> Scope<D> {
+impl Scope {
     fn new() -> Self {
         Self {
             twins: HashMap::new(),
             captures: Vec::new(),
             indirect: HashMap::new(),
             overwritten_reads: Vec::new(),
-            has_faulty_closure: false,
+            is_faulty: false,
         }
     }
 }
 
-impl<D: Dialect> Closures<D> {
+impl Closures {
     pub(super) fn new() -> Self {
         Self {
             enclosing: Vec::new(),
@@ -92,7 +95,7 @@ impl<D: Dialect> Closures<D> {
         self.scope.captures.clear();
         self.scope.indirect.clear();
         self.scope.overwritten_reads.clear();
-        self.scope.has_faulty_closure = false;
+        self.scope.is_faulty = false;
         self.undefined_reads.clear();
     }
 
@@ -162,20 +165,11 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub fn begin_closure(&mut self, name: &str) -> Nested {
         let token = self.attempt(|b| {
-            b.body.draft.check_open()?;
-            b.closures.charge(&b.body.draft, limit::WAITING_SIZE)?;
-            b.body.draft.open();
+            b.with_bodies(|closures, bodies| closures.check_begin(bodies))?;
+            b.closures.suspend(&mut b.body.draft, &mut b.control);
             let inner = b.body.nested(name);
-            let (outer, depth) = (b.body.draft.function().owner(), b.closures.enclosing.len());
-            b.closures.depths.insert(outer, depth);
-            b.closures.enclosing.push(Enclosing {
-                left_at: inner.draft.line(),
-                body: replace(&mut b.body, inner),
-                control: take(&mut b.control),
-                scope: replace(&mut b.closures.scope, Scope::new()),
-            });
-            let (owner, depth, serial) = (b.body.draft.function().owner(), 0, 0);
-            Ok(Token { owner, depth, serial })
+            b.enclosing.push(replace(&mut b.body, inner));
+            Ok(Token { owner: b.draft().function().owner(), depth: 0, serial: 0 })
         });
         Nested(token.unwrap_or(Token::PLACEHOLDER))
     }
@@ -188,58 +182,93 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub fn end_closure(&mut self, nested: Nested, module: &mut Module<D>) -> Closure<D::Type> {
         let closure = self.attempt(|b| {
-            b.check_innermost_closure(nested.0)?;
-            b.check_name_is_free(module)?;
+            let is_name_taken = module.signature(b.draft().function().name()).is_some();
+            b.closures.check_end(&b.body.draft, nested.0, is_name_taken)?;
             // It is finished in spite of undefined reads, since only that shows what it captures,
             // and the captured variables may be undefined too.
-            let mut reads = finish::solve(&mut b.body, &b.control, &[])?;
-            let function = b.closures.scope.finish(&mut b.body)?;
-
-            let outer = b.closures.enclosing.pop().expect("the token is a closure's");
-            let (line, limit) = (b.body.draft.line(), b.body.draft.settings().size_limit);
-            (b.body, b.control) = (outer.body, outer.control);
-            b.closures.size -= limit::WAITING_SIZE;
-            b.closures.depths.remove(&b.body.draft.function().owner());
-            b.body.draft.set_line(line);
-            b.body.draft.set_size_limit(limit);
-            let inner = replace(&mut b.closures.scope, outer.scope);
+            let reads = finish::solve(&mut b.body, &b.control, &[])?;
+            b.closures.scope.finish(&mut b.body)?;
+            let function = b.body.draft.take_function();
             let signature = function.signature();
-            let is_faulty = inner.has_faulty_closure || reads.iter().any(|it| !it.is_warning);
-            b.closures.scope.has_faulty_closure |= is_faulty;
-            inner.qualify(&mut reads);
-            b.closures.undefined_reads.append(&mut reads);
-            if !is_faulty {
+
+            let outer = b.enclosing.pop().expect("the token is a closure's");
+            let inner = replace(&mut b.body, outer);
+            let scope = b.closures.resume((&inner, reads), &mut b.body, &mut b.control);
+            if !scope.is_faulty {
                 module.add(function)?;
             }
-            let captures = b.closures.read_captures(&mut b.body, &inner.captures)?;
+            let captures = b.with_bodies(|it, bodies| it.read_captures(bodies, &scope.captures))?;
             Ok(Closure { signature, captures })
         });
         closure.unwrap_or_else(|| {
-            let returns = self.body.draft.function().return_types().iter().copied();
+            let function = self.body.draft.typed();
+            let returns = function.return_types().iter().map(|&ty| function.terms.ty(ty));
             Closure { signature: Signature::new("", [], returns), captures: Vec::new() }
         })
     }
+}
 
-    fn check_name_is_free(&self, module: &Module<D>) -> Result<(), Error> {
-        let name = self.body.draft.function().name();
-        if module.signature(name).is_none() {
-            return Ok(());
-        }
-        let message = format!("the module already has a function named `{name}`");
-        let error = Error::new(ErrorKind::DuplicateDefinition, message);
-        Err(error.note("give `begin_closure` a new name each time, such as one with a count"))
+/// Beginning and ending a closure.
+impl Closures {
+    fn check_begin(&mut self, bodies: &mut dyn Bodies) -> Result<(), Error> {
+        bodies.current().draft.check_open()?;
+        self.charge(bodies, limit::WAITING_SIZE)
     }
 
-    fn check_innermost_closure(&self, token: Token) -> Result<(), Error> {
-        if token.owner == self.body.draft.function().owner() {
-            return Ok(());
+    /// Sets the state of the current function aside.
+    fn suspend(&mut self, draft: &mut Draft<'_>, control: &mut Control) {
+        draft.open();
+        self.depths.insert(draft.function().owner(), self.enclosing.len());
+        self.enclosing.push(Enclosing {
+            left_at: draft.line(),
+            control: replace(control, Control::new()),
+            scope: replace(&mut self.scope, Scope::new()),
+        });
+    }
+
+    fn check_end(&self, draft: &Draft<'_>, token: Token, is_name_taken: bool) -> Result<(), Error> {
+        let name = draft.function().name();
+        if token.owner != draft.function().owner() {
+            return Err(match self.control_of(token.owner) {
+                Some(_) => {
+                    Error::new(ErrorKind::Misuse, format!("the closure `{name}` must end first"))
+                }
+                None => Error::new(
+                    ErrorKind::ForeignHandle,
+                    "this closure has ended, or another builder began it",
+                ),
+            });
         }
-        if self.closures.control_of(token.owner).is_some() {
-            let message =
-                format!("the closure `{}` must end first", self.body.draft.function().name());
-            return Err(Error::new(ErrorKind::Misuse, message));
+        if is_name_taken {
+            let message = format!("the module already has a function named `{name}`");
+            let error = Error::new(ErrorKind::DuplicateDefinition, message);
+            return Err(
+                error.note("give `begin_closure` a new name each time, such as one with a count")
+            );
         }
-        let message = "this closure has ended, or another builder began it";
-        Err(Error::new(ErrorKind::ForeignHandle, message))
+        Ok(())
+    }
+
+    /// Goes on with `outer`, after the closure `inner` with its undefined `reads`. Returns the
+    /// closure's scope.
+    fn resume(
+        &mut self,
+        (inner, mut reads): (&Body<'_>, Vec<UndefinedRead>),
+        outer: &mut Body<'_>,
+        control: &mut Control,
+    ) -> Scope {
+        let waiting = self.enclosing.pop().expect("the token is a closure's");
+        *control = waiting.control;
+        self.size -= limit::WAITING_SIZE;
+        self.depths.remove(&outer.draft.function().owner());
+        outer.draft.set_line(inner.draft.line());
+        outer.draft.set_size_limit(inner.draft.settings().size_limit);
+
+        let mut scope = replace(&mut self.scope, waiting.scope);
+        scope.is_faulty |= reads.iter().any(|it| !it.is_warning);
+        self.scope.is_faulty |= scope.is_faulty;
+        scope.qualify(&mut reads);
+        self.undefined_reads.append(&mut reads);
+        scope
     }
 }

@@ -7,11 +7,11 @@
 use core::ops::Not;
 
 use super::tokens::{Test, Token};
-use super::{Control, Frame, State, end_with_fork, state};
+use super::{Construct, Control, Frame, state};
 use crate::builder::{Body, Builder};
 use crate::draft::Draft;
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Label, StoredKind, Value};
+use crate::ir::{Block, Dialect, Value};
 
 /// What an if, a loop or a conditional tests: a [`Value`], or the result of
 /// [`end_test`](Builder::end_test). The operator `!` negates it, and adds no instruction.
@@ -20,12 +20,12 @@ use crate::ir::{Block, Dialect, Label, StoredKind, Value};
 #[derive(Clone, Debug)]
 #[must_use = "hand it to a construct, such as `begin_if`"]
 pub struct Condition {
-    pub(super) source: Source,
+    pub(super) form: Form,
     is_negated: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Source {
+pub(super) enum Form {
     Value(Value),
     /// The frame that holds the two outcomes.
     Flow(Token),
@@ -34,7 +34,7 @@ pub(super) enum Source {
 impl From<Value> for Condition {
     #[inline]
     fn from(value: Value) -> Self {
-        Self { source: Source::Value(value), is_negated: false }
+        Self { form: Form::Value(value), is_negated: false }
     }
 }
 
@@ -51,9 +51,9 @@ impl Not for Condition {
 impl Condition {
     #[inline]
     pub(super) fn value(&self) -> Option<Value> {
-        match self.source {
-            Source::Value(value) => Some(value),
-            Source::Flow(_) => None,
+        match self.form {
+            Form::Value(value) => Some(value),
+            Form::Flow(_) => None,
         }
     }
 
@@ -62,7 +62,7 @@ impl Condition {
         self.value().is_none()
     }
 
-    /// Turns what goes with the source's outcomes into what goes with this condition's, or back.
+    /// Turns what goes with the form's outcomes into what goes with this condition's, or back.
     #[inline]
     pub(super) fn orient<T>(&self, [yes, no]: [T; 2]) -> [T; 2] {
         if self.is_negated { [no, yes] } else { [yes, no] }
@@ -111,6 +111,7 @@ impl<D: Dialect> Builder<D> {
     /// assert_eq!(basic::run(&b.finish()?, &[Int(12), Int(4)])?, [Int(3)]);
     /// # Ok::<(), sealant::Error>(())
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn begin_and_test(&mut self, left: impl Into<Condition>) -> Test {
         self.begin_test(left.into(), ["right", "no"], |[yes, no]| {
@@ -119,6 +120,7 @@ impl<D: Dialect> Builder<D> {
     }
 
     /// Like [`begin_and_test`](Self::begin_and_test), for `left || right`.
+    #[inline(never)]
     #[track_caller]
     pub fn begin_or_test(&mut self, left: impl Into<Condition>) -> Test {
         self.begin_test(left.into(), ["yes", "right"], |[yes, no]| {
@@ -145,6 +147,7 @@ impl<D: Dialect> Builder<D> {
     /// assert_eq!(b.finish()?.phi_count(), 0);
     /// # Ok::<(), sealant::Error>(())
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn begin_conditional_test(&mut self, condition: impl Into<Condition>) -> Test {
         self.begin_test(condition.into(), ["then", "else"], |[yes, no]| {
@@ -154,29 +157,22 @@ impl<D: Dialect> Builder<D> {
 
     /// Ends the first arm of a [conditional test](Self::begin_conditional_test) with its condition,
     /// and begins the second.
+    #[inline(never)]
     #[track_caller]
     pub fn begin_otherwise_test(&mut self, test: &Test, first: impl Into<Condition>) {
         let first = first.into();
-        self.within(test.0, |control, body| {
-            let frame = control.around(body, test.0, &first)?;
-            let otherwise = state!(frame, Test).otherwise;
-            let otherwise = otherwise.ok_or_else(|| frame.misuse("has no arm left to begin"))?;
-            let outcomes = control.fork(body, &first, [None, None], ["yes", "no"])?;
-            let state = state!(control.frame(test.0)?, Test);
-            (state.targets, state.otherwise) = (outcomes.map(Some), None);
-            body.draft.seal_and_enter(otherwise);
-            Ok(())
-        });
+        self.within(test.0, |control, body| control.begin_otherwise_test(body, test.0, &first));
     }
 
     /// Ends a test with its last operand, and returns the condition of the whole.
     ///
     /// Control has then branched, so the next call must take that condition, or its negation.
+    #[inline(never)]
     #[track_caller]
     pub fn end_test(&mut self, test: Test, last: impl Into<Condition>) -> Condition {
         let last = last.into();
         let token = self.within(test.0, |control, body| control.end_test(body, test.0, &last));
-        Condition { source: Source::Flow(token.unwrap_or(Token::PLACEHOLDER)), is_negated: false }
+        Condition { form: Form::Flow(token.unwrap_or(Token::PLACEHOLDER)), is_negated: false }
     }
 
     /// `plan` is given the outcomes of `first`, and says which of them to go on in.
@@ -187,12 +183,7 @@ impl<D: Dialect> Builder<D> {
         names: [&str; 2],
         plan: fn([Block; 2]) -> (Block, TestState),
     ) -> Test {
-        Test(self.begin(|control, body| {
-            control.check_condition(body, &first)?;
-            let (next, state) = plan(control.fork(body, &first, [None, None], names)?);
-            body.draft.seal_and_enter(next);
-            Ok(control.push_frame(&body.draft, Block::PLACEHOLDER, State::Test(state)))
-        }))
+        Test(self.begin(|control, body| control.begin_test(body, &first, names, plan)))
     }
 }
 
@@ -203,9 +194,39 @@ impl TestState {
 }
 
 impl Control {
-    fn end_test<D: Dialect>(
+    fn begin_test(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
+        first: &Condition,
+        names: [&str; 2],
+        plan: fn([Block; 2]) -> (Block, TestState),
+    ) -> Result<Token, Error> {
+        self.check_condition(body, first)?;
+        let (next, state) = plan(self.fork(body, first, [None, None], names)?);
+        body.draft.seal_and_enter(next);
+        Ok(self.push_frame(&body.draft, Block::PLACEHOLDER, Construct::Test(state)))
+    }
+
+    fn begin_otherwise_test(
+        &mut self,
+        body: &mut Body<'_>,
+        token: Token,
+        first: &Condition,
+    ) -> Result<(), Error> {
+        let frame = self.around(body, token, first)?;
+        let otherwise = state!(frame, Test).otherwise;
+        let otherwise = otherwise.ok_or_else(|| frame.misuse("has no arm left to begin"))?;
+        let outcomes = self.fork(body, first, [None, None], ["yes", "no"])?;
+        let state = state!(self.frame(token)?, Test);
+        state.targets = outcomes.map(Some);
+        state.otherwise = None;
+        body.draft.seal_and_enter(otherwise);
+        Ok(())
+    }
+
+    fn end_test(
+        &mut self,
+        body: &mut Body<'_>,
         token: Token,
         last: &Condition,
     ) -> Result<Token, Error> {
@@ -216,26 +237,26 @@ impl Control {
         }
         let outcomes = self.fork(body, last, state.targets, ["yes", "no"])?;
         self.frames.pop();
-        Ok(self.push_frame(&body.draft, Block::PLACEHOLDER, State::Outcomes(outcomes)))
+        Ok(self.push_frame(&body.draft, Block::PLACEHOLDER, Construct::Outcomes(outcomes)))
     }
 
     /// Checks that control can fork on `condition` here.
     #[inline]
-    pub(super) fn check_condition<D: Dialect>(
+    pub(super) fn check_condition(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         condition: &Condition,
     ) -> Result<(), Error> {
-        match condition.source {
-            Source::Value(value) => body.check_condition(value),
-            Source::Flow(token) => self.outcomes(&body.draft, token).map(|_| ()),
+        match condition.form {
+            Form::Value(value) => body.check_condition(value),
+            Form::Flow(token) => self.outcomes(&body.draft, token).map(|_| ()),
         }
     }
 
     /// The blocks in which the finished test that `token` names is true and false.
-    pub(super) fn outcomes<D: Dialect>(
+    pub(super) fn outcomes(
         &mut self,
-        draft: &Draft<D>,
+        draft: &Draft<'_>,
         token: Token,
     ) -> Result<[Block; 2], Error> {
         if token.owner != draft.function().owner() {
@@ -247,9 +268,9 @@ impl Control {
     }
 
     /// Checks `condition`, and returns the construct of `token`, in which nothing else may be open.
-    fn around<D: Dialect>(
+    fn around(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         token: Token,
         condition: &Condition,
     ) -> Result<&mut Frame, Error> {
@@ -260,27 +281,27 @@ impl Control {
     /// Leads a checked condition to `targets`, and returns them. For one that is missing, it returns
     /// a block that is not begun yet.
     #[inline(always)]
-    pub(super) fn fork<D: Dialect>(
+    pub(super) fn fork(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         condition: &Condition,
         targets: Targets,
         names: [&str; 2],
     ) -> Result<[Block; 2], Error> {
-        let Source::Value(value) = condition.source else {
+        let Form::Value(value) = condition.form else {
             return self.lead_outcomes(body, condition, targets);
         };
         body.draft.open();
         let yes = or_new_block(&mut body.draft, targets[0], names[0]);
         let no = or_new_block(&mut body.draft, targets[1], names[1]);
-        branch(body, value, condition.orient([yes, no]))?;
+        body.branch_to(value, condition.orient([yes, no]))?;
         Ok([yes, no])
     }
 
     #[inline(never)]
-    fn lead_outcomes<D: Dialect>(
+    fn lead_outcomes(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         condition: &Condition,
         targets: Targets,
     ) -> Result<[Block; 2], Error> {
@@ -299,24 +320,9 @@ impl Control {
 
 /// Unlike a closure, this is sure to be inlined, which makes a constant name cheap.
 #[inline(always)]
-fn or_new_block<D: Dialect>(draft: &mut Draft<D>, block: Option<Block>, name: &str) -> Block {
+fn or_new_block(draft: &mut Draft<'_>, block: Option<Block>, name: &str) -> Block {
     match block {
         Some(block) => block,
         None => draft.make_block(name),
     }
-}
-
-/// Ends the block with a branch on a checked value.
-#[inline(never)]
-pub(super) fn branch<D: Dialect>(
-    body: &mut Body<D>,
-    condition: Value,
-    targets: [Block; 2],
-) -> Result<(), Error> {
-    let line = body.draft.line();
-    if body.draft.plain_branch(condition, targets, line) {
-        return Ok(());
-    }
-    let edges = targets.iter().map(|&block| (Label::Plain, block.into()));
-    end_with_fork(body, StoredKind::Branch, condition, edges)
 }

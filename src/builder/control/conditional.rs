@@ -2,14 +2,13 @@
 
 use alloc::format;
 
-use super::condition::{Condition, branch};
+use super::condition::Condition;
 use super::tokens::{Conditional, If, ShortCircuit, Token};
-use super::{Control, Frame, State, check_header, declare, run_on_to, state};
+use super::{Construct, Control, Frame, check_header, run_on_to, state};
 use crate::builder::{Body, Builder, Var};
 use crate::draft::{Draft, Purpose};
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Value};
-use crate::verify::types::fits;
+use crate::ir::{Block, Dialect, Ty, Value};
 
 #[derive(Clone, Copy)]
 pub(super) struct IfState {
@@ -59,20 +58,22 @@ impl<D: Dialect> Builder<D> {
     /// assert_eq!(basic::run(&b.finish()?, &[Int(3), Int(8)])?, [Int(8)]);
     /// # Ok::<(), sealant::Error>(())
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn begin_if(&mut self, condition: impl Into<Condition>) -> If {
         let condition = condition.into();
-        If(self
-            .begin(|control, body| control.begin_if(body, &condition, "`if`", |_| Yield::Nothing)))
+        If(self.begin(|control, body| control.begin_if(body, &condition)))
     }
 
     /// Begins the code that runs if the condition is false. An if need not have any.
+    #[inline(never)]
     #[track_caller]
     pub fn begin_else(&mut self, branch: &If) {
         self.within(branch.0, |control, body| control.second_arm(body, branch.0, None));
     }
 
     /// Ends an if. What follows runs after either arm.
+    #[inline(never)]
     #[track_caller]
     pub fn end_if(&mut self, branch: If) {
         self.within(branch.0, |control, body| control.end_if(body, branch.0));
@@ -100,6 +101,7 @@ impl<D: Dialect> Builder<D> {
     /// assert_eq!(basic::run(&b.finish()?, &[Int(-4)])?, [Int(4)]);
     /// # Ok::<(), sealant::Error>(())
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn begin_conditional(
         &mut self,
@@ -107,15 +109,12 @@ impl<D: Dialect> Builder<D> {
         ty: impl Into<Option<D::Type>>,
     ) -> Conditional {
         let (condition, ty) = (condition.into(), ty.into());
-        Conditional(self.begin(|control, body| {
-            control.begin_if(body, &condition, "conditional", |draft| match ty {
-                Some(ty) => Yield::Into(draft.make_var("", ty)),
-                None => Yield::Later(None),
-            })
-        }))
+        let ty = ty.map(|ty| self.terms().intern(ty));
+        Conditional(self.begin(|control, body| control.begin_conditional(body, &condition, ty)))
     }
 
     /// Ends a conditional's first arm with its value, and begins the second.
+    #[inline(never)]
     #[track_caller]
     pub fn begin_otherwise(&mut self, choice: &Conditional, first: Value) {
         self.within(choice.0, |control, body| control.second_arm(body, choice.0, Some(first)));
@@ -145,22 +144,16 @@ impl<D: Dialect> Builder<D> {
     /// assert_eq!(basic::run(&b.finish()?, &args)?, [Datum::Bool(false)]);
     /// # Ok::<(), sealant::Error>(())
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn resume_other_arm(&mut self, choice: &Conditional, value: Value) {
         self.within(choice.0, |control, body| {
-            let (frame, draft) = (control.innermost(choice.0)?, &mut body.draft);
-            let other = match state!(frame, If).result {
-                Yield::Later(Some(other)) => other.check_waiting(draft, frame)?,
-                Yield::Later(None) => return Err(frame.misuse(NO_SECOND_ARM)),
-                _ => return Err(frame.misuse("has a type, so its first arm has ended")),
-            };
-            state!(frame, If).result = Yield::Later(Some(WaitingArm::new(draft, value)?));
-            draft.switch_to(other.block);
-            Ok(())
+            control.resume_other_arm(&mut body.draft, choice.0, value)
         });
     }
 
     /// Ends a conditional's second arm with its value, and returns the value of the whole.
+    #[inline(never)]
     #[track_caller]
     pub fn end_conditional(&mut self, choice: Conditional, second: Value) -> Value {
         let value =
@@ -191,18 +184,21 @@ impl<D: Dialect> Builder<D> {
     /// assert_eq!(basic::run(&b.finish()?, &[Datum::Int(0), Datum::Int(6)])?, [Datum::Bool(false)]);
     /// # Ok::<(), sealant::Error>(())
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn begin_and(&mut self, left: Value) -> ShortCircuit {
         ShortCircuit(self.begin(|control, body| control.begin_short_circuit(body, left, true)))
     }
 
     /// Like [`begin_and`](Self::begin_and), but the right side runs only if `left` is false.
+    #[inline(never)]
     #[track_caller]
     pub fn begin_or(&mut self, left: Value) -> ShortCircuit {
         ShortCircuit(self.begin(|control, body| control.begin_short_circuit(body, left, false)))
     }
 
     /// Ends the right side of `&&` or `||` with its value, and returns the value of the whole.
+    #[inline(never)]
     #[track_caller]
     pub fn end_short_circuit(&mut self, operator: ShortCircuit, right: Value) -> Value {
         let token = operator.0;
@@ -215,61 +211,94 @@ const NO_SECOND_ARM: &str = "has no second arm; call `begin_otherwise` first";
 
 impl Control {
     /// Begins an if or a conditional.
-    #[inline]
-    fn begin_if<D: Dialect>(
+    fn begin_if(&mut self, body: &mut Body<'_>, condition: &Condition) -> Result<Token, Error> {
+        self.begin_arms(body, condition, "`if`", |_| Yield::Nothing)
+    }
+
+    fn begin_conditional(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
+        condition: &Condition,
+        ty: Option<Ty>,
+    ) -> Result<Token, Error> {
+        self.begin_arms(body, condition, "conditional", |draft| match ty {
+            Some(ty) => Yield::Into(draft.make_var("", ty)),
+            None => Yield::Later(None),
+        })
+    }
+
+    fn resume_other_arm(
+        &mut self,
+        draft: &mut Draft<'_>,
+        token: Token,
+        value: Value,
+    ) -> Result<(), Error> {
+        let frame = self.innermost(token)?;
+        let other = match state!(frame, If).result {
+            Yield::Later(Some(other)) => other.check_waiting(draft, frame)?,
+            Yield::Later(None) => return Err(frame.misuse(NO_SECOND_ARM)),
+            _ => return Err(frame.misuse("has a type, so its first arm has ended")),
+        };
+        state!(frame, If).result = Yield::Later(Some(WaitingArm::new(draft, value)?));
+        draft.switch_to(other.block);
+        Ok(())
+    }
+
+    #[inline]
+    fn begin_arms(
+        &mut self,
+        body: &mut Body<'_>,
         condition: &Condition,
         noun: &'static str,
-        result: impl FnOnce(&mut Draft<D>) -> Yield,
+        result: impl FnOnce(&mut Draft<'_>) -> Yield,
     ) -> Result<Token, Error> {
         self.check_condition(body, condition)?;
         // A test has several branches, none of which heads a selection.
         let has_header = !condition.is_flow();
         if has_header {
-            body.draft.check_undeclared()?;
-            body.draft.open_past_header();
+            body.check_undeclared()?;
+            body.open_past_header();
         }
         let [then, otherwise] = self.fork(body, condition, [None, None], ["then", "else"])?;
-        let draft = &mut body.draft;
-        let exit = draft.make_block("join");
+        let exit = body.draft.make_block("join");
         if has_header {
-            declare(draft, draft.current(), exit, None);
+            body.declare(body.draft.current(), exit, None);
         }
+        let draft = &mut body.draft;
         draft.seal_and_enter(then);
         let state = IfState { noun, otherwise: Some(otherwise), result: result(draft) };
-        Ok(self.push_frame(draft, exit, State::If(state)))
+        Ok(self.push_frame(draft, exit, Construct::If(state)))
     }
 
-    fn begin_short_circuit<D: Dialect>(
+    fn begin_short_circuit(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         left: Value,
         goes_on_if: bool,
     ) -> Result<Token, Error> {
-        check_header(&body.draft)?;
-        body.draft.check_condition(left)?;
+        check_header(body)?;
+        body.check_condition(left)?;
 
-        body.draft.open_past_header();
+        body.open_past_header();
         let result = body.make_inferred_var("", body.draft.function().ty(left));
         body.write(result, left)?;
         let [right, exit] = ["right", "join"].map(|it| body.draft.make_block(it));
         let targets = if goes_on_if { [right, exit] } else { [exit, right] };
-        branch(body, left, targets)?;
+        body.branch_to(left, targets)?;
+        body.declare(body.draft.current(), exit, None);
         let draft = &mut body.draft;
-        declare(draft, draft.current(), exit, None);
         draft.seal_and_enter(right);
         let state = IfState {
             noun: if goes_on_if { "`&&`" } else { "`||`" },
             otherwise: None,
             result: Yield::Into(result),
         };
-        Ok(self.push_frame(draft, exit, State::If(state)))
+        Ok(self.push_frame(draft, exit, Construct::If(state)))
     }
 
-    fn second_arm<D: Dialect>(
+    fn second_arm(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         token: Token,
         first: Option<Value>,
     ) -> Result<(), Error> {
@@ -293,7 +322,7 @@ impl Control {
         Ok(())
     }
 
-    fn end_if<D: Dialect>(&mut self, body: &mut Body<D>, token: Token) -> Result<(), Error> {
+    fn end_if(&mut self, body: &mut Body<'_>, token: Token) -> Result<(), Error> {
         let frame = self.innermost(token)?;
         if let Some(otherwise) = state!(frame, If).otherwise {
             run_on_to(body, frame.exit)?;
@@ -302,9 +331,9 @@ impl Control {
         self.pop_frame(body)
     }
 
-    fn end_with_value<D: Dialect>(
+    fn end_with_value(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         token: Token,
         mut last: Value,
     ) -> Result<Value, Error> {
@@ -330,17 +359,16 @@ impl Control {
 
 impl WaitingArm {
     /// The arm that ends here with `value`.
-    fn new<D: Dialect>(draft: &mut Draft<D>, value: Value) -> Result<Self, Error> {
+    fn new(draft: &mut Draft<'_>, value: Value) -> Result<Self, Error> {
         draft.check_open()?;
         draft.check_use(value, Purpose::Operand)?;
-        draft.accept_uses();
         draft.open();
         let block = draft.current();
         Ok(Self { block, value })
     }
 
     /// Checks that the front-end has not gone back to this arm by itself, and ended it.
-    fn check_waiting<D: Dialect>(self, draft: &Draft<D>, frame: &Frame) -> Result<Self, Error> {
+    fn check_waiting(self, draft: &Draft<'_>, frame: &Frame) -> Result<Self, Error> {
         if self.block != draft.current() && draft.function().terminator(self.block).is_none() {
             return Ok(self);
         }
@@ -350,34 +378,25 @@ impl WaitingArm {
 }
 
 /// Checks that the current arm can end with `last`, and makes a variable for it and for `other`.
-fn make_common_var<D: Dialect>(
-    body: &mut Body<D>,
-    other: Value,
-    last: Value,
-) -> Result<Var, Error> {
+fn make_common_var(body: &mut Body<'_>, other: Value, last: Value) -> Result<Var, Error> {
     let draft = &mut body.draft;
     draft.check_open()?;
     let own = draft.check_use(last, Purpose::Operand)?;
     let ty = match draft.function().ty(other) {
-        ty if fits(draft.dialect(), ty, own) => own,
+        ty if draft.terms().fits(ty, own) => own,
         ty => ty,
     };
-    if !body.typing.as_ref().is_some_and(|it| it.infers_types()) {
-        draft.check_stored(last, ty, "the conditional's other arm")?;
+    if !body.typing.infers_types() {
+        body.check_stored(last, ty, &"the conditional's other arm")?;
     }
     Ok(body.make_inferred_var("", ty))
 }
 
-fn yield_value<D: Dialect>(
-    body: &mut Body<D>,
-    noun: &str,
-    result: Var,
-    value: Value,
-) -> Result<(), Error> {
+fn yield_value(body: &mut Body<'_>, noun: &str, result: Var, value: Value) -> Result<(), Error> {
     let (ty, line) = (body.draft.var_type(result), body.draft.line());
-    if body.draft.plain_write(result, value, line) {
+    if body.draft.fast_write(result, value, line) {
         return Ok(());
     }
-    body.draft.check_stored(value, ty, format_args!("the {noun}"))?;
+    body.check_stored(value, ty, &format_args!("the {noun}"))?;
     body.write(result, value)
 }

@@ -4,11 +4,11 @@ use alloc::{boxed::Box, vec::Vec};
 
 use super::finally::{Cleanup, check_finally};
 use super::tokens::{Clause, Token, Try};
-use super::{Control, State, run_on_to, state};
+use super::{Construct, Control, run_on_to, state};
 use crate::builder::handlers::{HandlerList, exception_type, make_handler};
 use crate::builder::{Body, Builder};
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Label, Value};
+use crate::ir::{Block, Dialect, Label, Ty, Value};
 
 pub(super) struct TryState {
     /// The handlers that are not begun yet, the next one last.
@@ -50,13 +50,23 @@ impl<D: Dialect> Builder<D> {
     /// assert_eq!(basic::run(&b.finish()?, &[Int(7), Int(0)])?, [Int(7)]);
     /// # Ok::<(), sealant::Error>(())
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn begin_try(&mut self, clauses: impl IntoIterator<Item = Clause<D::Type>>) -> Try {
-        Try(self.begin(|control, body| control.begin_try(body, clauses.into_iter().collect())))
+        let mut numbered = Vec::new();
+        for clause in clauses {
+            numbered.push(match clause {
+                Clause::Catch(ty) => Clause::Catch(self.terms().intern_anew(ty)),
+                Clause::CatchAll => Clause::CatchAll,
+                Clause::Finally => Clause::Finally,
+            });
+        }
+        Try(self.begin(|control, body| control.begin_try(body, numbered)))
     }
 
     /// Begins a try's next handler, and returns the exception, which has the type that the clause
     /// names, or else the dialect's [exception type](Dialect::exception_type).
+    #[inline(never)]
     #[track_caller]
     pub fn begin_catch(&mut self, region: &Try) -> Value {
         let exception = self.within(region.0, |control, body| control.begin_catch(body, region.0));
@@ -70,12 +80,14 @@ impl<D: Dialect> Builder<D> {
     ///
     /// A plain [`jump`](Self::jump) out of the try would skip the code, so it is an error at
     /// [`finish`](Self::finish). So is one into the code.
+    #[inline(never)]
     #[track_caller]
     pub fn begin_finally(&mut self, region: &Try) {
         self.within(region.0, |control, body| control.begin_finally(body, region.0));
     }
 
     /// Ends a try, all of whose clauses must have been begun.
+    #[inline(never)]
     #[track_caller]
     pub fn end_try(&mut self, region: Try) {
         self.within(region.0, |control, body| control.end_try(body, region.0));
@@ -98,17 +110,18 @@ impl<D: Dialect> Builder<D> {
     /// assert_eq!(basic::run(&b.finish()?, &[])?, [Int(404)]);
     /// # Ok::<(), sealant::Error>(())
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn throw(&mut self, exception: Value) {
-        self.attempt(|b| b.body.handlers.throw(&mut b.body.draft, exception));
+        self.attempt(|b| b.body().throw(exception));
     }
 }
 
 impl Control {
-    fn begin_try<D: Dialect>(
+    fn begin_try(
         &mut self,
-        body: &mut Body<D>,
-        mut clauses: Vec<Clause<D::Type>>,
+        body: &mut Body<'_>,
+        mut clauses: Vec<Clause<Ty>>,
     ) -> Result<Token, Error> {
         let has_finally = clauses.pop_if(|last| *last == Clause::Finally).is_some();
         body.draft.check_open()?;
@@ -131,14 +144,10 @@ impl Control {
         if has_finally {
             state.finally = FinallyState::Awaited;
         }
-        Ok(self.push_frame(&body.draft, exit, State::Try(state)))
+        Ok(self.push_frame(&body.draft, exit, Construct::Try(state)))
     }
 
-    fn begin_catch<D: Dialect>(
-        &mut self,
-        body: &mut Body<D>,
-        token: Token,
-    ) -> Result<Value, Error> {
+    fn begin_catch(&mut self, body: &mut Body<'_>, token: Token) -> Result<Value, Error> {
         let frame = self.innermost(token)?;
         let next = state!(frame, Try).catches.last().copied();
         let handler = next.ok_or_else(|| frame.misuse("has no handler left to begin"))?;
@@ -152,13 +161,13 @@ impl Control {
         if let Some(relay) = state.relay.take() {
             draft.seal_and_enter(relay);
             let exception = draft.function().params(relay)[0];
-            body.handlers.throw(draft, exception)?;
+            body.throw(exception)?;
         }
-        draft.seal_and_enter(handler);
-        Ok(draft.function().params(handler)[0])
+        body.draft.seal_and_enter(handler);
+        Ok(body.draft.function().params(handler)[0])
     }
 
-    fn begin_finally<D: Dialect>(&mut self, body: &mut Body<D>, token: Token) -> Result<(), Error> {
+    fn begin_finally(&mut self, body: &mut Body<'_>, token: Token) -> Result<(), Error> {
         let frame = self.innermost(token)?;
         let state = state!(frame, Try);
         if !state.catches.is_empty() {
@@ -176,7 +185,7 @@ impl Control {
         Ok(())
     }
 
-    fn end_try<D: Dialect>(&mut self, body: &mut Body<D>, token: Token) -> Result<(), Error> {
+    fn end_try(&mut self, body: &mut Body<'_>, token: Token) -> Result<(), Error> {
         let frame = self.innermost(token)?;
         let state = state!(frame, Try);
         if !state.catches.is_empty() {
@@ -200,7 +209,7 @@ impl Control {
 }
 
 /// Makes a block for each label, and puts those before the handlers that are active already.
-fn activate_handlers<D: Dialect>(body: &mut Body<D>, labels: &[Label<D::Type>]) -> TryState {
+fn activate_handlers(body: &mut Body<'_>, labels: &[Label<Ty>]) -> TryState {
     let mut state = TryState {
         catches: Vec::new(),
         is_catching: !labels.is_empty(),
@@ -208,14 +217,14 @@ fn activate_handlers<D: Dialect>(body: &mut Body<D>, labels: &[Label<D::Type>]) 
         finally: FinallyState::Absent,
     };
     let draft = &mut body.draft;
-    let Some(ty) = draft.dialect().exception_type().filter(|_| state.is_catching) else {
+    let Some(ty) = draft.terms().exception_type().filter(|_| state.is_catching) else {
         return state;
     };
     let handlers = labels.iter().map(|&label| match label {
         Label::Catch(caught) => (label, make_handler(draft, "catch", caught)),
         _ => (label, make_handler(draft, "catch", ty)),
     });
-    let mut handlers: HandlerList<_> = handlers.collect();
+    let mut handlers: HandlerList = handlers.collect();
     state.catches.extend(handlers.iter().rev().map(|it| it.1));
     if body.handlers.are_too_many_to_inherit() && !labels.contains(&Label::CatchAll) {
         let relay = state.relay.insert(make_handler(draft, "rethrow", ty));

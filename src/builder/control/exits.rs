@@ -3,7 +3,7 @@
 use super::condition::Condition;
 use super::finally::Exit;
 use super::tokens::{Breakable, Token};
-use super::{Control, Frame, State, state};
+use super::{Construct, Control, Frame, state};
 use crate::builder::{Body, Builder};
 use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, StoredKind, Value};
@@ -13,17 +13,15 @@ impl<D: Dialect> Builder<D> {
     /// way. Code that follows is dropped, as after a return.
     ///
     /// See [`begin_switch`](Self::begin_switch) for an example.
+    #[inline(never)]
     #[track_caller]
     pub fn break_from(&mut self, construct: impl Into<Breakable>) {
         let token = construct.into().0;
-        self.within(token, |control, body| {
-            let Frame { exit, finally_depth, .. } = *control.frame(token)?;
-            body.draft.check_open()?;
-            control.leave_for(body, exit, finally_depth)
-        });
+        self.within(token, |control, body| control.break_from(body, token));
     }
 
     /// [Breaks](Self::break_from) if `condition` is false, as the test of a `while` does.
+    #[inline(never)]
     #[track_caller]
     pub fn break_unless(
         &mut self,
@@ -38,6 +36,7 @@ impl<D: Dialect> Builder<D> {
     /// running each `finally` on the way. Code that follows is dropped, as after a return.
     ///
     /// See [`end_do_while`](Self::end_do_while) for an example.
+    #[inline(never)]
     #[track_caller]
     pub fn continue_loop(&mut self, the_loop: impl Into<Breakable>) {
         let token = the_loop.into().0;
@@ -46,9 +45,15 @@ impl<D: Dialect> Builder<D> {
 }
 
 impl Control {
-    fn break_unless<D: Dialect>(
+    fn break_from(&mut self, body: &mut Body<'_>, token: Token) -> Result<(), Error> {
+        let Frame { exit, finally_depth, .. } = *self.frame(token)?;
+        body.draft.check_open()?;
+        self.leave_for(body, exit, finally_depth)
+    }
+
+    fn break_unless(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         condition: &Condition,
         token: Token,
     ) -> Result<(), Error> {
@@ -59,17 +64,17 @@ impl Control {
         let targets = [None, stop.or(Some(exit))];
         let [rest, _] = self.fork(body, condition, targets, ["body", ""])?;
         body.draft.seal_and_enter(rest);
-        if let Some(Frame { state: State::Loop(state), .. }) = self.frames.last_mut() {
+        if let Some(Frame { state: Construct::Loop(state), .. }) = self.frames.last_mut() {
             state.straight = rest;
         }
         Ok(())
     }
 
-    fn continue_loop<D: Dialect>(&mut self, body: &mut Body<D>, token: Token) -> Result<(), Error> {
+    fn continue_loop(&mut self, body: &mut Body<'_>, token: Token) -> Result<(), Error> {
         let frame = self.frame(token)?;
         match &frame.state {
-            State::Loop(state) if !state.is_updating => body.draft.check_open()?,
-            State::Loop(_) => return Err(frame.misuse("cannot be continued from its update")),
+            Construct::Loop(state) if !state.is_updating => body.draft.check_open()?,
+            Construct::Loop(_) => return Err(frame.misuse("cannot be continued from its update")),
             _ => return Err(frame.misuse("cannot be continued, since it is not a loop")),
         }
         let update = &mut state!(frame, Loop).update;
@@ -79,9 +84,9 @@ impl Control {
     }
 
     /// Jumps to `target`, which lies inside the outermost `finally_depth` clauses only.
-    fn leave_for<D: Dialect>(
+    fn leave_for(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         target: Block,
         finally_depth: usize,
     ) -> Result<(), Error> {
@@ -93,17 +98,16 @@ impl Control {
     }
 
     /// Returns `values`, by way of the `finally` clauses around this point.
-    #[inline]
-    pub(in crate::builder) fn ret<D: Dialect>(
+    pub(in crate::builder) fn ret(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         values: &[Value],
     ) -> Result<(), Error> {
         body.accept_returned(values)?;
         if !self.protecting.is_empty() {
             return self.return_through_finally(body, values);
         }
-        body.draft.exit(StoredKind::Return, values);
+        body.exit(StoredKind::Return, values);
         Ok(())
     }
 }

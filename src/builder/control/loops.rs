@@ -2,10 +2,9 @@
 
 use alloc::format;
 
-use super::condition::{Condition, Source, branch};
-use super::finally::selector;
+use super::condition::{Condition, Form};
 use super::tokens::{Labelled, Loop, Token};
-use super::{Control, State, check_header, declare, fall_into, run_on_to, state};
+use super::{Construct, Control, check_header, fall_into, run_on_to, state};
 use crate::builder::{Body, Builder};
 use crate::draft::Draft;
 use crate::ir::error::{Error, ErrorKind};
@@ -46,6 +45,7 @@ impl<D: Dialect> Builder<D> {
     /// assert_eq!(basic::run(&b.finish()?, &[Int(100)])?, [Int(128)]);
     /// # Ok::<(), sealant::Error>(())
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn begin_loop(&mut self) -> Loop {
         Loop(self.begin(Control::begin_loop))
@@ -53,18 +53,14 @@ impl<D: Dialect> Builder<D> {
 
     /// Begins the part of a loop that a [continue](Self::continue_loop) goes to: the update of a
     /// `for`, or the test of a `do…while`. A loop need not have one.
+    #[inline(never)]
     #[track_caller]
     pub fn begin_update(&mut self, the_loop: &Loop) {
-        self.within(the_loop.0, |control, body| {
-            let frame = control.innermost(the_loop.0)?;
-            match state!(frame, Loop) {
-                state if state.is_updating => Err(frame.misuse("is in its update already")),
-                state => state.enter_update(body),
-            }
-        });
+        self.within(the_loop.0, |control, body| control.begin_update(body, the_loop.0));
     }
 
     /// Ends a loop with a jump back to its start. What follows runs after a break.
+    #[inline(never)]
     #[track_caller]
     pub fn end_loop(&mut self, the_loop: Loop) {
         self.within(the_loop.0, |control, body| control.end_loop(body, the_loop.0, None));
@@ -89,12 +85,13 @@ impl<D: Dialect> Builder<D> {
     /// assert!(b.finish()?.verify_structured().is_ok());
     /// # Ok::<(), sealant::Error>(())
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn end_do_while(&mut self, the_loop: Loop, condition: impl Into<Condition>) {
         let (token, condition) = (the_loop.0, condition.into());
-        self.within(token, |control, body| match condition.source {
-            Source::Value(_) => control.end_loop(body, token, Some(&condition)),
-            Source::Flow(test) => control.end_loop_with_test(body, token, &condition, test),
+        self.within(token, |control, body| match condition.form {
+            Form::Value(_) => control.end_loop(body, token, Some(&condition)),
+            Form::Flow(test) => control.end_loop_with_test(body, token, &condition, test),
         });
     }
 
@@ -118,38 +115,50 @@ impl<D: Dialect> Builder<D> {
     /// assert!(b.finish()?.verify_structured().is_ok());
     /// # Ok::<(), sealant::Error>(())
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn begin_labelled(&mut self) -> Labelled {
         Labelled(self.begin(Control::begin_labelled))
     }
 
     /// Ends a labelled block.
+    #[inline(never)]
     #[track_caller]
     pub fn end_labelled(&mut self, block: Labelled) {
-        self.within(block.0, |control, body| {
-            control.innermost(block.0)?;
-            control.pop_frame(body)
-        });
+        self.within(block.0, |control, body| control.end_labelled(body, block.0));
     }
 }
 
 impl Control {
-    fn begin_loop<D: Dialect>(&mut self, body: &mut Body<D>) -> Result<Token, Error> {
+    fn begin_loop(&mut self, body: &mut Body<'_>) -> Result<Token, Error> {
         let draft = &mut body.draft;
         draft.check_open()?;
         draft.open();
         let (header, exit) = (draft.make_block("loop"), draft.make_block("exit"));
         draft.jump_to_new(header);
         draft.switch_to(header);
-        draft.mark_loop_header();
+        body.mark_loop_header();
         let state = LoopState { header, update: None, is_updating: false, straight: header };
-        Ok(self.push_frame(draft, exit, State::Loop(state)))
+        Ok(self.push_frame(&body.draft, exit, Construct::Loop(state)))
     }
 
     /// `repeat_if` must be a value.
-    fn end_loop<D: Dialect>(
+    fn begin_update(&mut self, body: &mut Body<'_>, token: Token) -> Result<(), Error> {
+        let frame = self.innermost(token)?;
+        match state!(frame, Loop) {
+            state if state.is_updating => Err(frame.misuse("is in its update already")),
+            state => state.enter_update(body),
+        }
+    }
+
+    fn end_labelled(&mut self, body: &mut Body<'_>, token: Token) -> Result<(), Error> {
+        self.innermost(token)?;
+        self.pop_frame(body)
+    }
+
+    fn end_loop(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         token: Token,
         repeat_if: Option<&Condition>,
     ) -> Result<(), Error> {
@@ -157,11 +166,11 @@ impl Control {
         let (exit, state) = (frame.exit, state!(frame, Loop));
         let value = repeat_if.and_then(Condition::value);
         let (header, join) = (state.header, state.awaited_update());
-        if join.is_some() || state.needs_latch(&body.draft, value.is_some()) {
+        if join.is_some() || state.needs_latch(body, value.is_some()) {
             // The back edge is checked first, since a fault must not leave the blocks joined.
-            let draft = &mut body.draft;
-            value.map_or(Ok(()), |it| draft.check_condition_at_join(it, join))?;
-            let may_fold = value.is_some() && body.typing.is_some();
+            let may_fold = value.is_some() && body.is_folding();
+            let (draft, provisional) = (&mut body.draft, body.typing.provisional());
+            value.map_or(Ok(()), |it| draft.check_condition_at_join(it, join, provisional))?;
             draft.check_back_edge((join, draft.is_open()), header, !may_fold)?;
             let latch = *(state.update).get_or_insert_with(|| draft.make_block("continue"));
             fall_into(body, latch)?;
@@ -169,19 +178,19 @@ impl Control {
             body.check_condition(value)?;
         }
         match repeat_if.zip(value) {
-            Some((condition, value)) => branch(body, value, condition.orient([header, exit]))?,
+            Some((condition, value)) => body.branch_to(value, condition.orient([header, exit]))?,
             None => state.jump_back(body)?,
         }
         let continue_target = state.update.unwrap_or(state.straight);
-        declare(&mut body.draft, header, exit, Some(continue_target));
+        body.declare(header, exit, Some(continue_target));
         body.draft.seal_if_unsealed(header);
         self.pop_frame(body)
     }
 
     /// Ends a do-while whose condition is the finished `test`, as a break and a plain end.
-    fn end_loop_with_test<D: Dialect>(
+    fn end_loop_with_test(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         token: Token,
         condition: &Condition,
         test: Token,
@@ -193,7 +202,7 @@ impl Control {
             let error = frame.misuse("has a continue that would skip its condition");
             return Err(error.note("call `begin_update` before the condition"));
         }
-        (body.draft).check_back_edge((Some(again), false), state.header, true)?;
+        body.draft.check_back_edge((Some(again), false), state.header, true)?;
 
         state.straight = again;
         self.fork(body, condition, [None, Some(exit)], ["", ""])?;
@@ -201,38 +210,39 @@ impl Control {
         self.end_loop(body, token, None)
     }
 
-    fn begin_labelled<D: Dialect>(&mut self, body: &mut Body<D>) -> Result<Token, Error> {
-        check_header(&body.draft)?;
-        if !body.draft.settings().wants_merges {
+    fn begin_labelled(&mut self, body: &mut Body<'_>) -> Result<Token, Error> {
+        check_header(body)?;
+        if !body.merges.is_on() {
             let exit = body.draft.make_block("exit");
-            return Ok(self.push_frame(&body.draft, exit, State::Labelled));
+            return Ok(self.push_frame(&body.draft, exit, Construct::Labelled));
         }
-        let constant = body.draft.dialect().selector(0);
-        if let Some(op) = &constant {
+        let constant = body.draft.language_mut().selector(0);
+        if let Some(op) = constant {
             let ty = body.draft.check_constant(op)?;
-            if !body.draft.dialect().is_selector(ty) {
-                let ty = body.draft.function().show_type(ty);
+            if !body.draft.terms().is_selector(ty) {
+                let ty = body.draft.terms().show_type(ty);
                 let message =
                     format!("a switch cannot select on {ty}, which `Dialect::selector` gives");
                 return Err(Error::new(ErrorKind::TypeMismatch, message));
             }
         }
 
-        body.draft.open_past_header();
+        body.open_past_header();
         let [start, exit] = ["labelled", "exit"].map(|it| body.draft.make_block(it));
-        if constant.is_some() {
-            let selector = selector(body, 0)?;
-            body.switch_to_default(selector, start)?;
+        if let Some(op) = constant {
+            let selector = body.new_op(op, &[], Some(1))?.first();
+            body.switch_edges.begin(start.into());
+            body.switch_on_listed_edges(selector)?;
             let header = body.draft.current();
-            declare(&mut body.draft, header, exit, None);
+            body.declare(header, exit, None);
             body.draft.seal_and_enter(start);
         } else {
             fall_into(body, start)?;
             let never = body.draft.make_block("continue");
-            declare(&mut body.draft, start, exit, Some(never));
-            body.draft.mark_loop_header();
+            body.declare(start, exit, Some(never));
+            body.mark_loop_header();
         }
-        Ok(self.push_frame(&body.draft, exit, State::Labelled))
+        Ok(self.push_frame(&body.draft, exit, Construct::Labelled))
     }
 }
 
@@ -242,7 +252,7 @@ impl LoopState {
         self.update.filter(|_| !self.is_updating)
     }
 
-    fn enter_update<D: Dialect>(&mut self, body: &mut Body<D>) -> Result<(), Error> {
+    fn enter_update(&mut self, body: &mut Body<'_>) -> Result<(), Error> {
         if let Some(update) = self.awaited_update() {
             fall_into(body, update)?;
         }
@@ -250,33 +260,32 @@ impl LoopState {
         Ok(())
     }
 
-    fn is_straight<D: Dialect>(&self, draft: &Draft<D>) -> bool {
+    fn is_straight(&self, draft: &Draft<'_>) -> bool {
         draft.is_open() && draft.current() == self.straight
     }
 
     /// Whether the way back needs a new block: as the continue target, or to hold its branch.
-    fn needs_latch<D: Dialect>(&self, draft: &Draft<D>, branches: bool) -> bool {
+    fn needs_latch(&self, body: &Body<'_>, branches: bool) -> bool {
+        let draft = &body.draft;
         self.update.is_none()
-            && match draft.settings().wants_merges {
-                true => !self.is_straight(draft),
-                false => branches && !draft.is_open(),
+            && if body.merges.is_on() {
+                !self.is_straight(draft)
+            } else {
+                branches && !draft.is_open()
             }
     }
 
     /// A conditional break that ends the update is a do-while's test, and is given that shape.
-    fn jump_back<D: Dialect>(&self, body: &mut Body<D>) -> Result<(), Error> {
+    fn jump_back(&self, body: &mut Body<'_>) -> Result<(), Error> {
         let (draft, latch) = (&body.draft, self.straight);
         let follows_break = self.update.is_some()
             && self.is_straight(draft)
-            && draft.settings().wants_merges
+            && body.merges.is_on()
             && latch != self.header
             && draft.function().insts(latch).next().is_none();
         run_on_to(body, self.header)?;
         if follows_break {
-            body.draft.note_empty_latch(latch);
-            if let Some(typing) = &mut body.typing {
-                typing.redirect_left_out_edge(latch, self.header);
-            }
+            body.note_empty_latch(latch, self.header);
         }
         Ok(())
     }

@@ -14,12 +14,10 @@ pub mod tokens;
 
 use alloc::{format, vec::Vec};
 
-use smallvec::SmallVec;
-
-use super::{Body, Builder};
-use crate::draft::{Caller, Draft, NewEdge};
+use super::{Body, Builder, Closures};
+use crate::draft::{Caller, Draft};
 use crate::ir::error::{Error, ErrorKind, show_location};
-use crate::ir::{Block, Dialect, Merge, StoredKind, Value};
+use crate::ir::{Block, Dialect};
 use crate::table::LeanVec;
 use tokens::Token;
 
@@ -45,10 +43,10 @@ struct Frame {
     exit: Block,
     /// How many of the `finally` clauses in `protecting` lie outside the construct.
     finally_depth: usize,
-    state: State,
+    state: Construct,
 }
 
-enum State {
+enum Construct {
     If(conditional::IfState),
     Test(condition::TestState),
     /// Where a finished test is true, and where it is false.
@@ -62,13 +60,13 @@ enum State {
 impl Frame {
     fn noun(&self) -> &'static str {
         match &self.state {
-            State::If(state) => state.noun,
-            State::Test(state) => state.noun,
-            State::Outcomes(_) => "condition",
-            State::Loop(_) => "loop",
-            State::Labelled => "labelled block",
-            State::Switch(_) => "switch",
-            State::Try(_) => "try",
+            Construct::If(state) => state.noun,
+            Construct::Test(state) => state.noun,
+            Construct::Outcomes(_) => "condition",
+            Construct::Loop(_) => "loop",
+            Construct::Labelled => "labelled block",
+            Construct::Switch(_) => "switch",
+            Construct::Try(_) => "try",
         }
     }
 
@@ -85,7 +83,7 @@ impl Frame {
 macro_rules! state {
     ($frame:expr, $kind:ident) => {
         match &mut $frame.state {
-            $crate::builder::control::State::$kind(state) => state,
+            $crate::builder::control::Construct::$kind(state) => state,
             _ => unreachable!("a token names a frame of its own kind"),
         }
     };
@@ -98,7 +96,7 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     fn begin(
         &mut self,
-        call: impl FnOnce(&mut Control, &mut Body<D>) -> Result<Token, Error>,
+        call: impl FnOnce(&mut Control, &mut Body<'_>) -> Result<Token, Error>,
     ) -> Token {
         let token = self.attempt(|b| call(&mut b.control, &mut b.body));
         token.unwrap_or(Token::PLACEHOLDER)
@@ -110,28 +108,22 @@ impl<D: Dialect> Builder<D> {
     fn within<T>(
         &mut self,
         token: Token,
-        call: impl FnOnce(&mut Control, &mut Body<D>) -> Result<T, Error>,
+        call: impl FnOnce(&mut Control, &mut Body<'_>) -> Result<T, Error>,
     ) -> Option<T> {
-        self.attempt(|b| match token.owner == b.body.draft.function().owner() {
-            true => call(&mut b.control, &mut b.body),
-            false => Err(b.foreign_token(token)),
+        self.attempt(|b| {
+            if token.owner != b.draft().function().owner() {
+                return Err(foreign_token(b.draft(), &b.closures, token));
+            }
+            call(&mut b.control, &mut b.body)
         })
-    }
-
-    #[cold]
-    fn foreign_token(&self, token: Token) -> Error {
-        let outer = self.closures.control_of(token.owner);
-        let frame = outer.and_then(|outer| outer.frames.get(token.depth as usize));
-        let Some(frame) = frame.filter(|frame| frame.serial == token.serial) else {
-            return self.body.draft.foreign("token", token.depth, &token.serial);
-        };
-        let (noun, closure) = (frame.noun(), self.body.draft.function().name());
-        let message = format!("the {noun} lies outside the closure `{closure}`");
-        Error::new(ErrorKind::ForeignHandle, message)
     }
 }
 
 impl Control {
+    pub(super) fn new() -> Self {
+        Self::default()
+    }
+
     pub(super) fn reset(&mut self) {
         self.frames.clear();
         self.begun = 0;
@@ -146,7 +138,7 @@ impl Control {
     pub(super) fn explain(&self, error: Error) -> Error {
         match (self.frames.last(), error.kind()) {
             (Some(frame), ErrorKind::AfterTerminator)
-                if matches!(frame.state, State::Outcomes(_)) =>
+                if matches!(frame.state, Construct::Outcomes(_)) =>
             {
                 let advice =
                     "hand it to `begin_if`, `break_unless` or the like, right after `end_test`";
@@ -160,7 +152,7 @@ impl Control {
     pub(super) fn check_all_ended(&self) -> Result<(), Error> {
         self.frames.last().map_or(Ok(()), |frame| {
             let message = match frame.state {
-                State::Outcomes(_) => "this condition is never used".into(),
+                Construct::Outcomes(_) => "this condition is never used".into(),
                 _ => format!("this {} is never ended", frame.noun()),
             };
             Err(Error::new(ErrorKind::Misuse, message).at(Some(frame.begun_at)))
@@ -168,7 +160,7 @@ impl Control {
     }
 
     #[inline]
-    fn push_frame<D: Dialect>(&mut self, draft: &Draft<D>, exit: Block, state: State) -> Token {
+    fn push_frame(&mut self, draft: &Draft<'_>, exit: Block, state: Construct) -> Token {
         self.begun += 1;
         let (serial, depth) = (self.begun, self.frames.len() as u32);
         self.frames.push(Frame {
@@ -206,14 +198,14 @@ impl Control {
         let noun = self.frame(token)?.noun();
         let inner = &self.frames[self.frames.len() - 1 - taken];
         let duty = match inner.state {
-            State::Outcomes(_) => "be used",
+            Construct::Outcomes(_) => "be used",
             _ => "end",
         };
         Err(inner.misuse(&format!("must {duty} first, since it is inside this {noun}")))
     }
 
     /// Ends the innermost construct, and goes on at its exit.
-    fn pop_frame<D: Dialect>(&mut self, body: &mut Body<D>) -> Result<(), Error> {
+    fn pop_frame(&mut self, body: &mut Body<'_>) -> Result<(), Error> {
         fall_into(body, self.frames.last().expect("the token names one").exit)?;
         self.frames.pop();
         Ok(())
@@ -222,46 +214,32 @@ impl Control {
 
 /// Jumps to `block`, unless the current code has ended by itself.
 #[inline]
-fn run_on_to<D: Dialect>(body: &mut Body<D>, block: Block) -> Result<(), Error> {
-    match body.draft.is_open() {
-        true => body.draft.jump(block.into()),
-        false => Ok(()),
-    }
+fn run_on_to(body: &mut Body<'_>, block: Block) -> Result<(), Error> {
+    if body.draft.is_open() { body.draft.jump(block) } else { Ok(()) }
 }
 
 /// Goes on in `block`, whose last edge is the one from the current code.
-fn fall_into<D: Dialect>(body: &mut Body<D>, block: Block) -> Result<(), Error> {
+fn fall_into(body: &mut Body<'_>, block: Block) -> Result<(), Error> {
     run_on_to(body, block)?;
     body.draft.seal_and_enter(block);
     Ok(())
 }
 
-/// Ends the block with a branch or switch whose operand and keys are checked.
-#[inline(always)]
-fn end_with_fork<'a, D: Dialect>(
-    body: &mut Body<D>,
-    kind: StoredKind<D::Op, D::Type>,
-    operand: Value,
-    edges: impl Iterator<Item = NewEdge<'a, D::Type>> + Clone,
-) -> Result<(), Error> {
-    match body.typing {
-        None => body.draft.terminate(kind, &[operand], edges),
-        Some(_) => body.fork(kind, operand, &SmallVec::<[_; 2]>::from_iter(edges)),
-    }
-}
-
 /// Checks that a construct can begin here.
 #[inline]
-fn check_header<D: Dialect>(draft: &Draft<D>) -> Result<(), Error> {
-    draft.check_open()?;
-    draft.check_undeclared()
+fn check_header(body: &Body<'_>) -> Result<(), Error> {
+    body.draft.check_open()?;
+    body.check_undeclared()
 }
 
-fn declare<D: Dialect>(
-    draft: &mut Draft<D>,
-    header: Block,
-    block: Block,
-    continue_target: Option<Block>,
-) {
-    draft.declare_merge(header, Merge { block, continue_target });
+#[cold]
+fn foreign_token(draft: &Draft<'_>, closures: &Closures, token: Token) -> Error {
+    let outer = closures.control_of(token.owner);
+    let frame = outer.and_then(|outer| outer.frames.get(token.depth as usize));
+    let Some(frame) = frame.filter(|frame| frame.serial == token.serial) else {
+        return draft.foreign("token", token.depth, &token.serial);
+    };
+    let (noun, closure) = (frame.noun(), draft.function().name());
+    let message = format!("the {noun} lies outside the closure `{closure}`");
+    Error::new(ErrorKind::ForeignHandle, message)
 }

@@ -6,9 +6,7 @@ use core::iter::once;
 use hashbrown::HashSet;
 
 use super::tokens::{Switch, Token};
-use super::{
-    Control, Frame, State, check_header, declare, end_with_fork, fall_into, run_on_to, state,
-};
+use super::{Construct, Control, Frame, check_header, fall_into, run_on_to, state};
 use crate::builder::{Body, Builder};
 use crate::draft::Draft;
 use crate::ir::error::Error;
@@ -65,6 +63,7 @@ impl<D: Dialect> Builder<D> {
     /// assert_eq!(basic::run(&b.finish()?, &[Int(1)])?, [Int(1)]);
     /// # Ok::<(), sealant::Error>(())
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn begin_switch(&mut self, selector: Value, keys: impl IntoIterator<Item = i64>) -> Switch {
         Switch(self.begin(|control, body| {
@@ -101,6 +100,7 @@ impl<D: Dialect> Builder<D> {
     /// assert_eq!(basic::run(&b.finish()?, &args)?, [Datum::Bool(true)]);
     /// # Ok::<(), sealant::Error>(())
     /// ```
+    #[inline(never)]
     #[track_caller]
     pub fn begin_open_switch(&mut self, selector: Value) -> Switch {
         Switch(self.begin(|control, body| {
@@ -110,31 +110,21 @@ impl<D: Dialect> Builder<D> {
 
     /// Begins the case for `key`, which must be the next of the switch's keys or, in an
     /// [open switch](Self::begin_open_switch), any new one.
+    #[inline(never)]
     #[track_caller]
     pub fn begin_case(&mut self, switch: &Switch, key: i64) {
-        self.within(switch.0, |control, body| {
-            let state = *state!(control.switch_frame(switch.0)?, Switch);
-            match state.open_header {
-                Some(header) => control.cases.begin_new(body, header, key),
-                None => control.begin_listed_case(body, switch.0, state, key),
-            }
-        });
+        self.within(switch.0, |control, body| control.begin_case(body, switch.0, key));
     }
 
     /// Begins the case for every other key.
+    #[inline(never)]
     #[track_caller]
     pub fn begin_default(&mut self, switch: &Switch) {
-        self.within(switch.0, |control, body| {
-            let frame = control.switch_frame(switch.0)?;
-            let default = state!(frame, Switch).default;
-            let default = default.ok_or_else(|| frame.misuse("has a default already"))?;
-            fall_into(body, default)?;
-            state!(frame, Switch).default = None;
-            Ok(())
-        });
+        self.within(switch.0, |control, body| control.begin_default(body, switch.0));
     }
 
     /// Ends a switch, all of whose cases must have been begun.
+    #[inline(never)]
     #[track_caller]
     pub fn end_switch(&mut self, switch: Switch) {
         self.within(switch.0, |control, body| control.end_switch(body, switch.0));
@@ -143,40 +133,47 @@ impl<D: Dialect> Builder<D> {
 
 impl Control {
     /// The awaited cases after `outer_cases` have their keys, and get their blocks here.
-    fn begin_switch<D: Dialect>(
+    fn begin_switch(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         selector: Value,
         outer_cases: usize,
         is_open: bool,
     ) -> Result<Token, Error> {
-        let (draft, cases) = (&mut body.draft, &mut self.cases.awaited[outer_cases..]);
-        check_header(draft)?;
-        draft.check_switch(selector, cases.iter().map(|case| case.0))?;
+        let cases = &mut self.cases.awaited[outer_cases..];
+        check_header(body)?;
+        body.draft.check_switch(
+            selector,
+            cases.iter().map(|case| case.0),
+            body.typing.provisional(),
+        )?;
 
-        draft.open_past_header();
+        body.open_past_header();
+        let draft = &mut body.draft;
         for case in cases.iter_mut() {
             case.1 = draft.make_block("case");
         }
         let (default, exit) = (draft.make_block("default"), draft.make_block("exit"));
         let listed = cases.iter().map(|&(key, to)| (Label::Case(key), to.into()));
         let edges = once((Label::Plain, default.into())).chain(listed);
-        match is_open {
+        if is_open {
             // Which edge a constant takes is not known yet.
-            true => draft.terminate(StoredKind::Switch, &[selector], edges)?,
-            false => end_with_fork(body, StoredKind::Switch, selector, edges)?,
+            body.terminate(StoredKind::Switch, &[selector], edges)?;
+        } else {
+            body.fork(StoredKind::Switch, selector, edges)?;
         }
         cases.reverse();
 
-        let (header, draft) = (body.draft.current(), &mut body.draft);
-        declare(draft, header, exit, None);
+        let header = body.draft.current();
+        body.declare(header, exit, None);
+        let draft = &mut body.draft;
         draft.leave();
         let state = SwitchState {
             outer_cases,
             default: Some(default),
             open_header: is_open.then_some(header),
         };
-        Ok(self.push_frame(draft, exit, State::Switch(state)))
+        Ok(self.push_frame(draft, exit, Construct::Switch(state)))
     }
 
     /// The frame of a switch, if one of its cases may begin here.
@@ -194,9 +191,9 @@ impl Control {
     }
 
     #[inline]
-    fn begin_listed_case<D: Dialect>(
+    fn begin_listed_case(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         token: Token,
         state: SwitchState,
         key: i64,
@@ -212,7 +209,24 @@ impl Control {
         Err(self.frame(token)?.misuse(&complaint))
     }
 
-    fn end_switch<D: Dialect>(&mut self, body: &mut Body<D>, token: Token) -> Result<(), Error> {
+    fn begin_case(&mut self, body: &mut Body<'_>, token: Token, key: i64) -> Result<(), Error> {
+        let state = *state!(self.switch_frame(token)?, Switch);
+        match state.open_header {
+            Some(header) => self.cases.begin_new(body, header, key),
+            None => self.begin_listed_case(body, token, state, key),
+        }
+    }
+
+    fn begin_default(&mut self, body: &mut Body<'_>, token: Token) -> Result<(), Error> {
+        let frame = self.switch_frame(token)?;
+        let default = state!(frame, Switch).default;
+        let default = default.ok_or_else(|| frame.misuse("has a default already"))?;
+        fall_into(body, default)?;
+        state!(frame, Switch).default = None;
+        Ok(())
+    }
+
+    fn end_switch(&mut self, body: &mut Body<'_>, token: Token) -> Result<(), Error> {
         let frame = self.innermost(token)?;
         let (exit, state) = (frame.exit, *state!(frame, Switch));
         if let Some(&(key, _)) = self.cases.awaited[state.outer_cases..].last() {
@@ -232,12 +246,7 @@ impl Control {
 
 impl Cases {
     /// The header gets its edge at once, so the case is sealed and reachable from its start.
-    fn begin_new<D: Dialect>(
-        &mut self,
-        body: &mut Body<D>,
-        header: Block,
-        key: i64,
-    ) -> Result<(), Error> {
+    fn begin_new(&mut self, body: &mut Body<'_>, header: Block, key: i64) -> Result<(), Error> {
         if !self.taken.insert((header, key)) {
             return Err(rules::duplicate_case(key));
         }
@@ -249,7 +258,7 @@ impl Cases {
     }
 
     /// Clearing the set instead would cost as much as the largest switch that it has seen.
-    fn forget<D: Dialect>(&mut self, draft: &Draft<D>, header: Block) {
+    fn forget(&mut self, draft: &Draft<'_>, header: Block) {
         for &edge in draft.function().outgoing(header) {
             if let Label::Case(key) = draft.function().label(edge) {
                 self.taken.remove(&(header, key));

@@ -42,7 +42,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         let (function, order) = (self.function, copying_order(self.function));
         for &block in &order[1..] {
             self.states[block.index()].first_phi = self.phis.len() as u32;
-            (self.phis).extend(function.params(block).iter().map(|_| Phi::Planned));
+            self.phis.extend(function.params(block).iter().map(|_| Phi::Planned));
         }
         for &block in &order {
             for &edge in function.outgoing(block) {
@@ -65,7 +65,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         let sibling_args = sibling.map_or(args, |it| function.args(it));
         let inst = function.edge_inst(edge);
         let exception = function.exception(inst).filter(|_| has_handlers(function, inst));
-        let infers = self.b.body.infers_types();
+        let infers = self.b.body.typing.infers_types();
         let phis = self.phis[state.first_phi as usize..].iter_mut();
         for (position, (phi, &param)) in phis.zip(function.params(target)).enumerate() {
             let arg = args[position];
@@ -80,7 +80,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
     #[track_caller]
     pub(super) fn copy_blocks(&mut self, order: &[Block]) -> Option<()> {
         let function = self.function;
-        (self.blocks).set(function.entry(), self.b.body.draft.current());
+        self.blocks.set(function.entry(), self.b.draft().current());
         self.states[function.entry().index()].runs_on = true;
         for &block in order {
             if self.may_run(block) {
@@ -94,7 +94,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
                 if let (0, false, Some(twin)) =
                     (state.edges_left, state.runs_on, self.blocks.get(target))
                 {
-                    self.b.body.draft.seal_if_unsealed(twin);
+                    self.b.draft_mut().seal_if_unsealed(twin);
                 }
             }
         }
@@ -103,7 +103,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
 
     /// Whether the copy has an edge into `block`, or may get one from a second way into its loop.
     fn may_run(&self, block: Block) -> bool {
-        let (state, target) = (&self.states[block.index()], self.b.body.draft.function());
+        let (state, target) = (&self.states[block.index()], self.b.draft().function());
         let is_entered = |twin| target.incoming(twin).next().is_some();
         if state.runs_on || self.blocks.get(block).is_some_and(is_entered) {
             return true;
@@ -135,7 +135,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         if let Some(merge) = (self.function.merge(block)).filter(|it| it.continue_target.is_some())
         {
             self.declare(merge);
-            self.b.body.draft.mark_loop_header();
+            self.b.body().mark_loop_header();
         }
         self.check()
     }
@@ -143,7 +143,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
     /// Makes the current block declare the twins of what `merge` names.
     #[track_caller]
     pub(super) fn declare(&mut self, merge: Merge) {
-        if self.b.body.draft.settings().wants_merges {
+        if self.b.body.merges.is_on() {
             let merge = Merge {
                 block: self.twin(merge.block),
                 continue_target: merge.continue_target.map(|it| self.twin(it)),
@@ -162,7 +162,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
             return twin;
         }
         let (function, state) = (self.function, self.states[block.index()]);
-        let twin = (self.b.body.draft).make_block(function.block_name(block).unwrap_or(""));
+        let twin = self.b.draft_mut().make_block(function.block_name(block).unwrap_or(""));
         self.blocks.set(block, twin);
         // Only a declaration names a block that no edge is left to enter.
         let params = function.params(block).iter().filter(|_| state.edges_left > 0);
@@ -172,7 +172,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
                 self.values.set(param, explicit);
             } else {
                 let (name, ty) = (self.name_of(param), self.type_of(param));
-                self.phis[index] = Phi::Variable(self.b.body.draft.make_relay_var(name, ty));
+                self.phis[index] = Phi::Variable(self.b.draft_mut().make_relay_var(name, ty));
             }
         }
         twin
@@ -214,7 +214,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
             && (0..params.len()).all(is_planned);
         if runs_on {
             self.states[target.index()].runs_on = true;
-            self.blocks.set(target, self.b.body.draft.current());
+            self.blocks.set(target, self.b.draft().current());
             for (&param, &arg) in params.iter().zip(args) {
                 let value = self.value(arg);
                 self.define(param, value);

@@ -14,7 +14,7 @@ use crate::analysis::Dominators;
 use crate::builder::{Builder, Var};
 use crate::ir::error::Error;
 use crate::ir::{
-    Block, Dialect, Function, Inst, Kind, Owner, Provenance, Signature, Symbol, Value,
+    Block, Dialect, Function, Inst, Kind, Owner, Provenance, Signature, Symbol, Ty, Value,
 };
 
 pub(super) type Hook<'a, S, D> = &'a mut dyn FnMut(&mut Builder<D>, &mut Site<'_, S>);
@@ -64,7 +64,7 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
     ) -> Self {
         let (function, owner) = (source.function, b.body.draft.function().owner());
         Self {
-            outer: b.body.draft.provenance(),
+            outer: b.draft().provenance(),
             renumbering: Renumbering::default(),
             b,
             hook,
@@ -103,7 +103,7 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
         let function = self.function;
         self.b.attempt(|b| check_source(b, function))?;
         for &param in function.params(function.entry()) {
-            let twin = self.add_param(self.b.body.draft.current(), param);
+            let twin = self.add_param(self.b.draft().current(), param);
             self.values.set(param, twin);
         }
         let types = function.return_types().iter();
@@ -111,7 +111,7 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
         self.copy_declarations();
         let order = self.survey();
         let copied = self.copy_blocks(&order);
-        self.b.body.draft.set_provenance(self.outer);
+        self.b.draft_mut().set_provenance(self.outer);
         copied
     }
 
@@ -123,11 +123,9 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
         let params = function.params(function.entry());
         self.describe_callee(function.name(), params, core::iter::empty());
         self.b.attempt(|b| {
-            let draft = &mut b.body.draft;
-            draft.check_open()?;
-            draft.check_call(&self.callee, args)?;
-            draft.open();
-            draft.accept_uses();
+            let callee = b.terms().intern_callee(&self.callee);
+            b.body().check_call(&callee, args)?;
+            b.draft_mut().open();
             Ok(())
         })?;
         self.pass_args(params, args)?;
@@ -137,13 +135,13 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
         self.returns = self.plan_returns(&order);
 
         // A level of its own keeps a hook's `set_handlers` from ending those around the copy.
-        let body = &mut self.b.body;
+        let body = self.b.body();
         let has_handlers = body.handlers.are_active();
         if has_handlers {
             body.handlers.push(&mut body.draft, Default::default());
         }
         let copied = self.copy_blocks(&order);
-        let body = &mut self.b.body;
+        let body = self.b.body();
         if has_handlers {
             body.handlers.pop(&mut body.draft);
         }
@@ -154,20 +152,20 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
 
     #[track_caller]
     fn pass_args(&mut self, params: &[Value], args: &[Value]) -> Option<()> {
-        let (target, infers) = (self.b.body.draft.function(), self.b.body.infers_types());
+        let (target, infers) = (self.b.body.draft.typed(), self.b.body.typing.infers_types());
         let types = args.iter().map(|&arg| target.ty(arg));
         if infers || types.eq(self.callee.params.iter().copied()) {
             (params.iter().zip(args)).for_each(|(&param, &arg)| self.define(param, arg));
             return Some(());
         }
-        let start = self.b.body.draft.make_block(self.function.name());
+        let start = self.b.draft_mut().make_block(self.function.name());
         for &param in params {
             let twin = self.add_param(start, param);
             self.values.set(param, twin);
         }
         self.b.jump(start.with(args));
         self.check()?;
-        self.b.body.draft.seal_and_enter(start);
+        self.b.draft_mut().seal_and_enter(start);
         Some(())
     }
 
@@ -179,14 +177,15 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
             let operands = function.operands(inst).iter();
             operands.map(|&it| function.ty(it)).eq(types.iter().copied())
         };
-        let keeps_types = self.b.body.infers_types() || returns.clone().all(has_declared_types);
+        let keeps_types =
+            self.b.body.typing.infers_types() || returns.clone().all(has_declared_types);
         let is_last = |inst| order.last() == Some(&function.inst_block(inst));
         if keeps_types && returns.clone().all(is_last) {
             return Returns::RunOn(None);
         }
-        let draft = &mut self.b.body.draft;
+        let types = Vec::from_iter(types.iter().map(|&ty| self.twin_type(ty))).into_iter();
+        let draft = self.b.draft_mut();
         let exit = draft.make_block("returned");
-        let types = types.iter().map(|&ty| self.source.ty(ty));
         if !keeps_types {
             types.for_each(|ty| _ = draft.add_unnamed_param(exit, ty));
             return Returns::Jump(exit, None);
@@ -213,7 +212,7 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
 
     #[track_caller]
     fn collect_results(&mut self) -> Option<Vec<Value>> {
-        let draft = &mut self.b.body.draft;
+        let draft = self.b.draft_mut();
         let mut results = Vec::new();
         match core::mem::replace(&mut self.returns, Returns::Kept) {
             Returns::RunOn(Some(operands)) => results = operands,
@@ -227,8 +226,10 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
             // It never returns, so what follows is dead code.
             _ => {
                 draft.leave();
-                let types = self.function.return_types().iter();
-                results.extend(types.map(|&ty| draft.undefined(self.source.ty(ty))));
+                for &ty in self.function.return_types() {
+                    let ty = self.twin_type(ty);
+                    results.push(self.b.draft_mut().undefined(ty));
+                }
             }
         }
         self.check().map(|()| results)
@@ -243,8 +244,13 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         self.b.error().is_none().then_some(())
     }
 
-    pub(super) fn type_of(&self, original: Value) -> D::Type {
-        self.source.ty(self.function.ty(original))
+    /// The copy's number for a type of the original.
+    pub(super) fn twin_type(&mut self, original: S::Type) -> Ty {
+        self.b.terms().intern(self.source.ty(original))
+    }
+
+    pub(super) fn type_of(&mut self, original: Value) -> Ty {
+        self.twin_type(self.function.ty(original))
     }
 
     /// A value without a twin is undefined, or is used where its definition cannot have run.
@@ -252,7 +258,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
     pub(super) fn value(&mut self, original: Value) -> Value {
         self.values.get(original).unwrap_or_else(|| {
             let ty = self.type_of(original);
-            let undefined = self.b.body.draft.undefined(ty);
+            let undefined = self.b.draft_mut().undefined(ty);
             self.values.set(original, undefined);
             undefined
         })
@@ -263,14 +269,14 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
     pub(super) fn define(&mut self, original: Value, twin: Value) {
         self.values.set(original, twin);
         let name = self.name_of(original);
-        self.b.body.draft.offer_name(twin, name);
+        self.b.draft_mut().offer_name(twin, name);
     }
 
     /// Adds a parameter like `original` to `block`.
     pub(super) fn add_param(&mut self, block: Block, original: Value) -> Value {
         let (name, ty) = (self.name_of(original), self.type_of(original));
-        let param = self.b.body.draft.add_unnamed_param(block, ty);
-        self.b.body.draft.offer_name(param, name);
+        let param = self.b.draft_mut().add_unnamed_param(block, ty);
+        self.b.draft_mut().offer_name(param, name);
         param
     }
 
@@ -287,7 +293,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         if self.symbols[index] == Symbol::NONE {
             let name = self.function.symbol_name(symbol).unwrap_or("");
             let span = self.function.symbol_span(symbol);
-            self.symbols[index] = self.b.body.draft.add_symbol(name, span);
+            self.symbols[index] = self.b.draft_mut().add_symbol(name, span);
         }
         self.symbols[index]
     }

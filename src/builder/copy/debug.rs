@@ -34,7 +34,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         let (function, Provenance { span, inlined_at }) = (self.function, self.outer);
         self.renumbering.whole = inlined_at;
         if function.has_spans() || function.has_debug_info() {
-            let call = self.b.body.draft.add_inlined_call(Inlining {
+            let call = self.b.draft_mut().add_inlined_call(Inlining {
                 callee: function.name(),
                 span,
                 inlined_at,
@@ -45,7 +45,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
 
     /// Gives each of the original's inlined calls and source variables a twin.
     pub(super) fn copy_declarations(&mut self) {
-        let (function, draft) = (self.function, &mut self.b.body.draft);
+        let (function, draft) = (self.function, self.b.draft_mut());
         self.renumbering.first_call = draft.function().inlined_calls().len();
         self.renumbering.first_var = draft.function().source_vars().len();
         for inlining in function.inlined_calls().map(|it| function.inlining(it)) {
@@ -55,9 +55,10 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
             });
         }
         for original in function.source_vars().map(|it| function.declaration(it)) {
-            draft.add_source_var(Declaration {
+            let ty = self.twin_type(original.ty);
+            self.b.draft_mut().add_source_var(Declaration {
                 name: original.name,
-                ty: self.source.ty(original.ty),
+                ty,
                 span: original.span,
                 inlined_at: self.renumbering.call(original.inlined_at),
             });
@@ -67,7 +68,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
     /// Copies the marks in front of `inst`, and gives what is built next its span and chain of calls.
     #[inline]
     pub(super) fn carry_debug_info(&mut self, inst: Inst) {
-        let (function, draft) = (self.function, &mut self.b.body.draft);
+        let (function, draft) = (self.function, self.b.draft_mut());
         let Provenance { span, inlined_at } = function.provenance(inst);
         draft.set_provenance(match (span, self.outer.span) {
             // The span of the call lies in the caller.

@@ -10,7 +10,7 @@ use super::blocks::Phi;
 use super::copier::Copier;
 use super::order::has_handlers;
 use crate::builder::handlers::{HandlerList, exception_type, make_handler};
-use crate::ir::{Block, Dialect, Edge, Inst, Kind, Label, Value};
+use crate::ir::{Block, Dialect, Edge, Inst, Kind, Label, Ty, Value};
 use crate::verify::types::fits;
 
 impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
@@ -20,7 +20,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         let function = self.function;
         let is_throw = matches!(function.kind(inst), Kind::Throw);
         let (normal, thrown) = function.edges_of(inst).split_at(usize::from(!is_throw));
-        let any = self.b.attempt(|b| exception_type(&b.body.draft))?;
+        let any = self.b.attempt(|b| exception_type(b.draft()))?;
         let (mut handlers, mut pads) = (HandlerList::new(), SmallVec::<[(Edge, Block); 2]>::new());
         self.args.clear();
         for &edge in thrown {
@@ -29,24 +29,24 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
                 true => self.pass(edge, Some(Value::PLACEHOLDER)),
                 false => {
                     let ty = self.pad_type(edge).unwrap_or(any);
-                    let pad = make_handler(&mut self.b.body.draft, "caught", ty);
+                    let pad = make_handler(self.b.draft_mut(), "caught", ty);
                     pads.push((edge, pad));
                     pad
                 }
             };
-            handlers.push((self.source.label(function.label(edge)), handler));
+            handlers.push((function.label(edge).map(|ty| self.twin_type(ty)), handler));
         }
         self.check()?;
 
-        let body = &mut self.b.body;
+        let body = self.b.body();
         body.handlers.push(&mut body.draft, handlers);
         let copied = self.copy_plainly(&function.view(inst));
-        let body = &mut self.b.body;
+        let body = self.b.body();
         body.handlers.pop(&mut body.draft);
         copied?;
 
         if let [edge] = *normal
-            && !self.b.body.draft.has_left()
+            && !self.b.draft().has_left()
             && !(pads.is_empty() && self.run_on_along(edge))
         {
             self.jump_along(edge, None);
@@ -66,26 +66,25 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         let Some(position) = explicit.next() else {
             return true;
         };
-        let needed = function.ty(function.params(target)[position]);
-        let caught = function.caught_type(edge, function.args(edge)[position]);
-        let is_fit = |ty| fits(function.dialect(), ty, needed);
+        let (needed, terms) =
+            (function.type_of(function.params(target)[position]), function.erased().terms);
+        let caught = function.erased().caught_type(edge, function.args(edge)[position]);
+        let is_fit = |ty| terms.fits(ty, needed);
         explicit.next().is_none()
-            && caught.is_some_and(|ty| {
-                is_fit(ty) || function.dialect().exception_type().is_some_and(is_fit)
-            })
+            && caught.is_some_and(|ty| is_fit(ty) || terms.exception_type().is_some_and(is_fit))
     }
 
     /// Whether only the handler's parameter can stand for `arg`, which `edge` passes to `param`: an
     /// op's exception exists nowhere else, and a thrown value may need the type that was caught.
     pub(super) fn needs_catching(&self, edge: Edge, arg: Value, param: Value) -> bool {
         let function = self.function;
-        function.caught_type(edge, arg).is_some()
+        function.erased().caught_type(edge, arg).is_some()
             && (has_handlers(function, function.edge_inst(edge))
                 || !fits(function.dialect(), function.ty(arg), function.ty(param)))
     }
 
     /// The type that `edge` catches, if its target needs the exception to have that.
-    fn pad_type(&self, edge: Edge) -> Option<D::Type> {
+    fn pad_type(&mut self, edge: Edge) -> Option<Ty> {
         let (function, dialect) = (self.function, self.function.dialect());
         let (Label::Catch(caught), Some(any)) = (function.label(edge), dialect.exception_type())
         else {
@@ -93,14 +92,15 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         };
         let mut pairs = (function.args(edge).iter()).zip(function.params(function.target(edge)));
         let needs_caught = pairs.any(|(&arg, &param)| {
-            function.caught_type(edge, arg).is_some() && !fits(dialect, any, function.ty(param))
+            function.erased().caught_type(edge, arg).is_some()
+                && !fits(dialect, any, function.ty(param))
         });
-        needs_caught.then(|| self.source.ty(caught))
+        needs_caught.then(|| self.twin_type(caught))
     }
 
     #[track_caller]
     fn fill_pad(&mut self, edge: Edge, pad: Block) {
-        let draft = &mut self.b.body.draft;
+        let draft = self.b.draft_mut();
         if draft.function().incoming(pad).next().is_none() {
             return;
         }

@@ -8,7 +8,7 @@ use super::Site;
 use super::copier::Copier;
 use crate::draft::{Caller, Purpose};
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Inst, Kind, Label, StoredKind, Values, View};
+use crate::ir::{Block, Dialect, Function, Inst, Kind, Label, StoredKind, Values, View, show_op};
 use crate::verify::counted;
 
 impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
@@ -27,7 +27,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
                 Some(_) => self.copy_with_handlers(inst)?,
                 None => self.copy_plainly(&view)?,
             }
-            if self.b.body.draft.has_left() {
+            if self.b.draft().has_left() {
                 break;
             }
         }
@@ -36,39 +36,40 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
 
     /// Copies an instruction whose operands have been mapped, with the handlers that are active.
     #[track_caller]
-    pub(super) fn copy_plainly(&mut self, view: &View<'_, S>) -> Option<()> {
+    pub(super) fn copy_plainly(&mut self, view: &View<'_>) -> Option<()> {
         let (function, inst) = (self.function, view.inst);
         if let StoredKind::Op(_) | StoredKind::Call(_) = view.kind {
             if let Some(line) = self.ask_hook(inst)? {
                 return self.accept_replacements(view.normal_results(), line);
             }
-            if self.b.body.draft.has_left() {
+            if self.b.draft().has_left() {
                 return Some(());
             }
         }
-        let inst_count = self.b.body.draft.function().inst_bound();
+        let inst_count = self.b.draft().function().inst_bound();
         let mut results = Values::placeholders(0);
         match function.kind(inst) {
             Kind::Op(op) => match (self.source.kept_op)(op) {
                 Some(op) => results = self.b.emit(op, &self.operands),
-                None => self.b.attempt(|_| Err(not_replaced(function.show_op(op))))?,
+                None => self.b.attempt(|_| Err(not_replaced(function, op)))?,
             },
             Kind::Call(name) => {
                 self.describe_callee(name, view.operands, view.normal_results());
                 results = self.b.call(&self.callee, &self.operands);
             }
             Kind::Assert(ty) => {
-                results = self.test(inst, StoredKind::Assert(self.source.ty(ty)))?
+                let ty = self.twin_type(ty);
+                results = self.test(inst, StoredKind::Assert(ty))?;
             }
             Kind::Guard { ty, exit } => {
-                let ty = self.source.ty(ty);
+                let ty = self.twin_type(ty);
                 results = self.test(inst, StoredKind::Guard { ty, exit })?;
             }
             Kind::ExitUnless { exit } => _ = self.test(inst, StoredKind::ExitUnless { exit })?,
             Kind::Exit { exit } => self.b.attempt(|b| {
-                b.body.draft.check_open()?;
-                b.body.draft.check_operands(&self.operands)?;
-                b.body.draft.exit(StoredKind::Exit { exit }, &self.operands);
+                b.draft_mut().check_open()?;
+                b.draft_mut().check_operands(&self.operands)?;
+                b.body().exit(StoredKind::Exit { exit }, &self.operands);
                 Ok(())
             })?,
             Kind::Jump => self.jump_along(view.edges[0], None),
@@ -81,12 +82,12 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         for (original, twin) in view.normal_results().zip(results) {
             self.define(original, twin);
         }
-        let target = self.b.body.draft.function();
+        let target = self.b.draft().function();
         if target.inst_bound() > inst_count {
             let twin = target.handle(target.inst_bound() - 1);
             self.insts.set(inst, twin);
             if let Some(line) = function.origin(inst) {
-                self.b.body.draft.credit(twin, line);
+                self.b.draft_mut().credit(twin, line);
             }
         }
         Some(())
@@ -117,7 +118,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
     fn accept_replacements(&mut self, results: Values, line: Caller) -> Option<()> {
         let function = self.function;
         self.b.attempt(|b| {
-            let draft = &mut b.body.draft;
+            let draft = b.draft_mut();
             draft.set_line(line);
             draft.check_open()?;
             if results.len() != self.replacements.len() {
@@ -127,11 +128,10 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
                 return Err(Error::new(ErrorKind::CountMismatch, message));
             }
             for (original, &twin) in results.clone().zip(&self.replacements) {
-                draft.check_use(twin, Purpose::Operand)?;
-                let ty = self.source.ty(function.ty(original));
-                draft.check_stored(twin, ty, "the result that it replaces")?;
+                b.draft_mut().check_use(twin, Purpose::Operand)?;
+                let ty = b.terms().intern(self.source.ty(function.ty(original)));
+                b.body().check_stored(twin, ty, &"the result that it replaces")?;
             }
-            draft.accept_uses();
             Ok(())
         })?;
         for (position, original) in results.enumerate() {
@@ -142,9 +142,9 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
 
     /// Copies an assertion, a guard or a conditional exit.
     #[track_caller]
-    fn test(&mut self, inst: Inst, kind: StoredKind<D::Op, D::Type>) -> Option<Values> {
+    fn test(&mut self, inst: Inst, kind: StoredKind) -> Option<Values> {
         let ty = self.function.results(inst).next().map(|it| self.type_of(it));
-        self.b.attempt(|b| b.body.copy_test(kind, &self.operands, ty))
+        self.b.attempt(|b| b.body().copy_test(kind, &self.operands, ty))
     }
 
     /// Copies a branch or a switch.
@@ -175,7 +175,8 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
 }
 
 #[cold]
-fn not_replaced(op: impl core::fmt::Display) -> Error {
+fn not_replaced<S: Dialect>(function: &Function<S>, op: &S::Op) -> Error {
+    let op = show_op(function.dialect(), op);
     let message = format!("the hook does not replace `{op}`, which is of another dialect");
     Error::new(ErrorKind::Misuse, message).note("call `Site::replace` for every op")
 }

@@ -2,7 +2,7 @@
 
 use alloc::boxed::Box;
 
-use crate::ir::{Dialect, Function, Label};
+use crate::ir::{Dialect, Function};
 
 /// A function of the dialect `S`, to be copied by a builder for `D`.
 ///
@@ -52,15 +52,6 @@ impl<'f, S: Dialect, D: Dialect> Source<'f, S, D> {
 
     pub(super) fn ty(&self, ty: S::Type) -> D::Type {
         (self.types)(ty)
-    }
-
-    pub(super) fn label(&self, label: Label<S::Type>) -> Label<D::Type> {
-        match label {
-            Label::Plain => Label::Plain,
-            Label::Case(key) => Label::Case(key),
-            Label::Catch(ty) => Label::Catch(self.ty(ty)),
-            Label::CatchAll => Label::CatchAll,
-        }
     }
 }
 

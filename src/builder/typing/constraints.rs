@@ -5,12 +5,10 @@
 
 use alloc::{boxed::Box, vec::Vec};
 
-use super::Typing;
-use super::folding::{FoldedOp, Folding};
-use crate::builder::Builder;
-use crate::draft::Draft;
+use crate::builder::{Body, BodyIn, Builder};
 use crate::ir::error::Error;
-use crate::ir::{Definition, Dialect, Function, Inst, StoredKind, Value};
+use crate::ir::{Definition, Dialect, FunctionRef, Inst, StoredKind, Value};
+use crate::language::Language;
 use crate::types::needs::{Flow, Needs};
 use crate::types::{Constraint, Guarded, Ladder};
 use crate::verify::types::is_caught_as;
@@ -42,11 +40,10 @@ impl<D: Ladder> Builder<D> {
     #[track_caller]
     pub fn constrain(&mut self, value: Value, constraint: impl Into<Constraint<D::Level>>) {
         self.attempt(|b| {
-            b.body.draft.check_value(value)?;
-            let typing = b.body.typing().0;
-            let mut ledger = typing.take_ledger();
+            b.draft().check_value(value)?;
+            let mut ledger = b.body().take_ledger();
             ledger.stated.push((value, constraint.into()));
-            typing.ledger = Some(ledger);
+            b.body.typing.ledger = Some(ledger);
             Ok(())
         });
     }
@@ -72,19 +69,18 @@ impl<D: Ladder> Builder<D> {
         constraint: impl Into<Constraint<D::Level>>,
     ) -> bool {
         let answer = self.attempt(|b| {
-            b.body.draft.check_value(value)?;
-            let (typing, draft) = b.body.typing();
-            let mut ledger = typing.take_ledger();
-            let (function, needs) = (draft.function(), &mut ledger.preview);
+            b.draft().check_value(value)?;
+            let mut ledger = b.body_with_lattice().take_ledger();
+            let (function, needs) = (b.body.draft.typed(), &mut ledger.preview);
             let insts =
                 (ledger.previewed.insts..function.inst_bound()).map(|it| function.handle(it));
-            let is_known = |&it: &Inst| !draft.any_provisional(function.operands(it));
+            let is_known = |&it: &Inst| !b.body.typing.any_provisional(function.operands(it));
             let progress = (&ledger.stated[..], ledger.previewed);
             ledger.previewed =
-                typing.gather(draft, function, insts.filter(is_known), progress, needs);
+                Body::gather(&b.body, function, insts.filter(is_known), progress, needs);
             let answer =
-                needs.would_tighten(&mut Unfinished { typing, draft }, value, constraint.into());
-            typing.ledger = Some(ledger);
+                needs.would_tighten(&mut Unfinished(&mut b.body), value, constraint.into());
+            b.body.typing.ledger = Some(ledger);
             Ok(answer)
         });
         answer.unwrap_or(true)
@@ -108,28 +104,26 @@ impl<D: Ladder> Builder<D> {
     #[track_caller]
     pub fn finish_guarded(&mut self) -> Result<Guarded<D>, Error> {
         let prepared = self.attempt(|b| {
-            let (typing, draft) = b.body.typing();
-            let ledger = typing.take_ledger();
-            let kept = typing.relied_on(draft, &ledger.stated);
-            typing.ledger = Some(ledger);
+            let ledger = b.body_with_lattice().take_ledger::<D::Level>();
+            let kept = b.body().relied_on(&ledger.stated);
+            b.body.typing.ledger = Some(ledger);
             Ok(kept)
         });
         let function = self.finish_keeping(&prepared.unwrap_or_default(), |body| {
-            let (typing, draft) = body.typing();
-            typing.infer_types(draft);
+            body.typing.infer_types(&mut body.draft);
         })?;
-        let (typing, draft) = self.body.typing();
-        let (ledger, inferred) = (typing.take_ledger(), typing.inferred_phis(&function));
+        let body = self.body();
+        let (ledger, inferred) = (body.take_ledger(), body.typing.inferred_phis(&function));
         Ok(Guarded::new(function, inferred, |function, order, needs| {
             let insts = order.iter().flat_map(|&block| function.insts(block));
-            typing.gather(draft, function, insts, (&ledger.stated, Progress::default()), needs);
+            body.gather(function.typed(), insts, (&ledger.stated, Progress::default()), needs);
         }))
     }
 }
 
-impl<D: Ladder> Typing<D> {
-    fn take_ledger(&mut self) -> Box<Ledger<D::Level>> {
-        let kept = self.ledger.take().and_then(|it| it.downcast().ok());
+impl Body<'_> {
+    fn take_ledger<Level: Copy + Ord + Send + Sync + 'static>(&mut self) -> Box<Ledger<Level>> {
+        let kept = self.typing.ledger.take().and_then(|it| it.downcast().ok());
         kept.unwrap_or_else(|| {
             Box::new(Ledger {
                 stated: Vec::new(),
@@ -140,8 +134,9 @@ impl<D: Ladder> Typing<D> {
     }
 
     /// The values that constraints must pass through, whose phis must not be pruned.
-    fn relied_on(&self, draft: &Draft<D>, stated: &[Stated<D::Level>]) -> Vec<Value> {
-        let folded = self.folds().iter().flat_map(|fold| fold.values());
+    fn relied_on<Level>(&self, stated: &[Stated<Level>]) -> Vec<Value> {
+        let draft = &self.draft;
+        let folded = self.folded_ops().iter().flat_map(|fold| fold.values());
         let is_live =
             |&it: &Value| (draft.function().home(it)).is_some_and(|it| draft.is_reachable(it));
         stated.iter().map(|it| it.0).chain(folded).filter(is_live).collect()
@@ -149,14 +144,14 @@ impl<D: Ladder> Typing<D> {
 
     /// Adds to `needs` what `insts` need, and all that has been stated, written and folded `since`
     /// some point.
-    fn gather(
+    fn gather<D: Ladder>(
         &self,
-        draft: &Draft<D>,
-        function: &Function<D>,
+        function: FunctionRef<'_, D>,
         insts: impl Iterator<Item = Inst>,
         (stated, since): (&[Stated<D::Level>], Progress),
         needs: &mut Needs<D::Level>,
     ) -> Progress {
+        let (draft, terms) = (&self.draft, function.terms);
         for &(value, constraint) in &stated[since.stated..] {
             needs.require(value, constraint);
         }
@@ -165,66 +160,62 @@ impl<D: Ladder> Typing<D> {
             needs.require_valid(function, inst, scratch);
             for &edge in function.edges_of(inst) {
                 let inputs = function.args(edge).iter().zip(function.params(function.target(edge)));
-                for (&input, &phi) in inputs.filter(|&(_, &phi)| !self.is_inferred(draft, phi)) {
-                    if !is_caught_as(function, edge, input, function.ty(phi)) {
+                for (&input, &phi) in
+                    inputs.filter(|&(_, &phi)| !self.typing.is_inferred(draft, phi))
+                {
+                    if !is_caught_as(function.erased(), edge, input, function.type_of(phi)) {
                         needs.require_type(function, input, function.ty(phi));
                     }
                 }
             }
             if let StoredKind::Call(_) = function.stored_kind(inst)
-                && (function.operands(inst).iter()).any(|&it| needs.is_loose(function, it))
+                && (function.operands(inst).iter()).any(|&it| needs.is_loose(&function, it))
             {
                 for (&arg, &ty) in function.operands(inst).iter().zip(draft.callee_params(inst)) {
-                    needs.require_type(function, arg, ty);
+                    needs.require_type(function, arg, terms.ty(ty));
                 }
             }
         }
-        for write in &self.writes()[since.writes..] {
-            needs.require_type(function, write.value, write.ty);
+        for write in &self.typing.writes()[since.writes..] {
+            needs.require_type(function, write.value, terms.ty(write.ty));
         }
-        for fold in &self.folds()[since.folds..] {
-            needs.require_op(function, (&fold.op, &fold.operands), scratch, |_| true);
+        for fold in &self.folded_ops()[since.folds..] {
+            needs.require_op(function, (terms.op(fold.op), &fold.operands), scratch, |_| true);
             for &(value, ty) in &fold.reliances {
-                needs.require_type(function, value, ty);
+                needs.require_type(function, value, terms.ty(ty));
             }
         }
         Progress {
             stated: stated.len(),
             insts: function.inst_bound(),
-            writes: self.writes().len(),
-            folds: self.folds().len(),
+            writes: self.typing.writes().len(),
+            folds: self.folded_ops().len(),
         }
-    }
-
-    fn folds(&self) -> &[FoldedOp<D>] {
-        self.folding.as_ref().map_or(&[], Folding::folds)
     }
 }
 
 /// A function that is still being built, as constraints travel through it.
-struct Unfinished<'a, D: Dialect> {
-    typing: &'a mut Typing<D>,
-    draft: &'a mut Draft<D>,
-}
+struct Unfinished<'a, D: Dialect>(&'a mut BodyIn<Language<D>>);
 
 impl<D: Dialect> Flow<D> for Unfinished<'_, D> {
-    fn function(&self) -> &Function<D> {
-        self.draft.function()
+    fn function(&self) -> FunctionRef<'_, D> {
+        self.0.draft.typed()
     }
 
     fn settled(&mut self, value: Value) -> Option<Value> {
-        let value = self.draft.resolve(value);
-        let value = self.typing.refine(self.draft, value);
-        (!self.draft.any_provisional(&[value])).then_some(value)
+        let Body { typing, draft, .. }: &mut Body<'_> = self.0;
+        let value = draft.resolve(value);
+        let value = typing.refine(draft, value);
+        (!typing.any_provisional(&[value])).then_some(value)
     }
 
     fn inputs(&mut self, phi: Value, visit: impl FnMut(Value)) -> bool {
-        match self.draft.function().definition(phi) {
+        match self.function().definition(phi) {
             Some(Definition::Param(block, _)) => {
-                self.draft.is_sealed(block) && self.draft.function().inputs(phi, visit)
+                self.0.draft.erased().is_sealed(block) && self.function().inputs(phi, visit)
             }
             Some(_) => true,
-            None => self.draft.visit_operands(phi, visit),
+            None => self.0.draft.erased().visit_operands(phi, visit),
         }
     }
 }

@@ -3,11 +3,11 @@
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::LARGEST_REUSED_TABLE;
-use crate::builder::{Builder, Var};
+use crate::builder::closures::{Bodies, Closures};
+use crate::builder::{Body, Builder, LARGEST_REUSED_TABLE, Var};
 use crate::draft::{Draft, Purpose};
 use crate::ir::error::Error;
-use crate::ir::{Dialect, Function, Inst, StoredKind, Value};
+use crate::ir::{Dialect, Inst, Skeleton, StoredKind, Ty, Value};
 use crate::types::repeated::Test;
 
 /// What a side exit carries to the slow path: variables and values, in the order they are added.
@@ -78,20 +78,7 @@ impl<D: Dialect> Builder<D> {
     pub fn exit_unless(&mut self, condition: Value, exit: u32, state: impl Into<ExitState>) {
         let state = state.into();
         self.attempt(|b| {
-            b.body.check_condition(condition)?;
-            b.check_state(&state)?;
-            let (typing, draft) = b.body.typing();
-            draft.open();
-            if typing.guards.find(draft, condition, None).is_some() {
-                draft.accept_uses();
-                return Ok(());
-            }
-            let operands = b.read_state(Some(condition), &state)?;
-            let (typing, draft) = b.body.typing();
-            typing.guards.offer_next(draft, condition, None);
-            draft.set_result_types([]);
-            draft.append(StoredKind::ExitUnless { exit }, &operands);
-            Ok(())
+            b.with_bodies(|closures, bodies| closures.exit_unless(bodies, condition, exit, &state))
         });
     }
 
@@ -111,27 +98,59 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub fn exit(&mut self, exit: u32, state: impl Into<ExitState>) {
         let state = state.into();
-        self.attempt(|b| {
-            b.body.draft.check_open()?;
-            b.check_state(&state)?;
-            let operands = b.read_state(None, &state)?;
-            b.body.draft.exit(StoredKind::Exit { exit }, &operands);
-            Ok(())
-        });
+        self.attempt(|b| b.with_bodies(|closures, bodies| closures.exit(bodies, exit, &state)));
+    }
+}
+
+/// An exit's state may name any variable, so it is read through the closures.
+impl Closures {
+    fn exit_unless(
+        &mut self,
+        bodies: &mut dyn Bodies,
+        condition: Value,
+        exit: u32,
+        state: &ExitState,
+    ) -> Result<(), Error> {
+        bodies.current().check_condition(condition)?;
+        self.check_state(bodies, state)?;
+        let Body { typing, draft, .. } = bodies.current();
+        draft.open();
+        if typing.guards.find(draft, condition, None).is_some() {
+            return Ok(());
+        }
+        let operands = self.read_state(bodies, Some(condition), state)?;
+        let Body { typing, draft, .. } = bodies.current();
+        typing.guards.offer_next(draft, condition, None);
+        draft.set_result_types([]);
+        draft.append(StoredKind::ExitUnless { exit }, &operands);
+        Ok(())
     }
 
-    pub(super) fn check_state(&mut self, state: &ExitState) -> Result<(), Error> {
-        let body = &mut self.body;
+    fn exit(&mut self, bodies: &mut dyn Bodies, exit: u32, state: &ExitState) -> Result<(), Error> {
+        bodies.current().draft.check_open()?;
+        self.check_state(bodies, state)?;
+        let operands = self.read_state(bodies, None, state)?;
+        bodies.current().exit(StoredKind::Exit { exit }, &operands);
+        Ok(())
+    }
+
+    pub(super) fn check_state(
+        &self,
+        bodies: &mut dyn Bodies,
+        state: &ExitState,
+    ) -> Result<(), Error> {
         state.0.iter().try_for_each(|&live| match live {
-            Live::Var(var) if body.draft.is_plain(var) => Ok(()),
-            Live::Var(var) => self.closures.check_read(body, var),
-            Live::Value(value) => body.draft.check_use(value, Purpose::Operand).map(drop),
+            Live::Var(var) => self.check_read(bodies, var),
+            Live::Value(value) => {
+                bodies.current().draft.check_use(value, Purpose::Operand).map(drop)
+            }
         })
     }
 
-    /// The operands of an exit: what it tests, and then its checked state.
+    /// The operands of an exit: what it tests, if anything, and then its checked `state`.
     pub(super) fn read_state(
         &mut self,
+        bodies: &mut dyn Bodies,
         tested: Option<Value>,
         state: &ExitState,
     ) -> Result<SmallVec<[Value; 16]>, Error> {
@@ -139,8 +158,7 @@ impl<D: Dialect> Builder<D> {
         tested.into_iter().for_each(|it| operands.push(it));
         for &live in &state.0 {
             operands.push(match live {
-                Live::Var(var) if self.body.draft.is_plain(var) => self.body.read(var),
-                Live::Var(var) => self.closures.read(&mut self.body, var)?,
+                Live::Var(var) => self.read(bodies, var)?,
                 Live::Value(value) => value,
             });
         }
@@ -149,29 +167,31 @@ impl<D: Dialect> Builder<D> {
 }
 
 /// The guards that have been made, for later ones to share.
-pub(super) struct Guards<Type> {
-    latest: HashMap<Test<Type>, Inst>,
+#[derive(Default)]
+pub(super) struct Guards {
+    latest: HashMap<Test, Inst>,
     count: usize,
 }
 
-impl<Type: Copy + Eq + core::hash::Hash> Guards<Type> {
-    pub(super) fn new() -> Self {
-        let latest = HashMap::new();
-        Self { latest, count: 0 }
+impl Guards {
+    #[inline]
+    pub(super) fn count(&self) -> usize {
+        self.count
     }
 
     pub(super) fn reset(&mut self) {
-        self.latest.clear();
-        self.latest.shrink_to(LARGEST_REUSED_TABLE);
-        self.count = 0;
+        if core::mem::take(&mut self.count) > 0 {
+            self.latest.clear();
+            self.latest.shrink_to(LARGEST_REUSED_TABLE);
+        }
     }
 
     /// An equal guard that has been passed at this point, whatever edges follow.
-    pub(super) fn find<D: Dialect<Type = Type>>(
+    pub(super) fn find(
         &self,
-        draft: &mut Draft<D>,
+        draft: &mut Draft<'_>,
         tested: Value,
-        ty: Option<Type>,
+        ty: Option<Ty>,
     ) -> Option<Inst> {
         let guard = *self.latest.get(&(draft.resolve(tested), ty))?;
         let block = draft.function().inst_block(guard);
@@ -179,20 +199,15 @@ impl<Type: Copy + Eq + core::hash::Hash> Guards<Type> {
     }
 
     /// Notes that the next instruction is such a guard.
-    pub(super) fn offer_next<D: Dialect<Type = Type>>(
-        &mut self,
-        draft: &mut Draft<D>,
-        tested: Value,
-        ty: Option<Type>,
-    ) {
-        (self.latest).insert((draft.resolve(tested), ty), draft.next_inst());
+    pub(super) fn offer_next(&mut self, draft: &mut Draft<'_>, tested: Value, ty: Option<Ty>) {
+        self.latest.insert((draft.resolve(tested), ty), draft.next_inst());
         self.count += 1;
     }
 
     /// Whether a guard of the finished function may be dominated by an equal one: two were equal when
     /// they were made, or one tests a phi that has folded since.
-    pub(super) fn may_repeat<D: Dialect>(&self, function: &Function<D>) -> bool {
-        let has_folded = |test: &Test<Type>| function.resolve(test.0) != test.0;
-        self.count > 1 && (self.count > self.latest.len() || self.latest.keys().any(has_folded))
+    pub(super) fn may_repeat(&self, function: &Skeleton) -> bool {
+        let was_removed = |test: &Test| function.resolve(test.0) != test.0;
+        self.count > 1 && (self.count > self.latest.len() || self.latest.keys().any(was_removed))
     }
 }

@@ -2,10 +2,12 @@
 
 use alloc::{vec, vec::Vec};
 
-use super::{ExitState, Typing};
+use super::ExitState;
+use crate::builder::closures::{Bodies, Closures};
 use crate::builder::{Body, Builder};
-use crate::draft::{Draft, Purpose};
-use crate::ir::{Definition, Kind, StoredKind, Value};
+use crate::draft::Purpose;
+use crate::ir::error::Error;
+use crate::ir::{Definition, StoredKind, Ty, Value};
 use crate::types::Lattice;
 use crate::types::repeated::passed_guard;
 use crate::types::results::contradiction;
@@ -29,15 +31,8 @@ impl<D: Lattice> Builder<D> {
     #[track_caller]
     pub fn assert(&mut self, value: Value, ty: D::Type) -> Value {
         let narrowed = self.attempt(|b| {
-            let draft = &mut b.body.draft;
-            draft.check_open()?;
-            let source = draft.check_use(value, Purpose::Operand)?;
-            let both = draft.dialect().meet(source, ty);
-            let both = both.ok_or_else(|| contradiction(draft.function(), value, ty))?;
-            Ok(match is_implied(&mut b.body, value, ty) {
-                true => value,
-                false => narrow(&mut b.body, StoredKind::Assert(ty), &[value], both),
-            })
+            let ty = b.terms().intern(ty);
+            b.body_with_lattice().assert(value, ty)
         });
         narrowed.unwrap_or(Value::PLACEHOLDER)
     }
@@ -69,88 +64,95 @@ impl<D: Lattice> Builder<D> {
     ) -> Value {
         let state = state.into();
         let narrowed = self.attempt(|b| {
-            let draft = &mut b.body.draft;
-            draft.check_open()?;
-            let source = draft.check_use(value, Purpose::Operand)?;
-            b.check_state(&state)?;
-            if is_implied(&mut b.body, value, ty) {
-                return Ok(value);
-            }
-            let (typing, draft) = b.body.typing();
-            if let Some(shared) = typing.find_guarded(draft, value, ty) {
-                draft.accept_uses();
-                return Ok(shared);
-            }
-            let operands = b.read_state(Some(value), &state)?;
-            let (typing, draft) = b.body.typing();
-            typing.guards.offer_next(draft, value, Some(ty));
-            // A guard that always fails is no fault: what was observed may be out of date.
-            let both = b.dialect().meet(source, ty).unwrap_or(ty);
-            Ok(narrow(&mut b.body, StoredKind::Guard { ty, exit }, &operands, both))
+            let ty = b.terms().intern(ty);
+            b.body.draft.language_mut().offer_lattice();
+            b.with_bodies(|closures, bodies| closures.guard(bodies, (value, ty), exit, &state))
         });
         narrowed.unwrap_or(Value::PLACEHOLDER)
     }
 }
 
-impl<D: Lattice> Typing<D> {
-    /// The result of a guard for `ty` that `value` has passed already.
-    fn find_guarded(&self, draft: &mut Draft<D>, value: Value, ty: D::Type) -> Option<Value> {
-        let (value, function) = (draft.resolve(value), draft.function());
-        let guard = passed_guard(function, value, ty);
-        let guard = guard.or_else(|| self.guards.find(draft, value, Some(ty)))?;
+impl Body<'_> {
+    fn assert(&mut self, value: Value, ty: Ty) -> Result<Value, Error> {
+        let source = self.check_tested(value)?;
+        let both = self.draft.language_mut().lattice().meet(source, ty);
+        let both = both.ok_or_else(|| contradiction(self.draft.any_function(), value, ty))?;
+        self.draft.open();
+        if self.always_has_type(value, ty) {
+            return Ok(value);
+        }
+        Ok(self.narrow(StoredKind::Assert(ty), &[value], both))
+    }
+
+    fn check_tested(&mut self, value: Value) -> Result<Ty, Error> {
+        self.draft.check_open()?;
+        self.draft.check_use(value, Purpose::Operand)
+    }
+
+    /// What stands for a guard of `value` for `ty` that needs no instruction.
+    fn needless_guard(&mut self, value: Value, ty: Ty) -> Option<Value> {
+        self.draft.open();
+        if self.always_has_type(value, ty) {
+            return Some(value);
+        }
+        let (value, draft) = (self.draft.resolve(value), &mut self.draft);
+        let guard = passed_guard(draft.function(), value, ty);
+        let guard = guard.or_else(|| self.typing.guards.find(draft, value, Some(ty)))?;
         Some(draft.function().results(guard).first())
     }
-}
 
-fn narrow<D: Lattice>(
-    body: &mut Body<D>,
-    kind: StoredKind<D::Op, D::Type>,
-    operands: &[Value],
-    ty: D::Type,
-) -> Value {
-    let (typing, draft) = body.typing();
-    draft.set_result_types([ty]);
-    let results = draft.append(kind, operands);
-    (typing.infer_types(draft)).mark_results(draft, results.clone(), &operands[..1]);
-    results.first()
-}
-
-/// Whether a checked test of `value` for `ty` needs no instruction. The call is then complete.
-fn is_implied<D: Lattice>(body: &mut Body<D>, value: Value, ty: D::Type) -> bool {
-    body.draft.open();
-    let is_implied = always_has_type(body.typing.as_deref(), &body.draft, value, ty);
-    if is_implied {
-        body.draft.accept_uses();
+    fn narrow(&mut self, kind: StoredKind, operands: &[Value], ty: Ty) -> Value {
+        self.draft.set_result_types([ty]);
+        let results = self.draft.append(kind, operands);
+        self.typing.infer_types(&mut self.draft);
+        self.typing.note_results(results.clone(), &operands[..1]);
+        results.first()
     }
-    is_implied
+
+    /// Whether `value` has type `ty`, however the guards relax.
+    fn always_has_type(&mut self, value: Value, ty: Ty) -> bool {
+        let own = self.draft.function().ty(value);
+        if !self.draft.language_mut().lattice().is_subtype(own, ty) {
+            return false;
+        }
+        let (top, function) = (self.draft.language_mut().lattice().top(), self.draft.function());
+        let widest = match function.definition(value) {
+            Some(Definition::Result(inst, position)) => match function.stored_kind(inst) {
+                StoredKind::Op(op) => {
+                    let (anything, mut results) =
+                        (vec![top; function.operands(inst).len()], Vec::new());
+                    let verdict = self.draft.language_mut().check(op, &anything, &mut results);
+                    verdict.ok().and(results.get(position).copied())
+                }
+                StoredKind::Assert(stated) => Some(stated),
+                StoredKind::Call(_) => Some(own),
+                _ => None,
+            },
+            // A declared type holds.
+            _ => Some(own).filter(|_| !self.typing.is_inferred(&self.draft, value)),
+        };
+        self.draft.language_mut().lattice().is_subtype(widest.unwrap_or(top), ty)
+    }
 }
 
-/// Whether `value` has type `ty`, however the guards relax.
-fn always_has_type<D: Lattice>(
-    typing: Option<&Typing<D>>,
-    draft: &Draft<D>,
-    value: Value,
-    ty: D::Type,
-) -> bool {
-    let (function, dialect) = (draft.function(), draft.dialect());
-    if !dialect.is_subtype(function.ty(value), ty) {
-        return false;
+impl Closures {
+    fn guard(
+        &mut self,
+        bodies: &mut dyn Bodies,
+        (value, ty): (Value, Ty),
+        exit: u32,
+        state: &ExitState,
+    ) -> Result<Value, Error> {
+        let source = bodies.current().check_tested(value)?;
+        self.check_state(bodies, state)?;
+        if let Some(known) = bodies.current().needless_guard(value, ty) {
+            return Ok(known);
+        }
+        let operands = self.read_state(bodies, Some(value), state)?;
+        let body = bodies.current();
+        body.typing.guards.offer_next(&mut body.draft, value, Some(ty));
+        // A guard that always fails is no fault: what was observed may be out of date.
+        let both = body.draft.language_mut().lattice().meet(source, ty).unwrap_or(ty);
+        Ok(body.narrow(StoredKind::Guard { ty, exit }, &operands, both))
     }
-    let widest = match function.definition(value) {
-        Some(Definition::Result(inst, position)) => match function.kind(inst) {
-            Kind::Op(op) => {
-                let anything = vec![dialect.top(); function.operands(inst).len()];
-                let mut results = Vec::new();
-                let verdict = dialect.check(op, &anything, &mut results);
-                verdict.ok().and(results.get(position).copied())
-            }
-            Kind::Assert(stated) => Some(stated),
-            Kind::Call(_) => Some(function.ty(value)),
-            _ => None,
-        },
-        // A declared type holds.
-        _ => Some(function.ty(value))
-            .filter(|_| !typing.is_some_and(|it| it.is_inferred(draft, value))),
-    };
-    dialect.is_subtype(widest.unwrap_or(dialect.top()), ty)
 }

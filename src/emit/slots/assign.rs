@@ -26,7 +26,7 @@ pub(super) fn share_slots<D: Dialect>(
     let point_count = ranges.block_starts[line.blocks.len()] as usize;
     let mut scan = Scan::new(point_count, ranges.written.len());
     let mut assign = |web: usize| {
-        let ty = function.type_of(Value::new(web));
+        let ty = function.ty(Value::new(web));
         places[web] = Place::Slot(scan.assign(ty, ranges.of(web)));
     };
     let params = function.params(function.entry());

@@ -120,7 +120,7 @@ impl<D: Dialect> Pass<'_, D> {
     }
 
     #[inline]
-    fn edges(&mut self, terminator: &View<'_, D>) {
+    fn edges(&mut self, terminator: &View<'_>) {
         let function = self.line.function;
         if let Some(exception) = terminator.exception() {
             self.read(exception);

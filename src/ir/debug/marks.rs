@@ -9,7 +9,7 @@ use core::iter::successors;
 use cranelift_entity::{SecondaryMap, entity_impl};
 
 use super::SourceVar;
-use crate::ir::{Block, Definition, Dialect, Function, Inst, Link, Value};
+use crate::ir::{Block, Definition, Inst, Link, Skeleton, Value};
 use crate::table::Table;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +57,7 @@ pub(super) struct Marks {
 }
 
 /// Reading.
-impl<D: Dialect> Function<D> {
+impl Skeleton {
     pub(crate) fn mark_list(&self, anchor: Anchor) -> MarkList {
         match (&self.debug, anchor) {
             (None, _) => MarkList::default(),
@@ -118,7 +118,7 @@ impl<D: Dialect> Function<D> {
 }
 
 /// Changing.
-impl<D: Dialect> Function<D> {
+impl Skeleton {
     /// Makes a mark, and puts it last in a list that has no anchor.
     pub(crate) fn push_mark(
         &mut self,

@@ -5,13 +5,14 @@
 
 mod marks;
 mod pending;
+mod query;
 
 use alloc::{boxed::Box, vec::Vec};
 use core::iter::successors;
 
 use cranelift_entity::{EntityRef, entity_impl};
 
-use super::{Dialect, Function, Inst, Link, Span, Symbol};
+use super::{Inst, Link, Skeleton, Span, Symbol, Ty};
 use crate::table::Table;
 
 pub(crate) use marks::{Anchor, Mark, MarkList};
@@ -64,63 +65,45 @@ pub(crate) struct Provenance {
 }
 
 #[derive(Clone)]
-pub(super) struct DebugInfo<Type> {
+pub(super) struct DebugInfo {
     /// Each one's callee and span, and the call around it.
     calls: Table<InlinedCall, (Symbol, Link<InlinedCall>)>,
     /// The calls of the first instructions. The rest have `current_call`.
     inlined_at: Table<Inst, Link<InlinedCall>>,
     current_call: Link<InlinedCall>,
-    variables: Vec<(Symbol, Type, Link<InlinedCall>)>,
+    variables: Vec<(Symbol, Ty, Link<InlinedCall>)>,
     marks: Marks,
     pending: Pending,
 }
 
-impl<Type> DebugInfo<Type> {
+impl DebugInfo {
     pub(super) fn size(&self) -> usize {
         self.calls.len() + self.variables.len() + self.pending.len()
     }
 }
 
-/// Debug information.
-impl<D: Dialect> Function<D> {
-    /// The innermost call that the instruction came through, if it was inlined. Its
-    /// [span](Self::inst_span) then lies in that call's callee.
+/// What [the public queries](query) of the same names ask.
+impl Skeleton {
+    #[inline]
     #[track_caller]
-    pub fn inlined_at(&self, inst: Inst) -> Option<InlinedCall> {
+    pub(crate) fn inlined_at(&self, inst: Inst) -> Option<InlinedCall> {
         let (inst, debug) = (self.own(inst), self.debug.as_ref()?);
         (debug.inlined_at.get(inst).unwrap_or(&debug.current_call)).get()
     }
 
-    /// The calls that the instruction came through, from the innermost.
-    ///
-    /// ```
-    /// let source = "\
-    /// function @main() {
-    ///     #inlined greet.0 #40..47
-    ///     #inlined say.1 #12..17 #in greet.0
-    /// entry.0:
-    ///     return #3..9 #in say.1
-    /// }";
-    /// let module = sealant::text::parse(sealant::basic::Basic, source)?;
-    /// let main = &module.functions()[0];
-    /// let inst = main.terminator(main.entry()).unwrap();
-    /// assert!(main.call_chain(inst).map(|call| call.callee).eq(["say", "greet"]));
-    /// # Ok::<(), sealant::text::ParseError>(())
-    /// ```
     #[track_caller]
-    pub fn call_chain(&self, inst: Inst) -> impl Iterator<Item = Inlining<'_>> {
+    pub(crate) fn call_chain(&self, inst: Inst) -> impl Iterator<Item = Inlining<'_>> {
         let site = |call: Option<InlinedCall>| call.map(|it| self.inlining(it));
         successors(site(self.inlined_at(inst)), move |it| site(it.inlined_at))
     }
 
-    /// Every call that has been inlined into the function, each after the one around it.
-    pub fn inlined_calls(&self) -> impl ExactSizeIterator<Item = InlinedCall> + use<D> {
+    #[inline]
+    pub(crate) fn inlined_calls(&self) -> impl ExactSizeIterator<Item = InlinedCall> + use<> {
         (0..self.debug.as_ref().map_or(0, |it| it.calls.len())).map(InlinedCall::new)
     }
 
-    /// Where an inlined call stood.
     #[track_caller]
-    pub fn inlining(&self, call: InlinedCall) -> Inlining<'_> {
+    pub(crate) fn inlining(&self, call: InlinedCall) -> Inlining<'_> {
         let Some(&(symbol, outer)) = self.debug.as_ref().and_then(|it| it.calls.get(call)) else {
             panic!("`{}` has no {call}", self.name)
         };
@@ -131,14 +114,13 @@ impl<D: Dialect> Function<D> {
         }
     }
 
-    /// The variables whose [locations](Self::locations) the function keeps.
-    pub fn source_vars(&self) -> impl ExactSizeIterator<Item = SourceVar> + use<D> {
+    #[inline]
+    pub(crate) fn source_vars(&self) -> impl ExactSizeIterator<Item = SourceVar> + use<> {
         (0..self.debug.as_ref().map_or(0, |it| it.variables.len())).map(SourceVar::new)
     }
 
-    /// How a source variable was declared.
     #[track_caller]
-    pub fn declaration(&self, var: SourceVar) -> Declaration<'_, D::Type> {
+    pub(crate) fn declaration(&self, var: SourceVar) -> Declaration<'_, Ty> {
         let variables = self.debug.as_ref().map_or(&[][..], |it| &it.variables);
         let Some(&(symbol, ty, call)) = variables.get(var.index()) else {
             panic!("`{}` has no {var}", self.name)
@@ -152,7 +134,7 @@ impl<D: Dialect> Function<D> {
     }
 }
 
-impl<D: Dialect> Function<D> {
+impl Skeleton {
     #[inline(always)]
     pub(crate) fn has_debug_info(&self) -> bool {
         self.debug.is_some()
@@ -163,7 +145,7 @@ impl<D: Dialect> Function<D> {
         self.current_span.is_some() || self.spans.items().iter().any(Option::is_some)
     }
 
-    fn debug_mut(&mut self) -> &mut DebugInfo<D::Type> {
+    fn debug_mut(&mut self) -> &mut DebugInfo {
         self.debug.get_or_insert_with(|| {
             Box::new(DebugInfo {
                 calls: Table::default(),
@@ -181,7 +163,7 @@ impl<D: Dialect> Function<D> {
         (self.debug_mut().calls).push((symbol, site.inlined_at.into()))
     }
 
-    pub(crate) fn add_source_var(&mut self, declaration: Declaration<'_, D::Type>) -> SourceVar {
+    pub(crate) fn add_source_var(&mut self, declaration: Declaration<'_, Ty>) -> SourceVar {
         let symbol = self.add_symbol(declaration.name, declaration.span);
         let variables = &mut self.debug_mut().variables;
         variables.push((symbol, declaration.ty, declaration.inlined_at.into()));

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::{Anchor, MarkList, SourceVar};
-use crate::ir::{Block, Dialect, Function, Inst, Link, Value};
+use crate::ir::{Block, Inst, Link, Skeleton, Value};
 
 #[derive(Clone, Default)]
 pub(super) struct Pending {
@@ -32,7 +32,7 @@ impl Pending {
     }
 }
 
-impl<D: Dialect> Function<D> {
+impl Skeleton {
     /// The source variable of the builder's variable with this index.
     #[inline]
     pub(crate) fn tracked(&self, index: usize) -> Option<SourceVar> {

@@ -163,6 +163,9 @@ impl fmt::Debug for Error {
 
 impl core::error::Error for Error {}
 
+/// How many errors of one function get a path, since each path costs a search.
+pub(crate) const ERRORS_WITH_PATHS: usize = 20;
+
 pub(crate) fn show_location(location: &'static Location<'static>) -> impl fmt::Display {
     fmt::from_fn(move |f| write!(f, "{}:{}", location.file(), location.line()))
 }

@@ -153,13 +153,15 @@ impl Error {
 }
 
 pub(super) fn write_all(reads: &[UndefinedRead], f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    /// Each path costs a search of the function.
-    const SHOWN_WITH_PATHS: usize = 20;
     for (position, read) in reads.iter().enumerate() {
         if position > 0 {
             f.write_str("\nand ")?;
         }
-        if position < SHOWN_WITH_PATHS { write!(f, "{read}")? } else { read.write_place(f)? }
+        if position < super::ERRORS_WITH_PATHS {
+            write!(f, "{read}")?
+        } else {
+            read.write_place(f)?
+        }
     }
     Ok(())
 }

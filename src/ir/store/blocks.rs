@@ -2,19 +2,18 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::ir::function::{BlockData, Ends, Source};
 use crate::ir::pool::List;
-use crate::ir::{Block, Dialect, Function, Link, Merge, Numbering, Span, Symbol, Value};
+use crate::ir::skeleton::{BlockData, Ends, Source};
+use crate::ir::{Block, Link, Merge, Numbering, Skeleton, Span, Symbol, Ty, Types, Value};
 
-impl<D: Dialect> Function<D> {
+impl Skeleton {
     #[inline]
     pub(crate) fn add_symbol(&mut self, name: &str, span: Option<Span>) -> Symbol {
         self.symbols.add(name, span)
     }
 
-    pub(crate) fn set_return_types(&mut self, types: impl IntoIterator<Item = D::Type>) {
-        self.returns.clear();
-        self.returns.extend(types);
+    pub(crate) fn set_return_types(&mut self, types: Types) {
+        self.returns = types;
     }
 
     pub(crate) fn set_numbering(&mut self, numbering: Numbering) {
@@ -58,7 +57,7 @@ impl<D: Dialect> Function<D> {
 
     /// Makes a new value the last parameter of `block`.
     #[inline]
-    pub(crate) fn push_param(&mut self, block: Block, ty: D::Type, name: Symbol) -> Value {
+    pub(crate) fn push_param(&mut self, block: Block, ty: Ty, name: Symbol) -> Value {
         let (value, position) = (self.make_value(ty, name), self.blocks[block].params.len());
         let params = &mut self.blocks[block].params;
         if position == 0 {
@@ -113,7 +112,9 @@ impl<D: Dialect> Function<D> {
         for position in positions {
             let (data, number) =
                 (&mut self.values[params[position]], base.wrapping_add(position as u32));
-            (data.source, data.detail, data.block) = (Source::Param, number, block.into());
+            data.set_source(Source::Param);
+            data.detail = number;
+            data.block = block.into();
         }
     }
 }

@@ -5,16 +5,16 @@ use core::hint::select_unpredictable as select;
 
 use cranelift_entity::EntityRef;
 
-use crate::ir::function::{EdgeData, Ends};
 use crate::ir::pool::List;
-use crate::ir::{Block, Dialect, Edge, Function, Inst, Label, Link, Value};
+use crate::ir::skeleton::{EdgeData, Ends};
+use crate::ir::{Block, Edge, Inst, Label, Link, Skeleton, Ty, Value};
 
-impl<D: Dialect> Function<D> {
+impl Skeleton {
     /// Gives a new terminator all its edges, which get consecutive indices.
     pub(crate) fn make_edges<'a>(
         &mut self,
         inst: Inst,
-        targets: impl Iterator<Item = (Label<D::Type>, Block, &'a [Value])>,
+        targets: impl Iterator<Item = (Label<Ty>, Block, &'a [Value])>,
     ) {
         if inst.index() + 1 != self.insts.len() {
             self.links_mut();
@@ -28,16 +28,16 @@ impl<D: Dialect> Function<D> {
                 self.link_edge(edge, None);
             }
         }
-        // Only an edge shows that a packed op is a terminator.
-        if self.links.is_some() || self.edge_list(inst).is_none() {
-            let edges = List::between(first, self.successors.len());
-            self.links_mut().insts[inst].edges = Some(edges);
+        let edges = Some(List::between(first, self.successors.len()));
+        match &mut self.links {
+            Some(links) => links.insts[inst].edges = edges,
+            None => self.repack_kind(inst, self.stored_kind(inst), edges),
         }
     }
 
     /// Gives one more edge to the terminator that [`push_inst`](Self::push_inst) has just made.
     #[inline(always)]
-    pub(crate) fn push_edge(&mut self, label: Label<D::Type>, target: Block, args: &[Value]) {
+    pub(crate) fn push_edge(&mut self, label: Label<Ty>, target: Block, args: &[Value]) {
         let (edge, inst) = (self.edges.next_id(), Inst::new(self.insts.len() - 1));
         let incoming = &mut self.blocks[target].incoming;
         let previous = core::mem::replace(&mut incoming.back, edge.into());
@@ -49,6 +49,7 @@ impl<D: Dialect> Function<D> {
         let before = Edge::new(previous.raw().min(edge.index) as usize);
         self.edges[before].neighbours.back = select(previous.is_some(), edge.into(), Link::NONE);
         self.successors.push(Edge::of(edge.index, self.owner()));
+        self.count_packed_edge(inst);
         if let Some(links) = &mut self.links {
             core::hint::cold_path();
             let (count, end) =
@@ -58,12 +59,7 @@ impl<D: Dialect> Function<D> {
     }
 
     /// Makes an edge that leaves no terminator yet.
-    pub(crate) fn make_edge(
-        &mut self,
-        label: Label<D::Type>,
-        target: Block,
-        args: &[Value],
-    ) -> Edge {
+    pub(crate) fn make_edge(&mut self, label: Label<Ty>, target: Block, args: &[Value]) -> Edge {
         self.store_edge(Link::NONE, Ends::NONE, (label, target, args));
         self.handle(self.edges.len() - 1)
     }
@@ -73,7 +69,7 @@ impl<D: Dialect> Function<D> {
         &mut self,
         inst: Link<Inst>,
         neighbours: Ends<Edge>,
-        (label, target, args): (Label<D::Type>, Block, &[Value]),
+        (label, target, args): (Label<Ty>, Block, &[Value]),
     ) {
         let args = if args.is_empty() { List::default() } else { self.add_args(args) };
         let (label, target) = (self.add_label(label), target.into());
@@ -164,7 +160,7 @@ impl<D: Dialect> Function<D> {
     }
 
     #[inline]
-    fn add_label(&mut self, label: Label<D::Type>) -> u32 {
+    fn add_label(&mut self, label: Label<Ty>) -> u32 {
         if matches!(label, Label::Plain) {
             return u32::MAX;
         }

@@ -4,14 +4,13 @@ use core::hint::select_unpredictable as select;
 
 use cranelift_entity::EntityRef;
 
-use crate::ir::function::{Ends, InstData, Source, ValueData};
 use crate::ir::links::{InstLinks, OPEN_END};
+use crate::ir::packed_kind::PackedKind;
 use crate::ir::pool::List;
-use crate::ir::{
-    Block, Dialect, Function, Inst, Link, Origin, Span, StoredKind, Symbol, Use, Value,
-};
+use crate::ir::skeleton::{Class, Ends, InstData, Source, ValueData};
+use crate::ir::{Block, Inst, Link, Origin, Skeleton, Span, StoredKind, Symbol, Ty, Use, Value};
 
-impl<D: Dialect> Function<D> {
+impl Skeleton {
     /// Gives `span` to the instructions that are made from now on.
     #[inline]
     pub(crate) fn set_span(&mut self, span: Option<Span>) {
@@ -32,9 +31,9 @@ impl<D: Dialect> Function<D> {
     pub(crate) fn make_inst(
         &mut self,
         block: Option<Block>,
-        kind: StoredKind<D::Op, D::Type>,
+        kind: StoredKind,
         operands: &[Value],
-        results: &[D::Type],
+        results: &[Ty],
         has_handlers: bool,
         origin: Origin,
     ) -> Inst {
@@ -45,12 +44,11 @@ impl<D: Dialect> Function<D> {
         }
         let is_terminator = has_handlers || kind.always_terminates();
         let data = InstData {
-            kind,
+            kind: self.pack_new_kind(kind, is_terminator),
             origin,
             block: block.into(),
             first_result: self.values.len() as u32,
             first_operand: self.operands.len(),
-            first_edge: self.successors.len(),
         };
         let inst = self.insts.push(data);
         self.add_operands(operands);
@@ -83,13 +81,14 @@ impl<D: Dialect> Function<D> {
     #[inline(always)]
     pub(crate) fn push_inst(
         &mut self,
-        kind: StoredKind<D::Op, D::Type>,
+        kind: StoredKind,
         operands: &[Value],
-        results: &[D::Type],
+        results: &[Ty],
         origin: Origin,
     ) -> u32 {
         let (first_result, block) = (self.values.len() as u32, self.tail);
         let is_terminator = kind.always_terminates();
+        let kind = self.pack_new_kind(kind, is_terminator);
         let operands = self.ownership.adopt(operands.iter().copied());
         let inst = self.insts.push(InstData {
             kind,
@@ -97,11 +96,22 @@ impl<D: Dialect> Function<D> {
             block,
             first_result,
             first_operand: self.operands.len(),
-            first_edge: self.successors.len(),
         });
         self.operands.add(operands);
         self.complete_inst(inst, results, block, is_terminator);
         first_result
+    }
+
+    /// A jump or a branch must be given its edges before the function is read or changed again.
+    #[inline(always)]
+    fn pack_new_kind(&mut self, kind: StoredKind, is_terminator: bool) -> PackedKind {
+        let count = match kind {
+            StoredKind::Jump => 1,
+            StoredKind::Branch => 2,
+            _ => 0,
+        };
+        let start = self.successors.len();
+        self.pack_kind(kind, is_terminator.then(|| List::between(start, start + count)))
     }
 
     /// Gives results to the last instruction, which has its operands.
@@ -109,14 +119,13 @@ impl<D: Dialect> Function<D> {
     fn complete_inst(
         &mut self,
         inst: Inst,
-        results: &[D::Type],
+        results: &[Ty],
         home: Link<Block>,
         is_terminator: bool,
     ) {
         for &ty in results {
             self.values.push(ValueData {
-                ty,
-                source: Source::Result,
+                class: Class::new(ty, Source::Result),
                 detail: inst.index,
                 block: home,
                 seen_in: home,
@@ -146,17 +155,11 @@ impl<D: Dialect> Function<D> {
         }
     }
 
-    pub(crate) fn stored_kind(&self, inst: Inst) -> &StoredKind<D::Op, D::Type> {
-        &self.insts[inst].kind
-    }
-
     /// Changes what `inst` does, and returns the old kind. A terminator must stay one.
-    pub(crate) fn set_kind(
-        &mut self,
-        inst: Inst,
-        kind: StoredKind<D::Op, D::Type>,
-    ) -> StoredKind<D::Op, D::Type> {
-        core::mem::replace(&mut self.insts[inst].kind, kind)
+    pub(crate) fn set_kind(&mut self, inst: Inst, kind: StoredKind) -> StoredKind {
+        let old = self.stored_kind(inst);
+        self.repack_kind(inst, kind, self.edge_list(inst));
+        old
     }
 
     pub(crate) fn set_operands(&mut self, inst: Inst, operands: &[Value]) {
@@ -186,11 +189,11 @@ impl<D: Dialect> Function<D> {
         core::mem::replace(slot, value)
     }
 
-    /// Replaces each folded phi among the operands and arguments.
+    /// Replaces each removed phi among the operands and arguments.
     pub(crate) fn resolve_uses(&mut self) {
         let values = core::mem::take(&mut self.values);
         self.rename_uses(|index| match values.get(Value::new(index as usize)) {
-            Some(data) => select(data.source == Source::Alias, data.detail, index),
+            Some(data) => select(data.is(Source::Alias), data.detail, index),
             None => index,
         });
         self.values = values;

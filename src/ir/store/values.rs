@@ -2,15 +2,14 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::ir::function::{Source, ValueData};
-use crate::ir::{Block, Dialect, Function, Link, Symbol, Value};
+use crate::ir::skeleton::{Class, Source, ValueData};
+use crate::ir::{Block, Link, Skeleton, Symbol, Ty, Value};
 
-impl<D: Dialect> Function<D> {
+impl Skeleton {
     /// Makes a value that is defined nowhere yet.
-    pub(crate) fn make_value(&mut self, ty: D::Type, name: Symbol) -> Value {
+    pub(crate) fn make_value(&mut self, ty: Ty, name: Symbol) -> Value {
         self.push_value(ValueData {
-            ty,
-            source: Source::Nowhere,
+            class: Class::new(ty, Source::Nowhere),
             detail: 0,
             block: Link::NONE,
             name,
@@ -20,11 +19,10 @@ impl<D: Dialect> Function<D> {
 
     /// Makes a phi that counts as defined in `block`, but is not among its parameters yet.
     #[inline]
-    pub(crate) fn make_pending_phi(&mut self, block: Block, ty: D::Type, name: Symbol) -> Value {
+    pub(crate) fn make_pending_phi(&mut self, block: Block, ty: Ty, name: Symbol) -> Value {
         let block = block.into();
         self.push_value(ValueData {
-            ty,
-            source: Source::Pending,
+            class: Class::new(ty, Source::Pending),
             detail: 0,
             block,
             name,
@@ -33,21 +31,21 @@ impl<D: Dialect> Function<D> {
     }
 
     /// The undefined value of this type.
-    pub(crate) fn undefined(&mut self, ty: D::Type) -> Value {
-        if let Some(&value) = self.undefined.get(&ty) {
+    pub(crate) fn undefined(&mut self, ty: Ty) -> Value {
+        if let Some(value) = self.undefined.get(ty.index()).and_then(|&it| self.follow(it)) {
             return value;
         }
         let value = self.make_undefined(ty);
-        self.undefined.insert(ty, value);
+        self.undefined.resize(self.undefined.len().max(ty.index() + 1), Link::NONE);
+        self.undefined[ty.index()] = value.into();
         value
     }
 
     /// Makes an undefined value of its own, as parsed text may ask for.
-    pub(crate) fn make_undefined(&mut self, ty: D::Type) -> Value {
+    pub(crate) fn make_undefined(&mut self, ty: Ty) -> Value {
         let (block, name) = (self.entry().into(), Symbol::NONE);
         self.push_value(ValueData {
-            ty,
-            source: Source::Undefined,
+            class: Class::new(ty, Source::Undefined),
             detail: 0,
             block,
             name,
@@ -56,22 +54,26 @@ impl<D: Dialect> Function<D> {
     }
 
     #[inline]
-    fn push_value(&mut self, data: ValueData<D::Type>) -> Value {
+    fn push_value(&mut self, data: ValueData) -> Value {
         let value = self.values.push(data);
         self.handle(value.index())
     }
 
-    /// Makes [`resolve`](Self::resolve) lead from `phi` to `replacement`, which must never fold.
+    /// Makes [`resolve`](Self::resolve) lead from `phi` to `replacement`.
     #[inline]
     pub(crate) fn alias(&mut self, phi: Value, replacement: Value) {
+        // Assignability need not be transitive, so a value of another type may not fit the uses.
+        self.is_verified &= self.type_of(phi) == self.type_of(replacement);
         let data = &mut self.values[phi];
-        (data.source, data.detail) = (Source::Alias, replacement.index);
+        data.set_source(Source::Alias);
+        data.detail = replacement.index;
     }
 
     /// Leaves `value` defined nowhere.
     pub(crate) fn detach_value(&mut self, value: Value) {
         let data = &mut self.values[value];
-        (data.source, data.block) = (Source::Nowhere, Link::NONE);
+        data.set_source(Source::Nowhere);
+        data.block = Link::NONE;
     }
 
     #[inline(always)]
@@ -79,8 +81,9 @@ impl<D: Dialect> Function<D> {
         self.values[value].seen_in = block.into();
     }
 
-    pub(crate) fn set_type(&mut self, value: Value, ty: D::Type) {
-        self.values[value].ty = ty;
+    pub(crate) fn set_type(&mut self, value: Value, ty: Ty) {
+        let data = &mut self.values[value];
+        data.class = Class::new(ty, data.source());
     }
 
     /// Names `value`, unless it has a name already or is shared by all unwritten variables.
@@ -88,7 +91,7 @@ impl<D: Dialect> Function<D> {
     pub(crate) fn offer_name(&mut self, value: Value, name: Symbol) {
         if name != Symbol::NONE {
             let data = &mut self.values[value];
-            let is_free = (data.name == Symbol::NONE) & (data.source != Source::Undefined);
+            let is_free = (data.name == Symbol::NONE) & (!data.is(Source::Undefined));
             data.name = core::hint::select_unpredictable(is_free, name, data.name);
         }
     }

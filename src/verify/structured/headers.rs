@@ -7,10 +7,10 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use super::Check;
 use super::graph::Structural;
 use crate::graph::dominators::path_avoiding;
+use crate::ir::error::ERRORS_WITH_PATHS;
 use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Dialect, Kind, Label, Merge};
 use crate::verify::dominance::add_path;
-use crate::verify::report::ERRORS_WITH_PATHS;
 
 impl<D: Dialect> Check<'_, D> {
     pub(super) fn declarations(&mut self) {

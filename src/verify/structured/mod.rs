@@ -50,7 +50,7 @@ impl<D: Dialect> Function<D> {
     /// # Ok::<(), text::ParseError>(())
     /// ```
     pub fn verify_structured(&self) -> Result<(), Report> {
-        Report::of([(self, structure_errors(self))])?;
+        Report::of_one(self.erased(), structure_errors(self))?;
         let mut check = Check {
             function: self,
             tree: DominatorTree::new(&Structural(self)),
@@ -64,7 +64,7 @@ impl<D: Dialect> Function<D> {
             let falls = check.edges();
             check.fall_throughs(&falls);
         }
-        Report::of([(self, check.into_errors())])
+        Report::of_one(self.erased(), check.into_errors())
     }
 }
 

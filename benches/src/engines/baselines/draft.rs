@@ -66,15 +66,14 @@ impl Draft {
         Arithmetic
             .check(&op, &operands.map(|it| self.function.ty(it)), &mut self.results)
             .expect("traces are well typed");
-        let results = [self.results[0]];
-        let result = (self.function).push_inst(StoredKind::Op(op), &operands, &results);
+        let result = self.function.push_op(op, &operands, self.results[0]);
         Name::of_value(Value::new(result as usize))
     }
 
     #[inline(always)]
     pub(super) fn terminate(
         &mut self,
-        kind: StoredKind<Op, Type>,
+        kind: StoredKind,
         operands: &[Name],
         targets: impl Iterator<Item = (Label<Type>, BlockId)>,
         extends_graph: bool,
@@ -82,7 +81,7 @@ impl Draft {
         let values = operands.iter().map(|&name| self.phis.value(name, &mut self.function));
         self.operands.clear();
         self.operands.extend(values);
-        self.function.push_inst(kind, &self.operands, &[]);
+        self.function.push_terminator(kind, &self.operands);
         targets.for_each(|(label, target)| {
             if extends_graph {
                 self.graph.add_edge(self.current, target);

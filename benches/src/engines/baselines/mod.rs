@@ -103,7 +103,7 @@ impl<M: Method> Builder<M> {
     #[inline(always)]
     fn terminate(
         &mut self,
-        kind: StoredKind<Op, Type>,
+        kind: StoredKind,
         operands: &[Name],
         targets: impl Iterator<Item = (Label<Type>, BlockId)>,
     ) {

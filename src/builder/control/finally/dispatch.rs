@@ -2,31 +2,28 @@
 
 use alloc::vec::Vec;
 
-use super::paths::{Dispatch, Entrance};
+use super::steps::{Dispatch, Entrance};
 use super::{Cleanup, Exit, Gate};
 use crate::builder::{Body, Control, Var};
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Label, StoredKind, Value};
+use crate::ir::{Block, Label, StoredKind, Value};
 
 impl Cleanup {
     /// Checks that [`Control::end_cleanup`] will be accepted. Only its throw can enter a block that
     /// the front-end may have begun or sealed.
-    pub(in crate::builder::control) fn check_end<D: Dialect>(
-        &self,
-        body: &mut Body<D>,
-    ) -> Result<(), Error> {
-        match body.draft.is_open() && self.ways.contains(&Some(Exit::Throw)) {
-            true => body.handlers.check_later_throw(&mut body.draft),
-            false => Ok(()),
+    pub(in crate::builder::control) fn check_end(&self, body: &mut Body<'_>) -> Result<(), Error> {
+        if body.draft.is_open() && self.ways.contains(&Some(Exit::Throw)) {
+            body.handlers.check_later_throw(&mut body.draft)?;
         }
+        Ok(())
     }
 }
 
 impl Control {
     /// Ends the cleanup code with its dispatch, and goes on where a normal end of the try does.
-    pub(in crate::builder::control) fn end_cleanup<D: Dialect>(
+    pub(in crate::builder::control) fn end_cleanup(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         mut cleanup: Cleanup,
     ) -> Result<(), Error> {
         let targets = self.dispatch(body, &cleanup)?;
@@ -39,7 +36,7 @@ impl Control {
                 Some(Exit::Throw) => {
                     body.draft.seal_and_enter(block);
                     let exception = read_all(body, &cleanup.pending.exception);
-                    body.handlers.throw(&mut body.draft, exception[0])?;
+                    body.throw(exception[0])?;
                 }
                 Some(Exit::Return) => {
                     body.draft.seal_and_enter(block);
@@ -59,17 +56,13 @@ impl Control {
 
     /// Ends the current block with an edge for each way, and returns their targets. There are none
     /// if the cleanup code has left by itself.
-    fn dispatch<D: Dialect>(
-        &mut self,
-        body: &mut Body<D>,
-        cleanup: &Cleanup,
-    ) -> Result<Vec<Block>, Error> {
+    fn dispatch(&mut self, body: &mut Body<'_>, cleanup: &Cleanup) -> Result<Vec<Block>, Error> {
         let draft = &mut body.draft;
         if !draft.is_open() {
             return Ok(Vec::new());
         }
         if cleanup.ways.is_empty() {
-            draft.exit(StoredKind::Unreachable, &[]);
+            body.exit(StoredKind::Unreachable, &[]);
             return Ok(Vec::new());
         }
         let targets = cleanup.ways.iter().map(|way| match *way {
@@ -84,9 +77,11 @@ impl Control {
             body.jump(only.into())?;
         } else {
             let selector = body.read(cleanup.pending.selector);
-            let cases = cleanup.ways[1..].iter().flatten();
-            let labels = [Label::Plain].into_iter().chain(cases.map(|it| Label::Case(it.key())));
-            body.switch_on_list(selector, labels.zip(targets.iter().map(|&it| it.into())))?;
+            body.switch_edges.begin(targets[0].into());
+            for (exit, &target) in cleanup.ways[1..].iter().flatten().zip(&targets[1..]) {
+                body.switch_edges.push(Label::Case(exit.key()), target.into());
+            }
+            body.switch_on_listed_edges(selector)?;
         }
         let depth = self.protecting.len();
         let gates = cleanup.gates.iter();
@@ -102,9 +97,9 @@ impl Control {
     }
 
     /// Makes `block` a gate of the next clause out, for the exits that must cross that too.
-    fn hand_onward<D: Dialect>(
+    fn hand_onward(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         block: Block,
         cleanup: &Cleanup,
     ) -> Result<(), Error> {
@@ -130,9 +125,6 @@ impl Control {
     }
 }
 
-fn read_all<'a, D: Dialect>(
-    body: &mut Body<D>,
-    vars: impl IntoIterator<Item = &'a Var>,
-) -> Vec<Value> {
+fn read_all<'a>(body: &mut Body<'_>, vars: impl IntoIterator<Item = &'a Var>) -> Vec<Value> {
     vars.into_iter().map(|&var| body.read(var)).collect()
 }

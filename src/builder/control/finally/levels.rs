@@ -8,9 +8,9 @@ use alloc::{vec, vec::Vec};
 
 use cranelift_entity::SecondaryMap;
 
-use super::paths::{Dispatch, Entrance};
+use super::steps::{Dispatch, Entrance};
 use crate::graph::dominators::{DominatorTree, JumpTree};
-use crate::ir::{Block, Dialect, Function};
+use crate::ir::{Block, Skeleton};
 
 /// The index of the dispatch that ends the code, or `None` outside all such code.
 type Level = Option<u32>;
@@ -25,7 +25,7 @@ pub(super) struct Levels {
 }
 
 impl Levels {
-    pub(super) fn new<D: Dialect>(function: &Function<D>, dispatches: &[Dispatch]) -> Self {
+    pub(super) fn new(function: &Skeleton, dispatches: &[Dispatch]) -> Self {
         let dominators = DominatorTree::new(function);
         let (levels, outer_levels) = find_levels(function, &dominators, dispatches);
         let (mut tree, mut nodes) = (JumpTree::with_capacity(0), SecondaryMap::new());
@@ -66,8 +66,8 @@ impl Levels {
 
 /// The level of each block, and the one around each level. Code inside other code ends first, so
 /// going back from each dispatch in turn can step over the levels that it meets.
-fn find_levels<D: Dialect>(
-    function: &Function<D>,
+fn find_levels(
+    function: &Skeleton,
     dominators: &DominatorTree<Block>,
     dispatches: &[Dispatch],
 ) -> (SecondaryMap<Block, Level>, Vec<Level>) {

@@ -8,6 +8,7 @@
 mod dispatch;
 mod levels;
 mod paths;
+mod steps;
 mod stray;
 mod witness;
 
@@ -21,9 +22,9 @@ use crate::builder::handlers::make_handler;
 use crate::builder::{Body, Var};
 use crate::draft::Draft;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Label, Value};
-pub(super) use paths::Dispatch;
-use paths::Entrance;
+use crate::ir::{Block, Label, OpId, Ty, Value, Values};
+pub(super) use steps::Dispatch;
+use steps::Entrance;
 pub(super) use stray::Extent;
 
 /// A way to leave a try.
@@ -90,18 +91,13 @@ impl Exit {
 
 impl Control {
     /// Puts what follows under a new `finally`. A normal end of the try jumps to `normal`.
-    pub(super) fn protect<D: Dialect>(
-        &mut self,
-        body: &mut Body<D>,
-        normal: Block,
-        selector_type: D::Type,
-    ) {
+    pub(super) fn protect(&mut self, body: &mut Body<'_>, normal: Block, selector_type: Ty) {
         // Each key may have a type of its own.
         let selector = body.make_inferred_var("way", selector_type);
         let draft = &mut body.draft;
         let last = self.protecting.len();
         let mut gates = alloc::vec![Gate::new(normal, Exit::Normal, last)];
-        let exception = draft.dialect().exception_type().map(|ty| {
+        let exception = draft.terms().exception_type().map(|ty| {
             let (pending, thrown) =
                 (draft.make_var("pending", ty), make_handler(draft, "thrown", ty));
             body.handlers.push(draft, smallvec![(Label::CatchAll, thrown)]);
@@ -120,9 +116,9 @@ impl Control {
 
     /// The gate for `exit`, if it must cross a `finally` to end up inside only `depth` of them.
     #[inline]
-    pub(super) fn first_stop<D: Dialect>(
+    pub(super) fn first_stop(
         &mut self,
-        draft: &mut Draft<D>,
+        draft: &mut Draft<'_>,
         exit: Exit,
         depth: usize,
     ) -> Option<Block> {
@@ -135,12 +131,12 @@ impl Control {
     }
 
     /// Returns checked `values` by way of the `finally` clauses around this point.
-    pub(super) fn return_through_finally<D: Dialect>(
+    pub(super) fn return_through_finally(
         &mut self,
-        body: &mut Body<D>,
+        body: &mut Body<'_>,
         values: &[Value],
     ) -> Result<(), Error> {
-        body.draft.open_past_header();
+        body.open_past_header();
         let gate = self.first_stop(&mut body.draft, Exit::Return, 0);
         self.write_results(body, values)?;
         body.jump(gate.expect("the caller has found a clause").into())?;
@@ -149,11 +145,7 @@ impl Control {
     }
 
     /// Leaves `values` with the innermost `finally`, to be returned after it.
-    fn write_results<D: Dialect>(
-        &mut self,
-        body: &mut Body<D>,
-        values: &[Value],
-    ) -> Result<(), Error> {
+    fn write_results(&mut self, body: &mut Body<'_>, values: &[Value]) -> Result<(), Error> {
         let vars = self.innermost_finally().pending.results.get_or_insert_with(|| {
             let types = body.draft.function().return_types().to_vec();
             types.into_iter().map(|ty| body.make_result_var(ty)).collect()
@@ -167,19 +159,19 @@ impl Control {
     }
 
     /// Checks that the dialect has a constant for each exit through the innermost clause.
-    pub(super) fn check_keys<D: Dialect>(&mut self, draft: &mut Draft<D>) -> Result<(), Error> {
+    pub(super) fn check_keys(&mut self, draft: &mut Draft<'_>) -> Result<(), Error> {
         let Finally { gates, pending, .. } = self.innermost_finally();
         for exit in gates.iter().filter_map(|gate| gate.entrance.exit()) {
-            draft.check_stand_in(pending.selector, &selector_op(draft.dialect(), exit.key())?)?;
+            let op = selector_op(draft, exit.key())?;
+            let checked = draft.check_stand_in(pending.selector, op);
+            draft.language_mut().drop_ops_from(op);
+            checked?;
         }
         Ok(())
     }
 
     /// Leads the innermost clause's gates to a new block, and goes on there.
-    pub(super) fn begin_cleanup<D: Dialect>(
-        &mut self,
-        body: &mut Body<D>,
-    ) -> Result<Cleanup, Error> {
+    pub(super) fn begin_cleanup(&mut self, body: &mut Body<'_>) -> Result<Cleanup, Error> {
         let Finally { mut gates, last_for, mut extent, pending, is_reachable, .. } =
             self.protecting.pop().expect("the try has a `finally`");
         let draft = &mut body.draft;
@@ -208,7 +200,7 @@ impl Control {
 
 impl Cleanup {
     /// Writes every pending variable, so that no look-up goes further back than the gates.
-    fn pass_gate<D: Dialect>(&self, body: &mut Body<D>, gate: Gate) -> Result<(), Error> {
+    fn pass_gate(&self, body: &mut Body<'_>, gate: Gate) -> Result<(), Error> {
         body.draft.seal_and_enter(gate.block);
         let Pending { exception, results, .. } = &self.pending;
         if let (Some(exit), false) = (gate.entrance.exit(), matches!(self.ways[..], [Some(_)])) {
@@ -228,25 +220,27 @@ impl Cleanup {
 }
 
 /// Checks that the dialect has what a `finally` needs, and returns the type of its selector.
-pub(super) fn check_finally<D: Dialect>(draft: &mut Draft<D>) -> Result<D::Type, Error> {
-    let op = selector_op(draft.dialect(), 0)?;
-    let ty = draft.check_constant(&op)?;
-    if draft.dialect().is_selector(ty) {
+pub(super) fn check_finally(draft: &mut Draft<'_>) -> Result<Ty, Error> {
+    let op = selector_op(draft, 0)?;
+    let ty = draft.check_constant(op)?;
+    if draft.terms().is_selector(ty) {
+        draft.language_mut().drop_ops_from(op);
         return Ok(ty);
     }
-    let (op, ty) = (draft.function().show_op(&op), draft.function().show_type(ty));
+    let (op, ty) = (draft.terms().show_op(op), draft.terms().show_type(ty));
     let message =
         format!("the dialect's selector `{op}` has type {ty}, on which no switch selects");
     Err(Error::new(ErrorKind::TypeMismatch, message))
 }
 
 /// A constant on which a switch takes the case for `key`.
-pub(super) fn selector<D: Dialect>(body: &mut Body<D>, key: i64) -> Result<Value, Error> {
-    body.value(selector_op(body.draft.dialect(), key)?, &[])
+fn selector(body: &mut Body<'_>, key: i64) -> Result<Value, Error> {
+    let op = selector_op(&mut body.draft, key)?;
+    body.new_op(op, &[], Some(1)).map(Values::first)
 }
 
-fn selector_op<D: Dialect>(dialect: &D, key: i64) -> Result<D::Op, Error> {
-    dialect.selector(key).ok_or_else(|| {
+fn selector_op(draft: &mut Draft<'_>, key: i64) -> Result<OpId, Error> {
+    draft.language_mut().selector(key).ok_or_else(|| {
         let message = format!("the dialect has no constant for the switch key {key}");
         Error::new(ErrorKind::Misuse, message).note("`finally` needs `Dialect::selector`")
     })
@@ -254,7 +248,7 @@ fn selector_op<D: Dialect>(dialect: &D, key: i64) -> Result<D::Op, Error> {
 
 /// The unreachable blocks on the way to `gates` that a later edge may yet make reachable, as a
 /// `goto` into the try does: those behind an unsealed block.
-fn awaiting_edges<D: Dialect>(draft: &Draft<D>, gates: &[Gate]) -> HashSet<Block> {
+fn awaiting_edges(draft: &Draft<'_>, gates: &[Gate]) -> HashSet<Block> {
     let function = draft.function();
     let dead_gates = gates.iter().map(|it| it.block).filter(|&it| !draft.is_reachable(it));
     let mut to_visit: Vec<_> = dead_gates.flat_map(|it| function.predecessors(it)).collect();

@@ -11,54 +11,10 @@ use hashbrown::{HashMap, HashSet};
 
 use super::Exit;
 use super::levels::Levels;
+use super::steps::{Dispatches, Point};
 use crate::builder::Control;
-use crate::draft::{Draft, Suspects};
-use crate::ir::{Block, Dialect, Function};
-
-/// The ways into and out of one `finally`'s code.
-#[derive(Clone)]
-pub(in crate::builder::control) struct Dispatch {
-    pub(super) start: Block,
-    pub(super) end: Block,
-    /// Each gate, with whether an exit through it goes onward. They are sorted by their exits,
-    /// and so those from inner clauses come first.
-    pub(super) gates: Vec<(Block, Entrance, bool)>,
-    /// What each edge of `end` is for, with `None` for the way onward.
-    pub(super) ways: Vec<Option<Exit>>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Entrance {
-    For(Exit),
-    /// The way onward from the dispatch with this index.
-    Onward(usize),
-}
-
-impl Dispatch {
-    /// The gates by which control may have come in, if it leaves by `way`.
-    pub(super) fn gates_for(&self, way: Option<Exit>) -> impl Iterator<Item = (Block, Entrance)> {
-        let with_exit = |exit: Option<Exit>| {
-            let rest = &self.gates[self.gates.partition_point(|it| it.1.exit() < exit)..];
-            &rest[..rest.partition_point(|it| it.1.exit() == exit)]
-        };
-        let (own, inner) = match way {
-            None => (&self.gates[..], &[][..]),
-            Some(Exit::Normal | Exit::Throw) => (with_exit(way), &[][..]),
-            Some(_) => (with_exit(way), with_exit(None)),
-        };
-        let gates = own.iter().chain(inner);
-        (gates.filter(move |gate| way.is_some() || gate.2)).map(|gate| (gate.0, gate.1))
-    }
-}
-
-impl Entrance {
-    pub(super) fn exit(self) -> Option<Exit> {
-        match self {
-            Self::For(exit) => Some(exit),
-            Self::Onward(_) => None,
-        }
-    }
-}
+use crate::draft::{Draft, Incoming, Suspects};
+use crate::ir::{Block, Skeleton};
 
 /// The dispatch whose cleanup code is being searched for a way back to its start, if any.
 type Within = Option<usize>;
@@ -73,14 +29,13 @@ enum Goal {
 }
 
 /// What every search of one function goes by.
-struct Graph<'a, D: Dialect> {
-    function: &'a Function<D>,
-    dispatches: &'a [Dispatch],
-    dispatch_at: HashMap<Block, usize>,
+struct Graph<'a> {
+    function: &'a Skeleton,
+    dispatches: Dispatches,
 }
 
-struct Search<'a, D: Dialect> {
-    graph: &'a Graph<'a, D>,
+struct Search<'a> {
+    graph: &'a Graph<'a>,
     /// If a path may pass through a block, the block from whose top the search goes on.
     pass: &'a dyn Fn(Block) -> Option<Block>,
     /// The goals that are known to lead back to the entry.
@@ -97,20 +52,16 @@ struct Search<'a, D: Dialect> {
 
 impl Control {
     /// Drops the reads that are undefined only on paths that no run can take.
-    pub(in crate::builder) fn drop_impossible_reads<D: Dialect>(
+    pub(in crate::builder) fn drop_impossible_reads(
         &self,
-        draft: &Draft<D>,
+        draft: &Draft<'_>,
         reads: &mut Suspects,
     ) {
         let (function, dispatches) = (draft.function(), &self.dispatches[..]);
         if dispatches.is_empty() {
             return;
         }
-        let graph = Graph {
-            function,
-            dispatches,
-            dispatch_at: dispatches.iter().map(|it| it.end).zip(0..).collect(),
-        };
+        let graph = Graph { function, dispatches: Dispatches::new(dispatches) };
         // A skip is right only from a block that some run can get to.
         let levels = Levels::new(function, dispatches);
         let if_reachable = |block| draft.is_reachable(block).then_some(block);
@@ -135,8 +86,8 @@ impl Control {
     }
 }
 
-impl<'a, D: Dialect> Search<'a, D> {
-    fn new(graph: &'a Graph<'a, D>, pass: &'a dyn Fn(Block) -> Option<Block>) -> Self {
+impl<'a> Search<'a> {
+    fn new(graph: &'a Graph<'a>, pass: &'a dyn Fn(Block) -> Option<Block>) -> Self {
         Self {
             graph,
             pass,
@@ -154,8 +105,9 @@ impl<'a, D: Dialect> Search<'a, D> {
     ///
     /// What a search that fails has seen leads nowhere, so the next one need not see it again.
     fn finds(&mut self, from: Block) -> bool {
-        let dispatches = self.graph.dispatches;
-        (self.current, self.has_arrived) = (None, false);
+        let dispatches = &self.graph.dispatches.all;
+        self.current = None;
+        self.has_arrived = false;
         self.pursue(Goal::Block(from, None));
         while !self.has_arrived {
             let Some(goal) = self.goals.pop() else {
@@ -167,9 +119,9 @@ impl<'a, D: Dialect> Search<'a, D> {
                     self.passable.insert(index);
                     self.goals.extend(self.waiting.remove(&index).unwrap_or_default());
                 }
-                Goal::Block(block, within) => self.go_to_predecessors(block, within),
+                Goal::Block(block, within) => self.step_back(Point::Block(block), within),
                 Goal::Gates(index, way, within) if self.passable.contains(&index) => {
-                    self.go_to_gates(index, way, within);
+                    self.step_back(Point::Cleanup(index, way), within);
                 }
                 Goal::Gates(index, ..) => {
                     self.waiting.entry(index).or_default().push(goal);
@@ -185,28 +137,20 @@ impl<'a, D: Dialect> Search<'a, D> {
         true
     }
 
-    fn go_to_predecessors(&mut self, block: Block, within: Within) {
-        let graph = self.graph;
-        for edge in graph.function.incoming(block) {
-            let source = graph.function.source(edge);
-            match graph.dispatch_at.get(&source) {
-                Some(&index) => {
-                    let position = edge.index - graph.function.outgoing(source)[0].index;
-                    let way = graph.dispatches[index].ways[position as usize];
-                    self.pursue(Goal::Gates(index, way, within));
-                }
-                None => self.go_through(source, within),
-            }
-        }
-    }
-
-    fn go_to_gates(&mut self, index: usize, way: Option<Exit>, within: Within) {
-        for (block, entrance) in self.graph.dispatches[index].gates_for(way) {
-            match entrance {
-                Entrance::For(_) => self.go_through(block, within),
-                Entrance::Onward(inner) => self.pursue(Goal::Gates(inner, way, within)),
-            }
-        }
+    fn step_back(&mut self, point: Point, within: Within) {
+        let Graph { function, dispatches } = self.graph;
+        let incoming = |block| {
+            function.incoming(block).map(|edge| {
+                let source = function.source(edge);
+                // This is the position if the source is a dispatch, whose edges were made together.
+                let position = edge.index.wrapping_sub(function.outgoing(source)[0].index) as usize;
+                Incoming { source, position, branch: None }
+            })
+        };
+        dispatches.step_back(point, incoming, |_, earlier| match earlier {
+            Point::Block(block) => self.go_through(block, within),
+            Point::Cleanup(index, way) => self.pursue(Goal::Gates(index, way, within)),
+        });
     }
 
     fn go_through(&mut self, block: Block, within: Within) {

@@ -12,7 +12,7 @@ use cranelift_entity::EntityRef;
 use crate::builder::Control;
 use crate::draft::{Caller, Draft};
 use crate::ir::error::{Error, ErrorKind, show_location};
-use crate::ir::{Block, Dialect, Edge, Inst};
+use crate::ir::{Block, Edge, Inst};
 
 /// The instructions of one try with a `finally`.
 pub(in crate::builder::control) struct Extent {
@@ -35,20 +35,14 @@ impl Extent {
 impl Control {
     /// Checks that only gates lead out of each try that has a `finally`, and into that clause.
     /// Every reachable block must have its terminator.
-    pub(in crate::builder) fn check_stray_edges<D: Dialect>(
-        &self,
-        draft: &Draft<D>,
-    ) -> Result<(), Error> {
-        match self.extents.is_empty() {
-            true => Ok(()),
-            false => Strays(draft).check(&self.extents),
-        }
+    pub(in crate::builder) fn check_stray_edges(&self, draft: &Draft<'_>) -> Result<(), Error> {
+        if self.extents.is_empty() { Ok(()) } else { Strays(draft).check(&self.extents) }
     }
 }
 
-struct Strays<'a, D: Dialect>(&'a Draft<D>);
+struct Strays<'a>(&'a Draft<'a>);
 
-impl<D: Dialect> Strays<'_, D> {
+impl Strays<'_> {
     fn check(&self, extents: &[Extent]) -> Result<(), Error> {
         let blocks = self.0.function().all_blocks();
         let (mut by_first, mut by_last): (BTreeMap<_, _>, BTreeMap<_, _>) = blocks

@@ -8,46 +8,23 @@ use alloc::{collections::VecDeque, sync::Arc, vec, vec::Vec};
 
 use hashbrown::HashMap;
 
-use super::Exit;
-use super::paths::{Dispatch, Entrance};
+use super::steps::{Dispatch, Dispatches, Leg, Point};
 use crate::builder::Control;
 use crate::draft::Outline;
 use crate::ir::Block;
-use crate::ir::error::{BranchTaken, Route, Witness};
+use crate::ir::error::{Route, Witness};
 
 struct Paths {
     outline: Outline,
-    dispatches: Vec<Dispatch>,
-    dispatch_at: HashMap<Block, usize>,
+    dispatches: Dispatches,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Place {
-    /// The top of a block.
-    Block(Block),
-    /// The top of a dispatch's cleanup code, for control that is going to leave by this way.
-    Cleanup(usize, Option<Exit>),
-}
-
-/// What lies between one place and the next.
-#[derive(Clone, Copy)]
-enum Leg {
-    /// A block, and the choice at its end.
-    Block(Block, Option<BranchTaken>),
-    /// A dispatch's cleanup code, and then the gate of the next clause out, if the way leads there.
-    Cleanup(usize, Option<Block>),
-}
-
-/// Each place that a search has found, with the way from there towards where it began.
-type Trail = HashMap<Place, Option<(Leg, Place)>>;
+/// Each point that a search has found, with the way from there towards where it began.
+type Trail = HashMap<Point, Option<(Leg, Point)>>;
 
 impl Control {
     pub(in crate::builder) fn witness(&self, outline: Outline) -> Arc<dyn Witness> {
-        Arc::new(Paths {
-            outline,
-            dispatch_at: self.dispatches.iter().map(|it| it.end).zip(0..).collect(),
-            dispatches: self.dispatches.clone(),
-        })
+        Arc::new(Paths { outline, dispatches: Dispatches::new(&self.dispatches) })
     }
 }
 
@@ -60,47 +37,23 @@ impl Paths {
         is_content: bool,
         mut may_pass: impl FnMut(Leg) -> bool,
     ) -> Trail {
-        let mut trail = Trail::from([(Place::Block(to), None)]);
-        let mut queue = VecDeque::from([Place::Block(to)]);
-        while let Some(place) = queue.pop_front() {
-            if place == Place::Block(from) {
+        let mut trail = Trail::from([(Point::Block(to), None)]);
+        let mut queue = VecDeque::from([Point::Block(to)]);
+        while let Some(point) = queue.pop_front() {
+            if point == Point::Block(from) {
                 if is_content {
                     break;
                 }
                 continue;
             }
-            self.visit_earlier(place, |leg, earlier| {
-                if may_pass(leg) && trail.try_insert(earlier, Some((leg, place))).is_ok() {
+            let incoming = |block| self.outline.incoming(block).iter().copied();
+            self.dispatches.step_back(point, incoming, |leg, earlier| {
+                if may_pass(leg) && trail.try_insert(earlier, Some((leg, point))).is_ok() {
                     queue.push_back(earlier);
                 }
             });
         }
         trail
-    }
-
-    fn visit_earlier(&self, place: Place, mut visit: impl FnMut(Leg, Place)) {
-        match place {
-            Place::Block(block) => {
-                for step in self.outline.incoming(block) {
-                    let Some(&index) = self.dispatch_at.get(&step.source) else {
-                        visit(Leg::Block(step.source, step.branch), Place::Block(step.source));
-                        continue;
-                    };
-                    let way = self.dispatches[index].ways[step.position];
-                    visit(Leg::Cleanup(index, None), Place::Cleanup(index, way));
-                }
-            }
-            Place::Cleanup(index, way) => {
-                for (gate, entrance) in self.dispatches[index].gates_for(way) {
-                    match entrance {
-                        Entrance::For(_) => visit(Leg::Block(gate, None), Place::Block(gate)),
-                        Entrance::Onward(inner) => {
-                            visit(Leg::Cleanup(inner, Some(gate)), Place::Cleanup(inner, way));
-                        }
-                    }
-                }
-            }
-        }
     }
 
     /// The legs of a path between the tops of two blocks that does not write `variable`.
@@ -114,7 +67,7 @@ impl Paths {
             Leg::Block(block, _) => !self.outline.writes(variable, block),
             Leg::Cleanup(index, _) => matches!(cleanups.get(index), Some(Some(_))),
         });
-        let first = *trail.get(&Place::Block(ends[0]))?;
+        let first = *trail.get(&Point::Block(ends[0]))?;
         let legs = core::iter::successors(first, |(_, next)| trail[next]);
         Some(legs.map(|(leg, _)| leg).collect())
     }
@@ -136,7 +89,7 @@ impl Paths {
 impl Witness for Paths {
     fn route(&self, variable: usize, to: Block) -> Route {
         let mut cleanups = Vec::new();
-        for &Dispatch { start, end, .. } in &self.dispatches {
+        for &Dispatch { start, end, .. } in &self.dispatches.all {
             let legs = self.clear_legs(variable, [start, end], &cleanups);
             cleanups.push(legs.filter(|_| !self.outline.writes(variable, end)));
         }
@@ -150,7 +103,7 @@ impl Witness for Paths {
                     route.branches.extend(branch);
                 }
                 Leg::Cleanup(index, gate) => {
-                    let after = gate.into_iter().chain([self.dispatches[index].end]);
+                    let after = gate.into_iter().chain([self.dispatches.all[index].end]);
                     pending.extend(after.map(|block| Leg::Block(block, None)));
                     pending.extend(cleanups[index].iter().flatten().rev());
                 }
@@ -161,7 +114,7 @@ impl Witness for Paths {
 
     fn may_be_written(&self, variable: usize, to: Block) -> bool {
         let mut cleanups = Vec::new();
-        for &Dispatch { start, end, .. } in &self.dispatches {
+        for &Dispatch { start, end, .. } in &self.dispatches.all {
             let writes_at_end = self.outline.writes(variable, end);
             cleanups.push(writes_at_end || self.has_write(variable, [start, end], &cleanups));
         }

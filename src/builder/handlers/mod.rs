@@ -1,39 +1,40 @@
 //! Where an instruction that throws goes.
 //!
-//! Handlers form a stack. A try region pushes its own, and so does a *stretch*: the code from one
+//! Handlers form a stack. A try region pushes its own, and so does a *handler range*: the code from one
 //! call of `set_handlers` to the next.
+
+mod params;
 
 use alloc::{format, vec::Vec};
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use super::Builder;
-use crate::draft::{Detours, Draft, Handler, Purpose};
+use super::{Body, Builder};
+use crate::budgets::INHERITED_HANDLERS;
+use crate::draft::{Draft, Handler, Purpose, SlowFlags};
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Label, StoredKind, Value, Values};
+use crate::ir::{Block, Dialect, Label, StoredKind, Ty, Value, Values};
 use crate::verify::rules;
 
 /// Handlers in the order that they are tried.
-pub(super) type HandlerList<Type> = SmallVec<[Handler<Type>; 2]>;
+pub(super) type HandlerList = SmallVec<[Handler; 2]>;
 
-/// A try region copies this many outer handlers at most. Past that it catches all and throws again,
-/// or else the edges of a deep nest would be quadratic in number.
-const MOST_INHERITED: usize = 64;
-
-pub(super) struct Handlers<Type> {
-    levels: Vec<Level<Type>>,
-    /// How many of the levels are stretches.
-    stretch_count: usize,
-    /// How often the stretches that have ended have named each block.
+pub(super) struct Handlers {
+    levels: Vec<Level>,
+    /// How many of the levels are handler ranges.
+    range_count: usize,
+    /// How often the handler ranges that have ended have named each block.
     mentions: SecondaryMap<Block, u32>,
-    has_had_stretch: bool,
+    has_had_range: bool,
+    /// The blocks that have been named as handlers, with repeats.
+    named_so_far: Vec<Block>,
 }
 
-struct Level<Type> {
+struct Level {
     /// All the handlers that apply within it.
-    active: HandlerList<Type>,
-    /// The blocks that a stretch was given. A try region has none.
+    active: HandlerList,
+    /// The blocks that a handler range was given. A try region has none.
     named: SmallVec<[Block; 2]>,
 }
 
@@ -74,25 +75,29 @@ impl<D: Dialect> Builder<D> {
     /// ```
     #[track_caller]
     pub fn set_handlers(&mut self, handlers: impl IntoIterator<Item = (Label<D::Type>, Block)>) {
-        let list = HandlerList::from_iter(handlers);
+        let mut intern = |label: Label<_>| label.map(|ty| self.terms().intern(ty));
+        let list = handlers.into_iter().map(|(label, block)| (intern(label), block)).collect();
         self.attempt(|b| b.body.handlers.set(&mut b.body.draft, list));
     }
 }
 
-impl<Type: Copy + Eq> Handlers<Type> {
+impl Handlers {
     pub(super) fn new() -> Self {
         Self {
             levels: Vec::new(),
-            stretch_count: 0,
+            range_count: 0,
             mentions: SecondaryMap::new(),
-            has_had_stretch: false,
+            has_had_range: false,
+            named_so_far: Vec::new(),
         }
     }
 
     pub(super) fn reset(&mut self) {
         self.levels.clear();
         self.mentions.clear();
-        (self.stretch_count, self.has_had_stretch) = (0, false);
+        self.range_count = 0;
+        self.has_had_range = false;
+        self.named_so_far.clear();
     }
 
     #[inline]
@@ -100,23 +105,23 @@ impl<Type: Copy + Eq> Handlers<Type> {
         !self.levels.is_empty()
     }
 
-    fn active(&self) -> &[Handler<Type>] {
+    fn active(&self) -> &[Handler] {
         self.levels.last().map_or(&[], |level| &level.active)
     }
 
     /// Whether a new try region should throw again what it does not catch. It cannot put off edges
     /// to the front-end's own blocks, since those may be rejected.
     pub(super) fn are_too_many_to_inherit(&self) -> bool {
-        self.active().len() > MOST_INHERITED && self.stretch_count == 0
+        self.active().len() > INHERITED_HANDLERS.get() && self.range_count == 0
     }
 
     /// Puts `list`, which is not empty, before the handlers that are active already.
-    pub(super) fn push<D: Dialect>(&mut self, draft: &mut Draft<D>, mut list: HandlerList<Type>) {
-        list.iter().for_each(|it| draft.mark_handler(it.1));
+    pub(super) fn push(&mut self, draft: &mut Draft<'_>, mut list: HandlerList) {
+        self.named_so_far.extend(list.iter().map(|it| it.1));
         if let Some(last) = list.iter().position(|it| it.0 == Label::CatchAll) {
             list.truncate(last + 1);
         } else {
-            let looked_at = list.len().min(MOST_INHERITED);
+            let looked_at = list.len().min(INHERITED_HANDLERS.get());
             for &outer in self.active() {
                 if list[..looked_at].iter().all(|it| it.0 != outer.0) {
                     list.push(outer);
@@ -124,23 +129,19 @@ impl<Type: Copy + Eq> Handlers<Type> {
             }
         }
         self.levels.push(Level { active: list, named: SmallVec::new() });
-        draft.set_detour(Detours::OPS_WATCHED, true);
+        draft.set_flag(SlowFlags::WATCH_THROWS, true);
     }
 
-    /// Ends the innermost try region, and any stretch inside it.
-    pub(super) fn pop<D: Dialect>(&mut self, draft: &mut Draft<D>) {
-        self.end_stretch(draft);
+    /// Ends the innermost try region, and any handler range inside it.
+    pub(super) fn pop(&mut self, draft: &mut Draft<'_>) {
+        self.end_range(draft);
         self.levels.pop();
-        draft.set_detour(Detours::OPS_WATCHED, self.are_active());
+        draft.set_flag(SlowFlags::WATCH_THROWS, self.are_active());
     }
 
-    fn set<D: Dialect<Type = Type>>(
-        &mut self,
-        draft: &mut Draft<D>,
-        list: HandlerList<Type>,
-    ) -> Result<(), Error> {
+    fn set(&mut self, draft: &mut Draft<'_>, list: HandlerList) -> Result<(), Error> {
         if list.is_empty() {
-            self.end_stretch(draft);
+            self.end_range(draft);
             return Ok(());
         }
         for &(label, block) in &list {
@@ -154,35 +155,36 @@ impl<Type: Copy + Eq> Handlers<Type> {
         }
         draft.check_handlers(&list, exception_type(draft)?)?;
 
-        self.end_stretch(draft);
+        self.end_range(draft);
         let named = list.iter().map(|it| it.1).collect();
         self.push(draft, list);
         self.levels.last_mut().expect("it was just pushed").named = named;
-        (self.stretch_count, self.has_had_stretch) = (self.stretch_count + 1, true);
+        self.range_count += 1;
+        self.has_had_range = true;
         Ok(())
     }
 
-    fn end_stretch<D: Dialect>(&mut self, draft: &mut Draft<D>) {
-        if let Some(stretch) = self.levels.pop_if(|level| !level.named.is_empty()) {
-            self.stretch_count -= 1;
-            for block in stretch.named {
+    fn end_range(&mut self, draft: &mut Draft<'_>) {
+        if let Some(range) = self.levels.pop_if(|level| !level.named.is_empty()) {
+            self.range_count -= 1;
+            for block in range.named {
                 self.mentions[block] += 1;
                 draft.skip_edge(block);
             }
-            draft.set_detour(Detours::OPS_WATCHED, self.are_active());
+            draft.set_flag(SlowFlags::WATCH_THROWS, self.are_active());
         }
     }
 
-    /// Turns the front-end's count for `block`, in which each mention by a stretch is one edge, into
+    /// Turns the front-end's count for `block`, in which each mention by a handler range is one edge, into
     /// the draft's, which starts from the edges that there are.
     #[inline]
-    pub(super) fn adjust_count<D: Dialect>(
+    pub(super) fn adjust_count(
         &self,
-        draft: &Draft<D>,
+        draft: &Draft<'_>,
         block: Block,
         count: usize,
     ) -> Result<usize, Error> {
-        if !self.has_had_stretch {
+        if !self.has_had_range {
             return Ok(count);
         }
         let (function, mentions) = (draft.function(), self.mentions[block] as usize);
@@ -192,63 +194,66 @@ impl<Type: Copy + Eq> Handlers<Type> {
             Label::Catch(_) | Label::CatchAll => thrown += 1,
             Label::Plain | Label::Case(_) => so_far += 1,
         });
-        match so_far <= count {
-            true => Ok((count - mentions).saturating_add(thrown)),
-            false => Err(draft.too_many_edges(block, count, so_far)),
+        if so_far > count {
+            return Err(draft.too_many_edges(block, count, so_far));
         }
+        Ok((count - mentions).saturating_add(thrown))
     }
 
     /// Checks that the active handlers take an exception. Their edges may still break a use.
-    pub(super) fn check<D: Dialect<Type = Type>>(&self, draft: &Draft<D>) -> Result<(), Error> {
+    pub(super) fn check(&self, draft: &Draft<'_>) -> Result<(), Error> {
         draft.check_handlers(self.active(), exception_type(draft)?)
     }
 
     /// Checks that a throw will be accepted in a new block that only this one leads to.
-    pub(super) fn check_later_throw<D: Dialect<Type = Type>>(
-        &self,
-        draft: &mut Draft<D>,
-    ) -> Result<(), Error> {
+    pub(super) fn check_later_throw(&self, draft: &mut Draft<'_>) -> Result<(), Error> {
         self.check(draft)?;
         draft.check_late_handlers(self.active())
     }
+}
 
-    /// Appends an instruction that may throw, after [`check`](Self::check). `kind` is called once
+impl Body<'_> {
+    /// Appends an instruction that may throw, after [`Handlers::check`]. `kind` is called once
     /// nothing can fail.
-    pub(super) fn append<D: Dialect<Type = Type>>(
-        &self,
-        draft: &mut Draft<D>,
-        kind: impl FnOnce(&mut Draft<D>) -> StoredKind<D::Op, Type>,
+    pub(super) fn append_throwing(
+        &mut self,
+        kind: impl FnOnce(&mut Draft<'_>) -> StoredKind,
         operands: &[Value],
     ) -> Result<Values, Error> {
-        let ty = exception_type(draft)?;
-        draft.accept_handlers(self.active())?;
-        let kind = kind(draft);
-        Ok(draft.append_with_handlers(kind, operands, ty, self.active()))
+        let ty = exception_type(&self.draft)?;
+        self.accept_handlers()?;
+        let kind = kind(&mut self.draft);
+        Ok(self.draft.append_with_handlers(kind, operands, ty, self.handlers.active()))
     }
 
-    pub(super) fn throw<D: Dialect<Type = Type>>(
-        &self,
-        draft: &mut Draft<D>,
-        exception: Value,
-    ) -> Result<(), Error> {
-        let expected = exception_type(draft)?;
-        draft.check_open()?;
-        draft.check_use(exception, Purpose::Operand)?;
-        draft.check_stored(exception, expected, "a throw")?;
-        self.check(draft)?;
-        draft.accept_handlers(self.active())?;
-        draft.throw(exception, self.active());
+    pub(super) fn throw(&mut self, exception: Value) -> Result<(), Error> {
+        let expected = exception_type(&self.draft)?;
+        self.draft.check_open()?;
+        self.draft.check_use(exception, Purpose::Operand)?;
+        self.check_stored(exception, expected, &"a throw")?;
+        self.handlers.check(&self.draft)?;
+        self.accept_handlers()?;
+        self.draft.throw(exception, self.handlers.active());
         Ok(())
+    }
+
+    fn accept_handlers(&mut self) -> Result<(), Error> {
+        if self.is_at_loop_header() {
+            // The edges leave a new block, which must not be left behind by a fault.
+            self.draft.check_late_handlers(self.handlers.active())?;
+            self.open_past_header();
+        }
+        self.draft.accept_handlers(self.handlers.active())
     }
 }
 
-pub(super) fn exception_type<D: Dialect>(draft: &Draft<D>) -> Result<D::Type, Error> {
+pub(super) fn exception_type(draft: &Draft<'_>) -> Result<Ty, Error> {
     let advice = "implement `Dialect::exception_type` to throw and catch";
-    rules::exception_type(draft.dialect()).map_err(|error| error.note(advice))
+    rules::exception_type(draft.terms()).map_err(|error| error.note(advice))
 }
 
 /// Makes a block whose parameter is an exception of type `ty`.
-pub(super) fn make_handler<D: Dialect>(draft: &mut Draft<D>, name: &str, ty: D::Type) -> Block {
+pub(super) fn make_handler(draft: &mut Draft<'_>, name: &str, ty: Ty) -> Block {
     let block = draft.make_block(name);
     draft.add_unnamed_param(block, ty);
     block

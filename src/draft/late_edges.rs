@@ -1,17 +1,15 @@
-//! Edges that a structured construct needs out of turn: a late case, and a loop's way back.
-
-use alloc::vec::Vec;
+//! Edges that are made or checked out of turn: a further case of a switch, and a loop's way back.
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::Draft;
 use super::variables::PhiMaker;
+use super::{Draft, Provisional};
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Label};
+use crate::ir::{Block, Label};
 use crate::ssa::ids;
 
-impl<D: Dialect> Draft<D> {
+impl Draft<'_> {
     /// Goes back to `header`, and gives its switch an edge to a block that is not begun or sealed.
     pub(crate) fn add_case(&mut self, header: Block, key: i64, block: Block) {
         self.switch_to(header);
@@ -37,7 +35,7 @@ impl<D: Dialect> Draft<D> {
         header: Block,
         is_sure: bool,
     ) -> Result<(), Error> {
-        self.check_targets(core::iter::once(header.into()))?;
+        self.check_targets(core::iter::once(header.into()), &Provisional::new())?;
         if !self.is_checking || !self.dominance.has_uses() {
             return Ok(());
         }
@@ -66,34 +64,5 @@ impl<D: Dialect> Draft<D> {
         self.engine.switch_to(here);
         self.dominance.withdraw_edges();
         checked
-    }
-
-    /// Notes that `latch` only jumps back to its header, just after a conditional break.
-    pub(crate) fn note_empty_latch(&mut self, latch: Block) {
-        self.empty_latches.push(latch);
-    }
-
-    /// The latches that may be left out of the finished function.
-    pub(crate) fn empty_latches(&self) -> &[Block] {
-        &self.empty_latches
-    }
-
-    /// Only its latch may leave a loop's update, so the break before an empty one takes its place.
-    pub(super) fn skip_empty_latches(&mut self) {
-        let function = &mut self.function;
-        for latch in self.empty_latches.drain(..) {
-            let mut edges = function.incoming(latch);
-            let (Some(edge), None) = (edges.next(), edges.next()) else {
-                continue;
-            };
-            let back = function.outgoing(latch)[0];
-            let (header, args) = (function.target(back), Vec::from(function.args(back)));
-            let exit = function.merge(header).map(|it| it.block);
-            if (function.successors(function.source(edge))).any(|it| Some(it) == exit) {
-                function.discard_block(latch);
-                function.set_target(edge, header);
-                function.set_args(edge, &args);
-            }
-        }
     }
 }
