@@ -91,6 +91,44 @@ fn own_handlers_come_before_those_of_a_try_and_end_with_its_body() {
     assert!(labels.eq([Label::Catch(EVEN), Label::CatchAll]), "{function}");
 }
 
+/// Divides by zero after a nest of tries, whose innermost catch clause has replaced the handlers.
+#[test]
+fn handlers_that_a_catch_clause_sets_outlast_its_try() {
+    use basic::Op;
+
+    let nests: [&[bool]; 5] = [&[false], &[true], &[true, true], &[true, false], &[false, true]];
+    for (has_finally, sets_some) in nests.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let mut b = Builder::new(Basic, "f");
+        let n = b.param("n", basic::Type::Int);
+        let handlers @ [old, new] = [(); 2].map(|()| b.block(""));
+        handlers.into_iter().for_each(|it| b.seal_after(it, 1));
+        b.set_handlers([(Label::CatchAll, old)]);
+        let mut regions = Vec::new();
+        for &has_finally in has_finally {
+            let finally = has_finally.then_some(Clause::Finally);
+            let region = b.begin_try([Clause::CatchAll].into_iter().chain(finally));
+            b.op(Op::Div, [n, n]);
+            b.begin_catch(&region);
+            regions.push((region, has_finally));
+        }
+        b.set_handlers(sets_some.then_some((Label::CatchAll, new)));
+        for (region, has_finally) in regions.into_iter().rev() {
+            has_finally.then(|| b.begin_finally(&region));
+            b.end_try(region);
+        }
+        let quotient = b.op(Op::Div, [n, n]);
+        b.set_handlers([]);
+        b.ret([quotient]);
+        for (handler, code) in handlers.into_iter().zip(1..) {
+            b.switch_to(handler);
+            let code = b.op(Op::Int(code), []);
+            b.ret([code]);
+        }
+        let result = basic::run(&b.finish().unwrap(), &[Int(0)]).ok();
+        assert_eq!(result, sets_some.then(|| vec![Int(2)]), "{has_finally:?}");
+    }
+}
+
 #[track_caller]
 fn refuses<D: sealant::Dialect>(
     b: &mut Builder<D>,

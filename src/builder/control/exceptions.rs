@@ -22,7 +22,7 @@ pub(super) struct TryState {
 
 enum FinallyState {
     Absent,
-    Awaited,
+    Awaited { follows_catch: bool },
     Begun(Box<Cleanup>),
 }
 
@@ -142,7 +142,7 @@ impl Control {
         }
         let mut state = activate_handlers(body, &labels);
         if has_finally {
-            state.finally = FinallyState::Awaited;
+            state.finally = FinallyState::Awaited { follows_catch: !labels.is_empty() };
         }
         Ok(self.push_frame(&body.draft, exit, Construct::Try(state)))
     }
@@ -173,13 +173,13 @@ impl Control {
         if !state.catches.is_empty() {
             return Err(frame.misuse("has a handler to begin before its `finally`"));
         }
-        if !matches!(state.finally, FinallyState::Awaited) {
+        let FinallyState::Awaited { follows_catch } = state.finally else {
             return Err(frame.misuse("has no `Finally` clause left to begin"));
-        }
+        };
         let exit = frame.exit;
         self.check_keys(&mut body.draft)?;
         run_on_to(body, exit)?;
-        let cleanup = Box::new(self.begin_cleanup(body)?);
+        let cleanup = Box::new(self.begin_cleanup(body, follows_catch)?);
         state!(self.innermost(token)?, Try).finally = FinallyState::Begun(cleanup);
         self.in_cleanup.push(token.depth);
         Ok(())
@@ -191,7 +191,7 @@ impl Control {
         if !state.catches.is_empty() {
             return Err(frame.misuse("ends before a handler is begun; call `begin_catch`"));
         }
-        if matches!(state.finally, FinallyState::Awaited) {
+        if matches!(state.finally, FinallyState::Awaited { .. }) {
             return Err(frame.misuse("ends before its `finally` is begun; call `begin_finally`"));
         }
         if let FinallyState::Begun(cleanup) = &state.finally {

@@ -34,8 +34,10 @@ pub(super) struct Handlers {
 struct Level {
     /// All the handlers that apply within it.
     active: HandlerList,
-    /// The blocks that a handler range was given. A try region has none.
-    named: SmallVec<[Block; 2]>,
+    /// The handlers that a handler range was given. A try region has none.
+    given: HandlerList,
+    /// Whether `set_handlers` has been called directly within it, if only with an empty list.
+    has_seen_set: bool,
 }
 
 impl<D: Dialect> Builder<D> {
@@ -44,7 +46,8 @@ impl<D: Dialect> Builder<D> {
     ///
     /// Each call, [`throw`](Self::throw) and op that [may throw](Dialect::may_throw) gets an edge to
     /// each handler, in order, and then to those of any [try](Self::begin_try) around it. Handlers
-    /// that are set inside a try's body end with that.
+    /// that are set inside a try's body end with that, whereas those set in its other clauses go on.
+    /// A `finally` throws again at [`end_try`](Self::end_try), to the handlers that hold there.
     ///
     /// A handler is any unsealed block, begun or not. If it has a [parameter](Self::block_param),
     /// that receives the exception, and may have the type that the label catches. Like a phi, the
@@ -128,22 +131,32 @@ impl Handlers {
                 }
             }
         }
-        self.levels.push(Level { active: list, named: SmallVec::new() });
+        self.levels.push(Level { active: list, given: HandlerList::new(), has_seen_set: false });
         draft.set_flag(SlowFlags::WATCH_THROWS, true);
     }
 
     /// Ends the innermost try region, and any handler range inside it.
     pub(super) fn pop(&mut self, draft: &mut Draft<'_>) {
         self.end_range(draft);
-        self.levels.pop();
+        self.pop_level(draft);
+    }
+
+    /// Ends the innermost try region as if it had not been there: the last call of `set_handlers`
+    /// inside it takes effect outside it.
+    pub(super) fn pop_keeping_range(&mut self, draft: &mut Draft<'_>) {
+        let given = self.pop_range(draft);
+        if self.pop_level(draft).has_seen_set {
+            self.replace_range(draft, given);
+        }
+    }
+
+    fn pop_level(&mut self, draft: &mut Draft<'_>) -> Level {
+        let level = self.levels.pop().expect("each pop follows a push");
         draft.set_flag(SlowFlags::WATCH_THROWS, self.are_active());
+        level
     }
 
     fn set(&mut self, draft: &mut Draft<'_>, list: HandlerList) -> Result<(), Error> {
-        if list.is_empty() {
-            self.end_range(draft);
-            return Ok(());
-        }
         for &(label, block) in &list {
             draft.check_block(block)?;
             if matches!(label, Label::Plain | Label::Case(_)) {
@@ -153,26 +166,41 @@ impl Handlers {
                 return Err(Error::new(ErrorKind::Malformed, message));
             }
         }
-        draft.check_handlers(&list, exception_type(draft)?)?;
-
-        self.end_range(draft);
-        let named = list.iter().map(|it| it.1).collect();
-        self.push(draft, list);
-        self.levels.last_mut().expect("it was just pushed").named = named;
-        self.range_count += 1;
-        self.has_had_range = true;
+        if !list.is_empty() {
+            draft.check_handlers(&list, exception_type(draft)?)?;
+        }
+        self.replace_range(draft, list);
         Ok(())
     }
 
-    fn end_range(&mut self, draft: &mut Draft<'_>) {
-        if let Some(range) = self.levels.pop_if(|level| !level.named.is_empty()) {
-            self.range_count -= 1;
-            for block in range.named {
-                self.mentions[block] += 1;
-                draft.skip_edge(block);
-            }
-            draft.set_flag(SlowFlags::WATCH_THROWS, self.are_active());
+    /// Ends the innermost region's handler range, and begins another unless `list` is empty.
+    fn replace_range(&mut self, draft: &mut Draft<'_>, list: HandlerList) {
+        self.end_range(draft);
+        if let Some(region) = self.levels.last_mut() {
+            region.has_seen_set = true;
         }
+        if !list.is_empty() {
+            self.push(draft, list.clone());
+            self.levels.last_mut().expect("it was just pushed").given = list;
+            self.range_count += 1;
+            self.has_had_range = true;
+        }
+    }
+
+    fn end_range(&mut self, draft: &mut Draft<'_>) {
+        for (_, block) in self.pop_range(draft) {
+            self.mentions[block] += 1;
+            draft.skip_edge(block);
+        }
+    }
+
+    /// Takes the innermost region's handler range off the stack, and returns what it was given.
+    fn pop_range(&mut self, draft: &mut Draft<'_>) -> HandlerList {
+        if self.levels.last().is_none_or(|level| level.given.is_empty()) {
+            return HandlerList::new();
+        }
+        self.range_count -= 1;
+        self.pop_level(draft).given
     }
 
     /// Turns the front-end's count for `block`, in which each mention by a handler range is one edge, into

@@ -171,13 +171,20 @@ impl Control {
     }
 
     /// Leads the innermost clause's gates to a new block, and goes on there.
-    pub(super) fn begin_cleanup(&mut self, body: &mut Body<'_>) -> Result<Cleanup, Error> {
+    /// `follows_catch` says whether a catch clause ends here, rather than the try's body.
+    pub(super) fn begin_cleanup(
+        &mut self,
+        body: &mut Body<'_>,
+        follows_catch: bool,
+    ) -> Result<Cleanup, Error> {
         let Finally { mut gates, last_for, mut extent, pending, is_reachable, .. } =
             self.protecting.pop().expect("the try has a `finally`");
         let draft = &mut body.draft;
         extent.protected.end = draft.function().inst_bound();
-        if pending.exception.is_some() {
-            body.handlers.pop(draft);
+        match pending.exception {
+            Some(_) if follows_catch => body.handlers.pop_keeping_range(draft),
+            Some(_) => body.handlers.pop(draft),
+            None => {}
         }
         // A way that is never taken would make the code after the try look reachable.
         if is_reachable {
