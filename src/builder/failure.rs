@@ -4,7 +4,7 @@ use alloc::format;
 use core::panic::Location;
 
 use super::{Builder, Closures, Control};
-use crate::draft::{Draft, SlowFlags};
+use crate::draft::{Caller, Draft, SlowFlags};
 use crate::ir::Dialect;
 use crate::ir::error::{Error, ErrorKind};
 
@@ -58,7 +58,17 @@ impl<D: Dialect> Builder<D> {
         &mut self,
         call: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Option<T> {
-        self.body.draft.begin_call(Location::caller());
+        self.attempt_at(Location::caller(), call)
+    }
+
+    /// Like [`attempt`](Self::attempt), for the call at `line`.
+    #[inline(always)]
+    pub(super) fn attempt_at<T>(
+        &mut self,
+        line: Caller,
+        call: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Option<T> {
+        self.body.draft.begin_call(line);
         if self.body.draft.has_flag(SlowFlags::OF_ANY_CALL) {
             self.fail(None);
             return None;

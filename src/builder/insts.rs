@@ -3,6 +3,7 @@
 use core::panic::Location;
 
 use super::Builder;
+use crate::draft::{Caller, SlowFlags};
 use crate::ir::{Dialect, Signature, Value, Values};
 
 impl<D: Dialect> Builder<D> {
@@ -10,11 +11,22 @@ impl<D: Dialect> Builder<D> {
     #[inline(never)]
     #[track_caller]
     pub fn op(&mut self, op: D::Op, operands: impl AsRef<[Value]>) -> Value {
-        let operands = operands.as_ref();
-        match self.body.draft.fast_op(op, operands, Location::caller()) {
-            Ok(result) => result,
-            Err(op) => self.any_op(op, operands, Some(1)).map_or(Value::PLACEHOLDER, Values::first),
+        let (operands, line) = (operands.as_ref(), Location::caller());
+        if self.body.draft.has_flag(SlowFlags::WATCH_OPS)
+            && let Some(folds) = &self.fast_folds
+        {
+            return folds[operands.len().min(3)](self, op, operands, line);
         }
+        match self.body.draft.fast_op(op, operands, line) {
+            Ok(result) => result,
+            Err(op) => self.op_in_general(op, operands, line),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn op_in_general(&mut self, op: D::Op, operands: &[Value], line: Caller) -> Value {
+        self.any_op(op, operands, Some(1), line).map_or(Value::PLACEHOLDER, Values::first)
     }
 
     /// Appends an op with any number of results, and returns them.
@@ -41,7 +53,9 @@ impl<D: Dialect> Builder<D> {
     fn emit_slice(&mut self, op: D::Op, operands: &[Value]) -> Values {
         match self.body.draft.fast_emit(op, operands, Location::caller()) {
             Ok(results) => results,
-            Err(op) => self.any_op(op, operands, None).unwrap_or(Values::placeholders(0)),
+            Err(op) => self
+                .any_op(op, operands, None, Location::caller())
+                .unwrap_or(Values::placeholders(0)),
         }
     }
 
@@ -70,14 +84,20 @@ impl<D: Dialect> Builder<D> {
         op: D::Op,
         operands: impl AsRef<[Value]>,
     ) -> [Value; N] {
-        let mut results = self.any_op(op, operands.as_ref(), Some(N)).into_iter().flatten();
+        let results = self.any_op(op, operands.as_ref(), Some(N), Location::caller());
+        let mut results = results.into_iter().flatten();
         core::array::from_fn(|_| results.next().unwrap_or(Value::PLACEHOLDER))
     }
 
     #[inline(never)]
-    #[track_caller]
-    fn any_op(&mut self, op: D::Op, operands: &[Value], count: Option<usize>) -> Option<Values> {
-        self.attempt(|b| {
+    fn any_op(
+        &mut self,
+        op: D::Op,
+        operands: &[Value],
+        count: Option<usize>,
+        line: Caller,
+    ) -> Option<Values> {
+        self.attempt_at(line, |b| {
             let op = b.terms().add_op(op);
             b.body().new_op(op, operands, count)
         })

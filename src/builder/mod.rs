@@ -51,6 +51,7 @@ use body::{Body, BodyIn};
 use closures::Closures;
 use control::Control;
 use failure::Status;
+use folding::FastFolds;
 
 /// A hash table keeps no more capacity than this between functions, since clearing it would cost
 /// each small function as much as the largest.
@@ -89,6 +90,8 @@ pub struct Builder<D: Dialect> {
     body: BodyIn<Language<D>>,
     /// The bodies of the functions around the closure that is being built, from the outermost.
     enclosing: Vec<BodyIn<Language<D>>>,
+    /// Only `set_folding` can name these, so no other program compiles them.
+    fast_folds: Option<FastFolds<D>>,
     control: Control,
     closures: Closures,
     status: Status,
@@ -103,6 +106,7 @@ impl<D: Dialect> Builder<D> {
         let mut builder = Self {
             body: BodyIn::new(draft),
             enclosing: Vec::new(),
+            fast_folds: None,
             control: Control::new(),
             closures: Closures::new(),
             status: Status::new(),

@@ -11,7 +11,7 @@
 use core::hint::cold_path;
 
 use super::{Caller, Draft, DraftIn, Var};
-use crate::ir::{Block, Dialect, Label, Signature, StoredKind, Ty, Value, Values};
+use crate::ir::{Block, Dialect, Label, OpId, Signature, StoredKind, Ty, Value, Values};
 use crate::language::Language;
 
 /// The reasons why a call cannot take the fast path, all in one byte so that it tests them once.
@@ -31,7 +31,7 @@ impl SlowFlags {
     pub(crate) const WATCH_ALL: Self = Self(16);
     /// They want to see every call, and every op that may throw.
     pub(crate) const WATCH_THROWS: Self = Self(32);
-    /// They want to see every op and branch.
+    /// They want to see every branch, and every op that is pure or has one result.
     pub(crate) const WATCH_OPS: Self = Self(64);
 
     pub(super) const ENDED: Self = Self::TERMINATED.or(Self::LEFT);
@@ -84,9 +84,15 @@ impl<D: Dialect> DraftIn<Language<D>> {
             return Err(op);
         };
         let terms = &mut self.language.terms;
-        let (ty, kind) = (terms.intern(ty), StoredKind::Op(terms.add_op(op)));
-        let result = self.function.push_inst(kind, operands, &[ty], Some(line));
-        Ok(Value::of(result, self.function.owner()))
+        let (ty, op) = (terms.intern(ty), terms.add_op(op));
+        Ok(self.push_op(op, operands, ty, line))
+    }
+
+    /// Appends a checked op whose one result has type `ty`.
+    #[inline(always)]
+    pub(crate) fn push_op(&mut self, op: OpId, operands: &[Value], ty: Ty, line: Caller) -> Value {
+        let result = self.function.push_inst(StoredKind::Op(op), operands, &[ty], Some(line));
+        Value::of(result, self.function.owner())
     }
 
     /// Like [`fast_op`](Self::fast_op), for an op with any number of results.
@@ -97,7 +103,14 @@ impl<D: Dialect> DraftIn<Language<D>> {
         operands: &[Value],
         line: Caller,
     ) -> Result<Values, D::Op> {
-        if self.fast_check(&op, operands, SlowFlags::OF_OPS).is_none() {
+        let Some(count) = self.fast_check(&op, operands, SlowFlags::OF_CHANGES).map(<[_]>::len)
+        else {
+            return Err(op);
+        };
+        // A store or the like is of no interest to those who watch ops.
+        if self.has_flag(SlowFlags::WATCH_OPS)
+            && (count == 1 || self.language.terms.dialect().is_pure(&op))
+        {
             return Err(op);
         }
         let Language { terms, result_types, .. } = &mut self.language;

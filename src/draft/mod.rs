@@ -249,6 +249,12 @@ impl<L: ?Sized> DraftIn<L> {
         self.block(self.engine.current_block())
     }
 
+    /// Like [`resolve`](Draft::resolve) before the end, without shortening the way for next time.
+    #[inline]
+    pub(crate) fn peek_resolved(&self, value: Value) -> Value {
+        self.value(self.engine.peek_resolved(value.into()))
+    }
+
     #[inline(always)]
     fn value(&self, id: ids::Value) -> Value {
         Value::of(id.0, self.function.owner())

@@ -98,6 +98,12 @@ impl Draft<'_> {
         accepted.map_err(|usage| self.broken(usage, targets))
     }
 
+    /// Notes that `value` is available in the current block, whatever edges follow.
+    #[inline]
+    pub(crate) fn note_available(&mut self, value: Value) {
+        self.function.set_seen_in(value, self.current());
+    }
+
     /// Whether `above` dominates the current block whatever edges follow.
     pub(crate) fn surely_dominates(&mut self, above: Block) -> bool {
         let below = self.engine.current_block();

@@ -302,11 +302,6 @@ impl Draft<'_> {
         self.value(resolved)
     }
 
-    /// Like [`resolve`](Self::resolve) before the end, without shortening the way for next time.
-    pub(crate) fn peek_resolved(&self, value: Value) -> Value {
-        self.value(self.engine.peek_resolved(value.into()))
-    }
-
     /// Lends the language, with the function and a way to [resolve](Self::peek_resolved) its values.
     #[inline(always)]
     pub(crate) fn consult<T>(

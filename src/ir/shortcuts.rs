@@ -1,5 +1,7 @@
 //! Quick answers for the readers that ask them of every function or value.
 
+use cranelift_entity::EntityRef;
+
 use super::skeleton::Source;
 use super::{Block, Inst, OpId, Skeleton, Span, StoredKind, Value};
 
@@ -36,13 +38,18 @@ impl Skeleton {
     /// The op whose only result is `value`, apart from an exception, and its instruction.
     #[inline]
     pub(crate) fn defining_op(&self, value: Value) -> Option<(OpId, Inst)> {
-        let data = &self.values[self.resolve(value)];
-        let inst = data.is(Source::Result).then(|| self.handle(data.detail as usize))?;
+        let data = &self.values[value];
+        let inst = data.is(Source::Result).then(|| Inst::new(data.detail as usize))?;
         let StoredKind::Op(op) = self.stored_kind(inst) else {
             return None;
         };
-        let mut results = self.normal_results(inst);
-        (results.len() == 1 && results.next() == Some(self.resolve(value))).then_some((op, inst))
+        // An instruction's results are consecutive.
+        let is_result = |index: usize| {
+            let other = self.values.items().get(index);
+            other.is_some_and(|it| (it.detail == data.detail) & it.is(Source::Result))
+        };
+        let is_only = !is_result(value.index() + 1) || self.normal_results(inst).len() == 1;
+        (self.insts[inst].first_result == value.index && is_only).then_some((op, inst))
     }
 
     /// Visits the operands and arguments that `block` uses, a list at a time.

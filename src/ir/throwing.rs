@@ -16,6 +16,17 @@ impl Skeleton {
         self.view(inst).exception()
     }
 
+    /// The block from which on the results of `inst` exist, if the function has it. An op with
+    /// handlers has done its work only on the normal way on.
+    #[inline(always)]
+    pub(crate) fn home_of_results(&self, inst: Inst) -> Option<Block> {
+        let block = self.insts.get(inst)?.block;
+        match self.edges_of(inst) {
+            [] => self.block_in(block),
+            [normal, ..] => Some(self.target(*normal)),
+        }
+    }
+
     /// The first edge of the placed terminator that yields `value` if it does not throw.
     pub(crate) fn normal_edge(&self, value: Value) -> Option<Edge> {
         let data = &self.values[value];

@@ -1,7 +1,7 @@
 //! A dialect's [`Fold`], on the numbers of ops.
 
 use alloc::vec::Vec;
-use core::hash::BuildHasher;
+use core::hash::{BuildHasher, Hash, Hasher};
 
 use hashbrown::DefaultHashBuilder;
 
@@ -27,7 +27,7 @@ pub(crate) trait AnyFold {
         reliances: &mut Vec<(Value, Ty)>,
     ) -> Option<Replacement>;
     fn is_pure(&self, op: OpId) -> bool;
-    fn hash(&self, op: OpId, hasher: &DefaultHashBuilder) -> u64;
+    fn hash(&self, hasher: &DefaultHashBuilder, op: OpId, operands: &[Value]) -> u64;
     fn are_equal(&self, a: OpId, b: OpId) -> bool;
     fn as_condition(&self, op: OpId) -> Option<bool>;
     fn as_selector(&self, op: OpId) -> Option<i64>;
@@ -64,8 +64,8 @@ impl<D: Fold> AnyFold for Language<D> {
         self.terms.dialect().is_pure(self.terms.op(op))
     }
 
-    fn hash(&self, op: OpId, hasher: &DefaultHashBuilder) -> u64 {
-        hasher.hash_one(self.terms.op(op))
+    fn hash(&self, hasher: &DefaultHashBuilder, op: OpId, operands: &[Value]) -> u64 {
+        hash_op(hasher, self.terms.op(op), operands)
     }
 
     fn are_equal(&self, a: OpId, b: OpId) -> bool {
@@ -79,4 +79,13 @@ impl<D: Fold> AnyFold for Language<D> {
     fn as_selector(&self, op: OpId) -> Option<i64> {
         self.terms.dialect().as_selector(self.terms.op(op))
     }
+}
+
+/// Equal ops with the same operands have the same hash.
+#[inline(always)]
+pub(crate) fn hash_op(hasher: &DefaultHashBuilder, op: &impl Hash, operands: &[Value]) -> u64 {
+    let mut hasher = hasher.build_hasher();
+    op.hash(&mut hasher);
+    operands.iter().for_each(|it| hasher.write_u32(it.index));
+    hasher.finish()
 }

@@ -12,7 +12,7 @@ use alloc::{boxed::Box, string::String, vec::Vec};
 use crate::ir::{AnyTerms, Dialect, OpId, Terms, Ty};
 use crate::types::infer::Solver;
 
-pub(crate) use fold::{AnyFold, Replacement};
+pub(crate) use fold::{AnyFold, Replacement, hash_op};
 pub(crate) use lattice::AnyLattice;
 
 /// The questions that any builder has for its dialect.

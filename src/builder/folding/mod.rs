@@ -1,6 +1,7 @@
 //! Replacing an op by what the dialect folds it to, or by an equal op that is sure to dominate it.
 
 mod branches;
+mod fast;
 mod sharing;
 
 use alloc::{boxed::Box, vec::Vec};
@@ -15,6 +16,8 @@ use crate::language::Replacement;
 use crate::types::Fold;
 
 pub(super) use branches::{Constant, FoldedBranches, FoldedJump};
+
+pub(super) use fast::FastFolds;
 
 use sharing::Sharing;
 
@@ -88,6 +91,7 @@ impl<D: Fold> Builder<D> {
     /// ```
     pub fn set_folding(&mut self, on: bool) {
         self.body.draft.language_mut().offer_folding();
+        self.fast_folds = Some(fast::fast_folds());
         self.body().set_folding(on);
     }
 
@@ -130,8 +134,14 @@ impl Body<'_> {
         {
             return Ok(Some(Values::new(value.index, 1, self.draft.function().owner())));
         }
-        let folding = self.folding.as_mut().expect("folding is on");
-        Ok(folding.sharing.find_equal(&mut self.draft, op, operands))
+        let sharing = &mut self.folding.as_mut().expect("folding is on").sharing;
+        let next = self.draft.function().inst_bound();
+        let rules = self.draft.language_mut().folding();
+        if !rules.is_pure(op) || sharing.is_first_user(operands, next) {
+            return Ok(None);
+        }
+        let hash = rules.hash(sharing.hasher(), op, operands);
+        Ok(sharing.find_equal(&mut self.draft, hash, op, operands))
     }
 
     /// What the dialect puts in place of an op whose result has type `ty`.

@@ -1,20 +1,23 @@
 //! Finding an earlier copy of a pure op that is sure to dominate the current block.
 
-use core::hash::BuildHasher;
-
+use cranelift_entity::EntityRef;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use crate::budgets::SHARING_CANDIDATES;
 use crate::builder::LARGEST_REUSED_TABLE;
 use crate::draft::Draft;
-use crate::ir::{Inst, OpId, StoredKind, Value, Values};
+use crate::ir::{Inst, Link, OpId, StoredKind, Value, Values};
+use crate::table::Table;
 
 /// The capacity for equal ops: the first, and the [latest few](SHARING_CANDIDATES).
 const CANDIDATES: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Sharing {
-    /// The pure ops, by a hash of the op and its operands.
+    /// For each value, the first pure op that had it as its newest operand. Most values have only
+    /// one user, so this spares most ops their hash.
+    first_users: Table<Value, Link<Inst>>,
+    /// The other pure ops, by a hash of the op and its operands.
     by_hash: HashTable<Candidates>,
     hasher: DefaultHashBuilder,
 }
@@ -41,37 +44,59 @@ impl Candidates {
 
 impl Sharing {
     pub(super) fn reset(&mut self) {
+        self.first_users.clear();
         self.by_hash.clear();
         self.by_hash.shrink_to(LARGEST_REUSED_TABLE, |it| it.hash);
     }
 
-    /// The results of an earlier copy of an op that has just been checked. If the op is pure and
-    /// there is none, the next instruction is offered to later ones.
+    #[inline(always)]
+    pub(super) fn hasher(&self) -> &DefaultHashBuilder {
+        &self.hasher
+    }
+
+    /// Whether the pure op that is to become `next` is the first to have its newest operand as such.
+    /// No earlier op can then equal it, and it is remembered without a hash.
+    #[inline(always)]
+    pub(super) fn is_first_user(&mut self, operands: &[Value], next: usize) -> bool {
+        let Some(newest) = newest(operands) else {
+            return false;
+        };
+        let is_first = !self.first_user(newest).is_some();
+        if is_first {
+            self.first_users.set_or_extend(newest, Inst::new(next).into(), Link::NONE);
+        }
+        is_first
+    }
+
+    #[inline(always)]
+    fn first_user(&self, newest: Value) -> Link<Inst> {
+        self.first_users.get(newest).copied().unwrap_or(Link::NONE)
+    }
+
+    /// The results of an earlier copy of a pure op that has just been checked, and that is no
+    /// [first user](Self::is_first_user). If there is none, the next instruction is offered to later
+    /// ones.
     pub(super) fn find_equal(
         &mut self,
         draft: &mut Draft<'_>,
+        hash: u64,
         op: OpId,
         operands: &[Value],
     ) -> Option<Values> {
-        let rules = draft.language_mut().folding();
-        if !rules.is_pure(op) {
-            return None;
+        if let Some(first) = newest(operands).and_then(|it| self.first_user(it).get())
+            && is_equal(draft, first, op, operands)
+            && is_available(draft, first)
+        {
+            return Some(share(draft, first));
         }
-        let hash = self.hasher.hash_one((rules.hash(op, &self.hasher), operands));
         let entry = self.by_hash.entry(hash, |it| it.hash == hash, |it| it.hash);
         let candidates =
             entry.or_insert(Candidates { hash, insts: [0; CANDIDATES], count: 0 }).into_mut();
         for &index in candidates.insts[..candidates.count.into()].iter().rev() {
-            let inst = draft.function().handle(index as usize);
-            if !is_equal(draft, inst, op, operands) {
-                continue;
-            }
-            // An op with handlers has done its work only on the normal way on.
-            let function = draft.function();
-            let normal = function.edges_of(inst).first();
-            let block = normal.map_or(function.inst_block(inst), |&it| function.target(it));
-            if draft.surely_dominates(block) {
-                return Some(draft.function().normal_results(inst));
+            // These are all but sure to be equal, so the other test comes first.
+            let inst = Inst::new(index as usize);
+            if is_available(draft, inst) && is_equal(draft, inst, op, operands) {
+                return Some(share(draft, inst));
             }
         }
         candidates.push(draft.next_inst());
@@ -79,21 +104,48 @@ impl Sharing {
     }
 }
 
+#[inline(always)]
+fn newest(operands: &[Value]) -> Option<Value> {
+    operands.iter().map(|it| it.index()).max().map(Value::new)
+}
+
+/// Whether the results of `inst` are sure to be available in the current block.
+#[inline(always)]
+fn is_available(draft: &mut Draft<'_>, inst: Inst) -> bool {
+    let home = draft.function().home_of_results(inst);
+    home.is_some_and(|home| home.index == draft.current().index || draft.surely_dominates(home))
+}
+
 /// Whether `inst` is the op that has just been checked. If the call that offered it was rejected, it
 /// may be anything or nothing.
-#[inline]
+#[inline(always)]
 fn is_equal(draft: &mut Draft<'_>, inst: Inst, op: OpId, operands: &[Value]) -> bool {
     let function = draft.function();
-    if !function.made(inst) {
+    if inst.index() >= function.inst_bound() {
         return false;
     }
-    let view = function.view(inst);
-    let resolved = view.operands.iter().map(|&it| draft.peek_resolved(it));
-    let types = view.normal_results().map(|it| function.type_of(it));
-    let StoredKind::Op(other) = view.kind else {
+    let (StoredKind::Op(other), others) = (function.stored_kind(inst), function.operands_of(inst))
+    else {
         return false;
     };
-    resolved.eq(operands.iter().copied())
-        && types.eq(draft.result_types().iter().copied())
+    let is_same = |(&a, &b): (&Value, &Value)| a.index == b.index || draft.peek_resolved(a) == b;
+    others.len() == operands.len()
+        && others.iter().zip(operands).all(is_same)
         && draft.language_mut().folding().are_equal(other, op)
+        && {
+            let function = draft.function();
+            let types = function.normal_results(inst).map(|it| function.type_of(it));
+            types.eq(draft.result_types().iter().copied())
+        }
+}
+
+/// Hands out the results of `inst`, whose uses here then need no further check.
+#[inline(always)]
+fn share(draft: &mut Draft<'_>, inst: Inst) -> Values {
+    let results = draft.function().normal_results(inst);
+    // The results of an op with handlers cease to exist if another edge enters its normal way on.
+    if !draft.function().is_terminator(inst) {
+        results.clone().for_each(|it| draft.note_available(it));
+    }
+    results
 }

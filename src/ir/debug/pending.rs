@@ -1,8 +1,11 @@
 //! The marks of a function that is being built, which wait for the instructions that follow them.
 
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
+use core::iter::successors;
 
-use super::{Anchor, MarkList, SourceVar};
+use cranelift_entity::EntityRef;
+
+use super::{Anchor, SourceVar};
 use crate::ir::{Block, Inst, Link, Skeleton, Value};
 
 #[derive(Clone, Default)]
@@ -81,23 +84,40 @@ impl Skeleton {
 
     /// Anchors the marks that wait. Those that no instruction follows are dropped.
     pub(crate) fn anchor_pending_marks(&mut self) {
-        let mut pending = core::mem::take(&mut self.debug_mut().pending);
-        (pending.marks).sort_by_key(|it| (it.block.raw(), it.inst_count, it.is_write));
-        for marks in pending.marks.chunk_by(|a, b| a.block == b.block) {
-            let block = self.handle(marks[0].block.raw() as usize);
-            let mut next = match pending.last_default.get() {
-                Some(default) if block == self.entry() => self.next_inst(default),
-                _ => self.insts(block).next(),
-            };
-            let mut marks = marks.iter().peekable();
-            while let Some(inst) = next.filter(|_| marks.peek().is_some()) {
-                let mut list = MarkList::default();
-                while let Some(mark) = marks.next_if(|it| it.inst_count <= inst.index) {
-                    self.push_mark(&mut list, mark.var, mark.value.get());
-                }
+        let Pending { marks, last_default, .. } = core::mem::take(&mut self.debug_mut().pending);
+        // A block's marks wait for ever later instructions, so one cursor for each block finds them.
+        let mut cursors = vec![Link::NONE; self.block_bound()];
+        for block in self.blocks() {
+            cursors[block.index()] = self.insts(block).next().into();
+        }
+        if let Some(default) = last_default.get() {
+            cursors[self.entry().index()] = self.next_inst(default).into();
+        }
+        let (writes, tops) =
+            (marks.iter().filter(|it| it.is_write), marks.iter().filter(|it| !it.is_write));
+        for mark in tops.chain(writes) {
+            let cursor = &mut cursors[mark.block.raw() as usize];
+            *cursor = self.first_inst_since(mark, *cursor);
+            if let Some(inst) = cursor.get() {
+                let mut list = self.mark_list(Anchor::Inst(inst));
+                self.push_mark(&mut list, mark.var, mark.value.get());
                 self.anchor_marks(Anchor::Inst(inst), list);
-                next = self.next_inst(inst);
             }
         }
+    }
+
+    /// The first instruction of the mark's block, from `start` on, that was made after the mark.
+    #[inline]
+    fn first_inst_since(&self, mark: &PendingMark, start: Link<Inst>) -> Link<Inst> {
+        let next_made = Inst::new(mark.inst_count as usize);
+        // Only the entry gets instructions anywhere but at its end.
+        if mark.is_write
+            && mark.block.raw() != 0
+            && self.insts.get(next_made).is_some_and(|it| it.block == mark.block)
+        {
+            return next_made.into();
+        }
+        let mut insts = successors(start.get(), |&inst| self.next_inst(inst));
+        insts.find(|inst| inst.index >= mark.inst_count).into()
     }
 }
