@@ -258,7 +258,6 @@ impl Draft<'_> {
         if self.has_flag(SlowFlags::OF_CHANGES)
             || self.dominance.needs_every_edge()
             || self.is_audit_due()
-            || !self.engine.can_add_plain_edges()
         {
             cold_path();
             return false;

@@ -254,12 +254,16 @@ impl Cfg {
         self.link(source, target, is_reachable)
     }
 
-    /// Adds edges from a reachable block that seal no target, and wake no filled one.
+    /// Adds edges that seal no target, and wake no filled one.
     #[inline(always)]
     pub(super) fn add_plain_edges(&mut self, source: Block, targets: &[impl Into<Block> + Copy]) {
         self[source].has_branched = true;
+        let is_reachable = self[source].is_reachable;
         for &target in targets {
-            self.link(source, target.into(), true);
+            if !is_reachable {
+                self.update_dormant_edges(source, target.into());
+            }
+            self.link(source, target.into(), is_reachable);
         }
     }
 

@@ -133,26 +133,34 @@ impl Skeleton {
             });
         }
         if self.links.is_some() {
+            core::hint::cold_path();
             self.link_last_inst(is_terminator);
         }
     }
 
-    #[cold]
+    /// Gives links to the instruction that has just been made, which is the last of its block.
     #[inline(never)]
     fn link_last_inst(&mut self, is_terminator: bool) {
         let inst = Inst::new(self.insts.len() - 1);
-        let data = &self.insts[inst];
-        let block = data.block.get();
-        let links = InstLinks {
-            neighbours: Ends::NONE,
+        let (data, Some(links)) = (&mut self.insts[inst], &mut self.links) else {
+            return;
+        };
+        let mut neighbours = Ends::NONE;
+        if let Some(block) = data.block.get() {
+            let ends = &mut links.blocks[block];
+            neighbours.front = core::mem::replace(&mut ends.back, inst.into());
+            match neighbours.front.get() {
+                Some(previous) => links.insts[previous].neighbours.back = inst.into(),
+                None => ends.front = inst.into(),
+            }
+            data.block = Block::new(links.lists.image(block.index) as usize).into();
+        }
+        links.insts.push(InstLinks {
+            neighbours,
             operands: List::between(data.first_operand, self.operands.len()),
             edges: is_terminator.then(List::default),
             result_count: self.values.len() as u32 - data.first_result,
-        };
-        self.links_mut().insts.push(links);
-        if let Some(block) = block {
-            self.link_inst(inst, block, None);
-        }
+        });
     }
 
     /// Changes what `inst` does, and returns the old kind. A terminator must stay one.

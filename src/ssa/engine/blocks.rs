@@ -88,12 +88,6 @@ impl Engine {
         self.cfg.expect_another_edge(target);
     }
 
-    /// Whether the current block can get [plain edges](Self::add_plain_edges).
-    #[inline(always)]
-    pub(crate) fn can_add_plain_edges(&self) -> bool {
-        self.cfg[self.block].is_reachable()
-    }
-
     /// Whether `count` edges into `target` would do nothing but join it: they neither seal it nor
     /// bring filled code to life. It must not be begun, unless `may_be_begun`.
     #[inline(always)]
