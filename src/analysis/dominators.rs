@@ -4,7 +4,7 @@ use super::Subject;
 use super::order::postorder;
 use crate::graph::Reversed;
 use crate::graph::dominators::DominatorTree;
-use crate::ir::{Block, Dialect, Function, Kind, Label};
+use crate::ir::{Block, Dialect, Function, Label, Skeleton, StoredKind};
 
 impl<D: Dialect> Function<D> {
     /// Which blocks lie on every path from the entry to another.
@@ -16,7 +16,7 @@ impl<D: Dialect> Function<D> {
     /// assert_eq!(dominators.parent(body), Some(head));
     /// ```
     pub fn dominators(&self) -> Dominators<'_> {
-        Dominators { tree: DominatorTree::new(self), subject: Subject::of(self) }
+        Dominators::new(self)
     }
 
     /// Which blocks lie on every path from another to an exit.
@@ -31,11 +31,7 @@ impl<D: Dialect> Function<D> {
     /// assert_eq!(post_dominators.parent(body), Some(head));
     /// ```
     pub fn post_dominators(&self) -> PostDominators<'_> {
-        let blocks = postorder(self);
-        let outside = self.handle(self.block_bound());
-        let mut reversed = Reversed::new(self, &blocks, outside, |it| is_exit(self, it));
-        reversed.add_exits_of_endless_loops(&blocks);
-        PostDominators { tree: DominatorTree::new(&reversed), outside, subject: Subject::of(self) }
+        PostDominators::new(self)
     }
 }
 
@@ -45,7 +41,11 @@ pub struct Dominators<'f> {
     subject: Subject<'f>,
 }
 
-impl Dominators<'_> {
+impl<'f> Dominators<'f> {
+    fn new(function: &'f Skeleton) -> Self {
+        Self { tree: DominatorTree::new(function), subject: Subject::of(function) }
+    }
+
     /// Whether a path leads from the entry to `block`.
     #[track_caller]
     pub fn is_reachable(&self, block: Block) -> bool {
@@ -91,7 +91,15 @@ pub struct PostDominators<'f> {
     subject: Subject<'f>,
 }
 
-impl PostDominators<'_> {
+impl<'f> PostDominators<'f> {
+    fn new(function: &'f Skeleton) -> Self {
+        let blocks = postorder(function);
+        let outside = function.handle(function.block_bound());
+        let mut reversed = Reversed::new(function, &blocks, outside, |it| is_exit(function, it));
+        reversed.add_exits_of_endless_loops(&blocks);
+        Self { tree: DominatorTree::new(&reversed), outside, subject: Subject::of(function) }
+    }
+
     /// Whether every path from `b` to an exit includes `a`.
     ///
     /// A block post-dominates itself, and every block post-dominates an unreachable one.
@@ -107,10 +115,10 @@ impl PostDominators<'_> {
     }
 }
 
-fn is_exit<D: Dialect>(function: &Function<D>, block: Block) -> bool {
+fn is_exit(function: &Skeleton, block: Block) -> bool {
     let mut labels = function.outgoing(block).iter().map(|&it| function.label(it));
-    match function.terminator(block).map(|it| function.kind(it)) {
-        Some(Kind::Throw) => labels.all(|label| label != Label::CatchAll),
+    match function.terminator(block).map(|it| function.stored_kind(it)) {
+        Some(StoredKind::Throw) => labels.all(|label| label != Label::CatchAll),
         _ => labels.len() == 0,
     }
 }

@@ -10,7 +10,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use super::Subject;
 use super::shared_sets::{Set, SharedSets};
 use crate::graph::{Adjacency, NONE, Nest};
-use crate::ir::{Block, Dialect, Function, Value};
+use crate::ir::{Block, Dialect, Function, Skeleton, Value};
 
 impl<D: Dialect> Function<D> {
     /// The values that are still needed at each end of each reachable block.
@@ -22,12 +22,7 @@ impl<D: Dialect> Function<D> {
     /// assert!(liveness.live_in(exit).eq([n]));
     /// ```
     pub fn liveness(&self) -> Liveness<'_> {
-        let graph = self.block_graph();
-        let nest = Nest::new(&graph);
-        let (mut liveness, first_numbers) = Liveness::with_numbers(self, &nest);
-        liveness.flow_backwards(self, &graph, &nest, &first_numbers);
-        liveness.spread_over_loops(&nest);
-        liveness
+        Liveness::new(self)
     }
 }
 
@@ -48,6 +43,15 @@ pub struct Liveness<'f> {
 }
 
 impl<'f> Liveness<'f> {
+    fn new(function: &'f Skeleton) -> Self {
+        let graph = function.block_graph();
+        let nest = Nest::new(&graph);
+        let (mut liveness, first_numbers) = Self::with_numbers(function, &nest);
+        liveness.flow_backwards(function, &graph, &nest, &first_numbers);
+        liveness.spread_over_loops(&nest);
+        liveness
+    }
+
     /// Whether `value` is live into `block`, in logarithmic time.
     #[track_caller]
     pub fn is_live_in(&self, value: Value, block: Block) -> bool {
@@ -82,10 +86,7 @@ impl<'f> Liveness<'f> {
 
     /// Numbers the values, and gives each block's first number. The values that are live into a
     /// block dominate it, so their numbers are all lower.
-    fn with_numbers<D: Dialect>(
-        function: &'f Function<D>,
-        nest: &Nest,
-    ) -> (Self, SecondaryMap<Block, u32>) {
+    fn with_numbers(function: &'f Skeleton, nest: &Nest) -> (Self, SecondaryMap<Block, u32>) {
         let blocks = nest.postorder.iter().rev().map(|&it| function.handle(it));
         let mut escapes = SecondaryMap::<Value, bool>::new();
         for block in blocks.clone() {
@@ -114,9 +115,9 @@ impl<'f> Liveness<'f> {
         (liveness, first_numbers)
     }
 
-    fn flow_backwards<D: Dialect>(
+    fn flow_backwards(
         &mut self,
-        function: &Function<D>,
+        function: &Skeleton,
         graph: &Adjacency,
         nest: &Nest,
         first_numbers: &SecondaryMap<Block, u32>,
@@ -152,10 +153,7 @@ impl<'f> Liveness<'f> {
     }
 }
 
-fn used_from_elsewhere<D: Dialect>(
-    function: &Function<D>,
-    block: Block,
-) -> impl Iterator<Item = Value> + '_ {
+fn used_from_elsewhere(function: &Skeleton, block: Block) -> impl Iterator<Item = Value> + '_ {
     let used = function.uses_in(block).map(|(_, value)| value);
     used.filter(move |&value| function.defining_block(value).is_some_and(|it| it != block))
 }

@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::Subject;
 use crate::graph::Nest;
-use crate::ir::{Block, Dialect, Function};
+use crate::ir::{Block, Dialect, Function, Skeleton};
 
 impl<D: Dialect> Function<D> {
     /// The loops among the reachable blocks, irreducible ones included.
@@ -47,7 +47,7 @@ struct Nesting {
 }
 
 impl<'f> Loops<'f> {
-    fn new<D: Dialect>(function: &'f Function<D>) -> Self {
+    fn new(function: &'f Skeleton) -> Self {
         let graph = function.block_graph();
         let nest = Nest::new(&graph);
         let numbers = nest.numbers();

@@ -4,7 +4,7 @@
 //! analysis is in use, and there is nothing to refresh. Each takes near-linear time and memory.
 //! Like the function's own queries, an analysis panics on a handle from another function.
 //!
-//! [`Function::dead_code`] and [`Function::redundant_phis`] return plain lists instead, and
+//! [`Function::dead_code`](crate::Function::dead_code) and [`Function::redundant_phis`](crate::Function::redundant_phis) return plain lists instead, and
 //! [`Origins`] answers between edits, since their callers are about to change the function.
 //!
 //! ```compile_fail,E0502
@@ -28,7 +28,7 @@ mod shared_sets;
 mod trie;
 mod uses;
 
-use crate::ir::{Block, Dialect, Function, Handle, Ownership, Value};
+use crate::ir::{Block, Handle, Ownership, Skeleton, Value};
 
 pub use dead_code::DeadCode;
 pub use dominators::{Dominators, PostDominators};
@@ -45,7 +45,7 @@ struct Subject<'f> {
 }
 
 impl<'f> Subject<'f> {
-    fn of<D: Dialect>(function: &'f Function<D>) -> Self {
+    fn of(function: &'f Skeleton) -> Self {
         Self { name: function.name(), ownership: function.ownership() }
     }
 

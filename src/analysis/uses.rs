@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 
 use super::Subject;
 use crate::graph::Groups;
-use crate::ir::{Dialect, Function, Use, Value};
+use crate::ir::{Dialect, Function, Skeleton, Use, Value};
 
 impl<D: Dialect> Function<D> {
     /// The uses of every value, those in unreachable blocks included.
@@ -17,9 +17,7 @@ impl<D: Dialect> Function<D> {
     /// assert_eq!(function.uses().of(n), [sealant::Use::Operand(ret, 0)]);
     /// ```
     pub fn uses(&self) -> Uses<'_> {
-        let uses = self.blocks().flat_map(|block| self.uses_in(block));
-        let keyed: Vec<_> = uses.map(|(place, value)| (value.index, place)).collect();
-        Uses { places: Groups::new(self.value_bound(), &keyed), subject: Subject::of(self) }
+        Uses::new(self)
     }
 }
 
@@ -29,7 +27,13 @@ pub struct Uses<'f> {
     subject: Subject<'f>,
 }
 
-impl Uses<'_> {
+impl<'f> Uses<'f> {
+    fn new(function: &'f Skeleton) -> Self {
+        let uses = function.blocks().flat_map(|block| function.uses_in(block));
+        let keyed: Vec<_> = uses.map(|(place, value)| (value.index, place)).collect();
+        Self { places: Groups::new(function.value_bound(), &keyed), subject: Subject::of(function) }
+    }
+
     /// The uses of `value`, in the order in which the function prints them.
     #[track_caller]
     pub fn of(&self, value: Value) -> &[Use] {

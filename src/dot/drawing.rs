@@ -9,11 +9,11 @@ use hashbrown::HashSet;
 use super::markup::{self, Arrow, Tone};
 use crate::graph::dominators::DominatorTree;
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Edge, Function, Kind, Label};
+use crate::ir::{AnyFunction, Block, Edge, Label, StoredKind};
 use crate::text::Printer;
 
-pub(super) struct Drawing<'a, D: Dialect> {
-    function: &'a Function<D>,
+pub(super) struct Drawing<'a> {
+    function: AnyFunction<'a>,
     /// Tells this function's nodes from the others' in the picture.
     number: usize,
     error: Option<&'a Error>,
@@ -21,13 +21,13 @@ pub(super) struct Drawing<'a, D: Dialect> {
     steps_left: HashSet<(Block, Block)>,
 }
 
-impl<'a, D: Dialect> Drawing<'a, D> {
-    pub(super) fn new(function: &'a Function<D>, number: usize, error: Option<&'a Error>) -> Self {
+impl<'a> Drawing<'a> {
+    pub(super) fn new(function: AnyFunction<'a>, number: usize, error: Option<&'a Error>) -> Self {
         Self { function, number, error, steps_left: steps(error).collect() }
     }
 
     pub(super) fn write(mut self, f: &mut Formatter<'_>, shows_dominators: bool) -> fmt::Result {
-        markup::open_function(f, self.number, Printer::new(self.function.erased(), f).signature())?;
+        markup::open_function(f, self.number, Printer::new(self.function, f).signature())?;
         self.write_blocks(f)?;
         if shows_dominators {
             self.write_tree(f)?;
@@ -58,7 +58,7 @@ impl<'a, D: Dialect> Drawing<'a, D> {
     }
 
     fn write_block(&self, f: &mut Formatter<'_>, block: Block, tone: Tone) -> fmt::Result {
-        let (function, printer) = (self.function, Printer::new(self.function.erased(), f));
+        let (function, printer) = (self.function, Printer::new(self.function, f));
         markup::open_box(f, self.id(block), printer.block(block), tone)?;
         if block == function.entry() {
             for line in printer.undefined_values(function.blocks()) {
@@ -82,7 +82,7 @@ impl<'a, D: Dialect> Drawing<'a, D> {
     }
 
     fn write_tree(&mut self, f: &mut Formatter<'_>) -> fmt::Result {
-        let tree = DominatorTree::new(self.function);
+        let tree = DominatorTree::new(self.function.skeleton);
         (self.function.blocks())
             .filter_map(|block| Some((tree.parent(block)?, block)))
             .try_for_each(|ends| self.write_arrow(f, ends, "", false))
@@ -99,8 +99,8 @@ impl<'a, D: Dialect> Drawing<'a, D> {
         Arrow { label, tone, is_dashed }.write(f, self.id(from), self.id(to))
     }
 
-    fn edges(&self) -> impl Iterator<Item = Edge> + use<'a, D> {
-        let function = self.function;
+    fn edges(&self) -> impl Iterator<Item = Edge> + use<'a> {
+        let function = self.function.skeleton;
         let insts = function.blocks().flat_map(|block| function.insts(block));
         insts.flat_map(|inst| function.edges_of(inst).iter().copied())
     }
@@ -109,14 +109,14 @@ impl<'a, D: Dialect> Drawing<'a, D> {
     fn condition(&self, edge: Edge, f: &Formatter<'_>) -> String {
         let inst = self.function.edge_inst(edge);
         let is_first = self.function.edges_of(inst)[0] == edge;
-        match self.function.kind(inst) {
-            Kind::Branch => is_first.to_string(),
-            Kind::Switch if is_first => "default".into(),
-            _ => Printer::new(self.function.erased(), f).label(edge).to_string(),
+        match self.function.stored_kind(inst) {
+            StoredKind::Branch => is_first.to_string(),
+            StoredKind::Switch if is_first => "default".into(),
+            _ => Printer::new(self.function, f).label(edge).to_string(),
         }
     }
 
-    fn id(&self, block: Block) -> impl Display + use<D> {
+    fn id(&self, block: Block) -> impl Display + use<> {
         let number = self.number;
         from_fn(move |f| write!(f, "f{number}b{}", block.index()))
     }

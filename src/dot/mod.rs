@@ -73,7 +73,7 @@ impl<D: Dialect> fmt::Display for Dot<'_, D> {
                 let mut blocks = error.block().into_iter().chain(error.path().iter().copied());
                 blocks.all(|block| function.made(block))
             };
-            Drawing::new(function, number, self.error.filter(is_about_it))
+            Drawing::new(function.erased(), number, self.error.filter(is_about_it))
                 .write(f, self.shows_dominators)?;
         }
         f.write_str("}")

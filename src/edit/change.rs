@@ -295,7 +295,7 @@ impl<D: Dialect> Editor<'_, D> {
             }
             Some(Definition::Undefined) | None => {}
         }
-        for place in self.uses.of(self.function, value) {
+        for place in self.uses.of::<D>(self.function, value) {
             self.pending.push(match place {
                 Use::Operand(inst, _) => Check::Inst(inst),
                 Use::Argument(..) => Check::Use(place),

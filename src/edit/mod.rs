@@ -112,7 +112,7 @@ impl<'f, D: Dialect> Editor<'f, D> {
         self.function.terms.intern(ty)
     }
 
-    fn tree(&mut self) -> (&mut tree::Tree, tree::EditorView<'_, D>) {
+    fn tree(&mut self) -> (&mut tree::Tree, tree::EditorView<'_>) {
         let function = &*self.function;
         let uses = &self.uses;
         let view = tree::EditorView { function, uses };

@@ -5,7 +5,7 @@ use core::iter::successors;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::budgets::POSITION_GAP;
-use crate::ir::{Block, Definition, Dialect, Function, Inst, Value};
+use crate::ir::{Block, Definition, Inst, Skeleton, Value};
 
 /// A value that exists from the start of its block, such as a parameter, has position 0. The
 /// instructions have higher ones.
@@ -17,7 +17,7 @@ pub(super) struct Positions {
 }
 
 impl Positions {
-    pub(super) fn of<D: Dialect>(&mut self, function: &Function<D>, inst: Inst) -> u64 {
+    pub(super) fn of(&mut self, function: &Skeleton, inst: Inst) -> u64 {
         let block = function.inst_block(inst);
         if self.numbered.insert(block) {
             for (member, count) in function.insts(block).zip(1..) {
@@ -27,11 +27,7 @@ impl Positions {
         self.numbers[inst]
     }
 
-    pub(super) fn of_definition<D: Dialect>(
-        &mut self,
-        function: &Function<D>,
-        value: Value,
-    ) -> u64 {
+    pub(super) fn of_definition(&mut self, function: &Skeleton, value: Value) -> u64 {
         match function.definition(value) {
             Some(Definition::Result(inst, _)) if !function.is_terminator(inst) => {
                 self.of(function, inst)
@@ -53,7 +49,7 @@ impl Positions {
     ///
     /// As Dietz and Sleator (1987) do, this spreads out the shortest run of n instructions whose
     /// numbers span more than n². Any series of insertions then costs logarithmic time for each.
-    pub(super) fn insert<D: Dialect>(&mut self, function: &Function<D>, inst: Inst) {
+    pub(super) fn insert(&mut self, function: &Skeleton, inst: Inst) {
         if !self.numbered.contains(function.inst_block(inst)) {
             return;
         }

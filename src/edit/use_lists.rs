@@ -3,13 +3,14 @@
 //! The lists are made when they are first read, since many edits need none.
 
 use core::cell::OnceCell;
+use core::marker::PhantomData;
 use core::ops::Range;
 use core::slice;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
-use crate::ir::{Dialect, Edge, Function, Inst, Use, Value};
+use crate::ir::{Edge, Inst, Skeleton, Use, Value};
 
 #[derive(Default)]
 pub(super) struct UseLists(OnceCell<Lists>);
@@ -39,13 +40,14 @@ impl UseLists {
         self.0.get().is_some()
     }
 
-    pub(super) fn of<'a, D: Dialect>(
-        &'a self,
-        function: &'a Function<D>,
-        value: Value,
-    ) -> UsesOf<'a, D> {
+    pub(super) fn of<'a, D>(&'a self, function: &'a Skeleton, value: Value) -> UsesOf<'a, D> {
         let lists = self.0.get_or_init(|| Lists::new(function));
-        UsesOf { function, offsets: &lists.offsets, places: lists.by_value[value].iter() }
+        UsesOf {
+            function,
+            dialect: PhantomData,
+            offsets: &lists.offsets,
+            places: lists.by_value[value].iter(),
+        }
     }
 
     #[inline]
@@ -92,7 +94,7 @@ impl UseLists {
 }
 
 impl Lists {
-    fn new<D: Dialect>(function: &Function<D>) -> Self {
+    fn new(function: &Skeleton) -> Self {
         let mut lists = Self::default();
         lists.by_value.resize(function.value_bound());
         lists.operands.resize(function.inst_bound());
@@ -153,13 +155,14 @@ impl Lists {
 
 /// The result of [`Editor::uses_of`](super::Editor::uses_of).
 #[derive(Clone)]
-pub struct UsesOf<'e, D: Dialect> {
-    function: &'e Function<D>,
+pub struct UsesOf<'e, D> {
+    function: &'e Skeleton,
+    dialect: PhantomData<&'e D>,
     offsets: &'e SecondaryMap<Edge, u32>,
     places: slice::Iter<'e, PackedUse>,
 }
 
-impl<D: Dialect> Iterator for UsesOf<'_, D> {
+impl<D> Iterator for UsesOf<'_, D> {
     type Item = Use;
 
     fn next(&mut self) -> Option<Use> {
@@ -178,4 +181,4 @@ impl<D: Dialect> Iterator for UsesOf<'_, D> {
     }
 }
 
-impl<D: Dialect> ExactSizeIterator for UsesOf<'_, D> {}
+impl<D> ExactSizeIterator for UsesOf<'_, D> {}

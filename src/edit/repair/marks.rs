@@ -10,7 +10,7 @@ use crate::budgets::MARK_REPAIR_STEPS;
 use crate::edit::Editor;
 use crate::edit::change::Change;
 use crate::edit::tree::Tree;
-use crate::ir::{Block, Definition, Dialect, Function, SourceVar, Value};
+use crate::ir::{Block, Definition, Dialect, Skeleton, SourceVar, Value};
 
 impl<D: Dialect> Editor<'_, D> {
     /// Repairs the marks of a value and its copy, whose uses need no repair.
@@ -72,13 +72,7 @@ impl<D: Dialect> Editor<'_, D> {
 }
 
 /// Whether the last mark of `var` on every path to `block` names what that path passes to `phi`.
-fn arrives_in<D: Dialect>(
-    function: &Function<D>,
-    tree: &Tree,
-    var: SourceVar,
-    block: Block,
-    phi: Value,
-) -> bool {
+fn arrives_in(function: &Skeleton, tree: &Tree, var: SourceVar, block: Block, phi: Value) -> bool {
     let mut tops = vec![(block, phi)];
     let mut seen = HashSet::new();
     let mut steps = 0;

@@ -15,14 +15,14 @@ use super::program::NodeProgram;
 use super::{EditorView, Tree};
 use crate::budgets::{CROWD, CROWD_STEPS_PER_ITEM};
 use crate::graph::dominators::Program;
-use crate::ir::{Block, Dialect, Use};
+use crate::ir::{Block, Use};
 
 impl Tree {
     /// Prepares for edges that revive code: the crowded blocks that this code will bypass give up
     /// their children. Returns the uses of their values.
-    pub(super) fn disperse_crowds<D: Dialect>(
+    pub(super) fn disperse_crowds(
         &mut self,
-        view: &EditorView<'_, D>,
+        view: &EditorView<'_>,
         source: Block,
         targets: impl Iterator<Item = Block>,
     ) -> Vec<Option<Use>> {
@@ -56,9 +56,9 @@ impl Tree {
     }
 
     /// The blocks in the tree that the code outside it behind `targets` leads to, and its size.
-    fn exits_of_revived<D: Dialect>(
+    fn exits_of_revived(
         &self,
-        view: &EditorView<'_, D>,
+        view: &EditorView<'_>,
         targets: impl Iterator<Item = Block>,
     ) -> (Vec<Block>, usize) {
         let mut pending: Vec<Block> = targets.filter(|&it| !self.contains(it)).collect();

@@ -19,7 +19,7 @@ mod tighten;
 use alloc::vec::Vec;
 
 use crate::graph::dominators::{DynamicTree, NONE};
-use crate::ir::{Block, Dialect, Function, Use};
+use crate::ir::{Block, Skeleton, Use};
 use nodes::{Nodes, ROOT, TreeNode};
 pub(super) use program::EditorView;
 use program::NodeProgram;
@@ -39,13 +39,13 @@ pub(super) struct Tree {
 }
 
 impl Tree {
-    pub(super) fn new<D: Dialect>(view: &EditorView<'_, D>) -> Self {
+    pub(super) fn new(view: &EditorView<'_>) -> Self {
         let mut tree = Self::default();
         tree.rebuild(view);
         tree
     }
 
-    fn rebuild<D: Dialect>(&mut self, view: &EditorView<'_, D>) {
+    fn rebuild(&mut self, view: &EditorView<'_>) {
         let nodes = &self.nodes;
         self.inner.rebuild(ROOT, &NodeProgram { view, nodes });
         self.lost_an_edge.clear();
@@ -59,12 +59,7 @@ impl Tree {
     }
 
     /// Whether `a` dominates `b`. If so, the tree shows it from now on.
-    pub(super) fn prove_dominates<D: Dialect>(
-        &mut self,
-        view: &EditorView<'_, D>,
-        a: Block,
-        b: Block,
-    ) -> bool {
+    pub(super) fn prove_dominates(&mut self, view: &EditorView<'_>, a: Block, b: Block) -> bool {
         let (a, b) = (self.nodes.of(a), self.nodes.of(b));
         if self.shows(a, b) {
             return true;
@@ -80,11 +75,7 @@ impl Tree {
     }
 
     /// Whether no path reaches `block`. If so, the tree no longer holds it.
-    pub(super) fn prove_unreachable<D: Dialect>(
-        &mut self,
-        view: &EditorView<'_, D>,
-        block: Block,
-    ) -> bool {
+    pub(super) fn prove_unreachable(&mut self, view: &EditorView<'_>, block: Block) -> bool {
         self.drop_unreachable(view.function);
         if self.contains(block) && !self.holds_only_reachable(view.function) {
             self.rebuild(view);
@@ -93,9 +84,9 @@ impl Tree {
     }
 
     /// The highest ancestor of `block` that has none of `others` in its subtree, or else `block`.
-    pub(super) fn highest_without<D: Dialect>(
+    pub(super) fn highest_without(
         &mut self,
-        function: &Function<D>,
+        function: &Skeleton,
         block: Block,
         others: &[Block],
     ) -> Block {
@@ -112,9 +103,9 @@ impl Tree {
     }
 
     /// Takes in new edges out of one block. Returns the uses that the tree no longer vouches for.
-    pub(super) fn add_edges<D: Dialect>(
+    pub(super) fn add_edges(
         &mut self,
-        view: &EditorView<'_, D>,
+        view: &EditorView<'_>,
         source: Block,
         targets: impl Iterator<Item = Block> + Clone,
     ) -> Vec<Use> {
@@ -159,7 +150,7 @@ impl Tree {
     }
 
     /// Notes that `head` is about to take over the edges of `tail`, which only it led to.
-    pub(super) fn join<D: Dialect>(&mut self, function: &Function<D>, head: Block, tail: Block) {
+    pub(super) fn join(&mut self, function: &Skeleton, head: Block, tail: Block) {
         let (head_node, tail_node) = (self.nodes.of(head), self.nodes.of(tail));
         if !self.holds(tail_node) {
             return;

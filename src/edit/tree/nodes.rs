@@ -2,7 +2,7 @@
 //!
 //! Two blocks can trade nodes. That hands all the children of one to the other at once.
 
-use crate::ir::{Block, Dialect, Function, Permutation};
+use crate::ir::{Block, Permutation, Skeleton};
 
 pub(super) type TreeNode = u32;
 
@@ -17,7 +17,7 @@ impl Nodes {
         self.0.image(block.index)
     }
 
-    pub(super) fn block<D: Dialect>(&self, function: &Function<D>, node: TreeNode) -> Block {
+    pub(super) fn block(&self, function: &Skeleton, node: TreeNode) -> Block {
         function.handle(self.0.origin(node) as usize)
     }
 

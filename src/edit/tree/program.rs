@@ -5,21 +5,21 @@ use core::iter::once;
 use super::nodes::{Nodes, TreeNode};
 use crate::edit::use_lists::UseLists;
 use crate::graph::dominators::Program;
-use crate::ir::{Block, Dialect, Function, Use, Value};
+use crate::ir::{Block, Skeleton, Use, Value};
 
 /// What the tree needs of its editor.
-pub(in crate::edit) struct EditorView<'a, D: Dialect> {
-    pub(in crate::edit) function: &'a Function<D>,
+pub(in crate::edit) struct EditorView<'a> {
+    pub(in crate::edit) function: &'a Skeleton,
     pub(in crate::edit) uses: &'a UseLists,
 }
 
 /// The function, with its blocks called by their nodes.
-pub(super) struct NodeProgram<'a, D: Dialect> {
-    pub(super) view: &'a EditorView<'a, D>,
+pub(super) struct NodeProgram<'a> {
+    pub(super) view: &'a EditorView<'a>,
     pub(super) nodes: &'a Nodes,
 }
 
-impl<D: Dialect> NodeProgram<'_, D> {
+impl NodeProgram<'_> {
     fn block(&self, node: TreeNode) -> Block {
         self.nodes.block(self.view.function, node)
     }
@@ -27,7 +27,7 @@ impl<D: Dialect> NodeProgram<'_, D> {
 
 /// A search pays for each use that it sees. So that it also pays for instructions and values that
 /// have none, each yields a `None` that is always valid.
-impl<D: Dialect> Program for NodeProgram<'_, D> {
+impl Program for NodeProgram<'_> {
     type Use = Option<Use>;
 
     fn successors(&self, node: TreeNode) -> impl Iterator<Item = TreeNode> {
@@ -57,7 +57,7 @@ impl<D: Dialect> Program for NodeProgram<'_, D> {
         let EditorView { function, uses } = self.view;
         let nodes = self.nodes;
         let uses_of = move |value: Value| {
-            let places = uses.of(function, value);
+            let places = uses.of::<()>(function, value);
             let places =
                 places.filter(move |&it| !function.is_own_result(function.use_inst(it), value));
             once((None, node)).chain(places.map(|it| (Some(it), nodes.of(function.use_block(it)))))

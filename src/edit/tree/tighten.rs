@@ -12,7 +12,7 @@ use super::Tree;
 use super::nodes::TreeNode;
 use super::subgraph::Subgraph;
 use crate::budgets::{LONG_SEARCH, REACHABILITY_STEPS, TIGHTEN_STEPS};
-use crate::ir::{Dialect, Function};
+use crate::ir::Skeleton;
 
 pub(super) enum Tightening {
     Shown,
@@ -24,12 +24,7 @@ pub(super) enum Tightening {
 
 impl Tree {
     /// Tries to show that `a` dominates `b` by looking only between them.
-    pub(super) fn tighten<D: Dialect>(
-        &mut self,
-        function: &Function<D>,
-        a: TreeNode,
-        b: TreeNode,
-    ) -> Tightening {
+    pub(super) fn tighten(&mut self, function: &Skeleton, a: TreeNode, b: TreeNode) -> Tightening {
         self.drop_unreachable(function);
         let mut budget = TIGHTEN_STEPS.get() * function.edge_bound();
         while !self.shows(a, b) {
@@ -59,9 +54,9 @@ impl Tree {
     }
 
     /// Whether a path that skips the sibling `avoided` leads to `last` from its parent.
-    fn parent_leads_to<D: Dialect>(
+    fn parent_leads_to(
         &mut self,
-        function: &Function<D>,
+        function: &Skeleton,
         last: TreeNode,
         avoided: Option<TreeNode>,
         budget: &mut usize,
@@ -91,12 +86,7 @@ impl Tree {
     }
 
     /// Moves `last`, and the siblings on the paths to it, below those that dominate them.
-    fn nest_siblings<D: Dialect>(
-        &mut self,
-        function: &Function<D>,
-        first: Option<TreeNode>,
-        last: TreeNode,
-    ) {
+    fn nest_siblings(&mut self, function: &Skeleton, first: Option<TreeNode>, last: TreeNode) {
         for (node, parent) in self.siblings_between(function, first, last).parents() {
             match parent {
                 Some(_) => self.set_parent(node, parent),
@@ -106,9 +96,9 @@ impl Tree {
     }
 
     /// The paths to `last` from its parent and its siblings. How `first` is reached does not matter.
-    fn siblings_between<D: Dialect>(
+    fn siblings_between(
         &mut self,
-        function: &Function<D>,
+        function: &Skeleton,
         first: Option<TreeNode>,
         last: TreeNode,
     ) -> Subgraph {
@@ -135,7 +125,7 @@ impl Tree {
     ///
     /// Only the blocks that have lost an edge need a search. Any other block is still reached from
     /// its parent, either by its old path or through a sibling that has lost an edge.
-    pub(super) fn holds_only_reachable<D: Dialect>(&mut self, function: &Function<D>) -> bool {
+    pub(super) fn holds_only_reachable(&mut self, function: &Skeleton) -> bool {
         let mut blocks = core::mem::take(&mut self.maybe_unreachable);
         blocks.append(&mut self.lost_an_edge);
         blocks.sort_unstable();
@@ -163,7 +153,7 @@ impl Tree {
     /// Drops each block that has lost its last edge from outside its own subtree.
     ///
     /// That finds all unreachable code, except for loops that had several entries.
-    pub(in crate::edit) fn drop_unreachable<D: Dialect>(&mut self, function: &Function<D>) {
+    pub(in crate::edit) fn drop_unreachable(&mut self, function: &Skeleton) {
         while !self.lost_an_edge.is_empty() {
             let mut blocks = core::mem::take(&mut self.lost_an_edge);
             blocks.sort_unstable();
@@ -183,7 +173,7 @@ impl Tree {
         }
     }
 
-    pub(super) fn drop_subtree<D: Dialect>(&mut self, function: &Function<D>, top: TreeNode) {
+    pub(super) fn drop_subtree(&mut self, function: &Skeleton, top: TreeNode) {
         let mut dropped = vec![top];
         let mut next = 0;
         while let Some(&node) = dropped.get(next) {

@@ -11,15 +11,15 @@ use super::range_set::Range;
 use super::ranges::Ranges;
 use super::scan::Scan;
 use super::{Line, Place, Slot};
-use crate::ir::{Dialect, Value};
+use crate::ir::{Ty, Value};
 
 /// Writes the slots into `places`, and returns their types.
-pub(super) fn share_slots<D: Dialect>(
-    line: &Line<'_, D>,
+pub(super) fn share_slots(
+    line: &Line<'_>,
     mut ranges: Ranges,
     webs: &Webs,
     places: &mut [Place],
-) -> PrimaryMap<Slot, D::Type> {
+) -> PrimaryMap<Slot, Ty> {
     let function = line.function;
     let reservations = reservations(line, &ranges, webs, places);
     gather_by_web(&mut ranges, webs, reservations);
@@ -56,8 +56,8 @@ pub(super) fn share_slots<D: Dialect>(
 ///
 /// In `t = x % y; x = y; y = t`, the slot of `x` is free for `t`. Taking it would turn two copies
 /// into a swap, which needs three.
-fn reservations<D: Dialect>(
-    line: &Line<'_, D>,
+fn reservations(
+    line: &Line<'_>,
     ranges: &Ranges,
     webs: &Webs,
     places: &[Place],

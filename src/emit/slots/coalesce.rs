@@ -13,7 +13,7 @@ use super::range_set::{Range, RangeSet};
 use super::ranges::Ranges;
 use super::{Line, Place};
 use crate::graph::find_root;
-use crate::ir::{Dialect, Value};
+use crate::ir::Value;
 
 /// The webs of the phis and their inputs. Any other value is a web of its own.
 pub(super) struct Webs {
@@ -34,7 +34,7 @@ struct Member {
     union: RangeSet,
 }
 
-pub(super) fn join_phis<D: Dialect>(line: &Line<'_, D>, places: &[Place], ranges: &Ranges) -> Webs {
+pub(super) fn join_phis(line: &Line<'_>, places: &[Place], ranges: &Ranges) -> Webs {
     let phi_count = line.function.phi_count();
     let mut webs = Webs {
         positions: vec![u32::MAX; if phi_count > 0 { places.len() } else { 0 }],
@@ -65,8 +65,8 @@ struct Affinity {
     cost: u64,
 }
 
-fn affinities<D: Dialect>(
-    line: &Line<'_, D>,
+fn affinities(
+    line: &Line<'_>,
     places: &[Place],
     ranges: &Ranges,
     webs: &mut Webs,

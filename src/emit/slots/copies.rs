@@ -9,13 +9,13 @@ use smallvec::SmallVec;
 
 use super::{Line, Move, Place, Slot, Source};
 use crate::graph::Groups;
-use crate::ir::Dialect;
+use crate::ir::Ty;
 
 /// Each edge's copies. Adds to `types` the spare slots that cycles need.
-pub(super) fn sequence<D: Dialect>(
-    line: &Line<'_, D>,
+pub(super) fn sequence(
+    line: &Line<'_>,
     places: &[Place],
-    types: &mut PrimaryMap<Slot, D::Type>,
+    types: &mut PrimaryMap<Slot, Ty>,
 ) -> Groups<Move> {
     let function = line.function;
     let mut sequencer = Sequencer {

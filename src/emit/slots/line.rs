@@ -6,10 +6,10 @@ use cranelift_entity::EntityRef;
 
 use crate::emit::order::{Order, UNPLACED};
 use crate::graph::Nest;
-use crate::ir::{Block, Dialect, Edge, Function};
+use crate::ir::{Block, Edge, Skeleton};
 
-pub(super) struct Line<'a, D: Dialect> {
-    pub(super) function: &'a Function<D>,
+pub(super) struct Line<'a> {
+    pub(super) function: &'a Skeleton,
     /// Each comes after those that dominate it.
     pub(super) blocks: Vec<Block>,
     positions: Vec<usize>,
@@ -17,8 +17,8 @@ pub(super) struct Line<'a, D: Dialect> {
     has_all_blocks: bool,
 }
 
-impl<'a, D: Dialect> Line<'a, D> {
-    pub(super) fn new(function: &'a Function<D>) -> Self {
+impl<'a> Line<'a> {
+    pub(super) fn new(function: &'a Skeleton) -> Self {
         if function.block_bound() == 1 {
             return Self {
                 function,

@@ -24,7 +24,7 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 
 use crate::graph::Groups;
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Edge, Function, Inst, Value};
+use crate::ir::{AnyFunction, Block, Dialect, Edge, Function, Inst, Skeleton, Ty, Value};
 use line::Line;
 
 pub use variables::VariableSlots;
@@ -99,9 +99,15 @@ pub enum Source {
 /// ```
 pub struct Slots<'a, D: Dialect> {
     function: &'a Function<D>,
-    blocks: Vec<Block>,
+    pub(super) assignment: Assignment<'a>,
+}
+
+/// What [`Slots`] holds, in any dialect.
+pub(super) struct Assignment<'a> {
+    pub(super) function: &'a Skeleton,
+    pub(super) blocks: Vec<Block>,
     places: Vec<Place>,
-    types: PrimaryMap<Slot, D::Type>,
+    types: PrimaryMap<Slot, Ty>,
     copies: Groups<Move>,
 }
 
@@ -139,15 +145,7 @@ impl<'a, D: Dialect> Slots<'a, D> {
         if let Err(error) = function.require_valid() {
             return Err(error.note("only a function that verifies can leave SSA"));
         }
-        let line = Line::new(function);
-        let (mut places, mentions) = places::choose(&line, wants_inline);
-        let ranges = ranges::find(&line, &places);
-        let webs = coalesce::join_phis(&line, &places, &ranges);
-        let mut types = assign::share_slots(&line, ranges, &webs, &mut places);
-        let copies = copies::sequence(&line, &places, &mut types);
-        let mut slots = Self { function, blocks: line.blocks, places, types, copies };
-        slots.put_most_used_first(&mentions);
-        Ok(slots)
+        Ok(Self { function, assignment: Assignment::new(function.erased(), wants_inline) })
     }
 
     /// The function that this describes.
@@ -157,26 +155,26 @@ impl<'a, D: Dialect> Slots<'a, D> {
 
     /// The reachable blocks, from the entry, in an order that keeps loops together.
     pub fn blocks(&self) -> impl ExactSizeIterator<Item = Block> + Clone + '_ {
-        self.blocks.iter().copied()
+        self.assignment.blocks.iter().copied()
     }
 
     /// Every slot with its type, by number.
     pub fn types(&self) -> impl ExactSizeIterator<Item = (Slot, D::Type)> + '_ {
-        self.types.iter().map(|(slot, &ty)| (slot, ty))
+        self.assignment.types.iter().map(|(slot, &ty)| (slot, self.function.terms.ty(ty)))
     }
 
     /// Where the value is.
     #[inline]
     #[track_caller]
     pub fn place(&self, value: Value) -> Place {
-        self.places[self.function.resolve(value).index()]
+        self.assignment.places[self.function.resolve(value).index()]
     }
 
     /// Whether the instruction runs where its result is used, instead of where it stands.
     #[inline]
     #[track_caller]
     pub fn is_inline(&self, inst: Inst) -> bool {
-        places::is_inline(&self.places, self.function.results(inst))
+        self.assignment.is_inline(inst)
     }
 
     /// The copies to make, one after another, when this edge is taken and only then.
@@ -185,6 +183,34 @@ impl<'a, D: Dialect> Slots<'a, D> {
     #[inline]
     #[track_caller]
     pub fn copies(&self, edge: Edge) -> &[Move] {
+        self.assignment.copies(edge)
+    }
+}
+
+impl<'a> Assignment<'a> {
+    fn new(function: AnyFunction<'a>, wants_inline: Option<&mut dyn FnMut(Value) -> bool>) -> Self {
+        let has_exceptions = function.terms.exception_type().is_some();
+        let line = Line::new(function.skeleton);
+        let (mut places, mentions) = places::choose(&line, has_exceptions, wants_inline);
+        let ranges = ranges::find(&line, &places);
+        let webs = coalesce::join_phis(&line, &places, &ranges);
+        let mut types = assign::share_slots(&line, ranges, &webs, &mut places);
+        let copies = copies::sequence(&line, &places, &mut types);
+        let mut assignment =
+            Self { function: function.skeleton, blocks: line.blocks, places, types, copies };
+        assignment.put_most_used_first(&mentions);
+        assignment
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn is_inline(&self, inst: Inst) -> bool {
+        places::is_inline(&self.places, self.function.results(inst))
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn copies(&self, edge: Edge) -> &[Move] {
         &self.copies[self.function.own(edge).index()]
     }
 

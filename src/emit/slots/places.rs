@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::{Line, Place, Slot};
-use crate::ir::{Definition, Dialect, Function, Inst, Value, Values};
+use crate::ir::{Definition, Inst, Skeleton, Value, Values};
 
 /// The place of a value whose slot is yet to be chosen.
 const SOME_SLOT: Place = Place::Slot(Slot(0));
@@ -23,12 +23,13 @@ enum Need {
 
 /// Each value's place, with the same slot for all that need one, and how many operands and results
 /// name it.
-pub(super) fn choose<D: Dialect>(
-    line: &Line<'_, D>,
+pub(super) fn choose(
+    line: &Line<'_>,
+    has_exceptions: bool,
     mut wants_inline: Option<&mut dyn FnMut(Value) -> bool>,
 ) -> (Vec<Place>, Vec<u32>) {
     let function = line.function;
-    let (mut needs, mentions) = needs_of_instructions(line);
+    let (mut needs, mentions) = needs_of_instructions(line, has_exceptions);
     add_needs_of_phis(line, &mut needs);
     let may_be_undefined = function.may_have_undefined_values();
     let place = |(index, need): (usize, Need)| {
@@ -50,14 +51,14 @@ pub(super) fn choose<D: Dialect>(
     (needs.into_iter().enumerate().map(place).collect(), mentions)
 }
 
-fn may_inline<D: Dialect>(function: &Function<D>, inst: Inst, need: Need) -> bool {
+fn may_inline(function: &Skeleton, inst: Inst, need: Need) -> bool {
     let suits =
         need == Need::Operand || need == Need::Argument && function.operands(inst).is_empty();
     suits && function.results(inst).len() == 1 && !function.is_terminator(inst)
 }
 
 /// What reachable instructions ask of each value, and how often they name it.
-fn needs_of_instructions<D: Dialect>(line: &Line<'_, D>) -> (Vec<Need>, Vec<u32>) {
+fn needs_of_instructions(line: &Line<'_>, has_exceptions: bool) -> (Vec<Need>, Vec<u32>) {
     let function = line.function;
     let mut needs = vec![Need::None; function.value_bound()];
     let mut mentions: Vec<u32> = function.are_results().map(u32::from).collect();
@@ -70,7 +71,7 @@ fn needs_of_instructions<D: Dialect>(line: &Line<'_, D>) -> (Vec<Need>, Vec<u32>
             mentions[operand.index()] += 1;
         });
     }
-    if function.dialect().exception_type().is_some() {
+    if has_exceptions {
         let terminators = line.blocks.iter().filter_map(|&it| function.terminator(it));
         for exception in terminators.filter_map(|it| function.exception(it)) {
             needs[exception.index()] = Need::Slot;
@@ -80,7 +81,7 @@ fn needs_of_instructions<D: Dialect>(line: &Line<'_, D>) -> (Vec<Need>, Vec<u32>
 }
 
 /// A phi that nothing reads asks nothing of its inputs.
-fn add_needs_of_phis<D: Dialect>(line: &Line<'_, D>, needs: &mut [Need]) {
+fn add_needs_of_phis(line: &Line<'_>, needs: &mut [Need]) {
     let (function, mut phis) = (line.function, SmallVec::<[_; 16]>::new());
     for &block in &line.blocks[1..] {
         let params = function.params(block).iter().enumerate();

@@ -17,7 +17,6 @@ use super::walk::{BATCH, Walker};
 use super::{Line, Place};
 use crate::budgets::{SHARED_WALK_STEPS, WALK_STEPS_PER_USE};
 use crate::graph::Groups;
-use crate::ir::Dialect;
 
 pub(super) struct Ranges {
     /// Each value's range, from its first point to its last. A value without a slot ends at 0.
@@ -59,7 +58,7 @@ impl Ranges {
     }
 }
 
-pub(super) fn find<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Ranges {
+pub(super) fn find(line: &Line<'_>, places: &[Place]) -> Ranges {
     let mut sites = Sites::new(line, places);
     let mut ranges = Ranges {
         hulls: take(&mut sites.local_ranges),

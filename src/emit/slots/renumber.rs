@@ -6,10 +6,9 @@ use core::cmp::Reverse;
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::{Place, Slot, Slots, Source};
-use crate::ir::Dialect;
+use super::{Assignment, Place, Slot, Source};
 
-impl<D: Dialect> Slots<'_, D> {
+impl Assignment<'_> {
     /// The slots of the function's parameters stay as they are. `mentions` counts the operands and
     /// results that name each value.
     pub(super) fn put_most_used_first(&mut self, mentions: &[u32]) {

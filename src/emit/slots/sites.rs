@@ -9,7 +9,7 @@ use super::range_set::Range;
 use super::walk::BATCH;
 use super::{Line, Place};
 use crate::graph::NONE;
-use crate::ir::{Block, Dialect, Value, Values, View};
+use crate::ir::{Block, Value, Values, View};
 
 /// A point, with the position of its block.
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ pub(super) struct Sites {
 }
 
 impl Sites {
-    pub(super) fn new<D: Dialect>(line: &Line<'_, D>, places: &[Place]) -> Self {
+    pub(super) fn new(line: &Line<'_>, places: &[Place]) -> Self {
         let mut pass = Pass {
             line,
             places,
@@ -85,8 +85,8 @@ impl Sites {
     }
 }
 
-struct Pass<'a, D: Dialect> {
-    line: &'a Line<'a, D>,
+struct Pass<'a> {
+    line: &'a Line<'a>,
     places: &'a [Place],
     sites: Sites,
     site: Site,
@@ -98,7 +98,7 @@ struct Pass<'a, D: Dialect> {
     pending: Vec<Value>,
 }
 
-impl<D: Dialect> Pass<'_, D> {
+impl Pass<'_> {
     fn block(&mut self, block: Block) {
         let function = self.line.function;
         self.block_start = self.site.point;

@@ -31,7 +31,7 @@ impl<'a, D: Dialect> Slots<'a, D> {
     /// ```
     pub fn variables(&self) -> VariableSlots<'_, D> {
         let function = self.function;
-        let contents = Holdings::new(function, self.types.len(), |moment, writes| match moment {
+        let contents = Holdings::new(function, self.types().len(), |moment, writes| match moment {
             Moment::Before(inst) => match function.previous_inst(inst) {
                 Some(previous) => self.write(function.results(previous), writes),
                 None => {

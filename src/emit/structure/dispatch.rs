@@ -12,7 +12,7 @@ use super::flow::{Exit, Flow, Work};
 use crate::graph::Nest;
 
 /// Makes the graph reducible, and returns whether that changed it.
-pub(super) fn route_side_entries<Type: Copy>(flow: &mut Flow<Type>, nest: &Nest) -> bool {
+pub(super) fn route_side_entries(flow: &mut Flow, nest: &Nest) -> bool {
     if nest.is_reducible(&flow.graph) {
         return false;
     }
@@ -42,7 +42,7 @@ pub(super) fn route_side_entries<Type: Copy>(flow: &mut Flow<Type>, nest: &Nest)
 
 /// Adds tests that go to the last of `arms` whose number is not above the label. Each call halves
 /// the arms, so the recursion is shallow.
-fn add_search<Type: Copy>(flow: &mut Flow<Type>, arms: &[(u32, usize)]) -> usize {
+fn add_search(flow: &mut Flow, arms: &[(u32, usize)]) -> usize {
     if let [(_, node)] = arms {
         return *node;
     }

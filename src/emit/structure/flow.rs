@@ -10,14 +10,15 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::Test;
-use crate::emit::{Move, Slots};
+use crate::emit::Move;
+use crate::emit::slots::Assignment;
 use crate::graph::{Adjacency, NONE};
-use crate::ir::{Block, Dialect, Edge, Inst, Kind, Label, Value};
+use crate::ir::{Block, Edge, Inst, Label, StoredKind, Ty, Value};
 
-pub(super) struct Flow<Type> {
+pub(super) struct Flow {
     /// The first nodes stand for the blocks with the same indices.
     pub(super) graph: Adjacency,
-    pub(super) nodes: Vec<(Work, Exit<Type>)>,
+    pub(super) nodes: Vec<(Work, Exit)>,
 }
 
 /// What a node does first.
@@ -31,10 +32,10 @@ pub(super) enum Work {
 
 /// How a node picks among its successors.
 #[derive(Clone, Copy)]
-pub(super) enum Exit<Type> {
+pub(super) enum Exit {
     Jump,
     /// The first if the test holds, and otherwise the second.
-    Test(Test<Type>),
+    Test(Test<Ty>),
     /// The second if the instruction throws, and otherwise the first.
     Try(Inst),
     Switch(Inst),
@@ -42,30 +43,30 @@ pub(super) enum Exit<Type> {
     Throw(Value),
 }
 
-impl<Type: Copy> Flow<Type> {
-    pub(super) fn new<D: Dialect<Type = Type>>(slots: &Slots<'_, D>) -> Self {
-        let count = slots.function().block_bound();
+impl Flow {
+    pub(super) fn new(slots: &Assignment<'_>) -> Self {
+        let count = slots.function.block_bound();
         // An edge with copies may get a node and a further edge.
-        let (edges, room) = (slots.function().edge_bound(), slots.copy_count());
-        let room = room.min(edges);
-        let mut nodes = Vec::with_capacity(count + room);
+        let (edges, spare) = (slots.function.edge_bound(), slots.copy_count());
+        let spare = spare.min(edges);
+        let mut nodes = Vec::with_capacity(count + spare);
         nodes.resize(count, (Work::Nothing, Exit::Jump));
         let mut lowering = Lowering {
             slots,
-            flow: Self { graph: Adjacency::new(count, room, edges + room), nodes },
+            flow: Self { graph: Adjacency::new(count, spare, edges + spare), nodes },
             destinations: destinations(slots),
-            shared: HashMap::with_capacity(room),
+            shared: HashMap::with_capacity(spare),
             latest: vec![NONE; count],
             is_added: vec![false; count],
             successors: SmallVec::new(),
         };
-        for block in slots.blocks() {
+        for block in slots.blocks.iter().copied() {
             lowering.add_block(block);
         }
         lowering.flow
     }
 
-    pub(super) fn add(&mut self, work: Work, exit: Exit<Type>, successors: &[usize]) -> usize {
+    pub(super) fn add(&mut self, work: Work, exit: Exit, successors: &[usize]) -> usize {
         self.nodes.push((work, exit));
         let node = self.graph.add_node();
         self.graph.connect(node, successors.iter().copied());
@@ -73,9 +74,9 @@ impl<Type: Copy> Flow<Type> {
     }
 }
 
-struct Lowering<'a, D: Dialect> {
-    slots: &'a Slots<'a, D>,
-    flow: Flow<D::Type>,
+struct Lowering<'a> {
+    slots: &'a Assignment<'a>,
+    flow: Flow,
     destinations: Vec<u32>,
     /// The node that makes these copies on the way to this node, and the block that last used it.
     /// Edges that go back have their own: sharing an entry's would add a way into their loop.
@@ -87,25 +88,27 @@ struct Lowering<'a, D: Dialect> {
     successors: SmallVec<[usize; 8]>,
 }
 
-impl<D: Dialect> Lowering<'_, D> {
+impl Lowering<'_> {
     fn add_block(&mut self, block: Block) {
-        let function = self.slots.function();
+        let function = self.slots.function;
         self.is_added[block.index()] = true;
         let inst = function.terminator(block).expect("a finished block");
         let view = function.view(inst);
         let (edges, operands) = (view.edges, view.operands);
-        let (exit, plain_count) = match function.kind(inst) {
-            Kind::Jump => (Exit::Jump, 1),
-            Kind::Branch => (Exit::Test(Test::Value(operands[0])), 2),
-            Kind::Switch => (Exit::Switch(inst), edges.len()),
-            Kind::Return | Kind::Exit { .. } | Kind::Unreachable => (Exit::Leave(inst), 0),
-            Kind::Throw if edges.is_empty() => (Exit::Throw(operands[0]), 0),
-            Kind::Throw => (Exit::Jump, 0),
-            Kind::Op(_)
-            | Kind::Call(_)
-            | Kind::Assert(_)
-            | Kind::Guard { .. }
-            | Kind::ExitUnless { .. } => (Exit::Try(inst), 1),
+        let (exit, plain_count) = match function.stored_kind(inst) {
+            StoredKind::Jump => (Exit::Jump, 1),
+            StoredKind::Branch => (Exit::Test(Test::Value(operands[0])), 2),
+            StoredKind::Switch => (Exit::Switch(inst), edges.len()),
+            StoredKind::Return | StoredKind::Exit { .. } | StoredKind::Unreachable => {
+                (Exit::Leave(inst), 0)
+            }
+            StoredKind::Throw if edges.is_empty() => (Exit::Throw(operands[0]), 0),
+            StoredKind::Throw => (Exit::Jump, 0),
+            StoredKind::Op(_)
+            | StoredKind::Call(_)
+            | StoredKind::Assert(_)
+            | StoredKind::Guard { .. }
+            | StoredKind::ExitUnless { .. } => (Exit::Try(inst), 1),
         };
         let (plain, handlers) = edges.split_at(plain_count);
         for &edge in plain {
@@ -124,7 +127,7 @@ impl<D: Dialect> Lowering<'_, D> {
     /// The node that takes `edge`. Equal copies are shared by the edges of one block, and by a run
     /// of edges into one. Sharing them more widely could nest scopes without bound.
     fn take(&mut self, edge: Edge) -> usize {
-        let function = self.slots.function();
+        let function = self.slots.function;
         let target = self.destinations[function.target(edge).index()] as usize;
         let copies = self.slots.copies(edge);
         if copies.is_empty() {
@@ -145,7 +148,7 @@ impl<D: Dialect> Lowering<'_, D> {
         let mut next = self.flow.add(Work::Nothing, Exit::Throw(exception), &[]);
         for &edge in handlers.iter().rev() {
             let handler = self.take(edge);
-            next = match self.slots.function().label(edge) {
+            next = match self.slots.function.label(edge) {
                 Label::Catch(ty) => {
                     let test = Exit::Test(Test::Catches(ty, exception));
                     self.flow.add(Work::Nothing, test, &[handler, next])
@@ -158,17 +161,17 @@ impl<D: Dialect> Lowering<'_, D> {
 }
 
 /// For each block, the first from there on that does something. An empty cycle keeps one block.
-fn destinations<D: Dialect>(slots: &Slots<'_, D>) -> Vec<u32> {
-    let function = slots.function();
+fn destinations(slots: &Assignment<'_>) -> Vec<u32> {
+    let function = slots.function;
     let only_jumps_to = |block| {
         let first = function.insts(block).find(|&it| !slots.is_inline(it))?;
-        let is_jump = matches!(function.kind(first), Kind::Jump);
+        let is_jump = matches!(function.stored_kind(first), StoredKind::Jump);
         let edge = is_jump.then(|| function.edges_of(first)[0])?;
         slots.copies(edge).is_empty().then(|| function.target(edge))
     };
     let mut destinations = vec![NONE; function.block_bound()];
     let mut path = SmallVec::<[Block; 8]>::new();
-    for mut block in slots.blocks() {
+    for mut block in slots.blocks.iter().copied() {
         while destinations[block.index()] == NONE {
             destinations[block.index()] = block.index() as u32;
             path.push(block);

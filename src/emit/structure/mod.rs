@@ -15,9 +15,10 @@ use alloc::vec::Vec;
 pub use step::{Scope, Step, Test};
 
 use super::Slots;
+use super::slots::Assignment;
 use crate::emit::order::Order;
 use crate::graph::Nest;
-use crate::ir::Dialect;
+use crate::ir::{Dialect, Ty};
 use flow::Flow;
 
 /// A function as a flat list of [`Step`]s that open, leave and close nested scopes.
@@ -59,15 +60,9 @@ pub struct Structure<Type> {
 impl<Type: Copy> Structure<Type> {
     /// Arranges the blocks of the function that `slots` describes, and the copies between them.
     pub fn new<D: Dialect<Type = Type>>(slots: &Slots<'_, D>) -> Self {
-        let mut flow = Flow::new(slots);
-        let mut nest = Nest::new(&flow.graph);
-        let uses_label = dispatch::route_side_entries(&mut flow, &nest);
-        if uses_label {
-            nest = Nest::new(&flow.graph);
-        }
-        let order = Order::new(&flow.graph, &nest);
-        let spans = spans::find(&flow, &order);
-        let (steps, depth) = write::steps(slots.function(), &flow, &order, spans);
+        let Structure { steps, depth, uses_label } = recover(&slots.assignment);
+        let terms = &slots.function().terms;
+        let steps = steps.into_iter().map(|step| step.map(|ty| terms.ty(ty))).collect();
         Self { steps, depth, uses_label }
     }
 
@@ -86,4 +81,17 @@ impl<Type: Copy> Structure<Type> {
     pub fn uses_label(&self) -> bool {
         self.uses_label
     }
+}
+
+fn recover(slots: &Assignment<'_>) -> Structure<Ty> {
+    let mut flow = Flow::new(slots);
+    let mut nest = Nest::new(&flow.graph);
+    let uses_label = dispatch::route_side_entries(&mut flow, &nest);
+    if uses_label {
+        nest = Nest::new(&flow.graph);
+    }
+    let order = Order::new(&flow.graph, &nest);
+    let spans = spans::find(&flow, &order);
+    let (steps, depth) = write::steps(slots.function, &flow, &order, spans);
+    Structure { steps, depth, uses_label }
 }

@@ -34,7 +34,7 @@ struct Arrivals {
 }
 
 /// The spans. Of two that start together, the inner comes first.
-pub(super) fn find<Type: Copy>(flow: &Flow<Type>, order: &Order) -> Vec<Span> {
+pub(super) fn find(flow: &Flow, order: &Order) -> Vec<Span> {
     let arrivals = arrivals(flow, order);
     let exit_at = |position: usize| flow.nodes[order.nodes[position]].1;
     let mut loops = order.loops.iter().peekable();
@@ -93,7 +93,7 @@ impl Spans {
 }
 
 /// The arrivals at each position, and at the one after the last.
-fn arrivals<Type: Copy>(flow: &Flow<Type>, order: &Order) -> Vec<Arrivals> {
+fn arrivals(flow: &Flow, order: &Order) -> Vec<Arrivals> {
     let none = Arrivals { count: 0, first_jump: UNPLACED };
     let mut arrivals = vec![none; order.nodes.len() + 1];
     for (position, &node) in order.nodes.iter().enumerate() {
@@ -117,7 +117,7 @@ fn arrivals<Type: Copy>(flow: &Flow<Type>, order: &Order) -> Vec<Arrivals> {
 }
 
 /// Whether the node after `position` can begin an arm of its exit.
-fn can_open_arm<Type: Copy>(flow: &Flow<Type>, order: &Order, position: usize) -> bool {
+fn can_open_arm(flow: &Flow, order: &Order, position: usize) -> bool {
     let (node, next) = (order.nodes[position], order.nodes[position + 1]);
     let successors = flow.graph.successors(node);
     match flow.nodes[node].1 {

@@ -84,3 +84,36 @@ pub enum Test<Type> {
     /// Whether the label is less than this number.
     LabelBelow(u32),
 }
+
+impl<Type> Step<Type> {
+    /// The same step, with another form of its type.
+    #[inline]
+    pub(super) fn map<Other>(self, convert: impl FnOnce(Type) -> Other) -> Step<Other> {
+        let map_test = |test| match test {
+            Test::Value(value) => Test::Value(value),
+            Test::Catches(ty, value) => Test::Catches(convert(ty), value),
+            Test::LabelBelow(label) => Test::LabelBelow(label),
+        };
+        match self {
+            Self::If { scope, test, expected } => {
+                Step::If { scope, test: map_test(test), expected }
+            }
+            Self::JumpIf { scope, test, expected } => {
+                Step::JumpIf { scope, test: map_test(test), expected }
+            }
+            Self::Code(block) => Step::Code(block),
+            Self::Copies(edge) => Step::Copies(edge),
+            Self::Block(scope) => Step::Block(scope),
+            Self::Loop(scope) => Step::Loop(scope),
+            Self::Else => Step::Else,
+            Self::Try(scope, inst) => Step::Try(scope, inst),
+            Self::Catch(exception) => Step::Catch(exception),
+            Self::End(scope) => Step::End(scope),
+            Self::Jump(scope) => Step::Jump(scope),
+            Self::Switch { selector, cases, default } => Step::Switch { selector, cases, default },
+            Self::SetLabel(label) => Step::SetLabel(label),
+            Self::Exit(inst) => Step::Exit(inst),
+            Self::Throw(exception) => Step::Throw(exception),
+        }
+    }
+}

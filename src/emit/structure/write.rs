@@ -7,15 +7,15 @@ use super::flow::{Exit, Flow, Work};
 use super::spans::{Shape, Span};
 use super::{Scope, Step, Test};
 use crate::emit::order::Order;
-use crate::ir::{Dialect, Function, Inst, Label};
+use crate::ir::{Inst, Label, Skeleton, Ty};
 
 /// The steps, and the most scopes that they keep open at once.
-pub(super) fn steps<D: Dialect>(
-    function: &Function<D>,
-    flow: &Flow<D::Type>,
+pub(super) fn steps(
+    function: &Skeleton,
+    flow: &Flow,
     order: &Order,
     mut spans: Vec<Span>,
-) -> (Vec<Step<D::Type>>, usize) {
+) -> (Vec<Step<Ty>>, usize) {
     let count = order.nodes.len();
     // The span that opens next comes last.
     spans.sort_by_key(|span| Reverse(span.start));
@@ -46,10 +46,10 @@ pub(super) fn steps<D: Dialect>(
     (writer.steps, writer.deepest)
 }
 
-struct Writer<'a, D: Dialect> {
-    function: &'a Function<D>,
+struct Writer<'a> {
+    function: &'a Skeleton,
     order: &'a Order,
-    steps: Vec<Step<D::Type>>,
+    steps: Vec<Step<Ty>>,
     position: usize,
     open: Vec<(Span, Scope)>,
     deepest: usize,
@@ -58,8 +58,8 @@ struct Writer<'a, D: Dialect> {
     loop_depths: Vec<u32>,
 }
 
-impl<D: Dialect> Writer<'_, D> {
-    fn open(&mut self, span: Span, step: impl FnOnce(Scope) -> Step<D::Type>) {
+impl Writer<'_> {
+    fn open(&mut self, span: Span, step: impl FnOnce(Scope) -> Step<Ty>) {
         let scope = self.new_scope(span.shape == Shape::Loop);
         if scope.is_loop {
             self.loop_depths[span.start] = scope.depth;
@@ -99,7 +99,7 @@ impl<D: Dialect> Writer<'_, D> {
         });
     }
 
-    fn exit(&mut self, exit: Exit<D::Type>, successors: &[usize], arm: Option<Span>) {
+    fn exit(&mut self, exit: Exit, successors: &[usize], arm: Option<Span>) {
         match exit {
             Exit::Jump => self.go_to(successors[0]),
             Exit::Test(test) => self.test(test, successors[0], successors[1], arm),
@@ -110,7 +110,7 @@ impl<D: Dialect> Writer<'_, D> {
         }
     }
 
-    fn test(&mut self, test: Test<D::Type>, then: usize, otherwise: usize, arm: Option<Span>) {
+    fn test(&mut self, test: Test<Ty>, then: usize, otherwise: usize, arm: Option<Span>) {
         let falls_on = self.is_next(then);
         if let Some(span) = arm {
             return self.open(span, |scope| Step::If { scope, test, expected: falls_on });
