@@ -53,6 +53,8 @@
 #![warn(missing_docs)]
 
 extern crate alloc;
+#[cfg(feature = "cranelift")]
+extern crate std;
 
 pub mod analysis;
 pub mod basic;

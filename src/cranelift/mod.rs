@@ -12,6 +12,11 @@ mod builder;
 
 /// The version of cranelift-codegen that this module writes for.
 pub use cranelift_codegen as codegen;
+/// That version's number.
+pub use cranelift_codegen::VERSION;
 
 pub use backend::{Backend, Site, signature, translate, value_label};
-pub use builder::{FunctionBuilder, FunctionBuilderContext, Inserter, Variable};
+pub use builder::{
+    DefVariableError, FuncInstBuilder, FunctionBuilder, FunctionBuilderContext, Switch,
+    UseVariableError, Variable,
+};

@@ -15,12 +15,14 @@ pub(crate) fn translate(unit: &mut Unit, body: &Body, b: &mut FunctionBuilder) {
         own.iter().for_each(|&part| b.allow_unwritten(part));
         variables.push(own);
     }
-    let params = b.block_params(b.entry())[1..].to_vec();
+    let blocks: Vec<Block> = body.blocks.iter().map(|_| b.create_block()).collect();
+    b.append_block_params_for_function_params(blocks[0]);
+    b.switch_to_block(blocks[0]);
+    b.ensure_inserted_block();
+    let params = b.block_params(blocks[0])[1..].to_vec();
     for (&variable, value) in variables.iter().flatten().zip(params) {
         b.def_var(variable, value);
     }
-    let mut blocks = vec![b.entry()];
-    blocks.extend(body.blocks[1..].iter().map(|_| b.create_block()));
     let mut translator = Translator { unit, body, b, variables, blocks };
     for (position, block) in body.blocks.iter().enumerate() {
         translator.b.switch_to_block(translator.blocks[position]);

@@ -67,7 +67,7 @@ fn compile(bodies: &[Body], route: Route, stack_limit: usize) -> anyhow::Result<
         } else {
             let mut b = FunctionBuilder::new(&mut context.func, &mut variables);
             direct::translate(&mut unit, body, &mut b);
-            b.finalize(I64)?;
+            b.try_finalize(unit.module.target_config())?;
         }
         // This runs Cranelift's verifier on our IR before anything else.
         let defined = unit.module.define_function(unit.ids[position], &mut context);

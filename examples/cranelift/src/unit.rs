@@ -26,7 +26,7 @@ pub(crate) fn parts(ty: Type) -> &'static [ir::Type] {
 
 /// The runtime, which every function takes first.
 pub(crate) fn context(b: &FunctionBuilder) -> Value {
-    b.block_params(b.entry())[0]
+    b.block_params(b.func.layout.entry_block().expect("the entry has been begun"))[0]
 }
 
 pub(crate) struct Unit<'a> {

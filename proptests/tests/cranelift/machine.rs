@@ -64,13 +64,16 @@ impl Jit {
         let mut func = ir::Function::with_name_signature(Default::default(), own);
         let mut context = FunctionBuilderContext::new();
         let mut b = FunctionBuilder::new(&mut func, &mut context);
-        let mut args = b.block_params(b.entry()).to_vec();
+        let entry = b.create_block();
+        b.append_block_params_for_function_params(entry);
+        b.switch_to_block(entry);
+        let mut args = b.block_params(entry).to_vec();
         args.push(b.ins().get_frame_pointer(I64));
         let serve = module.declare_func_in_func(serve.unwrap(), b.func);
         let call = b.ins().call(serve, &args);
         let result = b.inst_results(call)[0];
         b.ins().return_(&[result]);
-        b.finalize(I64).unwrap();
+        b.finalize(module.target_config());
         let sites = Vec::new();
         let mut jit = Self { module, service, sites };
         jit.define(service, func);

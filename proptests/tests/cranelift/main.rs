@@ -12,7 +12,6 @@ mod builder;
 mod machine;
 
 /// The seeds to try: `usual` many, unless `PROPTEST_CASES` asks for others.
-#[cfg(all(target_arch = "x86_64", unix))]
 fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("PROPTEST_CASES").map_or(usual, |cases| cases.parse().unwrap())
 }

@@ -22,7 +22,7 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
         if self.site.landing.is_none() && self.site.throws.is_empty() {
             return Ok(());
         }
-        let (ty, resume) = (self.exception_type()?, self.site.current_block());
+        let (ty, resume) = (self.exception_type()?, self.site.block());
         let gathered = self.site.block_with(self.backend.parts(ty).iter().copied());
         self.site.set_cold_block(gathered);
         if let Some(landing) = self.site.landing.take() {

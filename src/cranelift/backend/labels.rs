@@ -10,7 +10,7 @@ use crate::{Dialect, Function, Inst, SourceVar};
 /// The label that [`translate`](super::translate) gives to one [part](Backend::parts) of the values
 /// that hold `var`. Look for it in the compiled code's `value_labels_ranges`.
 pub fn value_label<D: Dialect>(function: &Function<D>, var: SourceVar, part: usize) -> ValueLabel {
-    ValueLabel::new(part * function.source_vars().len() + var.index())
+    ValueLabel::from_u32((part * function.source_vars().len() + var.index()) as u32)
 }
 
 impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {

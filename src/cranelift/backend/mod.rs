@@ -53,6 +53,13 @@ pub fn translate<D: Dialect>(
     let mut context = FunctionBuilderContext::new();
     // The function has passed a limit of its own, which may have been raised.
     context.set_size_limit(usize::MAX);
+    if target.layout.entry_block().is_some() {
+        let message = "the function has blocks already; clear it first";
+        return Err(Error::new(ErrorKind::Misuse, message).at_caller());
+    }
+    if function.has_debug_info() {
+        target.dfg.collect_debug_info();
+    }
     let builder = FunctionBuilder::new(target, &mut context);
     let mut translator = Translator {
         function,
@@ -109,7 +116,11 @@ struct Translator<'a, D: Dialect, B> {
 impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
     /// Takes the function's parameters from those of Cranelift's entry.
     fn enter(&mut self) -> Step {
-        let (entry, signature) = (self.site.entry(), &self.site.func.signature);
+        let entry = self.site.create_block();
+        self.site.append_block_params_for_function_params(entry);
+        self.site.switch_to_block(entry);
+        self.site.ensure_inserted_block();
+        let signature = &self.site.func.signature;
         self.blocks[self.function.entry()] = Some(entry);
         let params = self.site.block_params(entry).iter().zip(&signature.params);
         let ordinary = params.filter(|(_, param)| param.purpose == ArgumentPurpose::Normal);

@@ -49,7 +49,12 @@ impl<'a, D: Dialect> Site<'a, D> {
 
     #[track_caller]
     pub(super) fn finalize(self, pointer_type: Type) -> Result<(), Error> {
-        self.builder.finalize(pointer_type)
+        self.builder.finish(pointer_type)
+    }
+
+    /// The block that code is added to.
+    pub(super) fn block(&self) -> Block {
+        self.current_block().expect("code is emitted only in a block")
     }
 
     /// The function that is being translated.

@@ -2,7 +2,6 @@
 
 use alloc::{format, vec::Vec};
 
-use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir;
 
 use super::{Backend, Step, Translator};
@@ -96,8 +95,7 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
                     list.extend(self.convert(&parts, from, to)?);
                 }
                 None if self.function.definition(value) == Some(Definition::Undefined) => {
-                    let block = self.site.current_block();
-                    let mut at = FuncCursor::new(self.site.func).at_bottom(block);
+                    let mut at = self.site.cursor();
                     list.extend(self.backend.parts(to).iter().map(|&ty| zero(&mut at, ty)));
                 }
                 None => return Err(format!("{value:?} is used where it is not defined")),

@@ -1,71 +1,100 @@
-//! Ending a function: its blocks are checked, and then it gets its phis, labels and stack maps.
+//! Ending a function: it is checked, and then it gets its phis, labels and stack maps.
 
-use alloc::{format, vec::Vec};
 use core::panic::Location;
 
-use cranelift_codegen::ir::{RelSourceLoc, Type, ValueLabelAssignments, ValueLabelStart};
+use cranelift_codegen::ir::{Block, Type};
+use cranelift_codegen::isa::TargetFrontendConfig;
 
-use super::host::{Ir, MAX_PARAMS};
+use super::errors::Caller;
+use super::phis::{Ending, Ir, make_zeros, too_many_params};
+use super::survey::Fault;
 use super::{FunctionBuilder, stack_maps};
-use crate::{Error, ErrorKind};
+use crate::Error;
 
+/// Finishing.
 impl FunctionBuilder<'_> {
-    /// Completes the function, or returns the first error. Stack maps need the target's
-    /// `pointer_type`.
+    /// Completes the function.
+    ///
+    /// # Panics
+    ///
+    /// With the error that [`try_finalize`](Self::try_finalize) would return.
     #[track_caller]
-    pub fn finalize(mut self, pointer_type: Type) -> Result<(), Error> {
-        self.check_terminators();
-        if self.error.is_none() {
-            let mut ir = Ir::new(self.func, &mut self.context.tables);
-            ir.branches_with_args = &self.context.branches_with_args;
-            if let Err(error) = self.context.ssa.finish(&mut ir) {
-                self.refuse(Location::caller(), error);
+    pub fn finalize(self, frontend_config: TargetFrontendConfig) {
+        if let Err(error) = self.try_finalize(frontend_config) {
+            panic!("{error}");
+        }
+    }
+
+    /// Completes the function, or returns the first error. Blocks need not be sealed.
+    #[track_caller]
+    pub fn try_finalize(self, frontend_config: TargetFrontendConfig) -> Result<(), Error> {
+        self.finish(frontend_config.pointer_type())
+    }
+
+    #[track_caller]
+    pub(in crate::cranelift) fn finish(mut self, pointer_type: Type) -> Result<(), Error> {
+        let at = Location::caller();
+        self.take_error()?;
+        let Some(entry) = self.func.layout.entry_block() else {
+            return Ok(());
+        };
+        let context = &mut *self.context;
+        context.flow.include(self.func.dfg.num_blocks());
+        let surveyed = context.survey.run(self.func, &context.flow, &context.variables);
+        surveyed.map_err(|fault| self.blame(at, fault))?;
+
+        let is_changed = self.context.survey.is_changed || self.entry != Some(entry);
+        self.is_stale |= is_changed;
+        let is_plain = self.context.survey.is_plain && !self.is_stale;
+        let claims = self.is_stale.then(|| self.replay(at, entry)).transpose()?;
+        self.place_phis(at, entry)?;
+        if let Some(claims) = claims {
+            self.check_claims(&claims)?;
+        }
+        if !is_plain {
+            self.check_dominance(at, entry)?;
+        }
+
+        self.attach_labels();
+        let references = &self.context.variables.references;
+        if references.is_empty() {
+            return Ok(());
+        }
+        let spilled =
+            stack_maps::insert(self.func, references, pointer_type, self.make_region.as_ref());
+        spilled.map_err(|fault| self.blame(at, fault))
+    }
+
+    fn place_phis(&mut self, at: Caller, entry: Block) -> Result<(), Error> {
+        for position in 0..self.context.survey.blocks.len() {
+            let block = self.context.survey.blocks[position];
+            if self.context.flow[block].has_untold_edge() {
+                self.tell_edges(at, block);
             }
         }
-        if let Some(error) = self.error {
-            return Err(error);
+        let (context, mut overfull) = (&mut *self.context, None);
+        let (flow, operands) = (&context.flow, &context.survey.operands[..]);
+        let mut ending = Ending { flow, operands, overfull: &mut overfull };
+        let mut ir = Ir::new(self.func, &mut context.variables).with_ending(&mut ending);
+        if let Err(error) = context.ssa.finish(&mut ir) {
+            self.refuse(at, error.kind);
         }
-        if let Some(block) = self.context.tables.overfull {
-            let message = format!("{block} needs more than Cranelift's {MAX_PARAMS} parameters");
-            return Err(Error::new(ErrorKind::Limit, message).at_caller());
+        self.take_error()?;
+        if let Some(block) = overfull {
+            return Err(too_many_params(block).at(Some(at)));
         }
-        self.attach_labels();
-        if !self.context.tables.references.is_empty() {
-            stack_maps::insert(self.func, &self.context.tables.references, pointer_type);
-        }
+        make_zeros(self.func, entry, &self.context.variables.zeros);
         Ok(())
     }
 
-    /// A block that is empty and has no edges is dropped, as the one after a `return` often is.
-    #[track_caller]
-    fn check_terminators(&mut self) {
-        let tables = &self.context.tables;
-        for (block, state) in tables.blocks.iter().filter(|(_, state)| !state.is_ended) {
-            let is_empty = self.func.layout.first_inst(block).is_none();
-            if state.has_edges() || !is_empty || block == tables.entry {
-                let message = format_args!("{block} has no terminator");
-                return self.fail(ErrorKind::Unterminated, message);
-            }
-            if state.is_begun {
-                self.func.layout.remove_block(block);
-            }
-        }
+    fn take_error(&mut self) -> Result<(), Error> {
+        self.error.take().map_or(Ok(()), Err)
     }
 
-    /// Cranelift discards the labels of an alias, so those of a removed phi go to its replacement.
-    fn attach_labels(&mut self) {
-        for &(value, label, from) in &self.context.tables.labels {
-            let value = self.func.dfg.resolve_aliases(value);
-            if !self.func.dfg.value_is_attached(value) {
-                continue;
-            }
-            let from = RelSourceLoc::from_base_offset(self.func.params.base_srcloc(), from);
-            let labels = self.func.dfg.values_labels.get_or_insert_default();
-            let none = || ValueLabelAssignments::Starts(Vec::new());
-            if let ValueLabelAssignments::Starts(starts) = labels.entry(value).or_insert_with(none)
-            {
-                starts.push(ValueLabelStart { from, label });
-            }
-        }
+    /// Names the line that made the fault's instruction, or else the one that finalizes.
+    #[cold]
+    fn blame(&self, finalized_at: Caller, fault: Fault) -> Error {
+        let line = fault.inst.and_then(|inst| self.context.lines.of_inst(inst));
+        Error::new(fault.kind, fault.message).at(line.or(Some(finalized_at)))
     }
 }

@@ -1,18 +1,24 @@
-//! Adding instructions, and telling the construction of the edges among them.
+//! Adding instructions, and noting the edges among them.
 
+use alloc::vec::Vec;
 use core::panic::Location;
 
-use cranelift_codegen::ir::{DataFlowGraph, Inst, InstBuilderBase, InstructionData, Type, Value};
+use cranelift_codegen::cursor::{Cursor, FuncCursor};
+use cranelift_codegen::ir::{
+    Block, BlockCall, DataFlowGraph, Inst, InstBuilderBase, InstructionData, Opcode, Type, Value,
+};
 
 use super::FunctionBuilder;
 use super::errors::Caller;
-use super::host::Ir;
 use crate::ErrorKind;
+use crate::ssa::{self, Index};
+
+const INSTS_AT_A_TIME: usize = 64;
 
 /// Adds one instruction, through the methods of Cranelift's
 /// [`InstBuilder`](cranelift_codegen::ir::InstBuilder).
-pub struct Inserter<'b, 'a> {
-    builder: &'b mut FunctionBuilder<'a>,
+pub struct FuncInstBuilder<'short, 'long: 'short> {
+    builder: &'short mut FunctionBuilder<'long>,
     at: Caller,
 }
 
@@ -22,73 +28,169 @@ impl<'a> FunctionBuilder<'a> {
     /// arguments for your own block parameters.
     #[inline]
     #[track_caller]
-    pub fn ins(&mut self) -> Inserter<'_, 'a> {
-        Inserter { builder: self, at: Location::caller() }
+    pub fn ins<'short>(&'short mut self) -> FuncInstBuilder<'short, 'a> {
+        FuncInstBuilder { builder: self, at: Location::caller() }
+    }
+
+    /// A cursor at the end of the current block, with the current source location. An error about
+    /// one of its instructions names the line of this call.
+    #[inline]
+    #[track_caller]
+    pub fn cursor(&mut self) -> FuncCursor<'_> {
+        let block = self.inserted_block(Location::caller());
+        let next = Inst::from_u32(self.func.dfg.num_insts() as u32);
+        self.context.lines.add_cursor(next, Location::caller());
+        FuncCursor::new(self.func).with_srcloc(self.srcloc).at_bottom(block)
     }
 
     /// The values that `inst` defines.
+    #[inline]
     pub fn inst_results(&self, inst: Inst) -> &[Value] {
         self.func.dfg.inst_results(inst)
     }
 
-    #[inline]
+    /// Leads each edge from the branch `inst` to `old_block` to `new_block` instead, with the same
+    /// arguments. Neither block may be sealed.
+    #[track_caller]
+    pub fn change_jump_destination(&mut self, inst: Inst, old_block: Block, new_block: Block) {
+        let at = Location::caller();
+        if !self.func.dfg.inst_is_valid(inst) {
+            let message = format_args!("{inst} is not part of this function");
+            return self.fail(ErrorKind::ForeignHandle, message);
+        }
+        let dfg = &self.func.dfg;
+        let is_moved = |call: &BlockCall| call.block(&dfg.value_lists) == old_block;
+        if !destinations(dfg, inst).iter().any(is_moved) || !self.check_block(at, old_block) {
+            return;
+        }
+        if self.context.flow[old_block].is_sealed {
+            let message = format_args!("an edge is moved away from {old_block}, which is sealed");
+            return self.fail(ErrorKind::SealedTarget, message);
+        }
+        if self.check_target(at, new_block) {
+            self.move_edges(inst, old_block, new_block);
+            let awaited = &mut self.context.flow[old_block].awaited;
+            *awaited = awaited.saturating_add(u32::from(*awaited != 0));
+            self.count_branch(at, new_block);
+        }
+    }
+
+    fn move_edges(&mut self, branch: Inst, old: Block, new: Block) {
+        let flow = &mut self.context.flow;
+        flow.include(self.func.dfg.num_blocks());
+        let source = self.func.layout.inst_block(branch);
+        let dfg = &mut self.func.stencil.dfg;
+        let calls = dfg.insts[branch]
+            .branch_destination_mut(&mut dfg.jump_tables, &mut dfg.exception_tables);
+        for (position, call) in calls.iter_mut().enumerate() {
+            if call.block(&dfg.value_lists) == old {
+                // Copies of a `BlockCall` share its list, and another branch may hold one.
+                *call = call.deep_clone(&mut dfg.value_lists);
+                call.set_block(new, &mut dfg.value_lists);
+                self.is_stale |= !source.is_some_and(|it| flow.move_edge(it, position, new));
+            }
+        }
+    }
+
+    /// In line, the caller writes the fields of `data` straight to the function's table.
+    #[inline(always)]
     fn append(&mut self, at: Caller, data: InstructionData, controlling_type: Type) -> Inst {
-        let (inst, block) = (self.func.dfg.make_inst(data), self.current);
-        let opcode = data.opcode();
-        // No terminator has results, and finding that out takes a while.
-        if !opcode.is_terminator() {
+        let inst = self.func.dfg.make_inst(data);
+        self.place(at, inst, data.opcode(), controlling_type);
+        inst
+    }
+
+    #[inline(never)]
+    fn place(&mut self, at: Caller, inst: Inst, opcode: Opcode, controlling_type: Type) {
+        let block = self.inserted_block(at);
+        // Terminators and stores have no results, and finding that out takes a while.
+        let is_terminator = opcode.is_terminator();
+        if !is_terminator && opcode != Opcode::Store {
             self.func.dfg.make_inst_results(inst, controlling_type);
         }
-        if self.is_ended {
+        if self.open.is_none() {
             let message = format_args!("`{opcode}` follows the terminator of {block}");
-            self.fail_at(at, ErrorKind::AfterTerminator, message);
-            return inst;
+            return self.fail_at(at, ErrorKind::AfterTerminator, message);
+        }
+        self.context.lines.add_inst(inst, at);
+        if inst.as_u32() as usize >= self.inst_room {
+            self.make_room(block);
         }
         self.func.layout.append_inst(inst, block);
         if !self.srcloc.is_default() {
             self.func.set_srcloc(inst, self.srcloc);
         }
-        if opcode.is_terminator() {
-            self.end_block(at, inst);
+        if is_terminator {
+            self.end_block(at, block, inst);
         }
-        inst
     }
 
-    fn end_block(&mut self, at: Caller, inst: Inst) {
-        self.is_ended = true;
-        self.context.tables.blocks[self.current].is_ended = true;
-        let data = self.func.dfg.insts[inst];
-        if let InstructionData::BranchTable { table, .. } = data
-            && !self.context.used_jump_tables.insert(table)
-        {
-            let message = format_args!("{table} belongs to another `br_table`");
-            return self.fail_at(at, ErrorKind::Misuse, message);
+    /// Extends the function's tables of instructions. By themselves they would grow by one entry at
+    /// a time, slowly. The layout has no call for this, but grows to take any instruction's number.
+    #[cold]
+    fn make_room(&mut self, block: Block) {
+        self.inst_room = self.func.dfg.num_insts() + INSTS_AT_A_TIME;
+        let last = Inst::from_u32(self.inst_room as u32 - 1);
+        self.func.layout.append_inst(last, block);
+        self.func.layout.remove_inst(last);
+        if !self.srcloc.is_default() {
+            self.func.stencil.srclocs.resize(self.inst_room);
         }
-        // An exception table can also hold values as contexts.
-        let mut has_args = data.exception_table().is_some();
-        for position in 0.. {
-            let dfg = &self.func.dfg;
-            let calls = data.branch_destination(&dfg.jump_tables, &dfg.exception_tables);
-            let Some(call) = calls.get(position) else {
-                break;
-            };
+    }
+
+    #[inline(never)]
+    fn end_block(&mut self, at: Caller, block: Block, terminator: Inst) {
+        self.open = None;
+        // If it had a terminator before, that has been taken out by hand.
+        self.is_stale |= self.context.flow[block].terminator.is_some();
+        self.context.flow.end_block(block, terminator);
+        let (flow, dfg, mut refused) = (&mut self.context.flow, &self.func.dfg, None);
+        flow.include(dfg.num_blocks());
+        for call in destinations(dfg, terminator) {
             let target = call.block(&dfg.value_lists);
-            has_args |= call.len(&dfg.value_lists) != 0;
-            if self.check_block(at, target) && self.context.tables.add_edge(inst, position, target)
-            {
-                let mut ir = Ir::new(self.func, &mut self.context.tables);
-                if let Err(error) = self.context.ssa.add_edge(&mut ir, self.current, target) {
-                    self.refuse(at, error);
-                }
+            match flow.contains(target) && !flow[target].is_sealed {
+                true => flow.add_edge(block, target),
+                false => refused = refused.or(Some(target)),
             }
         }
-        if has_args {
-            self.context.branches_with_args.push(inst);
+        if let Some(target) = refused {
+            self.check_target(at, target);
+        }
+        if self.context.flow.has_counts {
+            let mut targets: Vec<Block> = self.context.flow.targets(block).collect();
+            targets.sort_unstable();
+            targets.dedup();
+            targets.into_iter().for_each(|target| self.count_branch(at, target));
+        }
+    }
+
+    fn check_target(&mut self, at: Caller, target: Block) -> bool {
+        if !self.check_block(at, target) {
+            return false;
+        }
+        let is_sealed = self.context.flow[target].is_sealed;
+        if is_sealed {
+            self.refuse(at, ssa::ErrorKind::SealedTarget(Index(target.as_u32())));
+        }
+        !is_sealed
+    }
+}
+
+/// Where `inst` may branch to.
+#[inline]
+pub(super) fn destinations(dfg: &DataFlowGraph, inst: Inst) -> &[BlockCall] {
+    // Two tests are easier to predict than the jump on the format in `branch_destination`.
+    match &dfg.insts[inst] {
+        InstructionData::Jump { destination, .. } => core::slice::from_ref(destination),
+        InstructionData::Brif { blocks, .. } => blocks,
+        other => {
+            core::hint::cold_path();
+            other.branch_destination(&dfg.jump_tables, &dfg.exception_tables)
         }
     }
 }
 
-impl<'b> InstBuilderBase<'b> for Inserter<'b, '_> {
+impl<'short> InstBuilderBase<'short> for FuncInstBuilder<'short, '_> {
     #[inline]
     fn data_flow_graph(&self) -> &DataFlowGraph {
         &self.builder.func.dfg
@@ -99,13 +201,13 @@ impl<'b> InstBuilderBase<'b> for Inserter<'b, '_> {
         &mut self.builder.func.dfg
     }
 
-    #[inline]
-    fn build(self, data: InstructionData, controlling_type: Type) -> (Inst, &'b mut DataFlowGraph) {
-        let inst = self.builder.append(self.at, data, controlling_type);
+    #[inline(always)]
+    fn build(self, data: InstructionData, ctrl_typevar: Type) -> (Inst, &'short mut DataFlowGraph) {
+        let inst = self.builder.append(self.at, data, ctrl_typevar);
         (inst, &mut self.builder.func.dfg)
     }
 
-    fn build_aux_inst(&mut self, data: InstructionData, controlling_type: Type) -> Inst {
-        self.builder.append(self.at, data, controlling_type)
+    fn build_aux_inst(&mut self, data: InstructionData, ctrl_typevar: Type) -> Inst {
+        self.builder.append(self.at, data, ctrl_typevar)
     }
 }

@@ -1,43 +1,75 @@
-//! Variables on Cranelift's own IR. This folder knows nothing of Sealant's IR.
+//! cranelift-frontend's API on Sealant's engine. This folder knows nothing of Sealant's IR.
+//!
+//! The function is the caller's to change at any time, so the work is in two parts. While it is
+//! built, the engine answers reads from the edges into sealed blocks, which are not meant to move.
+//! [`finalize`] then trusts nothing but the function as it is.
+//!
+//! | Step of `finalize` | Does |
+//! |---|---|
+//! | [`survey`] | Walks the layout once, for its faults, its operands and any change made by hand |
+//! | [`replay`] | After such a change, answers every read again on the graph as it is |
+//! | [`phis`] | Turns the phis that are needed into block parameters |
+//! | [`dominance`] | Checks every use, if the survey could not prove them all right |
+//! | [`debug`], [`stack_maps`] | Attach the labels, and spill the references |
 
 mod blocks;
+mod debug;
+mod dominance;
+mod entities;
 mod errors;
 mod finalize;
-mod host;
+mod flow;
 mod insts;
+mod layout_tree;
+mod lines;
+mod memory;
+mod phis;
+mod replay;
 mod stack_maps;
+mod survey;
 mod switch;
 mod variables;
+mod zero;
 
-use alloc::vec::Vec;
+use cranelift_codegen::ir::{Block, Function, SourceLoc};
 
-use cranelift_codegen::ir::{Block, Function, JumpTable, SourceLoc, Value};
-use cranelift_entity::{EntityRef, EntitySet};
+use crate::Error;
+use crate::ssa::{Index, Ssa};
+use flow::Flow;
+use lines::Lines;
+use stack_maps::MakeRegion;
+use survey::Survey;
+use variables::Variables;
 
-use crate::ssa::Ssa;
-use crate::{Error, ErrorKind};
-use host::Tables;
-
-pub(super) use host::zero;
-pub use insts::Inserter;
+pub use errors::{DefVariableError, UseVariableError};
+pub use insts::FuncInstBuilder;
+pub use switch::Switch;
 pub use variables::Variable;
+pub(super) use zero::zero;
 
 /// Builds a Cranelift function from instructions and mutable variables, with minimal, pruned phis.
 ///
-/// The calls have the names that they have in cranelift-frontend. The first misuse of a block
-/// or variable is kept, with the caller's line, and [`finalize`](Self::finalize) returns it.
+/// It has the calls of cranelift-frontend's builder. The first misuse is kept with the caller's
+/// line. [`finalize`](Self::finalize) panics with it, and [`try_finalize`](Self::try_finalize)
+/// returns it. Both also check that each value's definition dominates its uses.
 ///
 /// ```
 /// use sealant::cranelift::codegen::ir::{AbiParam, Function, InstBuilder, types::I64};
 /// use sealant::cranelift::{FunctionBuilder, FunctionBuilderContext};
+/// # use sealant::cranelift::codegen::{isa, settings};
+/// # let flags = settings::Flags::new(settings::builder());
+/// # let Ok(isa) = isa::lookup_by_name(std::env::consts::ARCH) else { return Ok(()) };
+/// # let isa = isa.finish(flags).unwrap();
 ///
 /// // x = n; do { x = x + x } while x != 0; return x
 /// let (mut func, mut context) = (Function::new(), FunctionBuilderContext::new());
 /// func.signature.params.push(AbiParam::new(I64));
 /// func.signature.returns.push(AbiParam::new(I64));
 /// let mut b = FunctionBuilder::new(&mut func, &mut context);
-/// let (x, n) = (b.declare_var(I64), b.block_params(b.entry())[0]);
-/// let (body, exit) = (b.create_block(), b.create_block());
+/// let (entry, body, exit) = (b.create_block(), b.create_block(), b.create_block());
+/// b.append_block_params_for_function_params(entry);
+/// b.switch_to_block(entry);
+/// let (x, n) = (b.declare_var(I64), b.block_params(entry)[0]);
 /// b.def_var(x, n);
 /// b.ins().jump(body, &[]);
 ///
@@ -50,41 +82,59 @@ pub use variables::Variable;
 /// b.switch_to_block(exit);
 /// let result = b.use_var(x);
 /// b.ins().return_(&[result]);
-/// b.finalize(I64)?;
+/// b.try_finalize(isa.frontend_config())?;
 /// assert_eq!(func.dfg.block_params(body), [so_far]);
 /// assert_eq!(func.dfg.block_params(exit), []);
 /// # Ok::<(), sealant::Error>(())
 /// ```
 pub struct FunctionBuilder<'a> {
-    /// The function, for its signatures, stack slots, jump tables and other entities. Branches must
-    /// come from [`ins`](Self::ins), and keep their targets until the function is finalized.
+    /// The function so far. You may change its instructions, edges and layout directly:
+    /// [`finalize`](Self::finalize) works from the function as it then is.
     pub func: &'a mut Function,
     context: &'a mut FunctionBuilderContext,
-    current: Block,
-    /// Whether the current block has its terminator.
-    is_ended: bool,
+    current: Option<Block>,
+    /// The current block, if that is known to be in the layout and to lack its terminator.
+    open: Option<Block>,
     srcloc: SourceLoc,
+    /// The block that the engine takes for the entry, once it has been started.
+    entry: Option<Block>,
+    /// Whether the engine has been told something that no longer holds. It is then left alone
+    /// until the [`replay`].
+    is_stale: bool,
+    /// The tables of instructions have been extended to this length.
+    inst_room: usize,
+    make_region: Option<MakeRegion>,
     error: Option<Error>,
 }
 
 /// The memory that a [`FunctionBuilder`] works in. Keep it from one function to the next.
 pub struct FunctionBuilderContext {
-    ssa: Ssa<Block, Variable, Value>,
-    tables: Tables,
-    used_jump_tables: EntitySet<JumpTable>,
-    /// The branches that the caller gave arguments.
-    branches_with_args: Vec<cranelift_codegen::ir::Inst>,
+    /// Its ids are bare indices, because Cranelift's may be of another cranelift-entity than ours.
+    ssa: Ssa<Index, Index, Index>,
+    flow: Flow,
+    variables: Variables,
+    lines: Lines,
+    survey: Survey,
+    allows_unwritten: bool,
 }
 
 impl FunctionBuilderContext {
     /// A context that has allocated next to nothing.
     pub fn new() -> Self {
         Self {
-            ssa: Ssa::new(Block::new(0)),
-            tables: Tables::default(),
-            used_jump_tables: EntitySet::new(),
-            branches_with_args: Vec::new(),
+            ssa: Ssa::new(Index(0)),
+            flow: Flow::default(),
+            variables: Variables::default(),
+            lines: Lines::default(),
+            survey: Survey::default(),
+            allows_unwritten: false,
         }
+    }
+
+    /// Makes every variable zero until it is written, as cranelift-frontend does. Without this, a
+    /// read that may precede every write is an error.
+    pub fn allow_unwritten(&mut self) {
+        self.allows_unwritten = true;
     }
 
     /// Sets how large each function may grow, as [`Ssa::set_size_limit`] does.
@@ -100,43 +150,26 @@ impl Default for FunctionBuilderContext {
 }
 
 impl<'a> FunctionBuilder<'a> {
-    /// Begins `func`, which has its signature and no blocks yet. This makes the entry, with a
-    /// parameter for each of the signature's, and switches to it.
-    #[track_caller]
-    pub fn new(func: &'a mut Function, context: &'a mut FunctionBuilderContext) -> Self {
-        let was_empty = func.layout.entry_block().is_none();
-        let entry = func.dfg.make_block();
-        func.layout.append_block(entry);
-        for param in &func.stencil.signature.params {
-            func.stencil.dfg.append_block_param(entry, param.value_type);
-        }
-        context.ssa.restart(entry);
-        context.tables.restart(entry);
-        context.used_jump_tables.clear();
-        context.branches_with_args.clear();
-        let mut builder = Self {
+    /// Begins to build in `func`. The first block that gets an instruction is its entry.
+    pub fn new(func: &'a mut Function, func_ctx: &'a mut FunctionBuilderContext) -> Self {
+        func_ctx.flow.clear();
+        func_ctx.variables.clear();
+        func_ctx.lines.clear();
+        Self {
             func,
-            context,
-            current: entry,
-            is_ended: false,
+            context: func_ctx,
+            current: None,
+            open: None,
             srcloc: SourceLoc::default(),
+            entry: None,
+            is_stale: false,
+            inst_room: 0,
+            make_region: None,
             error: None,
-        };
-        if !was_empty {
-            let message = format_args!("the function has blocks already; clear it first");
-            builder.fail(ErrorKind::Misuse, message);
         }
-        builder
     }
 
-    /// Gives the instructions that follow this source location.
-    pub fn set_srcloc(&mut self, srcloc: SourceLoc) {
-        // Locations are stored as offsets from a base, and an offset of -1 would mean none.
-        self.func.params.ensure_base_srcloc(SourceLoc::new(0));
-        self.srcloc = srcloc;
-    }
-
-    /// The first error so far.
+    /// The first error so far. Faults of dominance are known only at the end, as edges may move.
     pub fn error(&self) -> Option<&Error> {
         self.error.as_ref()
     }

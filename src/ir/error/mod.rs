@@ -171,9 +171,9 @@ pub(crate) fn show_location(location: &'static Location<'static>) -> impl fmt::D
 }
 
 /// Joins a path's blocks with arrows, leaving out the middle of a long one.
-pub(crate) fn show_path<'a, Name: fmt::Display>(
-    path: &'a [Block],
-    name: impl Fn(Block) -> Name + 'a,
+pub(crate) fn show_path<'a, Node: Copy, Name: fmt::Display>(
+    path: &'a [Node],
+    name: impl Fn(Node) -> Name + 'a,
 ) -> impl fmt::Display + 'a {
     const SHOWN_AT_EACH_END: usize = 6;
     fmt::from_fn(move |f| {

@@ -1,7 +1,7 @@
 //! Sealant's variables on Cranelift's own IR, with the calls that cranelift-frontend gets.
 
 use anyhow::Result;
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{
     AbiParam, Block, BlockCall, Function, InstBuilder, JumpTableData, TrapCode, Value,
 };
@@ -9,6 +9,7 @@ use sealant::cranelift::{FunctionBuilder, FunctionBuilderContext, Variable};
 
 use super::Route;
 use crate::engines::Engine;
+use crate::engines::cranelift::TARGET;
 use crate::trace::{Receiver, Replayer, Trace, UnwrittenReads};
 
 pub(in crate::engines) struct Variables {
@@ -34,13 +35,17 @@ impl Engine for Variables {
         self.function.clear();
         let returns = &mut self.function.signature.returns;
         returns.resize(trace.results as usize, AbiParam::new(I32));
+        let mut b = FunctionBuilder::new(&mut self.function, &mut self.context);
+        let entry = b.create_block();
+        b.switch_to_block(entry);
         let mut calls = Calls {
-            b: FunctionBuilder::new(&mut self.function, &mut self.context),
+            b,
+            entry,
             cases: &mut self.cases,
             allows_unwritten: trace.unwritten == UnwrittenReads::Allowed,
         };
         self.replayer.replay(trace, &mut calls);
-        Ok(calls.b.finalize(I64)?)
+        Ok(calls.b.try_finalize(TARGET)?)
     }
 
     fn phi_count(&self) -> usize {
@@ -56,6 +61,7 @@ impl Route for Variables {
 
 struct Calls<'a> {
     b: FunctionBuilder<'a>,
+    entry: Block,
     cases: &'a mut Vec<BlockCall>,
     allows_unwritten: bool,
 }
@@ -66,7 +72,7 @@ impl Receiver for Calls<'_> {
     type Var = Variable;
 
     fn entry(&self) -> Block {
-        self.b.entry()
+        self.entry
     }
 
     fn block(&mut self) -> Block {
@@ -83,7 +89,7 @@ impl Receiver for Calls<'_> {
 
     fn param(&mut self) -> Value {
         self.b.func.signature.params.push(AbiParam::new(I32));
-        self.b.append_block_param(self.b.entry(), I32)
+        self.b.append_block_param(self.entry, I32)
     }
 
     fn constant(&mut self, bits: u32) -> Value {

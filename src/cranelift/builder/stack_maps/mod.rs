@@ -3,35 +3,106 @@
 
 mod ranges;
 
-use alloc::{collections::BinaryHeap, vec::Vec};
+use alloc::{boxed::Box, collections::BinaryHeap, format, vec::Vec};
 use core::cmp::Reverse;
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
+use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use cranelift_codegen::ir::{
-    BlockArg, BlockCall, Function, Inst, InstBuilder, StackSlot, StackSlotData, StackSlotKind,
-    Type, UserStackMapEntry, Value, ValueDef,
+    AliasRegion, AliasRegionSet, BlockArg, BlockCall, Function, Inst, InstBuilder, MemFlagsData,
+    StackSlot, StackSlotData, StackSlotKind, Type, UserStackMapEntry, Value, ValueDef,
 };
-use cranelift_entity::{EntitySet, SecondaryMap};
 use hashbrown::HashMap;
 
+use super::survey::{Fault, contexts, fault};
+use super::{FunctionBuilder, Variable};
+use crate::ErrorKind;
 use ranges::Range;
 
 type Slots = SecondaryMap<Value, Option<StackSlot>>;
 
-pub(super) fn insert(func: &mut Function, marked: &[Value], pointer_type: Type) {
+pub(super) type MakeRegion =
+    Box<dyn Fn(&mut AliasRegionSet, Type, StackSlot, u32) -> Option<AliasRegion> + Send + Sync>;
+
+/// Stack maps, for a garbage collector.
+impl FunctionBuilder<'_> {
+    /// Lists `val` in the stack map of each call that it lives across. It is kept in a stack slot
+    /// and loaded at each use, so a collector may move what it refers to.
+    #[track_caller]
+    pub fn declare_value_needs_stack_map(&mut self, val: Value) {
+        if self.check_value(val) && self.check_reference_type(self.func.dfg.value_type(val)) {
+            self.context.variables.references.push(val);
+        }
+    }
+
+    /// Does the same for every value of `var`, which must not have been read or written yet.
+    #[track_caller]
+    pub fn declare_var_needs_stack_map(&mut self, var: Variable) {
+        if let Some(declaration) = self.unused_declaration(var) {
+            declaration.is_reference = true;
+            let ty = declaration.ty;
+            self.check_reference_type(ty);
+        }
+    }
+
+    /// Has `make_alias_region` choose the alias region of each store and load of such a stack slot.
+    /// It gets the function's regions, the reference's type, the slot and the offset in that.
+    pub fn make_stack_map_alias_region(&mut self, make_alias_region: MakeRegion) {
+        self.make_region = Some(make_alias_region);
+    }
+
+    #[track_caller]
+    fn check_reference_type(&mut self, ty: Type) -> bool {
+        let fits = (1..=16).contains(&ty.bytes());
+        if !fits {
+            let message = format_args!("a stack map cannot hold a value of type {ty}");
+            self.fail(ErrorKind::TypeMismatch, message);
+        }
+        fits
+    }
+}
+
+/// How the references' slots are stored to and loaded from.
+struct Spills<'a> {
+    pointer_type: Type,
+    make_region: Option<&'a MakeRegion>,
+}
+
+impl Spills<'_> {
+    /// The flags and the address for an access to `slot`.
+    fn place(&self, at: &mut FuncCursor<'_>, ty: Type, slot: StackSlot) -> (MemFlagsData, Value) {
+        let (mut flags, regions) = (MemFlagsData::trusted(), &mut at.func.dfg.alias_regions);
+        flags.set_alias_region(self.make_region.and_then(|make| make(regions, ty, slot, 0)));
+        (flags, at.ins().stack_addr(self.pointer_type, slot, 0))
+    }
+}
+
+pub(super) fn insert(
+    func: &mut Function,
+    marked: &[Value],
+    pointer_type: Type,
+    make_region: Option<&MakeRegion>,
+) -> Result<(), Fault> {
+    let spills = Spills { pointer_type, make_region };
     let mut references = EntitySet::new();
     for &value in marked {
         references.insert(func.dfg.resolve_aliases(value));
     }
     func.dfg.resolve_all_aliases();
     for inst in all_insts(func) {
-        if func.dfg.insts[inst].exception_table().is_some() {
+        if let Some(table) = func.dfg.insts[inst].exception_table() {
+            // The unwinder reads a context during the call, from a place that no stack map lists.
+            if let Some(value) = contexts(func, table).find(|&it| references.contains(it)) {
+                let message =
+                    format!("{value} needs a stack map, so it cannot be a `try_call`'s context");
+                return fault(ErrorKind::Misuse, message, Some(inst));
+            }
             split_edges(func, inst, &references);
         }
     }
     let mut ranges = ranges::across_calls(func, &references);
     let slots = assign_slots(func, &mut ranges);
-    load_at_uses(func, &slots, pointer_type);
+    load_at_uses(func, &slots, &spills);
     for Range { value, calls, .. } in ranges {
         let slot = slots[value].expect("each range has a slot");
         let ty = func.dfg.value_type(value);
@@ -44,8 +115,10 @@ pub(super) fn insert(func: &mut Function, marked: &[Value], pointer_type: Type) 
             ValueDef::Param(block, _) => FuncCursor::new(func).at_first_insertion_point(block),
             result => FuncCursor::new(func).after_inst(result.unwrap_inst()),
         };
-        at.ins().stack_store(pointer_type, value, slot, 0);
+        let (flags, address) = spills.place(&mut at, ty, slot);
+        at.ins().store(flags, value, address, 0);
     }
+    Ok(())
 }
 
 fn all_insts(func: &Function) -> Vec<Inst> {
@@ -108,7 +181,7 @@ fn assign_slots(func: &mut Function, ranges: &mut [Range]) -> Slots {
     slots
 }
 
-fn load_at_uses(func: &mut Function, slots: &Slots, pointer_type: Type) {
+fn load_at_uses(func: &mut Function, slots: &Slots, spills: &Spills<'_>) {
     let mut values = Vec::new();
     for inst in all_insts(func) {
         values.clear();
@@ -119,11 +192,20 @@ fn load_at_uses(func: &mut Function, slots: &Slots, pointer_type: Type) {
         for &value in &values {
             if let Some(slot) = slots[value] {
                 let ty = at.func.dfg.value_type(value);
-                let load = || at.ins().stack_load(pointer_type, ty, slot, 0);
-                loaded.entry(value).or_insert_with(load);
+                loaded.entry(value).or_insert_with(|| {
+                    let (flags, address) = spills.place(&mut at, ty, slot);
+                    at.ins().load(ty, flags, address, 0)
+                });
             }
         }
         if !loaded.is_empty() {
+            // Copies of a `BlockCall` share its list, and another branch may hold one.
+            let dfg = &mut func.stencil.dfg;
+            let data = &mut dfg.insts[inst];
+            for call in data.branch_destination_mut(&mut dfg.jump_tables, &mut dfg.exception_tables)
+            {
+                *call = call.deep_clone(&mut dfg.value_lists);
+            }
             let reloaded = |value| loaded.get(&value).copied().unwrap_or(value);
             func.dfg.map_inst_values(inst, reloaded);
         }

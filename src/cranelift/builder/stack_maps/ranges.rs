@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 
+use cranelift_codegen::entity::{EntitySet, SecondaryMap};
 use cranelift_codegen::flowgraph::ControlFlowGraph;
 use cranelift_codegen::ir::{Block, Function, Inst, Value, ValueDef};
-use cranelift_entity::{EntitySet, SecondaryMap};
 
 pub(super) struct Range {
     pub(super) value: Value,

@@ -50,7 +50,9 @@ impl Engine<Body> for Direct {
         self.imports.begin_function(body.callees);
 
         let mut b = FunctionBuilder::new(function, &mut self.context);
-        let entry = super::begin_entry(&mut b);
+        let entry = b.create_block();
+        b.switch_to_block(entry);
+        b.seal_block(entry);
         let calls = Calls { b, entry, names, imports: &mut self.imports, cases: &mut self.cases };
         let mut walk = Walk::new(calls, &mut self.tables, body);
         walk.run();

@@ -5,13 +5,10 @@
 pub(super) mod front_end;
 
 use anyhow::Result;
-use cranelift_codegen::ir::{Block, types};
 use sealant::cranelift::{FunctionBuilder, FunctionBuilderContext, Variable};
 
-fn begin_entry(b: &mut FunctionBuilder) -> Block {
-    b.entry()
-}
+use crate::engines::cranelift::TARGET;
 
 fn finalize(b: FunctionBuilder) -> Result<()> {
-    Ok(b.finalize(types::I64)?)
+    Ok(b.try_finalize(TARGET)?)
 }

@@ -1,0 +1,54 @@
+//! Which of the caller's lines made each instruction and parameter, for errors found at the end.
+
+use alloc::vec::Vec;
+
+use cranelift_codegen::ir::{Inst, Value};
+
+use super::errors::Caller;
+
+#[derive(Default)]
+pub(super) struct Lines {
+    /// In the order of their instructions.
+    calls: Vec<Call>,
+    params: Vec<(Value, Caller)>,
+}
+
+struct Call {
+    at: Caller,
+    first: Inst,
+    /// A cursor makes any number of instructions unseen, so it answers for all up to the next call.
+    is_cursor: bool,
+}
+
+impl Lines {
+    pub(super) fn clear(&mut self) {
+        self.calls.clear();
+        self.params.clear();
+    }
+
+    #[inline]
+    pub(super) fn add_inst(&mut self, inst: Inst, at: Caller) {
+        self.calls.push(Call { at, first: inst, is_cursor: false });
+    }
+
+    /// Notes a cursor, whose first instruction would be `first`.
+    #[inline]
+    pub(super) fn add_cursor(&mut self, first: Inst, at: Caller) {
+        self.calls.push(Call { at, first, is_cursor: true });
+    }
+
+    #[inline]
+    pub(super) fn add_param(&mut self, param: Value, at: Caller) {
+        self.params.push((param, at));
+    }
+
+    /// An instruction that was made directly in the function has no line.
+    pub(super) fn of_inst(&self, inst: Inst) -> Option<Caller> {
+        let call = self.calls[..self.calls.partition_point(|call| call.first <= inst)].last()?;
+        (call.is_cursor || call.first == inst).then_some(call.at)
+    }
+
+    pub(super) fn of_param(&self, param: Value) -> Option<Caller> {
+        self.params.iter().find(|it| it.0 == param).map(|it| it.1)
+    }
+}
