@@ -4,6 +4,9 @@
 //! ancestor of its reachable predecessors that were begun before it, or else the root 0. That is its
 //! immediate dominator, as long as every other edge into it comes from below that parent, as a back
 //! edge does. The tree is built only when it is asked, and then only as far as it lags.
+//!
+//! Using the general tier of the check from the start would take about a fifth more instructions to
+//! build SQLite's functions from their traces.
 
 use alloc::vec::Vec;
 
@@ -30,7 +33,9 @@ pub(super) struct BlockTree {
 
 impl BlockTree {
     pub(super) fn reset(&mut self) {
-        (self.len, self.is_inexact, self.late_seals_seen) = (0, false, 0);
+        self.len = 0;
+        self.is_inexact = false;
+        self.late_seals_seen = 0;
         self.open_ancestors.clear();
     }
 

@@ -5,8 +5,8 @@
 //! one's begin. The first change that does not fit that form *links* the function, which gives each
 //! instruction its neighbours and lists of its own. That takes one pass, and is never undone.
 //!
-//! Linking every function from the start would take 25% more instructions to build SQLite's
-//! functions, and 21% more peak heap.
+//! Packing saves time, and memory too: linking every function from the start would take a fifth more
+//! peak heap to build SQLite's functions.
 
 use alloc::boxed::Box;
 
