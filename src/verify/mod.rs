@@ -13,3 +13,4 @@ pub(crate) mod whole;
 
 pub use report::Report;
 pub(crate) use shape::counted;
+pub use structured::{Construct, ConstructKind, Constructs};

@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::Check;
 use crate::ir::error::ErrorKind::{IllegalEntry, IllegalFallThrough};
-use crate::ir::{Block, Dialect, Kind};
+use crate::ir::{Block, StoredKind};
 
 /// An edge from `source`, a block of `case`, to the first block of a sibling case.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub(super) struct Fall {
 /// Each case's fall, by the case's first block.
 type Falls = SecondaryMap<Block, Option<Fall>>;
 
-impl<D: Dialect> Check<'_, D> {
+impl Check<'_> {
     pub(super) fn case_entries(&mut self) {
         let function = self.function;
         for header in self.switches() {
@@ -85,7 +85,7 @@ impl<D: Dialect> Check<'_, D> {
     fn switches(&self) -> Vec<Block> {
         let mut blocks = self.reachable_blocks();
         blocks.retain(|&it| {
-            matches!(self.ending(it), Kind::Switch) && self.function.merge(it).is_some()
+            matches!(self.ending(it), StoredKind::Switch) && self.function.merge(it).is_some()
         });
         blocks
     }

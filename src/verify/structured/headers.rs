@@ -9,10 +9,10 @@ use super::graph::Structural;
 use crate::graph::dominators::path_avoiding;
 use crate::ir::error::ERRORS_WITH_PATHS;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Kind, Label, Merge};
+use crate::ir::{Block, Label, Merge, StoredKind};
 use crate::verify::dominance::add_path;
 
-impl<D: Dialect> Check<'_, D> {
+impl Check<'_> {
     pub(super) fn declarations(&mut self) {
         let function = self.function;
         let mut header_of = SecondaryMap::<Block, Option<Block>>::new();
@@ -48,7 +48,9 @@ impl<D: Dialect> Check<'_, D> {
 
     fn check_ending(&mut self, header: Block, merge: Merge) {
         let demand = match (merge.continue_target, self.ending(header)) {
-            (_, Kind::Branch) | (Some(_), Kind::Jump) | (None, Kind::Switch) => return,
+            (_, StoredKind::Branch) | (Some(_), StoredKind::Jump) | (None, StoredKind::Switch) => {
+                return;
+            }
             (Some(_), _) => "heads a loop, so it must end in a jump or a branch",
             (None, _) => "declares a merge, so it must end in a branch or a switch",
         };
@@ -87,8 +89,8 @@ impl<D: Dialect> Check<'_, D> {
             let mut targets = function.successors(block);
             let mut labels = function.outgoing(block).iter().map(|&it| function.label(it));
             let fault = match self.ending(block) {
-                Kind::Switch => "ends in a switch, but declares no merge",
-                Kind::Branch
+                StoredKind::Switch => "ends in a switch, but declares no merge",
+                StoredKind::Branch
                     if !targets.clone().any(|it| declared.contains(it))
                         && targets.next() != targets.next() =>
                 {

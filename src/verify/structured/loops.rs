@@ -1,6 +1,7 @@
 //! Back edges and latches (S3, S4).
 
 use alloc::format;
+use core::cell::LazyCell;
 
 use cranelift_entity::SecondaryMap;
 
@@ -9,15 +10,16 @@ use super::graph::Structural;
 use crate::graph::DepthFirst;
 use crate::graph::dominators::DominatorTree;
 use crate::ir::error::ErrorKind::IllegalBackEdge;
-use crate::ir::{Block, Dialect, Merge};
+use crate::ir::{Block, Merge};
 
-impl<D: Dialect> Check<'_, D> {
+impl Check<'_> {
     pub(super) fn loops(&mut self) {
         let blocks = self.reachable_blocks();
         self.check_reducible();
         let latches = self.find_latches(&blocks);
-        let post_dominators = DominatorTree::new(&Structural(self.function).reversed(&blocks));
-        for header in blocks {
+        let graph = Structural(self.function);
+        let post_dominators = LazyCell::new(|| DominatorTree::new(&graph.reversed(&blocks)));
+        for &header in &blocks {
             let Some(Merge { block: merge, continue_target: Some(target) }) =
                 self.function.merge(header)
             else {
@@ -34,7 +36,7 @@ impl<D: Dialect> Check<'_, D> {
                 format!("only {shown} may be that, as it is its own continue target")
             } else if !self.tree.dominates(target, latch) {
                 format!("a path there avoids the continue target {shown}")
-            } else if !post_dominators.dominates(latch, target) {
+            } else if latch != target && !post_dominators.dominates(latch, target) {
                 format!("a path from the continue target {shown} avoids it")
             } else if let Some(stray) = stray {
                 format!("it also leads to {}, which is not the loop's merge", self.show(stray))

@@ -7,6 +7,7 @@
 
 mod cases;
 mod constructs;
+mod edges;
 mod graph;
 mod headers;
 mod loops;
@@ -20,8 +21,11 @@ use super::report::{Report, locate};
 use super::whole::structure_errors;
 use crate::graph::dominators::DominatorTree;
 use crate::ir::error::{Error, ErrorKind};
-use crate::ir::{Block, Dialect, Function, Kind};
+use crate::ir::{AnyFunction, Block, Dialect, Function, Skeleton, StoredKind};
+use constructs::ConstructTree;
 use graph::Structural;
+
+pub use constructs::{Construct, ConstructKind, Constructs};
 
 impl<D: Dialect> Function<D> {
     /// Checks that control flow follows the declared merges, as shader formats demand.
@@ -51,30 +55,78 @@ impl<D: Dialect> Function<D> {
     /// ```
     pub fn verify_structured(&self) -> Result<(), Report> {
         Report::of_one(self.erased(), structure_errors(self))?;
-        let mut check = Check {
-            function: self,
-            tree: DominatorTree::new(&Structural(self)),
-            errors: Vec::new(),
-        };
-        check.declarations();
-        if check.errors.is_empty() {
-            check.forks();
-            check.loops();
-            check.case_entries();
-            let falls = check.edges();
-            check.fall_throughs(&falls);
-        }
-        Report::of_one(self.erased(), check.into_errors())
+        check_constructs(self.erased()).map(drop)
+    }
+
+    /// The constructs around each block, and the order in which SPIR-V wants the blocks.
+    ///
+    /// The error is the report of [`verify_structured`](Self::verify_structured).
+    ///
+    /// ```
+    /// use sealant::basic::{Basic, Type};
+    /// use sealant::{Builder, ConstructKind};
+    ///
+    /// // for (;;) { if (done) return; }
+    /// let mut b = Builder::new(Basic, "f");
+    /// let done = b.param("done", Type::Bool);
+    /// let forever = b.begin_loop();
+    /// let test = b.begin_if(done);
+    /// let returning = b.current_block().unwrap();
+    /// b.ret([]);
+    /// b.end_if(test);
+    /// b.end_loop(forever);
+    /// let function = b.finish()?;
+    ///
+    /// let constructs = function.constructs()?;
+    /// let around: Vec<_> = constructs.around(returning).collect();
+    /// assert_eq!([around[0].kind, around[1].kind], [ConstructKind::Selection, ConstructKind::Loop]);
+    /// assert_eq!(constructs.order().last(), Some(&around[1].merge), "though no edge leads there");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn constructs(&self) -> Result<Constructs<'_>, Report> {
+        Constructs::find(self.erased())
     }
 }
 
-struct Check<'a, D: Dialect> {
-    function: &'a Function<D>,
+impl<'f> Constructs<'f> {
+    fn find(function: AnyFunction<'f>) -> Result<Self, Report> {
+        if !function.is_verified() {
+            Report::of_one(function, structure_errors(&function))?;
+        }
+        Ok(Self::new(function.skeleton, check_constructs(function)?))
+    }
+
+    /// The constructs, if the function declares a merge and keeps to the rules.
+    pub(crate) fn if_structured(function: AnyFunction<'f>) -> Option<Self> {
+        let declares_merge =
+            function.has_merges() && function.blocks().any(|it| function.merge(it).is_some());
+        declares_merge.then(|| Self::find(function).ok())?
+    }
+}
+
+fn check_constructs(function: AnyFunction<'_>) -> Result<ConstructTree, Report> {
+    let tree = DominatorTree::new(&Structural(&function));
+    let mut check = Check { function: &function, tree, errors: Vec::new() };
+    check.declarations();
+    let mut constructs = ConstructTree::default();
+    if check.errors.is_empty() {
+        constructs = ConstructTree::new(&function, &check.tree);
+        check.forks();
+        check.loops();
+        check.case_entries();
+        let falls = check.edges(&constructs);
+        check.fall_throughs(&falls);
+    }
+    Report::of_one(function, check.into_errors()).map(|()| constructs)
+}
+
+struct Check<'a> {
+    function: &'a Skeleton,
     tree: DominatorTree<Block>,
     errors: Vec<Error>,
 }
 
-impl<'a, D: Dialect> Check<'a, D> {
+impl<'a> Check<'a> {
     fn reachable_blocks(&self) -> Vec<Block> {
         let blocks = self.function.blocks();
         blocks.filter(|&it| self.tree.is_reachable(it)).collect()
@@ -85,16 +137,16 @@ impl<'a, D: Dialect> Check<'a, D> {
     }
 
     /// What ends `block`.
-    fn ending(&self, block: Block) -> Kind<'a, D> {
+    fn ending(&self, block: Block) -> StoredKind {
         let terminator = self.function.terminator(block);
-        terminator.map_or(Kind::Unreachable, |it| self.function.kind(it))
+        terminator.map_or(StoredKind::Unreachable, |it| self.function.stored_kind(it))
     }
 
     fn continue_target(&self, header: Block) -> Option<Block> {
         self.function.merge(header)?.continue_target
     }
 
-    fn show(&self, block: Block) -> impl Display + use<'a, D> {
+    fn show(&self, block: Block) -> impl Display + use<'a> {
         self.function.show_block(block)
     }
 
