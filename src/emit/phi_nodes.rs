@@ -1,11 +1,12 @@
 //! Block parameters as phi nodes, which name a predecessor where Sealant names an edge.
 
-use alloc::vec::Vec;
+use alloc::{format, vec::Vec};
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 
-use crate::{Block, Definition, Dialect, Edge, Error, Function, Value};
+use crate::ir::{Skeleton, StoredKind};
+use crate::{Block, Constructs, Definition, Dialect, Edge, Error, ErrorKind, Function, Value};
 
 /// A block of a target with phi nodes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -22,6 +23,12 @@ pub enum Node {
 /// different values. So such edges lead through added blocks, and each predecessor of a phi has
 /// exactly one edge to it. An edge that carries an exception gets a block too, in which the target
 /// can receive it. Unreachable blocks are left out.
+///
+/// A function that declares a merge and is [structured](Function::verify_structured) is taken to be
+/// for SPIR-V, and its graph stays structured. The blocks come in the [order](crate::Constructs::order)
+/// of its constructs, with the unreachable ones that headers name. Where the rules allow no added
+/// block, as before a case that another falls into, edges that carry the same values share one input.
+/// LLVM wants an input for each edge, so for that target build with [merges off](crate::Builder::set_merges).
 ///
 /// ```
 /// use sealant::basic::{Basic, Type};
@@ -55,6 +62,9 @@ pub struct PhiNodes<'f, D: Dialect> {
 impl<'f, D: Dialect> PhiNodes<'f, D> {
     /// Finds the blocks to add to `function`. One that was parsed or built without checks is
     /// [verified](Function::verify) first, and its first fault is the error.
+    ///
+    /// It is also an error if only a block that would break a function's structure could tell two
+    /// edges apart. Such edges come only from explicit arguments, and never from variables.
     #[track_caller]
     pub fn new(function: &'f Function<D>) -> Result<Self, Error> {
         function.require_valid()?;
@@ -64,9 +74,15 @@ impl<'f, D: Dialect> PhiNodes<'f, D> {
             through: SecondaryMap::new(),
             incoming: SecondaryMap::new(),
         };
+        let constructs = Constructs::if_structured(function.erased());
+        let order = match &constructs {
+            Some(constructs) => constructs.order().to_vec(),
+            None => function.reverse_postorder(),
+        };
+        let rules = constructs.map(|_| Rules::new(function, &order));
         let mut edge_counts = SecondaryMap::new();
-        for block in function.reverse_postorder() {
-            phis.add(block, &mut edge_counts);
+        for block in order {
+            phis.add(block, rules.as_ref(), &mut edge_counts).map_err(|it| it.at_caller())?;
         }
         Ok(phis)
     }
@@ -96,7 +112,12 @@ impl<'f, D: Dialect> PhiNodes<'f, D> {
     }
 
     /// `edge_counts` is all zeros before and after.
-    fn add(&mut self, block: Block, edge_counts: &mut SecondaryMap<Block, u32>) {
+    fn add(
+        &mut self,
+        block: Block,
+        rules: Option<&Rules<'_>>,
+        edge_counts: &mut SecondaryMap<Block, u32>,
+    ) -> Result<(), Error> {
         let function = self.function;
         self.nodes.push(Node::Block(block));
         let terminator = function.terminator(block);
@@ -106,19 +127,84 @@ impl<'f, D: Dialect> PhiNodes<'f, D> {
         for edge in edges.clone() {
             edge_counts[function.target(edge)] += 1;
         }
-        let mut added = HashMap::new();
+        let (mut alike, mut first_to) = (HashMap::new(), HashMap::new());
         for edge in edges.clone() {
             let (target, args) = (function.target(edge), function.args(edge));
             if edge_counts[target] > 1 || exception.is_some_and(|it| args.contains(&it)) {
-                let first = *added.entry((target, args)).or_insert(edge);
-                self.through[edge] = Some(first);
+                let first = *alike.entry((target, args)).or_insert(edge);
                 if first != edge {
+                    self.through[edge] = self.through[first];
                     continue;
                 }
-                self.nodes.push(Node::Edge(edge));
+                let is_second = *first_to.entry(target).or_insert(edge) != edge;
+                if rules.map_or(Ok(true), |it| it.allow_block(edge, is_second))? {
+                    self.through[edge] = Some(edge);
+                    self.nodes.push(Node::Edge(edge));
+                }
             }
             self.incoming[target].push(edge);
         }
         edges.for_each(|edge| edge_counts[function.target(edge)] = 0);
+        Ok(())
+    }
+}
+
+/// Where a structured function may get a block.
+struct Rules<'f> {
+    function: &'f Skeleton,
+    /// Each block's position in the order, from one. It is zero for a block that is not written.
+    positions: SecondaryMap<Block, u32>,
+    /// The merges and continue targets, which a branch needs as a target if it heads no selection.
+    is_declared: SecondaryMap<Block, bool>,
+}
+
+impl<'f> Rules<'f> {
+    fn new(function: &'f Skeleton, order: &[Block]) -> Self {
+        let (mut positions, mut is_declared) = (SecondaryMap::new(), SecondaryMap::new());
+        for (position, &block) in (1..).zip(order) {
+            positions[block] = position;
+            if let Some(merge) = function.merge(block) {
+                is_declared[merge.block] = true;
+                let continue_target = merge.continue_target.filter(|&it| it != block);
+                continue_target.into_iter().for_each(|it| is_declared[it] = true);
+            }
+        }
+        Self { function, positions, is_declared }
+    }
+
+    /// Whether `edge`, which has a sibling with the same target, may lead through an added block.
+    /// If it `is_second`, an earlier sibling carries other values, so the two must be told apart.
+    fn allow_block(&self, edge: Edge, is_second: bool) -> Result<bool, Error> {
+        let function = self.function;
+        let (source, target) = (function.source(edge), function.target(edge));
+        let merge = function.merge(source).filter(|it| it.continue_target.is_none());
+        let is_switch = function
+            .terminator(source)
+            .is_some_and(|it| matches!(function.stored_kind(it), StoredKind::Switch));
+        let is_back_edge = self.positions[target] <= self.positions[source];
+        let reason = match merge {
+            Some(merge) if merge.block == target || !is_switch => return Ok(true),
+            Some(_) if !is_second => return Ok(!self.is_fallen_into(target, source)),
+            Some(_) => "a case has only one first block",
+            // Only the header of a loop of one block may be its latch.
+            None if !is_second => return Ok(source != target),
+            None if is_back_edge => "a loop has only one latch",
+            // The first edge has a block, and this one is the break or continue that S9 asks for.
+            None if self.is_declared[target] => return Ok(false),
+            None => "the branch heads no selection",
+        };
+        let (from, to) = (function.show_block(source), function.show_block(target));
+        let message = format!(
+            "two edges from {from} pass different values to {to}, and no block may tell them \
+             apart, since {reason}"
+        );
+        let advice = "choose the values before the terminator, and pass the same on both edges";
+        Err(Error::new(ErrorKind::IllegalEntry, message).in_block(source).note(advice))
+    }
+
+    fn is_fallen_into(&self, case: Block, header: Block) -> bool {
+        let earlier = 1..self.positions[case];
+        let mut sources = self.function.predecessors(case);
+        sources.any(|it| it != header && earlier.contains(&self.positions[it]))
     }
 }
