@@ -1,7 +1,5 @@
 //! What the passes must know of structured code in order to keep it so.
 
-use alloc::{vec, vec::Vec};
-
 use crate::entity::EntitySet;
 use crate::{Block, Dialect, Function, Kind};
 
@@ -18,13 +16,11 @@ pub(super) struct Roles {
 
 impl Roles {
     pub(super) fn if_structured<D: Dialect>(function: &Function<D>) -> Option<Self> {
-        if function.blocks().all(|it| function.merge(it).is_none())
-            || function.verify_structured().is_err()
-        {
+        if function.blocks().all(|it| function.merge(it).is_none()) {
             return None;
         }
         let mut roles = Self::default();
-        visit(function, function.entry(), &mut roles.reachable, |_| false);
+        roles.reachable.extend(function.constructs().ok()?.order().iter().copied());
         for header in function.blocks() {
             let Some(merge) = function.merge(header) else {
                 continue;
@@ -61,46 +57,5 @@ impl Roles {
     /// Whether a selection that is nested in the construct may exit to `block`.
     pub(super) fn is_break_target(&self, block: Block) -> bool {
         self.break_targets.contains(block)
-    }
-}
-
-/// The dead blocks in continue constructs that are themselves `live`, if the function is structured.
-///
-/// Every path from a continue target must lead to the latch, so these cannot lose their edges.
-pub(super) fn dead_ways_to_latches<D: Dialect>(
-    function: &Function<D>,
-    live: &EntitySet<Block>,
-) -> Vec<Block> {
-    let mut seen = EntitySet::new();
-    for header in function.blocks().filter(|&it| live.contains(it)) {
-        if let Some(merge) = function.merge(header)
-            && let Some(target) = merge.continue_target.filter(|&it| live.contains(it))
-        {
-            visit(function, target, &mut seen, |it| it == header || it == merge.block);
-        }
-    }
-    let is_dead_way = |&block: &Block| seen.contains(block) && !live.contains(block);
-    let mut blocks: Vec<Block> = function.blocks().filter(is_dead_way).collect();
-    if !blocks.is_empty() && function.verify_structured().is_err() {
-        blocks.clear();
-    }
-    blocks
-}
-
-/// Adds to `seen` what `first` leads to or declares, short of the blocks at which the walk `stops`.
-fn visit<D: Dialect>(
-    function: &Function<D>,
-    first: Block,
-    seen: &mut EntitySet<Block>,
-    stops: impl Fn(Block) -> bool,
-) {
-    let mut pending = vec![first];
-    while let Some(block) = pending.pop() {
-        if !stops(block) && seen.insert(block) {
-            pending.extend(function.successors(block));
-            if let Some(merge) = function.merge(block) {
-                pending.extend(merge.continue_target.into_iter().chain([merge.block]));
-            }
-        }
     }
 }
