@@ -1,13 +1,11 @@
 //! Loops and labelled blocks.
 
-use alloc::format;
-
 use super::condition::{Condition, Form};
 use super::tokens::{Labelled, Loop, Token};
 use super::{Construct, Control, check_header, fall_into, run_on_to, state};
 use crate::builder::{Body, Builder};
 use crate::draft::Draft;
-use crate::ir::error::{Error, ErrorKind};
+use crate::ir::error::Error;
 use crate::ir::{Block, Dialect};
 
 #[derive(Clone, Copy)]
@@ -217,31 +215,11 @@ impl Control {
             return Ok(self.push_frame(&body.draft, exit, Construct::Labelled));
         }
         let constant = body.draft.language_mut().selector(0);
-        if let Some(op) = constant {
-            let ty = body.draft.check_constant(op)?;
-            if !body.draft.terms().is_selector(ty) {
-                let ty = body.draft.terms().show_type(ty);
-                let message =
-                    format!("a switch cannot select on {ty}, which `Dialect::selector` gives");
-                return Err(Error::new(ErrorKind::TypeMismatch, message));
-            }
-        }
+        constant.map_or(Ok(()), |key| body.check_key(key))?;
 
         body.open_past_header();
         let [start, exit] = ["labelled", "exit"].map(|it| body.draft.make_block(it));
-        if let Some(op) = constant {
-            let selector = body.new_op(op, &[], Some(1))?.first();
-            body.switch_edges.begin(start.into());
-            body.switch_on_listed_edges(selector)?;
-            let header = body.draft.current();
-            body.declare(header, exit, None);
-            body.draft.seal_and_enter(start);
-        } else {
-            fall_into(body, start)?;
-            let never = body.draft.make_block("continue");
-            body.declare(start, exit, Some(never));
-            body.mark_loop_header();
-        }
+        body.begin_breakable(constant, start, exit)?;
         Ok(self.push_frame(&body.draft, exit, Construct::Labelled))
     }
 }

@@ -12,20 +12,32 @@ use cranelift_entity::EntityRef;
 use super::copier::Copier;
 use super::order::{copying_order, has_handlers};
 use crate::builder::Var;
+use crate::draft::Draft;
 use crate::ir::{Block, Dialect, Edge, Link, Merge, Value};
 use crate::verify::types::fits;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct BlockState {
     /// Where its parameters begin in `phis`.
-    first_phi: u32,
+    pub(super) first_phi: u32,
     /// How many edges enter it from reachable blocks that have not had their turn.
-    edges_left: u32,
+    pub(super) edges_left: u32,
     /// The last edge into it that the survey has seen.
     last_edge: Link<Edge>,
     has_had_turn: bool,
     /// Whether it goes on in the block where the op or call before it has ended.
     runs_on: bool,
+}
+
+impl BlockState {
+    /// Notes that the source of an edge has had its turn, and seals the block's `twin` after the last.
+    #[inline]
+    pub(super) fn count_edge(&mut self, draft: &mut Draft<'_>, twin: Option<Block>) {
+        self.edges_left -= 1;
+        if let (0, false, Some(twin)) = (self.edges_left, self.runs_on, twin) {
+            draft.seal_if_unsealed(twin);
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -83,22 +95,17 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         self.blocks.set(function.entry(), self.b.draft().current());
         self.states[function.entry().index()].runs_on = true;
         for &block in order {
+            self.in_wrapper(&mut |wrapper, body, copy| wrapper.end_loops(body, copy, Some(block)))?;
             if self.may_run(block) {
                 self.enter(block)?;
                 self.copy_insts(block)?;
             }
             self.states[block.index()].has_had_turn = true;
             for target in function.successors(block) {
-                let state = &mut self.states[target.index()];
-                state.edges_left -= 1;
-                if let (0, false, Some(twin)) =
-                    (state.edges_left, state.runs_on, self.blocks.get(target))
-                {
-                    self.b.draft_mut().seal_if_unsealed(twin);
-                }
+                self.states[target.index()].count_edge(self.b.draft_mut(), self.blocks.get(target));
             }
         }
-        Some(())
+        self.in_wrapper(&mut |wrapper, body, copy| wrapper.end_loops(body, copy, None))
     }
 
     /// Whether the copy has an edge into `block`, or may get one from a second way into its loop.
@@ -132,6 +139,10 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
                 self.values.set(param, value);
             }
         }
+        self.in_wrapper(&mut |wrapper, body, copy| {
+            wrapper.restate_marks(body, copy, block);
+            Ok(())
+        })?;
         if let Some(merge) = (self.function.merge(block)).filter(|it| it.continue_target.is_some())
         {
             self.declare(merge);
@@ -149,6 +160,28 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
                 continue_target: merge.continue_target.map(|it| self.twin(it)),
             };
             self.b.declare_merge(merge);
+        }
+    }
+
+    /// Gives a loop of one block a continue target of its own, if a hook has made it several blocks.
+    /// Only the loop's terminator goes there, so what the hook has built may leave the loop.
+    #[track_caller]
+    pub(super) fn keep_latch(&mut self, block: Block) {
+        let is_lone_loop =
+            self.function.merge(block).is_some_and(|it| it.continue_target == Some(block));
+        if !is_lone_loop {
+            return;
+        }
+        let (header, draft) = (self.twin(block), self.b.draft_mut());
+        let is_whole = draft.current_block() == Some(header);
+        let Some(merge) = draft.function().merge(header).filter(|_| !is_whole) else {
+            return;
+        };
+        let latch = draft.make_block("continue");
+        draft.set_merge(header, Merge { continue_target: Some(latch), ..merge });
+        if !draft.has_left() {
+            self.b.jump(latch);
+            self.b.draft_mut().seal_and_enter(latch);
         }
     }
 

@@ -8,14 +8,13 @@ use core::cell::OnceCell;
 
 use super::blocks::{BlockState, Phi};
 use super::debug::Renumbering;
+use super::returns::Returns;
 use super::site::Twins;
 use super::{Copied, Site, Source};
 use crate::analysis::Dominators;
-use crate::builder::{Builder, Var};
+use crate::builder::Builder;
 use crate::ir::error::Error;
-use crate::ir::{
-    Block, Dialect, Function, Inst, Kind, Owner, Provenance, Signature, Symbol, Ty, Value,
-};
+use crate::ir::{Block, Dialect, Function, Inst, Owner, Provenance, Signature, Symbol, Ty, Value};
 
 pub(super) type Hook<'a, S, D> = &'a mut dyn FnMut(&mut Builder<D>, &mut Site<'_, S>);
 
@@ -45,15 +44,6 @@ pub(super) struct Copier<'a, 'f, S: Dialect, D: Dialect> {
     /// The arguments of one terminator's edges.
     pub(super) args: Vec<Value>,
     pub(super) callee: Signature<D::Type>,
-}
-
-/// What a return becomes.
-pub(super) enum Returns {
-    Kept,
-    /// Nothing, since the only one comes last. Its operands are here once it has been reached.
-    RunOn(Option<Vec<Value>>),
-    /// A jump to this block, with the results in these variables, or else as its arguments.
-    Jump(Block, Option<Vec<Var>>),
 }
 
 impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
@@ -131,8 +121,8 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
         self.pass_args(params, args)?;
         self.declare_call();
         self.copy_declarations();
-        let order = self.survey();
-        self.returns = self.plan_returns(&order);
+        let mut order = self.survey();
+        self.plan_returns(&mut order)?;
 
         // A level of its own keeps a hook's `set_handlers` from ending those around the copy.
         let body = self.b.body();
@@ -167,72 +157,6 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
         self.check()?;
         self.b.draft_mut().seal_and_enter(start);
         Some(())
-    }
-
-    fn plan_returns(&mut self, order: &[Block]) -> Returns {
-        let (function, types) = (self.function, self.function.return_types());
-        let returns = (order.iter().filter_map(|&block| function.terminator(block)))
-            .filter(|&inst| matches!(function.kind(inst), Kind::Return));
-        let has_declared_types = |inst| {
-            let operands = function.operands(inst).iter();
-            operands.map(|&it| function.ty(it)).eq(types.iter().copied())
-        };
-        let keeps_types =
-            self.b.body.typing.infers_types() || returns.clone().all(has_declared_types);
-        let is_last = |inst| order.last() == Some(&function.inst_block(inst));
-        if keeps_types && returns.clone().all(is_last) {
-            return Returns::RunOn(None);
-        }
-        let types = Vec::from_iter(types.iter().map(|&ty| self.twin_type(ty))).into_iter();
-        let draft = self.b.draft_mut();
-        let exit = draft.make_block("returned");
-        if !keeps_types {
-            types.for_each(|ty| _ = draft.add_unnamed_param(exit, ty));
-            return Returns::Jump(exit, None);
-        }
-        let vars = types.map(|ty| draft.make_relay_var(Symbol::NONE, ty));
-        Returns::Jump(exit, Some(vars.collect()))
-    }
-
-    /// Copies a return, whose operands have been mapped.
-    #[track_caller]
-    pub(super) fn copy_return(&mut self) {
-        match &mut self.returns {
-            Returns::Kept => self.b.ret(&self.operands),
-            Returns::RunOn(results) => *results = Some(self.operands.clone()),
-            Returns::Jump(exit, None) => self.b.jump(exit.with(&self.operands)),
-            Returns::Jump(exit, Some(vars)) => {
-                for (&var, &result) in vars.iter().zip(&self.operands) {
-                    self.b.write(var, result);
-                }
-                self.b.jump(*exit);
-            }
-        }
-    }
-
-    #[track_caller]
-    fn collect_results(&mut self) -> Option<Vec<Value>> {
-        let draft = self.b.draft_mut();
-        let mut results = Vec::new();
-        match core::mem::replace(&mut self.returns, Returns::Kept) {
-            Returns::RunOn(Some(operands)) => results = operands,
-            Returns::Jump(exit, vars) if draft.function().incoming(exit).next().is_some() => {
-                draft.seal_and_enter(exit);
-                results.extend(draft.function().params(exit));
-                for var in vars.into_iter().flatten() {
-                    results.push(self.b.read(var));
-                }
-            }
-            // It never returns, so what follows is dead code.
-            _ => {
-                draft.leave();
-                for &ty in self.function.return_types() {
-                    let ty = self.twin_type(ty);
-                    results.push(self.b.draft_mut().undefined(ty));
-                }
-            }
-        }
-        self.check().map(|()| results)
     }
 }
 

@@ -34,6 +34,9 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
                     pad
                 }
             };
+            if !self.b.body.typing.infers_types() {
+                self.b.body.handlers.keep_type(handler);
+            }
             handlers.push((function.label(edge).map(|ty| self.twin_type(ty)), handler));
         }
         self.check()?;

@@ -14,10 +14,16 @@ use crate::verify::counted;
 impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
     #[track_caller]
     pub(super) fn copy_insts(&mut self, block: Block) -> Option<()> {
-        let function = self.function;
+        let (function, terminator) = (self.function, self.function.terminator(block));
         for inst in function.insts(block) {
             let view = function.view(inst);
             self.carry_debug_info(inst);
+            if Some(inst) == terminator {
+                self.keep_latch(block);
+                self.in_wrapper(&mut |wrapper, body, copy| {
+                    wrapper.write_carriers(body, copy, block)
+                })?;
+            }
             self.operands.clear();
             for &operand in view.operands {
                 let value = self.value(operand);
@@ -28,6 +34,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
                 None => self.copy_plainly(&view)?,
             }
             if self.b.draft().has_left() {
+                self.keep_latch(block);
                 break;
             }
         }
@@ -74,7 +81,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
             })?,
             Kind::Jump => self.jump_along(view.edges[0], None),
             Kind::Branch | Kind::Switch => self.fork(inst),
-            Kind::Return => self.copy_return(),
+            Kind::Return => self.copy_return(function.inst_block(inst))?,
             Kind::Throw => self.b.throw(self.operands[0]),
             Kind::Unreachable => self.b.unreachable(),
         }

@@ -9,9 +9,12 @@ mod copier;
 mod debug;
 mod handlers;
 mod insts;
+mod nested_returns;
 mod order;
+mod returns;
 mod site;
 mod source;
+mod wrapper;
 
 use alloc::vec::Vec;
 
@@ -34,6 +37,10 @@ impl<D: Dialect> Builder<D> {
     /// Arguments and phis keep the types that `source` declares, since an op need not accept all that
     /// is assignable to those. Only a builder that [infers types](Self::enable_inference) lets
     /// narrower ones through.
+    ///
+    /// While merges are [on](Self::set_merges), the copy of a [structured](crate::Function::verify_structured)
+    /// function is structured too. A return from inside a construct becomes a break. One from inside
+    /// a loop also sets a flag, for which the dialect must have a [`selector`](Dialect::selector).
     ///
     /// A fault in the arguments changes nothing. A later one leaves the copy half made.
     ///

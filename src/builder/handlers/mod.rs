@@ -29,6 +29,8 @@ pub(super) struct Handlers {
     has_had_range: bool,
     /// The blocks that have been named as handlers, with repeats.
     named_so_far: Vec<Block>,
+    /// Those among them whose parameter must not give way to a value of another type.
+    typed: Vec<Block>,
 }
 
 struct Level {
@@ -92,6 +94,7 @@ impl Handlers {
             mentions: SecondaryMap::new(),
             has_had_range: false,
             named_so_far: Vec::new(),
+            typed: Vec::new(),
         }
     }
 
@@ -101,6 +104,7 @@ impl Handlers {
         self.range_count = 0;
         self.has_had_range = false;
         self.named_so_far.clear();
+        self.typed.clear();
     }
 
     #[inline]

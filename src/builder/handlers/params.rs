@@ -10,7 +10,7 @@ use cranelift_entity::EntitySet;
 use super::Handlers;
 use crate::analysis::origins::find_redundant;
 use crate::draft::Draft;
-use crate::ir::{Skeleton, Value};
+use crate::ir::{Block, Skeleton, Value};
 use crate::prune;
 
 impl Handlers {
@@ -30,6 +30,25 @@ impl Handlers {
         fixed
     }
 
+    /// Keeps the parameter of `handler` if what is thrown to it has another type. A copy needs that,
+    /// since its ops need not take every type that is assignable to the one that they had.
+    pub(in crate::builder) fn keep_type(&mut self, handler: Block) {
+        self.typed.push(handler);
+    }
+
+    /// The `fixed` parameters, and those that must keep their types.
+    fn irreplaceable(&self, function: &Skeleton, fixed: &EntitySet<Value>) -> EntitySet<Value> {
+        let (mut params, mut seen) = (fixed.clone(), EntitySet::new());
+        for &handler in self.typed.iter().filter(|&&it| function.contains(it) && seen.insert(it)) {
+            let Some(&param) = function.params(handler).first() else { continue };
+            let mut thrown = function.incoming(handler).map(|it| function.args(it)[0]);
+            if thrown.any(|it| function.type_of(it) != function.type_of(param)) {
+                params.insert(param);
+            }
+        }
+        params
+    }
+
     /// Removes the handlers' parameters that are dead or redundant, and the phis that this makes so.
     pub(in crate::builder) fn prune_params(
         &self,
@@ -44,12 +63,13 @@ impl Handlers {
         let handlers = self.named_so_far.iter().filter(|&&it| function.contains(it));
         let exceptions: Vec<_> =
             handlers.filter_map(|&it| function.params(it).first()).copied().collect();
+        let irreplaceable = self.irreplaceable(function, fixed);
         // The engine has left no redundant phi, so one can arise only from a redundant exception.
         let has_redundant =
-            !find_redundant(draft.any_function(), &exceptions, fixed.clone()).is_empty();
+            !find_redundant(draft.any_function(), &exceptions, irreplaceable.clone()).is_empty();
         let (function, terms) = draft.placed_function();
         if has_redundant {
-            prune::remove_redundant_phis(function, terms, fixed);
+            prune::remove_redundant_phis(function, terms, &irreplaceable);
         }
         prune::remove_dead_phis(function, fixed, kept);
     }

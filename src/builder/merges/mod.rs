@@ -2,10 +2,12 @@
 //!
 //! While merges are off, nothing here changes a function. While they are on:
 //! - a loop's header may end only in a jump or a branch, so anything else begins a new block;
+//! - [`breakable`] gives a labelled block or an inlined callee a construct to break from;
 //! - [`latches`] leaves out a loop's last block where it may not stand;
 //! - [`folded`] turns back into branches the folded jumps that a construct cannot do without;
 //! - [`stubs`] keeps the unreachable blocks that headers declare.
 
+mod breakable;
 mod folded;
 mod latches;
 mod stubs;
@@ -69,6 +71,11 @@ impl<D: Dialect> Builder<D> {
     /// ```
     pub fn set_merges(&mut self, on: bool) {
         self.body.merges.set_on(on);
+    }
+
+    /// Whether declared merges are [on](Self::set_merges).
+    pub fn declares_merges(&self) -> bool {
+        self.body.merges.is_on()
     }
 }
 
