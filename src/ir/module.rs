@@ -94,7 +94,8 @@ impl<D: Dialect> Module<D> {
         &self.functions
     }
 
-    /// The functions, for editing. A function put in another's place must have the same name.
+    /// The functions, for editing. A function put in another's place must have the same name, or
+    /// [`verify`](Self::verify) reports it.
     pub fn functions_mut(&mut self) -> impl Iterator<Item = &mut Function<D>> {
         self.functions.iter_mut()
     }
@@ -109,7 +110,8 @@ impl<D: Dialect> Module<D> {
         Some(&self.functions[self.position(name)?])
     }
 
-    /// The function with this name, for editing. One put in its place must have the same name.
+    /// The function with this name, for editing. One put in its place must have the same name, or
+    /// [`verify`](Self::verify) reports it.
     ///
     /// ```
     /// # use sealant::{basic::Basic, edit::Editor, passes, text};
@@ -159,6 +161,11 @@ impl<D: Dialect> Module<D> {
             Item::Function(index) => self.functions[index].signature(),
             Item::Import(index) => self.imports[index].clone(),
         })
+    }
+
+    /// Whether the function at `position` has another name than the one that was added there.
+    pub(crate) fn is_renamed(&self, position: usize) -> bool {
+        self.position(self.functions[position].name()) != Some(position)
     }
 
     fn position(&self, name: &str) -> Option<usize> {

@@ -77,12 +77,13 @@ impl<D: Dialect> Module<D> {
         let defined: Vec<_> = functions.clone().map(Function::signature).collect();
         let signatures = defined.iter().chain(self.imports());
         let callees: HashMap<_, _> = signatures.map(|it| (it.name.as_str(), it)).collect();
-        Report::of(&mut functions.map(|function| {
-            let errors =
+        Report::of(&mut functions.enumerate().map(|(position, function)| {
+            let mut errors =
                 all_errors(function.erased(), &|inst, name, errors| match callees.get(name) {
                     Some(callee) => check_call(function, inst, callee, errors),
                     None => errors.push(unknown_callee(name)),
                 });
+            errors.extend(self.is_renamed(position).then(|| renamed(function.name())));
             (function.erased(), errors)
         }))
     }
@@ -123,4 +124,11 @@ fn all_errors(function: AnyFunction<'_>, check_call: CallCheck<'_>) -> Vec<Error
 /// The faults of structure and dominance, in the order of the function's text.
 pub(super) fn structure_errors(function: &Skeleton) -> Vec<Error> {
     walk(function, |_| {})
+}
+
+#[cold]
+fn renamed(name: &str) -> Error {
+    let message = format!("`{name}` has taken the place of a function with another name");
+    Error::new(ErrorKind::Misuse, message)
+        .note("to change a function's name, `remove` it and `add` the new one")
 }
