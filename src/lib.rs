@@ -100,7 +100,7 @@ pub use ir::error::{BranchTaken, Error, ErrorKind, UndefinedRead, Way};
 pub use ir::iter;
 pub use ir::{
     Block, CellOps, Declaration, Definition, Dialect, Edge, Function, Handle, InlinedCall,
-    Inlining, Inst, Kind, Label, Merge, Module, Signature, SourceVar, Span, Stub,
+    Inlining, Inst, Kind, Label, Merge, Module, Signature, SourceVar, Span, StackSlot, Stub,
     Target, Use, Value, Values,
 };
 pub use verify::{Construct, ConstructKind, Constructs, Report};

@@ -18,12 +18,12 @@ mod fold;
 mod machine;
 mod spelling;
 
-use alloc::{string::String, vec::Vec};
+use alloc::{string::String, vec, vec::Vec};
 use core::hash::{Hash, Hasher};
 use core::{fmt, mem};
 
 use crate::transform::{SlotOp, StackSlots};
-use crate::{CellOps, Dialect};
+use crate::{CellOps, Dialect, StackSlot};
 
 pub use machine::{Datum, Machine, Pointer, run};
 
@@ -97,6 +97,8 @@ pub enum Op {
     /// Takes a count, and points to the first of that many new, unwritten cells.
     Alloc,
     /// Takes a value of any type, and points to a new cell that holds it.
+    ///
+    /// The cell lives while the program points to it. An import only borrows it for the call.
     Cell,
     /// Takes a pointer and a count, and points that many cells further.
     Offset,
@@ -205,6 +207,19 @@ impl Dialect for Basic {
 
     fn cell_ops(&self, ty: Type) -> Option<CellOps<Op>> {
         Some(CellOps { new: Op::Cell, load: Op::Load(ty), store: Op::Store })
+    }
+
+    fn stack_slot(&self, op: &Op, operands: &[Type]) -> Option<StackSlot<Op>> {
+        // The first content has the type of the later ones, so that the slot can still be promoted.
+        let make = match (op, operands) {
+            (Op::Cell, [Type::Int]) => vec![Op::Int(0), Op::Cell],
+            (Op::Cell, [Type::Bool]) => vec![Op::Bool(false), Op::Cell],
+            (Op::Cell, [Type::Float]) => vec![Op::Float(0.0), Op::Cell],
+            (Op::Cell, [Type::Ptr]) => vec![Op::Int(0), Op::Cell, Op::Cell],
+            _ => return None,
+        };
+        let keeps = |op: &Op, position| !matches!((op, position), (Op::Load(_) | Op::Store, 0));
+        Some(StackSlot { make, reset: Some(Op::Store), outlives_through: Some(keeps) })
     }
 
     fn fmt_op(&self, op: &Op, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -100,14 +100,22 @@ pub trait Dialect: Clone {
 
     /// An op without operands, on whose result a switch takes the case for `key`.
     ///
-    /// Only [`finally`](crate::Builder::begin_finally) needs it, for keys from 0 to a few more than
-    /// the function has blocks. Unless types are inferred, each must fit the type of the one for 0.
+    /// [`finally`](crate::Builder::begin_finally) needs it for keys from 0 to a few more than the
+    /// function has blocks. A structured [copy](crate::Builder::copy) needs it for 0 and 1, if it
+    /// returns from a loop. Unless types are inferred, each must fit the type of the one for 0.
     fn selector(&self, _key: i64) -> Option<Self::Op> {
         None
     }
 
     /// The ops for a [shared variable](crate::Builder::shared_var) of this type.
     fn cell_ops(&self, _ty: Self::Type) -> Option<CellOps<Self::Op>> {
+        None
+    }
+
+    /// How to reuse the stack slot that `op` makes from operands of these types, if it makes one of
+    /// a fixed size. [`inline`](crate::transform::inline) then moves a callee's slots to the caller's
+    /// entry, so that a call in a loop does not grow the stack.
+    fn stack_slot(&self, _op: &Self::Op, _operands: &[Self::Type]) -> Option<StackSlot<Self::Op>> {
         None
     }
 
@@ -131,4 +139,25 @@ pub struct CellOps<Op> {
     pub load: Op,
     /// Takes a cell and a value to put in it.
     pub store: Op,
+}
+
+/// How one stack slot can stand for all those that an op makes. See [`Dialect::stack_slot`].
+///
+/// ```
+/// # #[derive(Clone, Debug)] enum Op { Alloca }
+/// // A slot that is undefined at first, and ends with its frame.
+/// let slot = sealant::StackSlot { make: vec![Op::Alloca], reset: None, outlives_through: None };
+/// ```
+#[derive(Clone, Debug)]
+pub struct StackSlot<Op> {
+    /// The ops that make the slot in the entry. The first takes no operands, each of the others takes
+    /// the result of the one before, and the last yields the address.
+    pub make: Vec<Op>,
+    /// The op that makes the slot as good as new. It takes the address, and then the operands of the
+    /// op that it stands for. A slot that is undefined at first needs none.
+    pub reset: Option<Op>,
+    /// For a slot that lives on while anything points to it: whether an op may keep the address that
+    /// it gets at this position. The slot is then reused only if its address is not returned, passed
+    /// along an edge, or kept by an op or by a function of the module. Imports must not keep it.
+    pub outlives_through: Option<fn(&Op, usize) -> bool>,
 }

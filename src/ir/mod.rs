@@ -41,7 +41,7 @@ mod uses;
 mod view;
 
 pub use debug::{Declaration, InlinedCall, Inlining, SourceVar};
-pub use dialect::{CellOps, Dialect};
+pub use dialect::{CellOps, Dialect, StackSlot};
 pub use function::{Function, Merge, Span};
 pub use handle::{Block, Edge, Handle, Inst, Value, Values};
 pub use kind::{Definition, Kind, Label, Use};

@@ -6,10 +6,20 @@
 //!
 //! A usual order is [`promote_slots`], [`inline`], and then [`simplify`].
 
+mod chains;
+mod idle;
 mod inline;
+mod needs;
+mod outline;
 mod promote;
 mod simplify;
+
+use crate::{Dialect, Function};
 
 pub use inline::{CallSite, inline};
 pub use promote::{SlotOp, StackSlots, promote_slots};
 pub use simplify::simplify;
+
+fn declares_merge<D: Dialect>(function: &Function<D>) -> bool {
+    function.blocks().any(|it| function.merge(it).is_some())
+}

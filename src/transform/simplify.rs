@@ -1,15 +1,21 @@
 //! Folding a finished function, and clearing away what that leaves.
 
+use super::chains::merge_chains;
+use super::idle::Idle;
+use super::outline::Outline;
 use crate::edit::Editor;
-use crate::entity::EntitySet;
 use crate::types::Fold;
-use crate::{Builder, Dialect, Edge, Error, Function, Kind, passes};
+use crate::{Builder, Error, Function, passes};
 
 /// [Folds](Fold) ops, shares equal pure ones, and decides branches on constants. Then removes dead
 /// code and needless phis, and merges each block into a jump that is its only way in.
 ///
+/// In a [structured](Function::verify_structured) function it also removes each construct that does
+/// nothing: one without an effect or a result, and one that has a single way through and no break.
+/// A loop that may repeat stays, unless the dialect [assumes](Fold::assumes_loops_end) that it ends.
+///
 /// It makes one pass, in near-linear time, and assumes nothing of what comes round a loop. So a
-/// second may find more. Blocks that a merge names stay, unless the builder has
+/// second may find more. The merges of the constructs that remain stay too, unless the builder has
 /// [merges off](Builder::set_merges).
 ///
 /// ```
@@ -40,39 +46,16 @@ pub fn simplify<D: Fold>(b: &mut Builder<D>, function: &mut Function<D>) -> Resu
     b.set_folding(was_folding);
 
     let mut folded = folded?;
+    let constructs = super::declares_merge(&folded).then(|| folded.constructs().ok()).flatten();
+    let outline = constructs.map(|it| Outline::new(&folded, &it));
+    let idle = outline.as_ref().map(|it| Idle::find(&folded, it));
     let mut editor = Editor::new(&mut folded)?;
-    passes::remove_dead_instructions(&mut editor)?;
-    merge_chains(&mut editor)?;
+    editor.transaction(|editor| {
+        idle.map_or(Ok(()), |it| it.remove(editor))?;
+        passes::remove_dead_instructions(editor)
+    })?;
+    merge_chains(&mut editor, outline.as_ref())?;
     drop(editor);
     b.recycle(core::mem::replace(function, folded));
     Ok(())
-}
-
-#[track_caller]
-fn merge_chains<D: Dialect>(editor: &mut Editor<'_, D>) -> Result<(), Error> {
-    let mut declared = EntitySet::new();
-    for merge in editor.blocks().filter_map(|block| editor.merge(block)) {
-        declared.extend([merge.block].into_iter().chain(merge.continue_target));
-    }
-    for head in editor.reverse_postorder() {
-        while editor.contains(head)
-            && editor.merge(head).is_none()
-            && let [edge] = *editor.outgoing(head)
-            && let Some(Kind::Jump) = editor.terminator(head).map(|it| editor.kind(it))
-            && let tail = editor.target(edge)
-            && editor.incoming(tail).nth(1).is_none()
-            && !declared.contains(tail)
-            && keeps_types(editor, edge)
-            && (editor.merge(tail)).is_none_or(|it| it.continue_target.is_none())
-        {
-            editor.merge_blocks(edge)?;
-        }
-    }
-    Ok(())
-}
-
-/// An op that takes a parameter's type need not take every type that is assignable to that.
-fn keeps_types<D: Dialect>(function: &Function<D>, edge: Edge) -> bool {
-    let mut pairs = (function.args(edge).iter()).zip(function.params(function.target(edge)));
-    pairs.all(|(&arg, &param)| function.ty(arg) == function.ty(param))
 }

@@ -68,6 +68,13 @@ pub trait Fold: Dialect<Op: Eq + Hash> {
     fn as_selector(&self, _op: &Self::Op) -> Option<i64> {
         None
     }
+
+    /// Whether the language lets a compiler assume that a loop without effects ends, as shader
+    /// languages do. [`simplify`](crate::transform::simplify) then removes such a loop from a
+    /// structured function, if it has a way out and nothing needs its results.
+    fn assumes_loops_end(&self) -> bool {
+        false
+    }
 }
 
 /// What replaces an op. It is ignored unless its type is assignable to that of the op's result.

@@ -2,6 +2,7 @@
 
 mod copies;
 mod graphs;
+mod inlining;
 mod misuse;
 mod parity;
 mod passes;

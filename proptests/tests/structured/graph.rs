@@ -43,6 +43,29 @@ impl Graph {
 }
 
 impl Node {
+    /// The line that begins the block with this index, in the text form.
+    pub fn label(&self, index: usize) -> String {
+        let merge = self.merge.map(|it| format!(" merge b.{it}"));
+        let target = self.continue_target.map(|it| format!(", continue b.{it}"));
+        format!("b.{index}:{}{}", merge.unwrap_or_default(), target.unwrap_or_default())
+    }
+
+    pub fn terminator(&self, operand: &str) -> String {
+        match self.kind {
+            Ending::Jump => format!("jump b.{}", self.to[0]),
+            Ending::Branch => format!("branch {operand}, b.{}, b.{}", self.to[0], self.to[1]),
+            Ending::Switch => {
+                let cases = self.to[1..]
+                    .iter()
+                    .enumerate()
+                    .map(|(key, to)| format!(", case {key}: b.{to}"));
+                format!("switch {operand}, b.{}{}", self.to[0], String::from_iter(cases))
+            }
+            Ending::Return => format!("return {operand}"),
+            Ending::Unreachable => "unreachable".into(),
+        }
+    }
+
     fn from_shorthand(text: &str) -> Self {
         let numbers = |prefix: &str| -> Vec<usize> {
             let words = text.split(' ').filter_map(|word| word.strip_prefix(prefix));
@@ -63,22 +86,12 @@ impl fmt::Display for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "function @f(%0: bool, %1: int) {{")?;
         for (index, node) in self.0.iter().enumerate() {
-            write!(f, "b.{index}:")?;
-            node.merge.map_or(Ok(()), |it| write!(f, " merge b.{it}"))?;
-            node.continue_target.map_or(Ok(()), |it| write!(f, ", continue b.{it}"))?;
-            match node.kind {
-                Ending::Jump => writeln!(f, "\njump b.{}", node.to[0])?,
-                Ending::Branch => writeln!(f, "\nbranch %0, b.{}, b.{}", node.to[0], node.to[1])?,
-                Ending::Switch => {
-                    write!(f, "\nswitch %1, b.{}", node.to[0])?;
-                    for (key, target) in node.to[1..].iter().enumerate() {
-                        write!(f, ", case {key}: b.{target}")?;
-                    }
-                    writeln!(f)?;
-                }
-                Ending::Return => writeln!(f, "\nreturn")?,
-                Ending::Unreachable => writeln!(f, "\nunreachable")?,
-            }
+            let operand = match node.kind {
+                Ending::Branch => "%0",
+                Ending::Switch => "%1",
+                _ => "",
+            };
+            writeln!(f, "{}\n{}", node.label(index), node.terminator(operand))?;
         }
         f.write_str("}")
     }

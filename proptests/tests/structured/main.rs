@@ -2,8 +2,13 @@
 
 mod graph;
 mod helpers;
+mod modules;
 mod passes;
+mod random;
 mod rules;
+mod shader;
+mod transforms;
+mod writing;
 
 use std::{env, fs};
 

@@ -14,7 +14,7 @@ use crate::{CASES, cases};
 type Editor<'f> = sealant::edit::Editor<'f, Basic>;
 type Pass = fn(&mut Editor) -> Result<usize, Error>;
 
-const PASSES: [Pass; 5] = [
+pub const PASSES: [Pass; 5] = [
     |editor| passes::split_critical_edges(editor),
     |editor| passes::remove_unreachable_blocks(editor),
     |editor| passes::remove_redundant_phis(editor),
@@ -31,7 +31,7 @@ fn is_branch(function: &Function<Basic>, block: Block) -> bool {
     matches!(function.kind(end), Kind::Branch)
 }
 
-fn branches_with_equal_targets(function: &Function<Basic>) -> usize {
+pub fn branches_with_equal_targets(function: &Function<Basic>) -> usize {
     let branches = function.blocks().filter(|&it| is_branch(function, it));
     let has_equal = |&it: &Block| function.successors(it).next() == function.successors(it).nth(1);
     branches.filter(has_equal).count()
@@ -81,7 +81,7 @@ fn assert_stays_structured(mut function: Function<Basic>, seed: u64) {
     }
 }
 
-fn valid_graphs() -> Vec<Graph> {
+pub fn valid_graphs() -> Vec<Graph> {
     let valid = cases(CASES).into_iter().filter(|case| case.valid);
     valid.map(|case| Graph(case.blocks)).collect()
 }

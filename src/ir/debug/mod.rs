@@ -5,6 +5,7 @@
 
 mod marks;
 mod pending;
+mod prune;
 mod query;
 
 use alloc::{boxed::Box, vec::Vec};
