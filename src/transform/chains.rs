@@ -16,7 +16,13 @@ pub(super) fn merge_chains<D: Dialect>(
         declared.extend([merge.block].into_iter().chain(merge.continue_target));
     }
     for &block in outline.iter().flat_map(|it| &it.blocks) {
-        skip_empty_arms(editor, block, &mut declared)?;
+        if editor.contains(block) && matches!(ending(editor, block), Some(Kind::Branch)) {
+            skip_empty_arms(editor, block, &declared)?;
+            if let Some(merge) = needless_merge(editor, block, &declared) {
+                editor.set_merge(block, None)?;
+                declared.remove(merge);
+            }
+        }
     }
     for head in editor.reverse_postorder() {
         while let Some(jump) = mergeable_jump(editor, head) {
@@ -53,21 +59,18 @@ fn loop_to_continue<D: Dialect>(
     can_continue.then_some((header, merge))
 }
 
-/// If `block` branches to a block that only jumps to a merge or continue target, branches straight
-/// there. A selection that is left with nothing but a break or a continue needs no merge.
+/// If the branch that ends `block` leads to a block that only jumps to a merge or a continue target,
+/// leads it straight there.
 #[track_caller]
 fn skip_empty_arms<D: Dialect>(
     editor: &mut Editor<'_, D>,
     block: Block,
-    declared: &mut EntitySet<Block>,
+    declared: &EntitySet<Block>,
 ) -> Result<(), Error> {
-    if !editor.contains(block) || !matches!(ending(editor, block), Some(Kind::Branch)) {
-        return Ok(());
-    }
     for position in 0..2 {
         let edges = editor.outgoing(block);
-        let (edge, arm, other) =
-            (edges[position], editor.target(edges[position]), editor.target(edges[1 - position]));
+        let (edge, other) = (edges[position], editor.target(edges[1 - position]));
+        let arm = editor.target(edge);
         let is_empty = editor.params(arm).is_empty() && editor.insts(arm).nth(1).is_none();
         if is_empty
             && !declared.contains(arm)
@@ -76,23 +79,37 @@ fn skip_empty_arms<D: Dialect>(
             && let Some(Kind::Jump) = ending(editor, arm)
             && let jump = editor.outgoing(arm)[0]
             && let target = editor.target(jump)
-            && declared.contains(target)
             && target != other
-            && editor.merge(target).is_none_or(|it| it.continue_target.is_none())
+            && ends_construct(editor, target, declared)
         {
             let args = editor.args(jump).to_vec();
             editor.redirect_edge(edge, target.with(&args))?;
             editor.delete_blocks([arm])?;
-            let selection = Merge { block: other, continue_target: None };
-            if editor.merge(block) == Some(selection)
-                && editor.merge(other).is_none_or(|it| it.continue_target.is_none())
-            {
-                editor.set_merge(block, None)?;
-                declared.remove(other);
-            }
         }
     }
     Ok(())
+}
+
+/// The merge of the selection at `header`, if that is only a conditional break or continue. Such a
+/// branch needs no merge.
+fn needless_merge<D: Dialect>(
+    function: &Function<D>,
+    header: Block,
+    declared: &EntitySet<Block>,
+) -> Option<Block> {
+    let merge = function.merge(header).filter(|it| it.continue_target.is_none())?.block;
+    let mut targets = function.successors(header);
+    let only_leaves = targets.clone().filter(|&it| it == merge).count() == 1;
+    (only_leaves && targets.all(|it| ends_construct(function, it, declared))).then_some(merge)
+}
+
+/// Whether an edge to `block` leaves a construct. One to a loop's header might enter or repeat that.
+fn ends_construct<D: Dialect>(
+    function: &Function<D>,
+    block: Block,
+    declared: &EntitySet<Block>,
+) -> bool {
+    declared.contains(block) && function.merge(block).is_none_or(|it| it.continue_target.is_none())
 }
 
 fn ending<D: Dialect>(function: &Function<D>, block: Block) -> Option<Kind<'_, D>> {
