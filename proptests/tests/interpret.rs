@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use sealant::basic::{self, Basic, DIVISION_BY_ZERO, Datum, Datum::*, Machine, Op, Type};
-use sealant::interpret::{Interpreter, Interrupt, Outcome, Outcome::*};
-use sealant::{Builder, Error, ErrorKind, text};
+use sealant::interpret::{Interpreter, Interrupt, Outcome, Outcome::*, Semantics, Site};
+use sealant::{Builder, Error, ErrorKind, Module, Signature, Unwritten, text};
 use sealant_proptests::{config, on_small_stack};
 
 /// Runs `@main`. The import `throw` throws its argument, and `forward` calls `@target` with its.
@@ -322,5 +322,112 @@ proptest! {
             let is_fault = matches!(error.kind(), Dominance | Malformed | Unterminated | ForeignHandle);
             prop_assert!(!is_fault || module.verify().is_err(), "{error}\n{source}");
         }
+    }
+}
+
+/// The ready-made machine, except that `alloc` throws, `not` calls `@target`, and `print` makes a
+/// traceback.
+#[derive(Default)]
+struct Custom {
+    machine: Machine,
+    traceback: Vec<(String, u32)>,
+}
+
+impl Semantics for Custom {
+    type Dialect = Basic;
+    type Datum = Datum;
+
+    fn eval(
+        &mut self,
+        op: &Op,
+        args: &[Datum],
+        results: &mut Vec<Datum>,
+    ) -> Result<(), Interrupt<Datum>> {
+        match op {
+            Op::Alloc => Err(Interrupt::Throw(args[0])),
+            Op::Not => Err(call("target", &[])),
+            _ => self.machine.eval(op, args, results),
+        }
+    }
+
+    fn eval_at(
+        &mut self,
+        at: &Site<Basic>,
+        op: &Op,
+        args: &[Datum],
+        results: &mut Vec<Datum>,
+    ) -> Result<(), Interrupt<Datum>> {
+        if *op == Op::Print {
+            assert_eq!(at.source().operands(at.inst()).len(), args.len());
+            let calls = at.traceback().map(|(name, span)| (name.into(), span.unwrap().start));
+            self.traceback = calls.collect();
+        }
+        self.eval(op, args, results)
+    }
+
+    fn undefined(&self, ty: Type) -> Option<Datum> {
+        (ty == Type::Int).then_some(Int(7))
+    }
+
+    fn is_true(&self, datum: &Datum) -> Option<bool> {
+        self.machine.is_true(datum)
+    }
+}
+
+#[test]
+fn an_exception_from_an_op_that_cannot_throw_is_an_error() {
+    let target = "function @target() -> bool {\nentry.0:\n%0: int = const 1\nthrow %0\n}";
+    for (lines, op) in [
+        ("%1: ptr = alloc %0; return %0", "Alloc"),
+        ("%1: bool = const true; %2: bool = not %1; return %0", "Not"),
+    ] {
+        let module = text::parse(Basic, &format!("{}\n{target}", main_with(lines))).unwrap();
+        let error =
+            Interpreter::new(Custom::default()).call(&module, "main", &[Int(1)]).unwrap_err();
+        let message = format!("{op} throws, but `Dialect::may_throw` says that it cannot");
+        assert_eq!((error.kind(), error.message()), (ErrorKind::InvalidOp, &*message));
+    }
+}
+
+#[test]
+fn the_semantics_may_give_a_datum_for_an_undefined_value() {
+    let run = |ty: Type| {
+        let mut b = Builder::new(Basic, "main");
+        let var = b.var("unwritten", ty);
+        b.set_unwritten(var, Unwritten::Undefined);
+        let undefined = b.read(var);
+        let is_equal = b.op(Op::Eq, [undefined, undefined]);
+        let echoed = b.call(&Signature::new("echo", [ty], [ty]), [undefined]).next().unwrap();
+        b.ret([is_equal, echoed, undefined]);
+        let mut interpreter = Interpreter::new(Custom::default());
+        interpreter.define("echo", |_, args| Ok(args.to_vec()));
+        interpreter.run(&b.finish().unwrap(), &[]).map_err(|error| error.kind())
+    };
+    assert_eq!(run(Type::Int), Ok(Returned(vec![Bool(true), Int(7), Int(7)])));
+    assert_eq!(run(Type::Bool), Err(ErrorKind::UndefinedValue));
+}
+
+#[test]
+fn a_traceback_is_the_same_whichever_calls_are_inlined() {
+    let names = ["d", "c", "b", "a"];
+    for inlined in 0..8 {
+        let (mut module, mut b) = (Module::new(Basic), Builder::new(Basic, ""));
+        for (depth, name) in (0..).zip(names) {
+            b.restart(name);
+            b.set_span(depth..depth + 1);
+            match depth.checked_sub(1) {
+                None => _ = b.emit(Op::Print, []),
+                Some(below) if inlined >> below & 1 == 1 => {
+                    b.copy(module.function(names[below as usize]).unwrap(), [], |_, _| {});
+                }
+                Some(below) => _ = b.call(&Signature::new(names[below as usize], [], []), []),
+            }
+            b.ret([]);
+            module.add(b.finish().unwrap()).unwrap();
+        }
+        let mut interpreter = Interpreter::new(Custom::default());
+        interpreter.call(&module, "a", &[]).unwrap();
+        let expected = Vec::from_iter(names.map(String::from).into_iter().zip(0..));
+        assert_eq!(interpreter.semantics.traceback, expected, "{inlined:b}");
     }
 }

@@ -1,12 +1,12 @@
 //! One run: the loop over instructions, and the call stack.
 
-use alloc::{format, string::String, vec::Vec};
-use core::{iter::once, mem, ptr};
+use alloc::{borrow::Cow, format, string::String, vec::Vec};
+use core::{mem, ptr};
 
 use hashbrown::{HashMap, HashSet};
 
 use super::frame::{Caller, Frame};
-use super::{Interpreter, Interrupt, Outcome, Semantics};
+use super::{Interpreter, Interrupt, Outcome, Semantics, Site};
 use crate::verify::counted;
 use crate::{Dialect, Error, ErrorKind, Function, Inst, Kind, Label, Value};
 
@@ -89,7 +89,7 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
             Kind::Branch => self.take_edge(usize::from(!self.is_true(operands[0])?)),
             Kind::Switch => self.switch(operands[0]),
             Kind::Return => self.ret(operands),
-            Kind::Throw => self.throw(self.frame.datum(operands[0])?.clone()),
+            Kind::Throw => self.throw(self.datum(operands[0])?.into_owned()),
             Kind::Unreachable => Err(trap("`unreachable` was reached".into())),
         }
     }
@@ -104,6 +104,24 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
         Ok(())
     }
 
+    /// What `value` holds, for a use that needs a datum.
+    #[inline]
+    fn datum(&self, value: Value) -> Result<Cow<'_, S::Datum>, Error> {
+        match self.frame.get(value)? {
+            Some(datum) => Ok(Cow::Borrowed(datum)),
+            None => self.undefined(value).map(Cow::Owned),
+        }
+    }
+
+    #[cold]
+    fn undefined(&self, value: Value) -> Result<S::Datum, Error> {
+        let function = self.frame.function;
+        self.interpreter.semantics.undefined(function.ty(value)).ok_or_else(|| {
+            let message = format!("{} is used, but is undefined", function.show_value(value));
+            Error::new(ErrorKind::UndefinedValue, message)
+        })
+    }
+
     fn take_edge(&mut self, position: usize) -> Step<S> {
         self.frame.take_edge(position, &mut self.passing)?;
         Ok(None)
@@ -112,12 +130,14 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
     fn eval(&mut self, op: &<S::Dialect as Dialect>::Op, operands: &[Value]) -> Step<S> {
         self.operands.clear();
         for &operand in operands {
-            self.operands.push(self.frame.datum(operand)?.clone());
+            self.operands.push(self.datum(operand)?.into_owned());
         }
         self.results.clear();
         self.passing.clear();
         let semantics = &mut self.interpreter.semantics;
-        match semantics.eval(op, &self.operands, &mut self.results) {
+        let at =
+            Site { function: self.frame.function, inst: self.frame.inst, callers: &self.callers };
+        match semantics.eval_at(&at, op, &self.operands, &mut self.results) {
             Ok(()) => {
                 self.passing.extend(self.results.drain(..).map(Some));
                 self.complete()
@@ -155,7 +175,7 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
     }
 
     fn is_true(&self, condition: Value) -> Result<bool, Error> {
-        let answer = self.interpreter.semantics.is_true(self.frame.datum(condition)?);
+        let answer = self.interpreter.semantics.is_true(&*self.datum(condition)?);
         answer.ok_or_else(|| untestable("whether this datum is true"))
     }
 
@@ -183,7 +203,7 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
         ty: <S::Dialect as Dialect>::Type,
         exit: u32,
     ) -> Step<S> {
-        if self.has_type(self.frame.datum(operands[0])?, ty)? {
+        if self.has_type(&*self.datum(operands[0])?, ty)? {
             self.frame.copy(&operands[..1], &mut self.passing)?;
             return self.complete();
         }
@@ -200,7 +220,7 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
     }
 
     fn switch(&mut self, selector: Value) -> Step<S> {
-        let case = self.interpreter.semantics.case(self.frame.datum(selector)?);
+        let case = self.interpreter.semantics.case(&*self.datum(selector)?);
         let case = case.ok_or_else(|| untestable("which case this datum selects"))?;
         let (function, inst) = (self.frame.function, self.frame.inst);
         let positions = self.cases.entry((ptr::from_ref(function), inst));
@@ -229,7 +249,13 @@ impl<'p, S: Semantics> Execution<'_, '_, 'p, S> {
             }
             let import = self.interpreter.imports.get_mut(name);
             let import = import.ok_or_else(|| trap(format!("`{name}` is not defined")))?;
-            let args: Option<Vec<_>> = self.passing.drain(..).collect();
+            // Only a call instruction passes undefined arguments, and they are its operands.
+            let (function, semantics) = (self.frame.function, &self.interpreter.semantics);
+            let operands = function.operands(self.frame.inst);
+            let args = self.passing.drain(..).enumerate().map(|(position, datum)| {
+                datum.or_else(|| semantics.undefined(function.ty(operands[position])))
+            });
+            let args: Option<Vec<_>> = args.collect();
             let args = args.ok_or_else(|| {
                 let message = format!("an argument of the import `{name}` is undefined");
                 Error::new(ErrorKind::UndefinedValue, message)
@@ -278,12 +304,13 @@ impl<'p, S: Semantics> Execution<'_, '_, 'p, S> {
         if self.leave() {
             return self.complete();
         }
-        let data = values.iter().map(|&value| self.frame.datum(value).cloned());
+        let data = values.iter().map(|&value| self.datum(value).map(Cow::into_owned));
         Ok(Some(Outcome::Returned(data.collect::<Result<_, _>>()?)))
     }
 
     fn throw(&mut self, exception: S::Datum) -> Step<S> {
         loop {
+            self.check_may_throw()?;
             if let Some(position) = self.handler(&exception)? {
                 // `Throw` has no result: its edges carry its operand.
                 if let Some(result) = self.frame.function.results(self.frame.inst).next_back() {
@@ -294,6 +321,20 @@ impl<'p, S: Semantics> Execution<'_, '_, 'p, S> {
             if !self.leave() {
                 return Ok(Some(Outcome::Threw(exception)));
             }
+        }
+    }
+
+    /// The builder gave no handlers to an op that cannot throw, even if a `try` was around it.
+    fn check_may_throw(&self) -> Result<(), Error> {
+        let (function, inst) = (self.frame.function, self.frame.inst);
+        match function.kind(inst) {
+            Kind::Op(op) if !function.is_terminator(inst) && !function.dialect().may_throw(op) => {
+                let message =
+                    format!("{op:?} throws, but `Dialect::may_throw` says that it cannot");
+                let note = "the exception would skip the handlers around the op";
+                Err(Error::new(ErrorKind::InvalidOp, message).note(note))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -320,8 +361,7 @@ impl<'p, S: Semantics> Execution<'_, '_, 'p, S> {
             .with_span(function.inst_span(inst))
             .in_block(function.inst_block(inst))
             .on_inst(inst);
-        let callers = self.callers.iter().rev().map(|it| (it.function, it.inst));
-        let calls = once((function, inst)).chain(callers);
+        let calls = Site { function, inst, callers: &self.callers }.frames();
         for (depth, (function, inst)) in calls.take(CALLS_SHOWN).enumerate() {
             let block = function.show_block(function.inst_block(inst));
             let mut relation = if depth == 0 { "in" } else { "called from" };

@@ -102,16 +102,6 @@ impl<'p, D: Dialect, Datum: Clone> Frame<'p, D, Datum> {
         }
     }
 
-    /// What `value` holds, for a use that needs it to be defined.
-    #[inline]
-    pub(super) fn datum(&self, value: Value) -> Result<&Datum, Error> {
-        self.get(value)?.ok_or_else(|| {
-            let value = self.function.show_value(value);
-            let message = format!("{value} is used, but is undefined");
-            Error::new(ErrorKind::UndefinedValue, message)
-        })
-    }
-
     /// Replaces the contents of `into` by what `values` hold.
     pub(super) fn copy(
         &self,

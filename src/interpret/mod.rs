@@ -4,11 +4,13 @@
 //! keeps its own call stack, so a program's recursion cannot overflow the thread's.
 //!
 //! An undefined value may be passed along edges, through assertions and side exits, and into and
-//! out of calls. It is an error for anything else to use one.
+//! out of calls. It is an error for anything else to use one, unless [`Semantics::undefined`] gives
+//! a datum for it.
 
 mod execution;
 mod frame;
 mod semantics;
+mod site;
 
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 
@@ -18,6 +20,7 @@ use crate::{Error, ErrorKind, Function, Module};
 use execution::Execution;
 
 pub use semantics::{Interrupt, Semantics};
+pub use site::Site;
 
 /// How a run ended, if not in an error.
 #[derive(Clone, PartialEq, Eq, Debug)]
