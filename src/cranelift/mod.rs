@@ -15,7 +15,8 @@ pub use cranelift_codegen as codegen;
 /// That version's number.
 pub use cranelift_codegen::VERSION;
 
-pub use backend::{Backend, Site, signature, translate, value_label};
+pub use backend::{Backend, Exceptions, Place, Site, VariableRange};
+pub use backend::{signature, translate, value_label, variable_ranges};
 pub use builder::{
     DefVariableError, FuncInstBuilder, FunctionBuilder, FunctionBuilderContext, Switch,
     UseVariableError, Variable,

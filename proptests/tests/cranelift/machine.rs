@@ -29,6 +29,8 @@ pub(super) enum Service {
     Throw,
     /// Adds the words to the log, closes it, and unwinds to the outermost `try_call`.
     Leave,
+    /// Adds the words to the log, and closes it.
+    Close,
 }
 
 /// What Cranelift says of the frame at a call. Sizes lead from its frame pointer to its stack pointer.
@@ -80,8 +82,8 @@ impl Jit {
         jit
     }
 
-    /// Verifies and compiles a function.
-    pub(super) fn define(&mut self, id: FuncId, func: ir::Function) {
+    /// Verifies and compiles a function, and gives the context that holds its code.
+    pub(super) fn define(&mut self, id: FuncId, func: ir::Function) -> Context {
         let mut context = Context::for_function(func);
         if let Err(error) = self.module.define_function(id, &mut context) {
             panic!("{error:?}\n{}", context.func);
@@ -100,6 +102,7 @@ impl Jit {
             }
             self.sites.push((id, call.ret_addr, site));
         }
+        context
     }
 
     /// Runs a function that takes the context alone and lets no exception out.
@@ -155,11 +158,12 @@ impl Runtime {
         b: i64,
         frame: *mut usize,
     ) -> i64 {
-        if matches!(service, Service::Print | Service::Leave) && !self.has_left {
+        if matches!(service, Service::Print | Service::Leave | Service::Close) && !self.has_left {
             self.log.push([a, b]);
         }
+        self.has_left |= matches!(service, Service::Leave | Service::Close);
         match service {
-            Service::Print => 0,
+            Service::Print | Service::Close => 0,
             Service::Tick => {
                 self.fuel = (self.fuel - 1).max(0);
                 self.fuel
@@ -170,7 +174,6 @@ impl Runtime {
                 self.allocate(a) as i64
             }
             Service::Throw | Service::Leave => {
-                self.has_left |= matches!(service, Service::Leave);
                 // SAFETY: passed on from the caller.
                 unsafe { self.unwind(frame, [a, b]) }
             }

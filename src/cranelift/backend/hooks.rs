@@ -2,9 +2,9 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use cranelift_codegen::ir::{FuncRef, Type, Value};
+use cranelift_codegen::ir::{ArgumentExtension, FuncRef, Type, Value};
 
-use super::Site;
+use super::{Exceptions, Site};
 use crate::{Dialect, Signature};
 
 /// How a dialect's types and ops become Cranelift's.
@@ -57,7 +57,8 @@ pub trait Backend<D: Dialect> {
 
     /// Emits `op`, and pushes the parts of its results. It may make blocks and variables of its own.
     ///
-    /// An op that may throw does so through [`Site::call`] or [`Site::throw_if`].
+    /// An op for which [`Dialect::may_throw`] holds throws through [`Site::throw`],
+    /// [`Site::throw_if`] or [`Site::call`].
     fn op(
         &mut self,
         at: &mut Site<'_, D>,
@@ -73,6 +74,19 @@ pub trait Backend<D: Dialect> {
         name: &str,
     ) -> Result<(FuncRef, Signature<D::Type>), String> {
         missing("callee")
+    }
+
+    /// How this part of a `ty` fills its register as an argument or a result. Code from C or Rust
+    /// relies on that.
+    ///
+    /// By default an integer of fewer than 32 bits is extended with zeros, which is right for
+    /// booleans and unsigned numbers. Give `Sext` for a signed one.
+    fn extension(&self, ty: D::Type, part: usize) -> ArgumentExtension {
+        let part = self.parts(ty)[part];
+        match part.is_int() && part.bits() < 32 {
+            true => ArgumentExtension::Uext,
+            false => ArgumentExtension::None,
+        }
     }
 
     /// Whether this part of a `ty` refers to collected memory. It is then in the stack map of each
@@ -131,7 +145,8 @@ pub trait Backend<D: Dialect> {
     }
 
     /// Leaves by the side exit `exit`, with values of these `types`: by a return, a tail call, or a
-    /// call that does not return. A trap follows whatever does not end the block.
+    /// call that does not return. A trap follows whatever does not end the block. With
+    /// [`Exceptions::Status`], a return includes the status.
     fn exit(
         &mut self,
         at: &mut Site<'_, D>,
@@ -142,13 +157,24 @@ pub trait Backend<D: Dialect> {
         missing("exit")
     }
 
-    /// Throws `exception` out of the function, usually by a call of your unwinder.
+    /// How an exception leaves a function. By default it [unwinds](Exceptions::Unwind).
+    fn exceptions(&self) -> Exceptions {
+        Exceptions::Unwind
+    }
+
+    /// Throws `exception` out of the function.
+    ///
+    /// With [`Exceptions::Unwind`], call your unwinder. With [`Exceptions::Status`], store the
+    /// exception for [`caught`](Self::caught); the return follows by itself.
     fn throw(&mut self, at: &mut Site<'_, D>, exception: &[Value]) -> Result<(), String> {
         missing("throw")
     }
 
-    /// Pushes the parts of the exception that a callee threw, given the two words that your unwinder
-    /// passed to the `try_call`. By default those words are the parts.
+    /// Pushes the parts of the exception that a callee threw.
+    ///
+    /// With [`Exceptions::Unwind`], `payload` is the two words that your unwinder passed, and by
+    /// default those are the parts. With [`Exceptions::Status`], it is empty: load what
+    /// [`throw`](Self::throw) stored.
     fn caught(
         &mut self,
         at: &mut Site<'_, D>,
@@ -156,7 +182,11 @@ pub trait Backend<D: Dialect> {
         ty: D::Type,
         exception: &mut Vec<Value>,
     ) -> Result<(), String> {
-        exception.extend(payload.iter().take(self.parts(ty).len()));
+        let count = self.parts(ty).len();
+        if payload.len() < count {
+            return missing("caught");
+        }
+        exception.extend(&payload[..count]);
         Ok(())
     }
 

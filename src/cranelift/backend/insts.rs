@@ -1,32 +1,58 @@
-//! Each kind of instruction, and the edges that leave it.
+//! Each kind of instruction.
 
 use alloc::vec::Vec;
+use core::mem;
 
-use cranelift_codegen::ir::{self, ArgumentPurpose, InstBuilder, TrapCode};
+use cranelift_codegen::ir::{self, ArgumentPurpose, InstBuilder};
 
-use super::values::as_args;
-use super::{Backend, Step, Translator};
-use crate::{Dialect, Edge, Inst, Kind, Label, Value};
-
-/// The trap that ends a block which never runs to its end.
-const UNREACHABLE: TrapCode = TrapCode::unwrap_user(1);
+use super::exceptions::Phase;
+use super::signature::{STATUS, has_status_after};
+use super::values::check_types;
+use super::{Backend, Exceptions, Step, Translator};
+use crate::ir::{StoredKind, View};
+use crate::{Dialect, Inst, Kind, Value, Values};
 
 impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
+    #[inline(always)]
     pub(super) fn inst(&mut self, inst: Inst) -> Step {
-        let function = self.function;
-        let operands = function.operands(inst);
-        let edges = match function.is_terminator(inst) {
-            true => function.outgoing(function.inst_block(inst)),
-            false => &[],
-        };
-        match function.kind(inst) {
-            Kind::Op(op) => self.op(inst, op, edges),
-            Kind::Call(name) => self.call(inst, name, edges),
-            Kind::Assert(_) => self.narrow(inst),
+        let view = self.function.view(inst);
+        match view.kind {
+            StoredKind::Op(op) => self.op(self.function.terms.op(op), &view)?,
+            _ => self.control(inst)?,
+        }
+        if self.site.has_new_marks() {
+            self.adopt_marks()?;
+        }
+        match self.site.throws.is_empty() {
+            true => Ok(()),
+            false => self.route_exceptions(inst),
+        }
+    }
+
+    #[inline(always)]
+    fn op(&mut self, op: &D::Op, view: &View<'_>) -> Step {
+        self.fetch(view.operands)?;
+        self.results.clear();
+        self.site.begin_hook();
+        self.site.phase = Phase::Operation;
+        self.backend.op(&mut self.site, op, &self.operands, &mut self.results)?;
+        self.complete(view, "`Backend::op` gives")
+    }
+
+    #[inline(never)]
+    fn control(&mut self, inst: Inst) -> Step {
+        let view = &self.function.view(inst);
+        let (operands, edges) = (view.operands, view.edges);
+        match self.function.kind(inst) {
+            Kind::Op(_) => unreachable!("an op has a path of its own"),
+            Kind::Call(name) => self.call(name, view),
+            Kind::Assert(_) => self.narrow(view),
             Kind::Guard { ty, exit } => {
-                let passes = self.has_type(operands[0], ty)?;
+                self.fetch(&operands[..1])?;
+                let known = self.function.ty(operands[0]);
+                let passes = self.backend.has_type(&mut self.site, &self.operands, known, ty)?;
                 self.exit_unless(passes, exit, &operands[1..])?;
-                self.narrow(inst)
+                self.narrow(view)
             }
             Kind::ExitUnless { exit } => {
                 let passes = self.is_true(operands[0])?;
@@ -40,26 +66,16 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
             Kind::Throw => self.throw(operands[0], edges),
             Kind::Unreachable => {
                 self.backend.unreachable(&mut self.site)?;
-                self.trap_unless_ended();
+                self.site.trap_unless_ended();
                 Ok(())
             }
-        }?;
-        self.route_exceptions(inst, edges)
+        }
     }
 
-    fn op(&mut self, inst: Inst, op: &D::Op, edges: &[Edge]) -> Step {
-        let (operands, mut results) = (self.fetch(self.function.operands(inst))?, self.list());
-        self.site.is_covered = !edges.is_empty();
-        self.backend.op(&mut self.site, op, &operands, &mut results)?;
-        self.give_back(operands);
-        self.complete(inst, results, edges, "`Backend::op` gives")
-    }
-
-    fn call(&mut self, inst: Inst, name: &str, edges: &[Edge]) -> Step {
-        self.site.is_covered = !edges.is_empty();
+    fn call(&mut self, name: &str, view: &View<'_>) -> Step {
+        self.site.phase = Phase::Operation;
         let (callee, signature) = self.backend.callee(&mut self.site, name)?;
-        let types = signature.params.iter().copied();
-        let mut args = self.fetch_as(self.function.operands(inst), types)?;
+        self.fetch_as(view.operands, signature.params.iter().copied())?;
 
         let dfg = &self.site.func.dfg;
         let imported = dfg.ext_funcs.get(callee);
@@ -68,49 +84,65 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
         if let Some(position) = native.special_param_index(ArgumentPurpose::VMContext) {
             let context = self.site.context();
             let context = context.ok_or("the callee takes a context, but the caller has none")?;
-            args.insert(position.min(args.len()), context);
+            self.operands.insert(position.min(self.operands.len()), context);
         }
         let expected = native.params.iter().map(|param| param.value_type);
-        self.check_types(&args, expected, "it passes")?;
+        check_types(dfg, &self.operands, expected, "it passes")?;
 
-        let mut results = self.list();
-        results.extend(self.site.call(callee, &args));
-        self.give_back(args);
-        self.complete(inst, results, edges, "the callee returns")
+        let may_throw = match self.site.exceptions {
+            Exceptions::Unwind => true,
+            Exceptions::Status => has_status_after(native, self.part_count(&signature.returns)),
+        };
+        self.results.clear();
+        self.site.begin_hook();
+        if may_throw {
+            self.results.extend(self.site.call(callee, &self.operands));
+        } else {
+            let call = self.site.ins().call(callee, &self.operands);
+            self.results.extend(self.site.inst_results(call));
+        }
+        self.complete(view, "the callee returns")
     }
 
-    /// Gives an op or call its results, and goes on in the normal way.
-    fn complete(
-        &mut self,
-        inst: Inst,
-        parts: Vec<ir::Value>,
-        edges: &[Edge],
-        origin: &str,
-    ) -> Step {
-        self.site.is_covered = false;
+    /// Makes `results` the parts of the instruction's results, and goes on in the normal way.
+    #[inline(always)]
+    fn complete(&mut self, view: &View<'_>, origin: &str) -> Step {
+        self.site.phase = Phase::Control;
         if self.site.is_ended() {
-            return Err("its code must leave the current block open".into());
+            self.go_on_after_throw(view.normal_results())?;
         }
-        let mut results = self.function.results(inst);
-        if !edges.is_empty() {
-            results.next_back();
+        self.define(view.normal_results(), origin)?;
+        view.edges.first().map_or(Ok(()), |&normal| self.jump(normal))
+    }
+
+    /// The code after an op that always throws is still translated, into a block that nothing
+    /// reaches.
+    #[cold]
+    fn go_on_after_throw(&mut self, results: Values) -> Step {
+        if !self.site.throws.has_ended(self.site.block()) {
+            return self.require_open_block();
         }
-        self.define(results, &parts, origin)?;
-        self.give_back(parts);
-        edges.first().map_or(Ok(()), |&normal| self.jump(normal))
+        let unreachable = self.site.create_block();
+        self.site.seal_and_enter(unreachable);
+        let types = results.map(|result| self.function.ty(result));
+        let types = types.flat_map(|ty| self.backend.parts(ty));
+        self.results = types.map(|&ty| self.site.zero(ty)).collect();
+        Ok(())
+    }
+
+    pub(super) fn require_open_block(&self) -> Step {
+        match self.site.is_ended() {
+            true => Err("its code must leave the current block open".into()),
+            false => Ok(()),
+        }
     }
 
     /// Yields the first operand under the type of the result.
-    fn narrow(&mut self, inst: Inst) -> Step {
+    fn narrow(&mut self, view: &View<'_>) -> Step {
         let function = self.function;
-        let types = function.results(inst).map(|result| function.ty(result));
-        let parts = self.fetch_as(&function.operands(inst)[..1], types)?;
-        self.complete(inst, parts, &[], "its operand has")
-    }
-
-    fn has_type(&mut self, value: Value, wanted: D::Type) -> Step<ir::Value> {
-        let (parts, known) = (self.fetch(&[value])?, self.function.ty(value));
-        self.backend.has_type(&mut self.site, &parts, known, wanted)
+        self.fetch_as(&view.operands[..1], view.results.clone().map(|it| function.ty(it)))?;
+        mem::swap(&mut self.operands, &mut self.results);
+        self.complete(view, "its operand has")
     }
 
     fn exit_unless(&mut self, condition: ir::Value, exit: u32, state: &[Value]) -> Step {
@@ -124,84 +156,33 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
     }
 
     fn exit(&mut self, exit: u32, state: &[Value]) -> Step {
-        let parts = self.fetch(state)?;
+        self.fetch(state)?;
         let types: Vec<_> = state.iter().map(|&it| self.function.ty(it)).collect();
-        self.backend.exit(&mut self.site, exit, &parts, &types)?;
-        self.trap_unless_ended();
+        self.site.phase = Phase::Leaving;
+        self.backend.exit(&mut self.site, exit, &self.operands, &types)?;
+        self.site.phase = Phase::Control;
+        self.site.trap_unless_ended();
         Ok(())
     }
 
     fn ret(&mut self, values: &[Value]) -> Step {
-        let parts = self.fetch_as(values, self.function.return_types().iter().copied())?;
-        let expected = self.site.func.signature.returns.iter();
-        self.check_types(&parts, expected.map(|it| it.value_type), "it returns")?;
-        self.site.ins().return_(&parts);
-        self.give_back(parts);
+        self.fetch_as(values, self.function.return_types().iter().copied())?;
+        if self.returns_status() {
+            self.operands.push(self.site.zero(STATUS));
+        }
+        let expected = self.site.func.signature.returns.iter().map(|it| it.value_type);
+        check_types(&self.site.func.dfg, &self.operands, expected, "it returns")?;
+        self.site.ins().return_(&self.operands);
         Ok(())
     }
 
-    pub(super) fn trap_unless_ended(&mut self) {
-        if !self.site.is_ended() {
-            self.site.ins().trap(UNREACHABLE);
-        }
-    }
-}
-
-/// Edges.
-impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
-    pub(super) fn jump(&mut self, edge: Edge) -> Step {
-        let (function, target) = (self.function, self.function.target(edge));
-        let types = function.params(target).iter().map(|&it| function.ty(it));
-        let (args, target) = (self.fetch_as(function.args(edge), types)?, self.block(target));
-        self.site.ins().jump(target, &as_args(&args));
-        self.give_back(args);
-        Ok(())
+    pub(super) fn returns_status(&self) -> bool {
+        let count = || self.part_count(self.function.return_types());
+        self.site.exceptions == Exceptions::Status
+            && has_status_after(&self.site.func.signature, count())
     }
 
-    fn is_true(&mut self, condition: Value) -> Step<ir::Value> {
-        let (parts, ty) = (self.fetch(&[condition])?, self.function.ty(condition));
-        let condition = self.backend.is_true(&mut self.site, &parts, ty)?;
-        self.give_back(parts);
-        Ok(condition)
-    }
-
-    fn branch(&mut self, condition: Value, edges: &[Edge]) -> Step {
-        let condition = self.is_true(condition)?;
-        let (yes, no) = (self.destination(edges[0]), self.destination(edges[1]));
-        self.site.ins().brif(condition, yes, &[], no, &[]);
-        self.fill_detours()
-    }
-
-    fn switch(&mut self, selector: Value, edges: &[Edge]) -> Step {
-        let (parts, ty) = (self.fetch(&[selector])?, self.function.ty(selector));
-        let selector = self.backend.case(&mut self.site, &parts, ty)?;
-        self.give_back(parts);
-        let (default, mut cases) = (self.destination(edges[0]), Vec::new());
-        for &edge in &edges[1..] {
-            if let Label::Case(key) = self.function.label(edge) {
-                cases.push((key, self.destination(edge)));
-            }
-        }
-        self.site.switch(selector, default, cases);
-        self.fill_detours()
-    }
-
-    /// A block without parameters that leads along `edge`. Arguments are converted and passed in a
-    /// block of their own, which Cranelift would make for the moves anyway.
-    fn destination(&mut self, edge: Edge) -> ir::Block {
-        if self.function.args(edge).is_empty() {
-            return self.block(self.function.target(edge));
-        }
-        let detour = self.site.create_block();
-        self.detours.push((edge, detour));
-        detour
-    }
-
-    fn fill_detours(&mut self) -> Step {
-        while let Some((edge, detour)) = self.detours.pop() {
-            self.site.seal_and_enter(detour);
-            self.jump(edge)?;
-        }
-        Ok(())
+    fn part_count(&self, types: &[D::Type]) -> usize {
+        types.iter().map(|&ty| self.backend.parts(ty).len()).sum()
     }
 }

@@ -1,47 +1,37 @@
 //! A back-end for any dialect: the caller maps types and single ops, and this does the rest.
 
+mod debug;
+mod edges;
 mod exceptions;
 mod hooks;
 mod insts;
-mod labels;
+mod references;
+mod signature;
 mod site;
 mod values;
 
 use alloc::{format, string::String, vec::Vec};
 
-use cranelift_codegen::ir::{self, AbiParam, ArgumentPurpose, SourceLoc};
-use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::ir::{self, ArgumentPurpose, SourceLoc};
+use cranelift_codegen::packed_option::PackedOption;
 use cranelift_entity::SecondaryMap;
 
 use super::{FunctionBuilder, FunctionBuilderContext};
-use crate::analysis::Locations;
-use crate::{Block, Dialect, Edge, Error, ErrorKind, Function, Inst, Signature, Value};
+use crate::{Block, Dialect, Edge, Error, ErrorKind, Function, Inst};
+use debug::Labeller;
+use values::Parts;
 
+pub use debug::{Place, VariableRange, value_label, variable_ranges};
 pub use hooks::Backend;
-pub use labels::value_label;
+pub use signature::{Exceptions, signature};
 pub use site::Site;
-
-/// The Cranelift signature that passes the [parts](Backend::parts) of each parameter and result.
-///
-/// You may add a parameter with the purpose [`VMContext`](ArgumentPurpose::VMContext). Calls then
-/// pass the caller's on, and [`Site::context`] gives it.
-pub fn signature<D: Dialect>(
-    backend: &impl Backend<D>,
-    of: &Signature<D::Type>,
-    call_conv: CallConv,
-) -> ir::Signature {
-    let flatten = |types: &[D::Type]| {
-        let parts = types.iter().flat_map(|&ty| backend.parts(ty));
-        parts.copied().map(AbiParam::new).collect()
-    };
-    ir::Signature { params: flatten(&of.params), returns: flatten(&of.returns), call_conv }
-}
 
 /// Writes `function` into `target`, which has its [`signature`] and no blocks yet.
 ///
 /// Unreachable blocks are left out, an undefined value is zero, and the start of each span becomes
-/// a source location. The values that hold source variables get [labels](value_label). A function
-/// that was parsed or built without checks is verified first. See [`Backend`] for an example.
+/// a source location. Once `target` is compiled, [`variable_ranges`] finds the tracked variables.
+/// A function that was parsed or built without checks is verified first. See [`Backend`] for an
+/// example.
 #[track_caller]
 pub fn translate<D: Dialect>(
     function: &Function<D>,
@@ -50,9 +40,6 @@ pub fn translate<D: Dialect>(
     pointer_type: ir::Type,
 ) -> Result<(), Error> {
     function.require_valid()?;
-    let mut context = FunctionBuilderContext::new();
-    // The function has passed a limit of its own, which may have been raised.
-    context.set_size_limit(usize::MAX);
     if target.layout.entry_block().is_some() {
         let message = "the function has blocks already; clear it first";
         return Err(Error::new(ErrorKind::Misuse, message).at_caller());
@@ -60,40 +47,31 @@ pub fn translate<D: Dialect>(
     if function.has_debug_info() {
         target.dfg.collect_debug_info();
     }
+    let mut context = FunctionBuilderContext::new();
+    // The function has passed a limit of its own, which may have been raised.
+    context.set_size_limit(usize::MAX);
     let builder = FunctionBuilder::new(target, &mut context);
     let mut translator = Translator {
         function,
+        site: Site::new(builder, function, pointer_type, backend.exceptions()),
         backend,
-        site: Site::new(builder, function, pointer_type),
         blocks: SecondaryMap::new(),
-        places: SecondaryMap::new(),
-        parts: Vec::new(),
-        detours: Vec::new(),
-        spare: Vec::new(),
+        parts: Parts::new(function.value_bound()),
+        edge_blocks: Vec::new(),
+        operands: Vec::new(),
+        results: Vec::new(),
+        args: Vec::new(),
     };
-    let order = function.reverse_postorder();
-    if let Err(reason) = translator.enter() {
-        return Err(Error::new(ErrorKind::TypeMismatch, reason).at_caller());
+    let mut labeller = Labeller::new(function);
+    translator.body(labeller.as_mut())?;
+    if let Some(labeller) = &mut labeller {
+        labeller.end(translator.site.func);
     }
-    for &block in &order[1..] {
-        translator.declare(block);
+    let roots = translator.site.finalize()?;
+    if let Some(labeller) = labeller {
+        labeller.finish(target, &roots);
     }
-    let locations = function.has_debug_info().then(|| function.locations());
-    for block in order {
-        let begun = translator.block(block);
-        translator.site.switch_to_block(begun);
-        for inst in function.insts(block) {
-            if let Err(error) = translator.checked_inst(inst, locations.as_ref()) {
-                let error = error.with_span(function.inst_span(inst)).on_inst(inst);
-                return Err(error.in_block(block).at_caller().note(format!(
-                    "in {} of `{}`",
-                    function.show_block(block),
-                    function.name()
-                )));
-            }
-        }
-    }
-    translator.site.finalize(pointer_type)
+    Ok(())
 }
 
 /// A step fails with the reason that a hook gave, or one like it.
@@ -103,63 +81,104 @@ struct Translator<'a, D: Dialect, B> {
     function: &'a Function<D>,
     backend: &'a mut B,
     site: Site<'a, D>,
-    blocks: SecondaryMap<Block, Option<ir::Block>>,
-    /// Where each value's parts begin and end in `parts`.
-    places: SecondaryMap<Value, Option<(u32, u32)>>,
-    parts: Vec<ir::Value>,
+    blocks: SecondaryMap<Block, PackedOption<ir::Block>>,
+    parts: Parts,
     /// The current instruction's edges that have a block of their own, which is still empty.
-    detours: Vec<(Edge, ir::Block)>,
-    /// Empty lists, kept for their memory.
-    spare: Vec<Vec<ir::Value>>,
+    edge_blocks: Vec<(Edge, ir::Block)>,
+
+    // These lists are kept for their memory.
+    operands: Vec<ir::Value>,
+    results: Vec<ir::Value>,
+    args: Vec<ir::BlockArg>,
 }
 
 impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
+    #[track_caller]
+    fn body(&mut self, mut labeller: Option<&mut Labeller<'_, D>>) -> Result<(), Error> {
+        let function = self.function;
+        if let Err(reason) = self.enter() {
+            return Err(Error::new(ErrorKind::TypeMismatch, reason).at_caller());
+        }
+        let (order, has_spans) = (function.reverse_postorder(), function.has_spans());
+        if has_spans {
+            // Locations are stored as offsets from the first one. A cursor that has none would
+            // otherwise come first, and make them all unknown.
+            self.site.func.params.ensure_base_srcloc(SourceLoc::new(0));
+        }
+        for &block in &order[1..] {
+            self.declare(block);
+        }
+        for block in order {
+            let begun = self.block(block);
+            self.site.switch_to_block(begun);
+            for inst in function.insts(block) {
+                self.site.begin(inst);
+                if let Some(labeller) = &mut labeller {
+                    labeller.before(&mut self.site, &mut self.parts);
+                }
+                if has_spans {
+                    let start = function.inst_span(inst).map(|span| SourceLoc::new(span.start));
+                    self.site.set_srcloc(start.unwrap_or_default());
+                }
+                let done = self.inst(inst);
+                if done.is_err() || self.site.error().is_some() {
+                    return Err(self.failure(inst, done));
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Takes the function's parameters from those of Cranelift's entry.
     fn enter(&mut self) -> Step {
         let entry = self.site.create_block();
         self.site.append_block_params_for_function_params(entry);
         self.site.switch_to_block(entry);
         self.site.ensure_inserted_block();
+        let sizes =
+            [self.function.block_bound(), self.function.edge_bound(), self.function.inst_bound()];
+        self.site.begin_verified(sizes);
         let signature = &self.site.func.signature;
-        self.blocks[self.function.entry()] = Some(entry);
+        self.blocks.resize(self.function.block_bound());
+        self.blocks[self.function.entry()] = entry.into();
         let params = self.site.block_params(entry).iter().zip(&signature.params);
         let ordinary = params.filter(|(_, param)| param.purpose == ArgumentPurpose::Normal);
         let parts: Vec<_> = ordinary.map(|(&value, _)| value).collect();
-        let params = self.function.params(self.function.entry()).iter().copied();
-        self.define(params, &parts, "the signature has the parameters")
+        let params = self.function.params(self.function.entry());
+        let types = params.iter().map(|&param| self.function.ty(param));
+        self.check_parts(&parts, types, "the signature has the parameters")?;
+        let mut parts = parts.into_iter();
+        for &param in params {
+            self.define_param(param, |_, _| parts.next().expect("they have been counted"));
+        }
+        Ok(())
     }
 
     fn declare(&mut self, block: Block) {
         let made = self.site.create_block();
-        self.blocks[block] = Some(made);
+        self.blocks[block] = made.into();
         for &param in self.function.params(block) {
-            let first = self.parts.len();
-            for &ty in self.backend.parts(self.function.ty(param)) {
-                self.parts.push(self.site.append_block_param(made, ty));
-            }
-            self.place(param, first);
+            self.define_param(param, |site, ty| site.append_block_param(made, ty));
         }
     }
 
+    #[inline]
     fn block(&self, block: Block) -> ir::Block {
         self.blocks[block].expect("every reachable block is declared")
     }
 
-    fn checked_inst(&mut self, inst: Inst, locations: Option<&Locations<D>>) -> Result<(), Error> {
-        let span = self.function.inst_span(inst);
-        let srcloc = span.map_or(SourceLoc::default(), |span| SourceLoc::new(span.start));
-        self.site.set_srcloc(srcloc);
-        if let Some(locations) = locations {
-            self.label_values(locations, inst);
-        }
-        self.site.begin(inst);
-        let done = self.inst(inst);
-        match self.site.error() {
-            Some(error) => Err(error.clone()),
-            None => done.map_err(|reason| {
-                let message = format!("cannot translate {:?}: {reason}", self.function.kind(inst));
-                Error::new(ErrorKind::InvalidOp, message)
-            }),
-        }
+    /// A misuse of the builder is the likelier cause, so it comes ahead of the step's own reason.
+    #[cold]
+    #[track_caller]
+    fn failure(&self, inst: Inst, done: Step) -> Error {
+        let (function, block) = (self.function, self.function.inst_block(inst));
+        let error = self.site.error().cloned().unwrap_or_else(|| {
+            let reason = done.err().unwrap_or_default();
+            let message = format!("cannot translate {:?}: {reason}", function.kind(inst));
+            Error::new(ErrorKind::InvalidOp, message)
+        });
+        let place = format!("in {} of `{}`", function.show_block(block), function.name());
+        let error = error.with_span(function.inst_span(inst)).on_inst(inst);
+        error.in_block(block).at_caller().note(place)
     }
 }

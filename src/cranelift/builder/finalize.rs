@@ -1,5 +1,6 @@
 //! Ending a function: it is checked, and then it gets its phis, labels and stack maps.
 
+use alloc::vec::Vec;
 use core::panic::Location;
 
 use cranelift_codegen::ir::{Block, Type};
@@ -8,7 +9,7 @@ use cranelift_codegen::isa::TargetFrontendConfig;
 use super::errors::Caller;
 use super::phis::{Ending, Ir, make_zeros, too_many_params};
 use super::survey::Fault;
-use super::{FunctionBuilder, stack_maps};
+use super::{FunctionBuilder, Root, stack_maps};
 use crate::Error;
 
 /// Finishing.
@@ -28,15 +29,15 @@ impl FunctionBuilder<'_> {
     /// Completes the function, or returns the first error. Blocks need not be sealed.
     #[track_caller]
     pub fn try_finalize(self, frontend_config: TargetFrontendConfig) -> Result<(), Error> {
-        self.finish(frontend_config.pointer_type())
+        self.finish(frontend_config.pointer_type()).map(drop)
     }
 
     #[track_caller]
-    pub(in crate::cranelift) fn finish(mut self, pointer_type: Type) -> Result<(), Error> {
+    pub(super) fn finish(mut self, pointer_type: Type) -> Result<Vec<Root>, Error> {
         let at = Location::caller();
         self.take_error()?;
         let Some(entry) = self.func.layout.entry_block() else {
-            return Ok(());
+            return Ok(Vec::new());
         };
         let context = &mut *self.context;
         context.flow.include(self.func.dfg.num_blocks());
@@ -55,10 +56,15 @@ impl FunctionBuilder<'_> {
             self.check_dominance(at, entry)?;
         }
 
+        self.annotate(at, pointer_type)
+    }
+
+    /// Attaches the labels, and spills the references.
+    pub(super) fn annotate(&mut self, at: Caller, pointer_type: Type) -> Result<Vec<Root>, Error> {
         self.attach_labels();
         let references = &self.context.variables.references;
         if references.is_empty() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let spilled =
             stack_maps::insert(self.func, references, pointer_type, self.make_region.as_ref());
@@ -87,7 +93,7 @@ impl FunctionBuilder<'_> {
         Ok(())
     }
 
-    fn take_error(&mut self) -> Result<(), Error> {
+    pub(super) fn take_error(&mut self) -> Result<(), Error> {
         self.error.take().map_or(Ok(()), Err)
     }
 

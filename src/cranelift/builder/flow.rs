@@ -77,6 +77,11 @@ impl Flow {
         self.has_counts = false;
     }
 
+    pub(super) fn reserve(&mut self, blocks: usize, edges: usize) {
+        self.blocks.reserve(blocks);
+        self.edges.reserve(edges);
+    }
+
     /// Adds blocks until there are `count`. Callers may make some without the builder.
     #[inline]
     pub(super) fn include(&mut self, count: usize) {
@@ -96,6 +101,10 @@ impl Flow {
 
     pub(super) fn edge_count(&self) -> usize {
         self.edges.len()
+    }
+
+    pub(super) fn has_ended_all_blocks(&self) -> bool {
+        self.blocks.iter().all(|state| state.terminator.is_some())
     }
 
     pub(super) fn seal_all(&mut self) {

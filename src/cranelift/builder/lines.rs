@@ -26,6 +26,10 @@ impl Lines {
         self.params.clear();
     }
 
+    pub(super) fn reserve(&mut self, insts: usize) {
+        self.calls.reserve(insts);
+    }
+
     #[inline]
     pub(super) fn add_inst(&mut self, inst: Inst, at: Caller) {
         self.calls.push(Call { at, first: inst, is_cursor: false });

@@ -29,6 +29,7 @@ mod stack_maps;
 mod survey;
 mod switch;
 mod variables;
+mod verified;
 mod zero;
 
 use cranelift_codegen::ir::{Block, Function, SourceLoc};
@@ -43,6 +44,7 @@ use variables::Variables;
 
 pub use errors::{DefVariableError, UseVariableError};
 pub use insts::FuncInstBuilder;
+pub(super) use stack_maps::Root;
 pub use switch::Switch;
 pub use variables::Variable;
 pub(super) use zero::zero;

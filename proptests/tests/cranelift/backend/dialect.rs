@@ -1,9 +1,10 @@
 //! A dialect with a narrow type, a collected type and a tagged union of them, and what its ops mean.
 
 use sealant::interpret::{Interpreter, Interrupt, Outcome, Semantics};
-use sealant::{Dialect, Module, types::Lattice};
+use sealant::types::{Fold, Folded, Lattice, Operand};
+use sealant::{Dialect, Module};
 
-use crate::machine::FUEL;
+use crate::machine::{FUEL, STALE};
 
 #[derive(Clone)]
 pub(super) struct Tagged;
@@ -20,7 +21,7 @@ pub(super) enum Type {
 /// The first word in the log's entry for a side exit. In the others, it is a [`Type`].
 pub(super) const EXIT: i64 = -1;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub(super) enum Op {
     Const(i64),
     Mix,
@@ -33,8 +34,18 @@ pub(super) enum Op {
     },
     /// Throws a multiple of four, and yields any other number.
     Check,
+    /// Throws its operand.
+    Raise,
     New,
     Get,
+    /// The address of a cell, as an `Int` that no collector may follow.
+    Hide,
+    /// The cell at an address, before anything has been allocated.
+    Reveal,
+    /// What is at an address, after the collector has moved its cell away.
+    Peek,
+    /// A breakpoint. With operands, it prints to [`Run::probes`] what a debugger should show.
+    Probe,
     Print,
     Tick,
 }
@@ -51,9 +62,9 @@ impl Dialect for Tagged {
 
     fn check(&self, op: &Op, _: &[Type], results: &mut Vec<Type>) -> Result<(), String> {
         results.extend(match op {
-            Op::Print => None,
+            Op::Print | Op::Probe => None,
             Op::Low(_) => Some(Type::Byte),
-            Op::New => Some(Type::Ref),
+            Op::New | Op::Reveal => Some(Type::Ref),
             _ => Some(Type::Int),
         });
         Ok(())
@@ -69,7 +80,11 @@ impl Dialect for Tagged {
 
     fn may_throw(&self, op: &Op) -> bool {
         // `New` never does, but so it allocates through a `try_call`.
-        matches!(op, Op::Check | Op::New)
+        matches!(op, Op::Check | Op::Raise | Op::New)
+    }
+
+    fn is_pure(&self, op: &Op) -> bool {
+        matches!(op, Op::Const(_) | Op::Mix | Op::Low(_) | Op::Key { .. })
     }
 
     fn selector(&self, key: i64) -> Option<Op> {
@@ -92,16 +107,35 @@ impl Lattice for Tagged {
     }
 
     fn result_count(&self, op: &Op) -> usize {
-        usize::from(!matches!(op, Op::Print))
+        usize::from(!matches!(op, Op::Print | Op::Probe))
     }
 }
 
-struct Reference {
-    log: Vec<[i64; 2]>,
+impl Fold for Tagged {
+    fn fold<'a>(&self, op: &Op, operands: &[Operand<'a, Self>]) -> Option<Folded<'a, Self>> {
+        match (op, operands.first()?.op()?, operands.get(1)?.op()?) {
+            (Op::Mix, &Op::Const(a), &Op::Const(b)) => Some(Folded::Constant(Op::Const(mix(a, b)))),
+            _ => None,
+        }
+    }
+
+    fn as_selector(&self, op: &Op) -> Option<i64> {
+        if let Op::Const(key) = *op { Some(key) } else { None }
+    }
+}
+
+fn mix(a: i64, b: i64) -> i64 {
+    (a >> 2).wrapping_mul(31) ^ b
+}
+
+/// What the interpreter has seen.
+pub(super) struct Run {
+    pub(super) log: Vec<[i64; 2]>,
+    pub(super) probes: Vec<Vec<(Type, i64)>>,
     fuel: i64,
 }
 
-impl Semantics for Reference {
+impl Semantics for Run {
     type Dialect = Tagged;
     type Datum = (Type, i64);
 
@@ -114,12 +148,18 @@ impl Semantics for Reference {
         let (ty, a) = operands.first().copied().unwrap_or((Type::Int, 0));
         results.push(match *op {
             Op::Const(int) => (Type::Int, int),
-            Op::Mix => (Type::Int, (a >> 2).wrapping_mul(31) ^ operands[1].1),
+            Op::Mix => (Type::Int, mix(a, operands[1].1)),
             Op::Low(mask) => (Type::Byte, (a as i8 & mask).into()),
             Op::Key { base, stride } => (Type::Int, key(base, stride, a)),
             Op::Check if a & 3 == 0 => return Err(Interrupt::Throw((ty, a))),
-            Op::Check | Op::Get => (Type::Int, a),
-            Op::New => (Type::Ref, a),
+            Op::Raise => return Err(Interrupt::Throw((ty, a))),
+            Op::Check | Op::Get | Op::Hide => (Type::Int, a),
+            Op::New | Op::Reveal => (Type::Ref, a),
+            Op::Peek => (Type::Int, STALE),
+            Op::Probe => {
+                self.probes.push(operands.to_vec());
+                return Ok(());
+            }
             Op::Tick => {
                 self.fuel = (self.fuel - 1).max(0);
                 (Type::Int, self.fuel)
@@ -130,6 +170,10 @@ impl Semantics for Reference {
             }
         });
         Ok(())
+    }
+
+    fn undefined(&self, _: Type) -> Option<Self::Datum> {
+        Some((Type::Int, 0))
     }
 
     fn is_true(&self, datum: &Self::Datum) -> Option<bool> {
@@ -146,15 +190,15 @@ impl Semantics for Reference {
 }
 
 /// What the function `root` prints. A side exit prints its values, and then its number.
-pub(super) fn interpret(module: &Module<Tagged>) -> Vec<[i64; 2]> {
-    let (log, fuel) = (Vec::new(), FUEL);
-    let mut interpreter = Interpreter::new(Reference { log, fuel });
+pub(super) fn interpret(module: &Module<Tagged>) -> Run {
+    let (log, probes, fuel) = (Vec::new(), Vec::new(), FUEL);
+    let mut interpreter = Interpreter::new(Run { log, probes, fuel });
     let outcome = interpreter.call(module, "root", &[]).unwrap();
-    let mut log = interpreter.semantics.log;
+    let log = &mut interpreter.semantics.log;
     if let Outcome::Exited { exit, values, .. } = outcome {
         let values = values.into_iter().map(|it| it.unwrap_or((Type::Int, 0)));
         log.extend(values.map(|(ty, bits)| [ty as i64, bits]));
         log.push([EXIT, exit.into()]);
     }
-    log
+    interpreter.semantics
 }

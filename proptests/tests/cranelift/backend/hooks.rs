@@ -33,6 +33,10 @@ impl Backend<Basic> for Careless {
                 at.throw_if(operands[1], &[]);
                 results.push(operands[0]);
             }
+            Op::Gt => {
+                at.declare_value_needs_stack_map(operands[0]);
+                results.push(operands[0]);
+            }
             _ => return Err("no such luck".into()),
         }
         Ok(())
@@ -76,20 +80,14 @@ fn variable_locations_become_value_labels() {
     });
     let [first, sum] = [0, 1].map(|it| cranelift::value_label(&function, tracked[it], 0));
     let func = translate(&function).unwrap();
-    let labels = func.dfg.values_labels.iter().flatten().map(|(value, labels)| match labels {
-        ir::ValueLabelAssignments::Starts(starts) if starts.len() == 1 => {
-            (value.as_u32(), starts[0].label)
-        }
-        other => panic!("{value} has {other:?}"),
-    });
-    assert_eq!(Vec::from_iter(labels), [(0, first), (1, sum), (2, sum)]);
-
     let mut jit = JITModule::new(JITBuilder::new(default_libcall_names()).unwrap());
     let mut context = Context::for_function(func);
     let id = jit.declare_anonymous_function(&context.func.signature);
     jit.define_function(id.unwrap(), &mut context).unwrap();
     let ranges = &context.compiled_code().unwrap().value_labels_ranges;
     assert!(!ranges[&first].is_empty() && !ranges[&sum].is_empty());
+    let locations = context.compiled_code().unwrap().buffer.get_srclocs_sorted();
+    assert!(locations.iter().any(|it| it.loc.bits() == 0x21));
 }
 
 #[test]
@@ -110,7 +108,12 @@ fn errors_name_the_instruction_and_the_hook() {
         (applying(Op::Rem), "Op(Rem): no such luck"),
         (applying(Op::Sub), "Op(Sub): `Backend::op` gives (i32), where (i64) is needed"),
         (applying(Op::Mul), "Op(Mul): its code must leave the current block open"),
-        (applying(Op::Div), "Op(Div): `throw_if` is given (), where (i64) is needed"),
+        (applying(Op::Div), "Op(Div): the thrown exception has (), where (i64) is needed"),
+        (
+            applying(Op::Gt),
+            "Op(Gt): a hook marks v0 for stack maps, but it is a part that is not collected; \
+             mark a `bitcast` of it",
+        ),
         (call, "Call(\"g\"): it needs `Backend::callee`"),
         (function(|b, n| b.throw(n)), "Throw: it needs `Backend::throw`"),
     ] {

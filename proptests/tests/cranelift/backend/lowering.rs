@@ -1,43 +1,77 @@
 //! The back-end for [`Tagged`], which needs every hook. An `Any` is a tag, a number and a reference.
 
-use std::collections::HashMap;
+use std::{cell::Cell, collections::HashMap};
 
 use cranelift_codegen::ir::types::{I8, I64};
 use cranelift_codegen::ir::{self, FuncRef, InstBuilder, MemFlagsData, Value, condcodes::IntCC};
-use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::{Context, isa::CallConv};
 use cranelift_module::{FuncId, Module as _};
-use sealant::cranelift::{self, Backend, Site};
+use sealant::cranelift::{self, Backend, Exceptions, Site};
 use sealant::{Module, Signature};
 
+use super::debugger;
 use super::dialect::{EXIT, Op, Tagged, Type};
 use crate::machine::{self, Jit, Service};
 
-/// Compiles all functions, and gives the one named `root`.
-pub(super) fn compile(jit: &mut Jit, module: &Module<Tagged>) -> FuncId {
-    let ids = HashMap::new();
-    let mut lowering = Lowering { jit, module, ids };
+thread_local! {
+    /// The exception that a status stands for.
+    static PENDING: Cell<[i64; 3]> = const { Cell::new([0; 3]) };
+}
+
+/// A function's translation, and the context that holds its code.
+pub(super) struct Compiled {
+    pub(super) id: FuncId,
+    pub(super) translated: ir::Function,
+    pub(super) context: Context,
+}
+
+/// Compiles all functions, in their order. The last one, `root`, is to be called from Rust.
+pub(super) fn compile(
+    jit: &mut Jit,
+    module: &Module<Tagged>,
+    exceptions: Exceptions,
+) -> Vec<Compiled> {
+    let mut lowering = Lowering { jit, module, exceptions, ids: HashMap::new() };
+    let mut compiled = Vec::new();
     for function in module.functions() {
-        let convention = match function.name() {
-            "root" => CallConv::SystemV,
-            _ => CallConv::Tail,
-        };
+        let is_root = function.name() == "root";
+        let convention = if is_root { CallConv::SystemV } else { CallConv::Tail };
         let mut func = ir::Function::new();
         func.signature = cranelift::signature(&lowering, &function.signature(), convention);
+        if is_root {
+            // It catches everything, and so needs no status.
+            func.signature.returns.clear();
+        }
         let context = machine::signature(convention, 0, 0).params[0];
         func.signature.params.push(context);
         let declared = lowering.jit.module.declare_anonymous_function(&func.signature);
         let id = declared.unwrap();
         lowering.ids.insert(function.name(), id);
         cranelift::translate(function, &mut lowering, &mut func, I64).unwrap();
-        lowering.jit.define(id, func);
+        let context = lowering.jit.define(id, func.clone());
+        compiled.push(Compiled { id, translated: func, context });
     }
-    lowering.ids["root"]
+    compiled
 }
 
 struct Lowering<'a> {
     jit: &'a mut Jit,
     module: &'a Module<Tagged>,
+    exceptions: Exceptions,
     ids: HashMap<&'a str, FuncId>,
+}
+
+fn pending(at: &mut Site<Tagged>) -> Value {
+    int(at, PENDING.with(Cell::as_ptr) as i64)
+}
+
+/// Passes `value` through a variable and a needless phi, which ends as an alias of it.
+fn through_phi(at: &mut Site<Tagged>, value: Value) -> Value {
+    let (variable, next) = (at.declare_var(I64), at.create_block());
+    at.def_var(variable, value);
+    at.ins().jump(next, &[]);
+    at.switch_to_block(next);
+    at.use_var(variable)
 }
 
 fn int(at: &mut Site<Tagged>, int: i64) -> Value {
@@ -58,6 +92,10 @@ impl Lowering<'_> {
     fn serve(&mut self, at: &mut Site<Tagged>, service: Service, a: Value, b: Value) -> Value {
         let args = [at.context().unwrap(), int(at, service as i64), a, b];
         let callee = self.jit.module.declare_func_in_func(self.jit.service, at.func);
+        if self.exceptions == Exceptions::Status {
+            let call = at.ins().call(callee, &args);
+            return at.inst_results(call)[0];
+        }
         if !matches!(service, Service::New) {
             return at.call(callee, &args)[0];
         }
@@ -134,7 +172,19 @@ impl Backend<Tagged> for Lowering<'_> {
                 a
             }
             Op::New => self.serve(at, Service::New, a, a),
-            Op::Get => at.ins().load(I64, MemFlagsData::trusted(), a, 0),
+            Op::Raise => {
+                let ty = at.source().ty(at.source().operands(at.inst())[0]);
+                let exception = tagged(at, operands, ty);
+                at.throw(&exception);
+                return Ok(());
+            }
+            Op::Hide | Op::Reveal if at.func.dfg.num_values().is_multiple_of(2) => a,
+            Op::Hide | Op::Reveal => through_phi(at, a),
+            Op::Probe => {
+                debugger::emit_probe(at);
+                return Ok(());
+            }
+            Op::Get | Op::Peek => at.ins().load(I64, MemFlagsData::trusted(), a, 0),
             Op::Tick => self.serve(at, Service::Tick, a, a),
             Op::Print => {
                 let ty = at.source().ty(at.source().operands(at.inst())[0]);
@@ -195,11 +245,29 @@ impl Backend<Tagged> for Lowering<'_> {
             values = &values[self.parts(ty).len()..];
         }
         let (marker, exit) = (int(at, EXIT), int(at, exit.into()));
-        self.serve(at, Service::Leave, marker, exit);
+        if self.exceptions == Exceptions::Unwind {
+            self.serve(at, Service::Leave, marker, exit);
+        } else {
+            // The callers may catch this and go on, but they can print no more.
+            self.serve(at, Service::Close, marker, exit);
+            let exception = tagged(at, &[exit], Type::Int);
+            at.throw(&exception);
+        }
         Ok(())
     }
 
+    fn exceptions(&self) -> Exceptions {
+        self.exceptions
+    }
+
     fn throw(&mut self, at: &mut Site<Tagged>, exception: &[Value]) -> Result<(), String> {
+        if self.exceptions == Exceptions::Status {
+            let pending = pending(at);
+            for (offset, &part) in [0, 8, 16].into_iter().zip(exception) {
+                at.ins().store(MemFlagsData::trusted(), part, pending, offset);
+            }
+            return Ok(());
+        }
         let either = at.ins().bor(exception[1], exception[2]);
         self.serve(at, Service::Throw, exception[0], either);
         Ok(())
@@ -212,6 +280,11 @@ impl Backend<Tagged> for Lowering<'_> {
         _: Type,
         exception: &mut Vec<Value>,
     ) -> Result<(), String> {
+        if self.exceptions == Exceptions::Status {
+            let (pending, flags) = (pending(at), MemFlagsData::trusted());
+            exception.extend([0, 8, 16].map(|offset| at.ins().load(I64, flags, pending, offset)));
+            return Ok(());
+        }
         let (zero, ref_tag) = (int(at, 0), int(at, Type::Ref as i64));
         let is_ref = at.ins().icmp(IntCC::Equal, payload[0], ref_tag);
         let number = at.ins().select(is_ref, zero, payload[1]);

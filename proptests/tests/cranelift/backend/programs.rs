@@ -4,19 +4,40 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use sealant::control::Clause;
-use sealant::{Block, Builder, Function, Module, Signature, Unwritten, Value, Var};
+use sealant::internals::Budgets;
+use sealant::{Block, Builder, Function, Module, Signature, Unwritten, Value, Var, transform};
 
 use super::dialect::{Op, Tagged, Type, Type::*, key};
 
 const TYPES: [Type; 4] = [Int, Byte, Ref, Any];
 
-pub(super) fn module(seed: u64) -> Module<Tagged> {
+/// What a module has for a debugger. The same seed gives the same program with each.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Debugging {
+    None,
+    /// Each variable is tracked, and is named after its position among a probe's operands.
+    Tracked,
+    /// Each probe reads every variable.
+    Reading,
+}
+
+/// The seed also picks the budgets, and whether to fold, inline and simplify.
+pub(super) fn module(seed: u64, debugging: Debugging) -> Module<Tagged> {
     let (mut rng, mut module) = (Rng::with_seed(seed), Module::new(Tagged));
+    let mixed = Budgets::Mixed(rng.u32(..));
+    rng.choice([Budgets::Usual, Budgets::Tiny, mixed, Budgets::Coarse]).unwrap().set();
     let mut callees = Vec::new();
     for name in ["leaf", "middle", "top"] {
-        let function = Generator::function(name, &mut rng, &callees);
+        let function = Generator::function(name, &mut rng, &callees, debugging);
         callees.push(function.signature());
         module.add(function).unwrap();
+    }
+    let mut b = Builder::new(Tagged, "");
+    if rng.u8(..3) == 0 {
+        transform::inline(&mut b, &mut module, 500, |_| true).unwrap();
+    }
+    if rng.u8(..3) == 0 {
+        module.functions_mut().for_each(|it| transform::simplify(&mut b, it).unwrap());
     }
     module.add(root(&callees[2], rng.i64(..))).unwrap();
     module
@@ -43,27 +64,36 @@ struct Generator<'a> {
     callees: &'a [Signature<Type>],
     /// Two of each type.
     vars: Vec<Var>,
-    /// An `Int` that may be undefined, and that only side exits read.
+    /// An `Int` that may be undefined, and that only side exits and probes read.
     maybe: Var,
+    debugging: Debugging,
 }
 
 impl<'a> Generator<'a> {
-    fn function(name: &str, rng: &'a mut Rng, callees: &'a [Signature<Type>]) -> Function<Tagged> {
+    fn function(
+        name: &str,
+        rng: &'a mut Rng,
+        callees: &'a [Signature<Type>],
+        debugging: Debugging,
+    ) -> Function<Tagged> {
         let mut b = Builder::new(Tagged, name);
+        b.set_folding(rng.u8(..3) == 0);
         b.returns([Any, Ref]);
         let (int, any) = (b.param("int", Int), b.param("any", Any));
         let (byte, cell) = (b.op(Op::Low(-1), [int]), b.op(Op::New, [int]));
         let mut vars = Vec::new();
-        for (ty, value) in TYPES.into_iter().zip([int, byte, cell, any]) {
-            for name in ["a", "b"] {
-                let var = b.var(name, ty);
-                b.write(var, value);
-                vars.push(var);
+        for (position, ty) in TYPES.into_iter().flat_map(|ty| [ty; 2]).chain([Int]).enumerate() {
+            vars.push(b.var(&position.to_string(), ty));
+            if debugging == Debugging::Tracked {
+                b.track(vars[position]);
             }
         }
-        let maybe = b.var("maybe", Int);
+        let maybe = vars.pop().unwrap();
+        for (position, &var) in vars.iter().enumerate() {
+            b.write(var, [int, byte, cell, any][position / 2]);
+        }
         b.set_unwritten(maybe, Unwritten::Undefined);
-        let mut generator = Self { b, rng, callees, vars, maybe };
+        let mut generator = Self { b, rng, callees, vars, maybe, debugging };
         generator.graph();
         generator.b.finish().unwrap()
     }
@@ -136,6 +166,13 @@ impl<'a> Generator<'a> {
         self.b.throw(exception);
     }
 
+    fn probe(&mut self) {
+        let vars = self.vars.iter().chain([&self.maybe]);
+        let vars = vars.filter(|_| self.debugging == Debugging::Reading);
+        let values = Vec::from_iter(vars.map(|&var| self.b.read(var)));
+        self.b.emit(Op::Probe, values);
+    }
+
     fn statements(&mut self, depth: u32) {
         for _ in 0..self.rng.usize(1..5) {
             self.statement(depth);
@@ -143,9 +180,12 @@ impl<'a> Generator<'a> {
     }
 
     fn statement(&mut self, depth: u32) {
+        if self.rng.bool() && self.debugging != Debugging::None {
+            self.probe();
+        }
         let (int, any) = (self.value(Int), self.value(Any));
         let ty = TYPES[self.rng.usize(..3)];
-        let (ty, value) = match self.rng.u8(..20) {
+        let (ty, value) = match self.rng.u8(..23) {
             0..3 => {
                 let constant = self.b.op(Op::Const(self.rng.i64(..)), []);
                 (Int, self.b.op(Op::Mix, [int, constant]))
@@ -177,6 +217,16 @@ impl<'a> Generator<'a> {
                 (Ref, results[1])
             }
             15..18 if depth > 0 => return self.region(depth - 1),
+            18 if depth < 2 && self.rng.u8(..3) == 0 => (Int, self.b.op(Op::Raise, [any])),
+            19 | 20 => {
+                let cell = self.value(Ref);
+                let address = self.b.op(Op::Hide, [cell]);
+                let cell = self.b.op(Op::Reveal, [address]);
+                self.b.op(Op::New, [int]);
+                let left_behind = self.b.op(Op::Peek, [address]);
+                self.b.emit(Op::Print, [left_behind]);
+                (Ref, cell)
+            }
             _ => {
                 self.b.emit(Op::Print, [any]);
                 return;

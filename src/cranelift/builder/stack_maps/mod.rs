@@ -62,6 +62,13 @@ impl FunctionBuilder<'_> {
     }
 }
 
+/// A reference that is in `slot`, and in the stack map, at each of `calls`.
+pub(in crate::cranelift) struct Root {
+    pub(in crate::cranelift) value: Value,
+    pub(in crate::cranelift) slot: StackSlot,
+    pub(in crate::cranelift) calls: Vec<Inst>,
+}
+
 /// How the references' slots are stored to and loaded from.
 struct Spills<'a> {
     pointer_type: Type,
@@ -82,7 +89,7 @@ pub(super) fn insert(
     marked: &[Value],
     pointer_type: Type,
     make_region: Option<&MakeRegion>,
-) -> Result<(), Fault> {
+) -> Result<Vec<Root>, Fault> {
     let spills = Spills { pointer_type, make_region };
     let mut references = EntitySet::new();
     for &value in marked {
@@ -103,10 +110,11 @@ pub(super) fn insert(
     let mut ranges = ranges::across_calls(func, &references);
     let slots = assign_slots(func, &mut ranges);
     load_at_uses(func, &slots, &spills);
+    let mut roots = Vec::with_capacity(ranges.len());
     for Range { value, calls, .. } in ranges {
         let slot = slots[value].expect("each range has a slot");
         let ty = func.dfg.value_type(value);
-        for call in calls {
+        for &call in &calls {
             let offset = 0;
             let entry = UserStackMapEntry { ty, slot, offset };
             func.dfg.append_user_stack_map_entry(call, entry);
@@ -117,8 +125,9 @@ pub(super) fn insert(
         };
         let (flags, address) = spills.place(&mut at, ty, slot);
         at.ins().store(flags, value, address, 0);
+        roots.push(Root { value, slot, calls });
     }
-    Ok(())
+    Ok(roots)
 }
 
 fn all_insts(func: &Function) -> Vec<Inst> {
