@@ -2,8 +2,9 @@
 //! programs, which tests/project runs.
 
 macro_rules! pages {
-    ($($name:ident: $path:literal,)*) => {
+    ($($(#[$condition:meta])? $name:ident: $path:literal,)*) => {
         $(
+            $(#[$condition])?
             #[doc = include_str!(concat!("../../", $path))]
             mod $name {}
         )*
@@ -14,6 +15,7 @@ pages! {
     architecture: "docs/architecture.md",
     bytecode: "docs/bytecode.md",
     control_flow: "docs/control-flow.md",
+    #[cfg(feature = "cranelift")]
     cranelift: "docs/cranelift.md",
     debug_information: "docs/debug-information.md",
     dialects: "docs/dialects.md",
