@@ -34,6 +34,9 @@ const PLAIN_OPS: [(Op, &str); 21] = [
     (Op::Print, "print"),
 ];
 
+/// The bits that `NaN` stands for. Any other NaN is written with its bits.
+const PLAIN_NAN: u64 = 0x7ff8_0000_0000_0000;
+
 fn word_for<T: PartialEq>(item: &T, table: &[(T, &'static str)]) -> &'static str {
     let row = table.iter().find(|(listed, _)| listed == item);
     row.expect("the table is complete").1
@@ -55,6 +58,9 @@ impl fmt::Display for Op {
         match self {
             Self::Int(int) => write!(f, "const {int}"),
             Self::Bool(flag) => write!(f, "const {flag}"),
+            Self::Float(float) if float.is_nan() && float.to_bits() != PLAIN_NAN => {
+                write!(f, "const NaN({:#x})", float.to_bits())
+            }
             // `Debug` keeps the point or exponent that tells a float from an integer.
             Self::Float(float) => write!(f, "const {float:?}"),
             Self::Load(ty) => write!(f, "load {ty}"),
@@ -80,6 +86,10 @@ impl Parse for Basic {
 }
 
 fn parse_constant(text: &str) -> Result<Op, String> {
+    if let Some(bits) = text.strip_prefix("NaN(0x").and_then(|it| it.strip_suffix(')')) {
+        let nan = u64::from_str_radix(bits, 16).ok().map(f64::from_bits).filter(|it| it.is_nan());
+        return nan.map(Op::Float).ok_or_else(|| format!("0x{bits} is not the bits of a NaN"));
+    }
     let digits = text.strip_prefix(['+', '-']).unwrap_or(text);
     if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) {
         let int = text.parse().map(Op::Int);

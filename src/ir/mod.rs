@@ -56,7 +56,7 @@ pub(crate) use function::FunctionRef;
 pub(crate) use handle::{Link, handle};
 #[allow(unreachable_pub, reason = "the `internals` feature exports it")]
 pub use kind::StoredKind;
-pub(crate) use names::{Numbering, Symbol, write_quoted};
+pub(crate) use names::{Numbering, Symbol, begins_name, continues_name, write_quoted};
 pub(crate) use owner::{Owner, Ownership};
 pub(crate) use permutation::Permutation;
 pub(crate) use skeleton::{Origin, Skeleton, Types};

@@ -179,10 +179,27 @@ impl Display for Numbered<'_> {
 /// A name as it is if it is an identifier, and otherwise quoted.
 fn show_name(name: &str) -> impl Display + '_ {
     fmt::from_fn(move |f| {
-        let is_identifier = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-            && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        let is_identifier = name.starts_with(begins_name) && name.chars().all(continues_name);
         if is_identifier { f.write_str(name) } else { write_quoted(name, f) }
     })
+}
+
+/// Whether an identifier may begin with `c`.
+#[inline]
+pub(crate) fn begins_name(c: char) -> bool {
+    c.is_alphabetic() || c == '_'
+}
+
+/// Whether an identifier may go on with `c`. Persian and the Indic scripts spell words with joiners.
+pub(crate) fn continues_name(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '_' | '\u{200c}' | '\u{200d}') || is_combining_mark(c)
+}
+
+/// `core` has a table of these, and shows it in one way only: `escape_debug` escapes such a mark on
+/// its own, but not after another character.
+fn is_combining_mark(c: char) -> bool {
+    let pair = || String::from_iter(['a', c]);
+    !c.is_ascii() && c.escape_debug().len() > 1 && pair().escape_debug().count() == 2
 }
 
 /// Writes `text` in double quotes, on one line. The escapes are part of the text form.

@@ -3,6 +3,8 @@
 use alloc::{borrow::Cow, string::String};
 use core::mem::replace;
 
+use crate::ir::{begins_name, continues_name};
+
 /// The words that begin a line or an instruction of the library's own.
 const KEYWORDS: [&str; 12] = [
     "assert",
@@ -169,9 +171,9 @@ pub(super) fn identifier(text: &str) -> &str {
     let bytes = text.as_bytes();
     let mut end = bytes.iter().take_while(|&&it| IS_WORD_BYTE[usize::from(it)]).count();
     if bytes.get(end).is_some_and(|byte| !byte.is_ascii()) {
-        end = text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len());
+        end = text.find(|c| !continues_name(c)).unwrap_or(text.len());
     }
-    match text.starts_with(|c: char| c.is_alphabetic() || c == '_') {
+    match text.starts_with(begins_name) {
         true => &text[..end],
         false => "",
     }

@@ -92,3 +92,39 @@ fn the_largest_numbers_cost_no_memory() {
     let source = "function @f(%4294967295: int) {\nentry.4294967295:\n    return\n}";
     assert_eq!(text::parse(Basic, source).unwrap().functions()[0].to_string(), source);
 }
+
+#[test]
+fn names_with_combining_marks_and_joiners_need_no_quotes() {
+    for name in ["संख्या", "cafe\u{301}", "ชื่อ", "எண்", "نام\u{200c}ها"]
+    {
+        let source = format!("function @{name}(%{name}.0: int) {{\n{name}.0:\n    return\n}}");
+        let module = text::parse(Basic, &source).unwrap();
+        let function = &module.functions()[0];
+        assert_eq!((function.name(), function.to_string()), (name, source));
+    }
+    refuses("import @\u{301}a()", r"1:9: expected a name, but found `\u{301}a()`");
+    refuses("import @a\u{202e}()", r"1:10: expected `(`, but found `\u{202e}()`");
+    refuses("import @a→()", "1:10: expected `(`, but found `→()`");
+}
+
+#[test]
+fn a_nan_keeps_its_bits() {
+    use sealant::basic::{self, Datum};
+
+    for (spelling, bits) in [
+        ("NaN", 0x7ff8_0000_0000_0000),
+        ("NaN(0xfff8000000000000)", 0xfff8_0000_0000_0000),
+        ("NaN(0x7ff800000000002a)", 0x7ff8_0000_0000_002a),
+        ("NaN(0x7ff0000000000001)", 0x7ff0_0000_0000_0001_u64),
+    ] {
+        let body = format!("    %0: float = const {spelling}\n    return %0");
+        let source = format!("function @f() -> float {{\nentry.0:\n{body}\n}}");
+        let module = text::parse(Basic, &source).unwrap();
+        let function = &module.functions()[0];
+        let results = basic::run(function, &[]).unwrap();
+        assert!(matches!(results[..], [Datum::Float(it)] if it.to_bits() == bits), "{spelling}");
+        assert_eq!(function.to_string(), source);
+    }
+    let expected = "3:13: cannot read an op here: 0x1 is not the bits of a NaN";
+    refuses_line("%1: float = const NaN(0x1)", expected);
+}
