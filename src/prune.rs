@@ -12,23 +12,25 @@ use crate::analysis::{dead_code, origins};
 use crate::ir::{AnyFunction, AnyTerms, Edge, Skeleton, Value};
 
 /// Replaces each phi that only one value flows into by that value. `fixed` parameters stay.
+/// Returns whether there was any.
 pub(crate) fn remove_redundant_phis(
     function: &mut Skeleton,
     terms: &dyn AnyTerms,
     fixed: &EntitySet<Value>,
-) {
+) -> bool {
     let phis: Vec<_> =
         function.blocks().skip(1).flat_map(|it| function.params(it)).copied().collect();
     let replacements =
         origins::find_redundant(AnyFunction { skeleton: function, terms }, &phis, fixed.clone());
     if replacements.is_empty() {
-        return;
+        return false;
     }
     remove_params(function, replacements.iter().map(|it| it.0));
     for (phi, replacement) in replacements {
         function.alias(phi, replacement);
     }
     function.resolve_uses();
+    true
 }
 
 /// Removes the phis on which no operand, `fixed` parameter or `kept` value depends.

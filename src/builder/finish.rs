@@ -113,7 +113,8 @@ pub(super) fn solve(
 ///
 /// Each step returns at once unless the function has used its feature.
 pub(super) fn complete(body: &mut Body<'_>, kept: &[Value]) -> Result<(), Error> {
-    let may_prune = body.handlers.has_had_any() || body.typing.has_several_guards();
+    let may_equate = body.typing.may_equate_undefined(body.draft.function());
+    let may_prune = may_equate || body.handlers.has_had_any() || body.typing.has_several_guards();
     let fixed = may_prune.then(|| body.handlers.fixed_params(body.draft.function()));
     body.typing.place_phis(&mut body.draft);
     if let Some(fixed) = &fixed {
@@ -122,6 +123,9 @@ pub(super) fn complete(body: &mut Body<'_>, kept: &[Value]) -> Result<(), Error>
     }
     body.restore_folded_constructs();
     body.typing.infer_final_types(&mut body.draft)?;
+    if let Some(fixed) = fixed.filter(|_| may_equate) {
+        body.typing.remove_phis_of_undefined(&mut body.draft, &fixed, kept)?;
+    }
     body.merges.skip_empty_latches(&mut body.draft);
     body.merges.restore_stubs(&mut body.draft);
     body.draft.conclude()

@@ -368,3 +368,27 @@ fn writes_are_not_checked_at_the_end_while_checks_are_off() {
     });
     function.unwrap();
 }
+
+/// `c ? (c ? x : y) : y`, where neither variable is written and only `x` has a type.
+#[test]
+fn undefined_values_that_inference_makes_equal_need_no_phi() {
+    for (depth, result_type) in [(1, None), (2, None), (1, Some(INT)), (2, Some(INT))] {
+        let mut b = Builder::new(Dynamic, "f");
+        let c = b.param("c", INT);
+        let (x, y) = (b.var("x", INT), b.untyped_var("y"));
+        [x, y].into_iter().for_each(|it| b.set_unwritten(it, Unwritten::Undefined));
+        let choices: Vec<_> = (0..depth).map(|_| b.begin_conditional(c, result_type)).collect();
+        let mut value = b.read(x);
+        for choice in choices.into_iter().rev() {
+            b.begin_otherwise(&choice, value);
+            let other = b.read(y);
+            value = b.end_conditional(choice, other);
+        }
+        let sum = b.op(Op::AddInt, [value, c]);
+        b.ret([sum]);
+        let function = b.finish().unwrap();
+        function.verify().unwrap();
+        assert_eq!(function.phi_count(), 0, "{function}");
+        assert_eq!(function.ty(function.resolve(value)), INT);
+    }
+}

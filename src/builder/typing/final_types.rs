@@ -3,11 +3,14 @@
 use alloc::vec::Vec;
 use core::fmt;
 
+use cranelift_entity::EntitySet;
+
 use super::Typing;
 use super::untyped::{Inference, Write};
 use crate::draft::Draft;
 use crate::ir::error::Error;
 use crate::ir::{Inst, Skeleton, StoredKind, Types, Value};
+use crate::prune;
 use crate::verify::types;
 
 impl Typing {
@@ -37,6 +40,30 @@ impl Typing {
             }
         }
         draft.check_retyped(&unchecked)
+    }
+
+    /// Whether inference may make two undefined values one. It gives an untyped variable's
+    /// undefined value the type of the phi that takes it, and that type may have its own already.
+    #[inline]
+    pub(in crate::builder) fn may_equate_undefined(&self, function: &Skeleton) -> bool {
+        self.inference.as_ref().is_some_and(|it| function.has_undefined_besides(it.top))
+    }
+
+    /// Removes the phis whose inputs inference has made one undefined value, and infers anew.
+    pub(in crate::builder) fn remove_phis_of_undefined(
+        &self,
+        draft: &mut Draft<'_>,
+        fixed: &EntitySet<Value>,
+        kept: &[Value],
+    ) -> Result<(), Error> {
+        loop {
+            let (function, terms) = draft.placed_function();
+            if !prune::remove_redundant_phis(function, terms, fixed) {
+                return Ok(());
+            }
+            self.remove_repeated_guards(draft, fixed, kept);
+            self.infer_final_types(draft)?;
+        }
     }
 
     /// The values whose uses were excused, or were checked with the type of a phi that they replace.

@@ -41,6 +41,11 @@ impl Skeleton {
         value
     }
 
+    /// Whether a type other than `ty` has been given its [undefined](Self::undefined) value.
+    pub(crate) fn has_undefined_besides(&self, ty: Ty) -> bool {
+        self.undefined.iter().enumerate().any(|(index, it)| index != ty.index() && it.is_some())
+    }
+
     /// Makes an undefined value of its own, as parsed text may ask for.
     pub(crate) fn make_undefined(&mut self, ty: Ty) -> Value {
         let (block, name) = (self.entry().into(), Symbol::NONE);
