@@ -140,7 +140,8 @@ impl<D: Dialect> Editor<'_, D> {
         if self.uses.exist() || self.pending.scan_count >= MOST_SCANS.get() {
             return false;
         }
-        let mut suspects = EntitySet::with_capacity(self.value_bound());
+        // The set is as large as the function, so it stays unallocated unless a scan follows.
+        let mut suspects = EntitySet::new();
         for &(check, _) in &self.pending.checks {
             if let Check::UsesOf(value) = check {
                 suspects.insert(value);

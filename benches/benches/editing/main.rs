@@ -126,6 +126,13 @@ fn mixed_edits(c: &mut Criterion) {
     for size in SIZES {
         let (function, row) = diamonds(size);
         measure(c, ("mixed", size), (&function, size), |editor| edit_all(editor, &row, |_| {}));
+        // No edit here asks for the uses of a value, so the editor never lists them.
+        measure(c, ("insert-only", size), (&function, row.len()), |e| {
+            let x = e.params(e.entry())[0];
+            for diamond in &row {
+                e.insert(At::Start(diamond.left), Op::Print, [x]).unwrap();
+            }
+        });
         // All the edits would take hours this way, so compare the edits per second.
         let sample = &row[..4];
         measure(c, ("verify-after-each", size), (&function, 4 * sample.len()), |editor| {
