@@ -62,7 +62,10 @@ pub(crate) fn find_redundant(
 /// assert_eq!(origins.of(function, n), n);
 /// ```
 pub struct Origins {
-    reachable: EntitySet<Block>,
+    /// It shows which function this is about.
+    entry: Block,
+    /// A block that an edit adds later is not among these, since it may lie on an old path.
+    unreachable: EntitySet<Block>,
     /// Whether an origin must be able to take its phi's place.
     must_replace: bool,
     settled: EntitySet<Value>,
@@ -81,8 +84,11 @@ impl Origins {
     }
 
     fn of_skeleton(function: &Skeleton) -> Self {
+        let (reachable, mut unreachable) = (function.reachable_blocks(), EntitySet::new());
+        unreachable.extend(function.blocks().filter(|&it| !reachable.contains(it)));
         Self {
-            reachable: function.reachable_blocks(),
+            entry: function.entry(),
+            unreachable,
             must_replace: false,
             settled: EntitySet::new(),
             redundant: BTreeMap::new(),
@@ -94,10 +100,12 @@ impl Origins {
 
     /// The value that `value` always equals, which is itself unless it is a phi of only one value.
     ///
-    /// `function` must be the one that was given to [`new`](Self::new).
+    /// It panics unless `function` is the one that was given to [`new`](Self::new).
     #[track_caller]
     pub fn of<D: Dialect>(&mut self, function: &Function<D>, value: Value) -> Value {
-        self.settle(function.erased(), &[super::Subject::of(function).value(value)]);
+        let subject = super::Subject::of(function);
+        subject.block(self.entry);
+        self.settle(function.erased(), &[subject.value(value)]);
         self.known(value)
     }
 
@@ -159,7 +167,7 @@ impl Origins {
         let mut only_result = None;
         inputs.clear();
         for edge in function.incoming(block) {
-            if !self.reachable.contains(function.source(edge)) {
+            if self.unreachable.contains(function.source(edge)) {
                 continue;
             }
             match passing(function, edge, position) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
-use sealant::analysis::Loops;
+use sealant::analysis::{Loops, Origins};
 use sealant::basic::{Basic, Op};
 use sealant::edit::At;
 use sealant::{Block, Function, Kind, Label, Value};
@@ -183,4 +183,29 @@ fn an_endless_loop_post_dominates_only_the_way_into_it() {
     let parents =
         [entry, before, head, latch, exit].map(|it| function.post_dominators().parent(it));
     assert_eq!(parents, [None, Some(head), Some(latch), None, None]);
+}
+
+const TWO_INPUTS: &str = "function @f(%x.0: int, %y.1: int, %c.2: bool) -> int {
+entry.0:
+    branch %c.2, join.1(%x.0), join.1(%y.1)
+join.1(%phi.3: int):
+    return %phi.3
+}";
+
+#[test]
+fn origins_see_an_input_through_a_block_that_is_added_later() {
+    let mut function = parse(TWO_INPUTS);
+    let mut origins = Origins::new(&function);
+    let mut editor = Editor::new(&mut function).unwrap();
+    let edge = editor.outgoing(editor.entry())[0];
+    let phi = editor.params(editor.target(edge))[0];
+    editor.split_edge(edge).unwrap();
+    assert_eq!(origins.of(&editor, phi), phi);
+}
+
+#[test]
+#[should_panic = "belongs to another function"]
+fn origins_refuse_another_function() {
+    let other = parse(TWO_INPUTS);
+    Origins::new(&parse(TWO_INPUTS)).of(&other, other.params(other.entry())[0]);
 }
