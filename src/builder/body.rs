@@ -111,6 +111,8 @@ impl Body<'_> {
         self.set_folding(outer.is_folding());
         self.typing.inherit(&outer.typing, &mut self.draft);
         self.draft.set_span(outer.draft.span());
+        // Otherwise each function in a nest could grow to the limit.
+        self.draft.charge(outer.draft.size());
     }
 
     pub(super) fn seal_after(&mut self, block: Block, edge_count: usize) -> Result<(), Error> {
@@ -147,15 +149,22 @@ impl Body<'_> {
         }
         let is_valid = self.typing.check_op(&mut self.draft, op, operands)?;
         self.draft.check_result_count(op, count)?;
+        let recorded = self.folded_ops().len();
         // An op that may prove invalid must stay, to be reported.
         if is_valid
             && self.is_folding()
             && let Some(results) = self.fold(op, operands)?
         {
+            let records = self.folded_ops()[recorded..].iter();
+            self.draft.charge(records.map(|it| 1 + it.values().count()).sum());
+            // The type of the result may be new.
+            self.draft.hasten_audit(1);
             return Ok(results);
         }
         let results = if may_throw {
-            self.append_throwing(|_| StoredKind::Op(op), operands)?
+            // Folding has noted the op for sharing, even if its edges are rejected.
+            let (noted, kind) = (usize::from(self.is_folding()), StoredKind::Op(op));
+            self.append_throwing(|_| kind, operands).inspect_err(|_| self.draft.charge(noted))?
         } else {
             self.draft.append(StoredKind::Op(op), operands)
         };

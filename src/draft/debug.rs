@@ -46,15 +46,17 @@ impl Draft<'_> {
     #[inline(never)]
     pub(super) fn note_write(&mut self, var: Var, value: Value) {
         if let Some(source) = self.function.tracked(var.index()) {
-            self.mark(source, Some(value));
+            self.function.mark_next(self.current(), source, Some(value));
         }
     }
 
     pub(crate) fn add_source_var(&mut self, declaration: Declaration<'_, Ty>) -> SourceVar {
+        self.hasten_audit(1);
         self.function.add_source_var(declaration)
     }
 
     pub(crate) fn add_inlined_call(&mut self, inlining: Inlining<'_>) -> InlinedCall {
+        self.hasten_audit(1);
         self.function.add_inlined_call(inlining)
     }
 
@@ -71,5 +73,6 @@ impl Draft<'_> {
     /// Says that `var` is in `value` from here on. That is no use, and need not be available.
     pub(crate) fn mark(&mut self, var: SourceVar, value: Option<Value>) {
         self.function.mark_next(self.current(), var, value);
+        self.hasten_audit(1);
     }
 }

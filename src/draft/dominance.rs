@@ -97,6 +97,10 @@ impl Dominance {
         !self.uses.is_empty()
     }
 
+    pub(super) fn use_count(&self) -> usize {
+        self.uses.len()
+    }
+
     pub(super) fn dominates(&mut self, cfg: &Cfg, above: Block, below: Block) -> bool {
         if !self.is_general {
             self.tree.catch_up(cfg);

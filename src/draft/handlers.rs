@@ -119,7 +119,7 @@ impl Draft<'_> {
             self.tell_engine_of_edge(block);
         }
         self.note_terminator();
-        self.audit_insts();
+        self.hasten_audit(handlers.len());
     }
 }
 

@@ -111,6 +111,7 @@ impl Draft<'_> {
 
     /// The undefined value of this type, which is available everywhere.
     pub(crate) fn undefined(&mut self, ty: Ty) -> Value {
+        self.hasten_audit(1);
         self.function.undefined(ty)
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! The size is added up now and then. If it is too large, the *next* call is refused, so that no
 //! call fails half way.
+//!
+//! Instructions keep the time. Whatever can grow without them moves the next audit nearer, or
+//! starts one when its table is full.
 
 use alloc::format;
 
@@ -21,7 +24,22 @@ impl Draft<'_> {
     }
 
     pub(crate) fn size(&self) -> usize {
-        self.function.size() + self.engine.size()
+        let (op_count, type_count) = self.language.term_counts();
+        // An instruction stands for its op, but calls that make none may leave ops behind.
+        let terms = op_count.saturating_sub(self.function.inst_bound()) + type_count;
+        self.function.size()
+            + self.engine.size()
+            + self.dominance.use_count()
+            + terms
+            + self.charged
+    }
+
+    /// Counts records of this `size` towards the limit. Call this for whatever can grow while the
+    /// function does not.
+    #[inline]
+    pub(crate) fn charge(&mut self, size: usize) {
+        self.charged += size;
+        self.hasten_audit(size);
     }
 
     #[cold]
@@ -34,6 +52,18 @@ impl Draft<'_> {
         let name = self.function.name();
         let message = format!("`{name}` is larger than the size limit of {limit}");
         Error::new(ErrorKind::Limit, message).note("`set_size_limit` changes the limit")
+    }
+
+    /// Takes back a [charge](Self::charge), for records that have been dropped.
+    pub(crate) fn refund(&mut self, size: usize) {
+        self.charged -= size;
+    }
+
+    /// Call this where the [size](Self::size) may grow by about `steps` without an instruction.
+    #[inline(always)]
+    pub(crate) fn hasten_audit(&mut self, steps: usize) {
+        self.next_audit = self.next_audit.saturating_sub(steps);
+        self.audit_insts();
     }
 
     /// Call this after making an instruction.
@@ -54,7 +84,7 @@ impl Draft<'_> {
 
     #[cold]
     #[inline(never)]
-    fn audit(&mut self) {
+    pub(super) fn audit(&mut self) {
         let headroom = self.settings.size_limit.checked_sub(self.size());
         let interval = (headroom.unwrap_or(0) / LONG_INTERVAL).clamp(AUDIT_INTERVAL, LONG_INTERVAL);
         self.next_audit = self.function.inst_bound() + interval;

@@ -80,6 +80,8 @@ pub(crate) struct DraftIn<L: ?Sized> {
     is_checking: bool,
     /// The number of instructions at which the size is next added up.
     next_audit: usize,
+    /// The size of the records that are kept beside the function and the engine.
+    charged: usize,
     stage: Stage,
     /// Whether the function's tables have come from a finished one, and so are likely to come back.
     is_recycling: bool,
@@ -140,6 +142,7 @@ impl<D: Dialect> DraftIn<Language<D>> {
             settings,
             is_checking: true,
             next_audit: 0,
+            charged: 0,
             stage: Stage::Taken,
             is_recycling: false,
             operand_types: Vec::new(),
@@ -283,6 +286,7 @@ impl Draft<'_> {
         self.flags = SlowFlags::NONE;
         self.is_checking = self.settings.wants_checks;
         self.next_audit = limit::AUDIT_INTERVAL;
+        self.charged = 0;
         self.stage = Stage::Building;
     }
 

@@ -56,6 +56,7 @@ impl Draft<'_> {
         if !self.is_checking || home == Some(block) || home == Some(self.function.entry()) {
             return Ok(());
         }
+        self.hasten_audit(1);
         let mut usage = RemoteUse {
             value: value.into(),
             home: home.map_or(NOWHERE, Into::into),
@@ -79,6 +80,8 @@ impl Draft<'_> {
     /// Forgets the uses that a rejected call had checked before its fault.
     pub(crate) fn forget_rejected_call(&mut self) {
         self.dominance.forget_uses_at(self.function.inst_bound());
+        // Its types stay numbered.
+        self.audit();
     }
 
     /// Checks that edges from the current block to `targets` break no use, and then counts on them

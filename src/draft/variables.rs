@@ -267,6 +267,10 @@ impl Draft<'_> {
         let variable = &mut self.variables.variables[var];
         variable.first_write = variable.first_write.or(Some(line));
         self.function.offer_name(value, variable.name);
+        // The engine makes the same test at once, so the compiler needs only one.
+        if self.engine.are_writes_full() {
+            self.audit();
+        }
         self.engine.write(var.into(), value.into());
         if self.function.has_debug_info() {
             self.note_write(var, value);
@@ -283,7 +287,13 @@ impl Draft<'_> {
     pub(super) fn read_at(&mut self, var: Var, line: Caller) -> Value {
         let ir = PhiMaker::new(&mut self.function, &self.variables);
         let read = self.engine.read(ir, var.into());
+        if read.is_new {
+            self.hasten_audit(1);
+        }
         if read.is_watched {
+            if self.variables.read_sites.len() == self.variables.read_sites.capacity() {
+                self.audit();
+            }
             self.variables.read_sites.push((line, self.span()));
         }
         // It comes from valid writes through sealed blocks, so no later edge can break it.

@@ -104,6 +104,11 @@ impl<D: Dialect> Terms<D> {
         id
     }
 
+    /// How many ops and how many types there are.
+    pub(crate) fn counts(&self) -> (usize, usize) {
+        (self.ops.len(), self.types.len())
+    }
+
     /// Drops `first` and the ops that were added after it. Nothing may refer to them.
     pub(crate) fn drop_ops_from(&mut self, first: OpId) {
         self.ops.truncate(first.0 as usize);

@@ -28,6 +28,8 @@ pub(crate) trait AnyLanguage {
     fn selector(&mut self, key: i64) -> Option<OpId>;
     /// Drops `first` and the ops that were added after it. Nothing may refer to them.
     fn drop_ops_from(&mut self, first: OpId);
+    /// How many ops and how many types have been given numbers.
+    fn term_counts(&self) -> (usize, usize);
     /// The dialect's lattice, after [`Language::offer_lattice`].
     fn lattice(&mut self) -> &mut dyn AnyLattice;
     /// The dialect's rules for folding, after [`Language::offer_folding`].
@@ -101,6 +103,10 @@ impl<D: Dialect> AnyLanguage for Language<D> {
 
     fn drop_ops_from(&mut self, first: OpId) {
         self.terms.drop_ops_from(first);
+    }
+
+    fn term_counts(&self) -> (usize, usize) {
+        self.terms.counts()
     }
 
     fn lattice(&mut self) -> &mut dyn AnyLattice {

@@ -161,8 +161,8 @@ fn each_part_counts_as_the_manual_says() {
         })
     };
     let bare = size_with(|_, _, _| {});
-    // The entry and its name, the variable, the parameter, the return, and one empty node.
-    assert_eq!(bare, 1 + "entry".len() + 1 + 1 + 1 + 2);
+    // The entry and its name, the variable, the parameter, the return, one empty node and a type.
+    assert_eq!(bare, 1 + "entry".len() + 1 + 1 + 1 + 2 + 1);
     assert_eq!(size_with(|b, _, _| _ = b.block("abc")), bare + 1 + 3);
     assert_eq!(size_with(|b, _, x| _ = b.op(Op::Add, [x, x])), bare + 1 + 2 + 1);
     let three_writes = size_with(|b, var, x| (0..3).for_each(|_| b.write(var, x)));

@@ -41,6 +41,8 @@ impl Closures {
         if let Some(local) = self.scope.own_or_twin(draft, var) {
             return Ok((home, self.scope.indirect.get(&local).copied()));
         }
+        // What is carried over is added to the closure's terms.
+        bodies.current().draft.hasten_audit(1);
         let from_to = [home, self.enclosing.len()];
         let carried = self.scope_at(home).indirect.get(&var).map(|&indirect| match indirect {
             Indirect::Shared(cell) => Indirect::Shared(cell.carry(bodies, from_to)),

@@ -268,6 +268,7 @@ impl Closures {
         scope.is_faulty |= reads.iter().any(|it| !it.is_warning);
         self.scope.is_faulty |= scope.is_faulty;
         scope.qualify(&mut reads);
+        self.size += limit::size_of_reports(&inner.draft, &reads);
         self.undefined_reads.append(&mut reads);
         scope
     }

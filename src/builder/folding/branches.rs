@@ -106,6 +106,7 @@ impl Body<'_> {
             self.draft.skip_edge(target.block);
         }
         branches.jumps.push(FoldedJump { inst, operand, constant });
+        self.draft.charge(edges.len() - 1);
         Ok(())
     }
 }

@@ -125,6 +125,7 @@ impl Handlers {
     /// Puts `list`, which is not empty, before the handlers that are active already.
     pub(super) fn push(&mut self, draft: &mut Draft<'_>, mut list: HandlerList) {
         self.named_so_far.extend(list.iter().map(|it| it.1));
+        draft.charge(list.len());
         if let Some(last) = list.iter().position(|it| it.0 == Label::CatchAll) {
             list.truncate(last + 1);
         } else {
@@ -135,6 +136,7 @@ impl Handlers {
                 }
             }
         }
+        draft.charge(list.len());
         self.levels.push(Level { active: list, given: HandlerList::new(), has_seen_set: false });
         draft.set_flag(SlowFlags::WATCH_THROWS, true);
     }
@@ -156,6 +158,7 @@ impl Handlers {
 
     fn pop_level(&mut self, draft: &mut Draft<'_>) -> Level {
         let level = self.levels.pop().expect("each pop follows a push");
+        draft.refund(level.active.len());
         draft.set_flag(SlowFlags::WATCH_THROWS, self.are_active());
         level
     }

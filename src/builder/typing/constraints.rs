@@ -44,6 +44,7 @@ impl<D: Ladder> Builder<D> {
             let mut ledger = b.body().take_ledger();
             ledger.stated.push((value, constraint.into()));
             b.body.typing.ledger = Some(ledger);
+            b.draft_mut().charge(1);
             Ok(())
         });
     }

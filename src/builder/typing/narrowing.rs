@@ -86,6 +86,8 @@ impl Body<'_> {
 
     fn check_tested(&mut self, value: Value) -> Result<Ty, Error> {
         self.draft.check_open()?;
+        // The type that is tested for may be new, even if the test proves needless.
+        self.draft.hasten_audit(1);
         self.draft.check_use(value, Purpose::Operand)
     }
 

@@ -24,6 +24,8 @@ pub(crate) struct Read {
     pub(crate) value: Value,
     /// Whether the read has become the next [`WatchedRead`].
     pub(crate) is_watched: bool,
+    /// Whether the engine has had to remember the answer, which may be a new phi.
+    pub(crate) is_new: bool,
 }
 
 /// A read that found no write at once.
@@ -94,8 +96,8 @@ impl Engine {
     /// Writes in the current block, which must not have branched.
     #[inline(always)]
     pub(crate) fn write(&mut self, variable: Variable, value: Value) {
-        self.current = self.snapshots.set(self.current, self.private, variable, value);
         self.writes.push((variable, self.block));
+        self.current = self.snapshots.set(self.current, self.private, variable, value);
         if self.block == self.cfg.entry() && self.watches[variable] == Watch::Watched {
             self.watches[variable] = Watch::WrittenInEntry;
         }
@@ -107,19 +109,25 @@ impl Engine {
         let top_of = match self.snapshots.get(self.current, variable) {
             Holding::TopOf(block) => block,
             Holding::Written(value) => {
-                return Read { value, is_watched: false };
+                return Read { value, is_watched: false, is_new: false };
             }
         };
-        let value = match self.recall(top_of, variable) {
-            Some(value) => value,
-            None => self.make_value(&mut { ir }, top_of, variable),
+        let (value, is_new) = match self.recall(top_of, variable) {
+            Some(value) => (value, false),
+            None => (self.make_value(&mut { ir }, top_of, variable), true),
         };
         let is_watched = self.watches[variable] == Watch::Watched;
         if is_watched {
             let block = self.block;
             self.watched_reads.push(WatchedRead { variable, block, top_of, value });
         }
-        Read { value, is_watched }
+        Read { value, is_watched, is_new }
+    }
+
+    /// Whether the next write makes the list of writes grow.
+    #[inline(always)]
+    pub(crate) fn are_writes_full(&self) -> bool {
+        self.writes.len() == self.writes.capacity()
     }
 
     /// The value that stands for `variable` at the top of `block`, if one has been needed before.
