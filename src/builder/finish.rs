@@ -61,7 +61,13 @@ impl<D: Dialect> Builder<D> {
         commit: fn(&mut Body<'_>),
     ) -> Result<Function<D>, Error> {
         let finished = self.attempt(|b| {
-            finish_outermost(&mut b.body, (&b.control, &b.closures), kept, commit, &mut b.warnings)
+            finish_outermost(
+                &mut b.body,
+                (&b.control, &mut b.closures),
+                kept,
+                commit,
+                &mut b.warnings,
+            )
         });
         match finished {
             Some(()) => Ok(self.body.draft.take_function()),
@@ -72,21 +78,23 @@ impl<D: Dialect> Builder<D> {
 
 fn finish_outermost(
     body: &mut Body<'_>,
-    (control, closures): (&Control, &Closures),
+    (control, closures): (&Control, &mut Closures),
     kept: &[Value],
     commit: fn(&mut Body<'_>),
     all_warnings: &mut Vec<UndefinedRead>,
 ) -> Result<(), Error> {
     closures.check_outermost()?;
-    let reads = closures.with_nested_reads(solve(body, control, kept)?);
-    let (warnings, errors): (_, Vec<_>) = reads.into_iter().partition(|it| it.is_warning);
+    let mut own = solve(body, (control, closures), kept)?;
+    let mut errors = closures.with_nested_reads(own.clone());
+    errors.retain(|it| !it.is_warning);
     if !errors.is_empty() {
         body.draft.abandon();
         return Err(Error::from_undefined_reads(errors));
     }
     commit(body);
     complete(body, kept)?;
-    *all_warnings = warnings;
+    body.draft.hide_removed_blocks(&mut own);
+    *all_warnings = closures.with_nested_reads(own);
     body.draft.set_flag(SlowFlags::HALTED, true);
     Ok(())
 }
@@ -94,7 +102,7 @@ fn finish_outermost(
 /// Checks that the function has ended, decides which phis stay, and returns the undefined reads.
 pub(super) fn solve(
     body: &mut Body<'_>,
-    control: &Control,
+    (control, closures): (&Control, &mut Closures),
     kept: &[Value],
 ) -> Result<Vec<UndefinedRead>, Error> {
     let draft = &mut body.draft;
@@ -106,6 +114,10 @@ pub(super) fn solve(
         return Ok(Vec::new());
     };
     control.drop_impossible_reads(draft, &mut suspects);
+    closures.excuse_captures(draft, &mut suspects);
+    if suspects.is_empty() {
+        return Ok(Vec::new());
+    }
     Ok(draft.report(suspects, |outline| control.witness(outline)))
 }
 

@@ -4,23 +4,37 @@ use alloc::{format, string::String, sync::Arc, vec::Vec};
 
 use cranelift_entity::EntityRef;
 
-use super::{Draft, Var};
+use super::{Caller, Draft, Var};
 use crate::graph::Groups;
 use crate::ir::error::{BranchTaken, UndefinedRead, Way, Witness};
-use crate::ir::{Block, Edge, Label, StoredKind};
+use crate::ir::{Block, Edge, Label, Span, StoredKind, Value};
 use crate::ssa::{Evidence, WatchedRead, ids};
 
 /// The reads that some path in the graph reaches before any write.
 pub(crate) struct Suspects {
     /// Each with its position among the watched reads.
     reads: Vec<(usize, WatchedRead)>,
-    evidence: Evidence,
+}
+
+/// One of the [`Suspects`].
+pub(crate) struct Suspect {
+    /// Its [position](UndefinedRead::position).
+    pub(crate) position: usize,
+    pub(crate) var: Var,
+    /// What the read gave.
+    pub(crate) value: Value,
+    pub(crate) line: Caller,
+    pub(crate) span: Option<Span>,
 }
 
 impl Suspects {
     /// The variable and block of each read.
     pub(crate) fn places(&self) -> impl Iterator<Item = (Var, Block)> {
         self.reads.iter().map(|(_, read)| place(read))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.reads.is_empty()
     }
 
     pub(crate) fn retain(&mut self, is_undefined: impl Fn((Var, Block)) -> bool) {
@@ -36,9 +50,16 @@ impl Draft<'_> {
     /// The reads that may be undefined, if there are any, after [`solve`](Self::solve).
     pub(crate) fn suspects(&mut self) -> Option<Suspects> {
         let reads = self.finisher.undefined_reads(&self.engine);
-        let variables = reads.iter().map(|(_, read)| read.variable);
-        let evidence = (!reads.is_empty()).then(|| Evidence::new(&self.engine, variables))?;
-        Some(Suspects { reads, evidence })
+        (!reads.is_empty()).then_some(Suspects { reads })
+    }
+
+    /// Drops the reads that `is_excused` picks. It sees them in the order that they were made.
+    pub(crate) fn excuse(&self, reads: &mut Suspects, is_excused: &mut dyn FnMut(Suspect) -> bool) {
+        reads.reads.retain(|&(position, read)| {
+            let (line, span) = self.variables.read_sites[position];
+            let (var, value) = (place(&read).0, self.value(read.value));
+            !is_excused(Suspect { position, var, value, line, span })
+        });
     }
 
     /// A dominator of a reachable block, from whose top no path to the end of `block` writes `var`.
@@ -51,9 +72,10 @@ impl Draft<'_> {
     /// Describes the reads. `explain` makes what searches for their paths later.
     pub(crate) fn report(
         &self,
-        Suspects { reads, evidence }: Suspects,
+        Suspects { reads }: Suspects,
         explain: impl FnOnce(Outline) -> Arc<dyn Witness>,
     ) -> Vec<UndefinedRead> {
+        let evidence = Evidence::new(&self.engine, reads.iter().map(|(_, read)| read.variable));
         let witness = explain(self.outline(evidence));
         let reads = reads.iter().map(|&(position, read)| {
             let ((location, span), var) = (self.variables.read_sites[position], place(&read).0);
@@ -69,9 +91,20 @@ impl Draft<'_> {
                 variable: var.index(),
                 block: self.block(read.block),
                 witness: witness.clone(),
+                removed_blocks: None,
             }
         });
         reads.collect()
+    }
+
+    /// Keeps the paths of `reads` from naming the blocks that the function's last steps have removed.
+    pub(crate) fn hide_removed_blocks(&self, reads: &mut [UndefinedRead]) {
+        if reads.is_empty() {
+            return;
+        }
+        let blocks = self.function.all_blocks();
+        let removed: Arc<[Block]> = blocks.filter(|&it| !self.function.contains(it)).collect();
+        reads.iter_mut().for_each(|read| read.removed_blocks = Some(removed.clone()));
     }
 
     /// The [position](UndefinedRead::position) of the next read that finds no write at once.

@@ -3,6 +3,7 @@
 mod examples;
 mod graphs;
 mod helpers;
+mod places;
 mod probes;
 mod promoting;
 mod scale;

@@ -1,6 +1,8 @@
 //! Bringing outer variables into a closure.
 //!
-//! An outer variable gets a local twin at its first use, which starts out as a new parameter.
+//! An outer variable gets a local twin at its first use, which starts out as a new parameter. The
+//! search for undefined reads finds the reads that may see this parameter. They are no faults of the
+//! closure. But if the outer variable proves to be unwritten, the first of them is the one to report.
 
 use alloc::{string::String, vec::Vec};
 
@@ -11,9 +13,9 @@ use super::indirect::Indirect;
 use super::limit::CAPTURE_SIZE;
 use super::{Bodies, Closures, Enclosing, Scope};
 use crate::builder::{Body, Var, finish};
-use crate::draft::{Caller, Draft};
+use crate::draft::{Caller, Draft, Suspects};
 use crate::ir::error::{Error, UndefinedRead};
-use crate::ir::{Definition, Span, Ty, Value};
+use crate::ir::{Span, Ty, Value};
 
 /// A variable of an enclosing function, and its first use in a closure.
 struct OuterVariable {
@@ -28,12 +30,18 @@ pub(super) struct Capture {
     outer: Var,
     twin: Var,
     param: Value,
-    /// What the read at the place below gave, unless that place is only the first use.
-    seen: Option<Value>,
-    /// Whether that read may see a write in the closure instead of the outer value.
-    is_overwritten: bool,
+    first_read: Option<FirstRead>,
+    /// The place of that read or, without one, of the first use.
     used_at: Caller,
     span: Option<Span>,
+}
+
+/// The first read of a twin that some run can reach before any write.
+#[derive(Clone, Copy)]
+struct FirstRead {
+    value: Value,
+    /// Whether it may see a write in the closure instead of the outer value.
+    is_overwritten: bool,
 }
 
 impl Scope {
@@ -54,11 +62,14 @@ impl Scope {
             unused.remove(&value);
         }
         self.captures.retain(|it| !unused.contains(&it.param));
-        for capture in &mut self.captures {
-            let seen = capture.seen.map(|it| function.resolve(it));
-            capture.is_overwritten |= seen != Some(capture.param);
-        }
         function.append_params(entry, self.captures.iter().map(|it| it.param));
+        for Capture { twin, param, first_read, .. } in &mut self.captures {
+            if let Some(read) =
+                first_read.as_mut().filter(|_| body.draft.first_write(*twin).is_some())
+            {
+                read.is_overwritten |= body.draft.function().resolve(read.value) != *param;
+            }
+        }
         Ok(())
     }
 
@@ -70,28 +81,15 @@ impl Scope {
         }
     }
 
-    /// Reads a variable of this function. If it is a twin, an error in capturing it should point at
-    /// a read that may see the outer value.
-    ///
-    /// The read `is_overwritten` if it is made for a closure that may write the variable first.
-    pub(super) fn read_local(
-        &mut self,
-        body: &mut Body<'_>,
-        var: Var,
-        is_overwritten: bool,
-    ) -> Value {
-        let position = body.draft.watched_read_count();
-        let (value, draft) = (body.read(var), &body.draft);
-        if is_overwritten {
-            self.overwritten_reads.extend(position..draft.watched_read_count());
-        }
-        if let Ok(position) = self.captures.binary_search_by_key(&var.index, |it| it.twin.index)
-            && let capture = &mut self.captures[position]
-            && capture.seen.is_none()
-            && !matches!(draft.function().definition(value), Some(Definition::Result(..)))
-        {
-            (capture.used_at, capture.span) = (draft.line(), draft.span());
-            (capture.seen, capture.is_overwritten) = (Some(value), is_overwritten);
+    /// Reads `var` for the sake of a closure's `capture`, and notes how to report that read.
+    fn read_for(&mut self, body: &mut Body<'_>, var: Var, capture: &Capture) -> Value {
+        let start = body.draft.watched_read_count();
+        let value = body.read(var);
+        let positions = start..body.draft.watched_read_count();
+        match capture.first_read {
+            None => self.idle_reads.extend(positions),
+            Some(read) if read.is_overwritten => self.overwritten_reads.extend(positions),
+            Some(_) => {}
         }
         value
     }
@@ -111,8 +109,7 @@ impl Scope {
         self.captures.push(Capture {
             outer: outer.var,
             twin,
-            seen: None,
-            is_overwritten: false,
+            first_read: None,
             param: draft.start_as_late_param(twin),
             used_at: outer.used_at,
             span: outer.span,
@@ -129,7 +126,28 @@ impl Scope {
 }
 
 impl Closures {
-    /// Reads each variable as if at its first use in the closure, where an error should point.
+    /// Takes the reads of twins out of `reads`, and those that only serve a capture that is never read.
+    pub(in crate::builder) fn excuse_captures(&mut self, draft: &Draft<'_>, reads: &mut Suspects) {
+        let Scope { captures, overwritten_reads, idle_reads, .. } = &mut self.scope;
+        draft.excuse(reads, &mut |read| {
+            if idle_reads.binary_search(&read.position).is_ok() {
+                return true;
+            }
+            let Ok(found) = captures.binary_search_by_key(&read.var.index, |it| it.twin.index)
+            else {
+                return false;
+            };
+            let capture = &mut captures[found];
+            if capture.first_read.is_none() {
+                let is_overwritten = overwritten_reads.binary_search(&read.position).is_ok();
+                capture.first_read = Some(FirstRead { value: read.value, is_overwritten });
+                (capture.used_at, capture.span) = (read.line, read.span);
+            }
+            true
+        });
+    }
+
+    /// Reads each variable as if at its first read in the closure, where an error should point.
     pub(super) fn read_captures(
         &mut self,
         bodies: &mut dyn Bodies,
@@ -142,7 +160,7 @@ impl Closures {
             draft.set_line(capture.used_at);
             draft.set_span(capture.span);
             let var = self.local(bodies, capture.outer)?;
-            Ok(self.scope.read_local(bodies.current(), var, capture.is_overwritten))
+            Ok(self.scope.read_for(bodies.current(), var, capture))
         });
         let values = values.collect();
         let draft = &mut bodies.current().draft;

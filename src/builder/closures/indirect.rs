@@ -66,7 +66,7 @@ impl Closures {
         match self.indirect(bodies, var)? {
             (_, None) => {
                 let twin = self.local(bodies, var)?;
-                Ok(self.scope.read_local(bodies.current(), twin, false))
+                Ok(bodies.current().read(twin))
             }
             (_, Some(Indirect::Shared(cell))) => {
                 cell.check_load(bodies.current())?;

@@ -60,6 +60,8 @@ struct Scope {
     indirect: HashMap<Var, Indirect>,
     /// The positions of the reads that capture a variable for a closure that may write it first.
     overwritten_reads: Vec<usize>,
+    /// The positions of those that capture one for a closure in which no run can read that value.
+    idle_reads: Vec<usize>,
     /// Whether it, or a closure inside it, is known to have an undefined read that is an error.
     is_faulty: bool,
 }
@@ -71,6 +73,7 @@ impl Scope {
             captures: Vec::new(),
             indirect: HashMap::new(),
             overwritten_reads: Vec::new(),
+            idle_reads: Vec::new(),
             is_faulty: false,
         }
     }
@@ -95,6 +98,7 @@ impl Closures {
         self.scope.captures.clear();
         self.scope.indirect.clear();
         self.scope.overwritten_reads.clear();
+        self.scope.idle_reads.clear();
         self.scope.is_faulty = false;
         self.undefined_reads.clear();
     }
@@ -186,8 +190,9 @@ impl<D: Dialect> Builder<D> {
             b.closures.check_end(&b.body.draft, nested.0, is_name_taken)?;
             // It is finished in spite of undefined reads, since only that shows what it captures,
             // and the captured variables may be undefined too.
-            let reads = finish::solve(&mut b.body, &b.control, &[])?;
+            let mut reads = finish::solve(&mut b.body, (&b.control, &mut b.closures), &[])?;
             b.closures.scope.finish(&mut b.body)?;
+            b.draft().hide_removed_blocks(&mut reads);
             let function = b.body.draft.take_function();
             let signature = function.signature();
 

@@ -27,6 +27,9 @@ pub struct UndefinedRead {
     pub(crate) block: Block,
     /// Paths are found on demand, since all of them together can be quadratic in size.
     pub(crate) witness: Arc<dyn Witness>,
+    /// The blocks that have gone since the witness was made, in order. Any that was reachable only
+    /// jumped, and its edge now leads past it.
+    pub(crate) removed_blocks: Option<Arc<[Block]>>,
 }
 
 /// A choice that control makes on the path to an [`UndefinedRead`].
@@ -99,8 +102,14 @@ impl UndefinedRead {
 
     /// A path from the entry to the read that does not write the variable. It leaves each `finally`
     /// the way that it came in, and is a shortest one if it crosses none.
+    ///
+    /// A warning's path names only blocks of the finished function. If the read's own block was left
+    /// out because it had no code, the path ends in the block before.
     pub fn path(&self) -> Vec<Block> {
-        self.witness.route(self.variable, self.block).blocks
+        let removed = self.removed_blocks.as_deref().unwrap_or_default();
+        let mut blocks = self.witness.route(self.variable, self.block).blocks;
+        blocks.retain(|block| removed.binary_search(block).is_err());
+        blocks
     }
 
     /// The choices that control makes along that [`path`](Self::path), in order.
@@ -142,11 +151,12 @@ impl Error {
     /// One error for all `reads`, with the place and path of the first. There must be one.
     pub(crate) fn from_undefined_reads(reads: Vec<UndefinedRead>) -> Self {
         let first = &reads[0];
+        let path = first.path();
         let mut error = Self::new(ErrorKind::UndefinedRead, first.message())
             .at(Some(first.location))
             .with_span(first.span)
-            .in_block(first.block)
-            .with_path(first.path());
+            .in_block(path.last().copied().unwrap_or(first.block))
+            .with_path(path);
         error.0.undefined_reads = reads;
         error
     }

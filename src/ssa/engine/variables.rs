@@ -35,7 +35,7 @@ pub(crate) struct WatchedRead {
     pub(crate) block: Block,
     /// The read yields what the variable holds at the top of this block.
     pub(in crate::ssa) top_of: Block,
-    pub(in crate::ssa) value: Value,
+    pub(crate) value: Value,
 }
 
 impl Engine {
@@ -82,9 +82,9 @@ impl Engine {
         self.watches[variable] == Watch::Exempt
     }
 
-    /// Makes a variable that has never been read hold `value` before any write.
+    /// Makes a variable that has never been read hold `value` before any write. The reads that may
+    /// see that value are still found among the undefined ones.
     pub(crate) fn set_initial(&mut self, variable: Variable, value: Value) {
-        self.allow_unwritten(variable);
         self.remember(self.cfg.entry(), variable, value);
     }
 
