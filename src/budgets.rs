@@ -31,14 +31,17 @@ pub(crate) const FIRST_TURN_STEPS: Budget = Budget::same_answer(4, 1);
 /// than to remember.
 pub(crate) const REMEMBERED_HEIGHT: Budget = Budget::same_answer(3, 1);
 
-/// The visits that the search for what variables hold may make, for each block.
+/// The sweeps over all blocks that the search for what variables hold may make.
 ///
-/// It bounds a deep nest of loops, since a block can be visited once for each loop around it. Past
-/// it, a loop that changes any variable is taken to change them all, so their locations are unknown.
-pub(crate) const VISITS_PER_BLOCK: Budget = Budget::coarser_answer(32, 0);
+/// It bounds a deep nest of loops, since each level can take one more sweep. Past it, a variable
+/// that needs no phi has no location in and after a loop that changes it and then restores it.
+pub(crate) const MOST_SWEEPS: Budget = Budget::coarser_answer(16, 0);
 
-/// What a function of any size may spend in addition to [`VISITS_PER_BLOCK`].
-pub(crate) const FREE_VISITS: Budget = Budget::coarser_answer(1 << 16, 0);
+/// The marks that may be added at once to keep locations as they are, for each instruction and mark.
+///
+/// It bounds a nest of joins, thousands deep, in which each level changes a variable of its own.
+/// Past it, the builder loses locations in folded loops, and an edit of an edge loses them all.
+pub(crate) const ADDED_MARKS: Budget = Budget::coarser_answer(256, 1);
 
 // The editor.
 
@@ -91,12 +94,6 @@ pub(crate) const REACHABILITY_STEPS: Budget = Budget::same_answer(1, 0);
 ///
 /// It bounds many rejected edges, which flatten the tree and so lengthen each later search.
 pub(crate) const LONG_SEARCH: Budget = Budget::same_answer(16, 0);
-
-/// The blocks without code that are searched for assignments which a redirected edge bypasses.
-///
-/// It bounds many redirections in front of a long chain of such blocks. Past it, the edge is taken
-/// to bypass nothing, so the debug information may name a value that a variable no longer has.
-pub(crate) const MOST_BYPASSED: Budget = Budget::coarser_answer(64, 1);
 
 /// The instructions, marks and edges that may be looked at to show that a new phi holds a variable.
 ///

@@ -1,10 +1,14 @@
 //! Which value holds each source variable at each instruction, from the function's marks.
 
+use alloc::vec::Vec;
+
 use cranelift_entity::{EntityRef, EntitySet};
 
 use super::holdings::{Holdings, Moment};
+use crate::budgets::ADDED_MARKS;
+use crate::graph::Groups;
 use crate::graph::dominators::DominatorTree;
-use crate::ir::{Dialect, Function, Inst, Mark, Skeleton, SourceVar, Value};
+use crate::ir::{Block, Definition, Dialect, Function, Inst, Mark, Skeleton, SourceVar, Value};
 
 impl<D: Dialect> Function<D> {
     /// Where the [tracked](crate::Builder::track) variables are at each instruction.
@@ -41,8 +45,8 @@ impl<D: Dialect> Function<D> {
 /// The result of [`Function::locations`].
 ///
 /// Each answer is for the moment at which an instruction begins, and its value is available there.
-/// A variable is in no value if it is unwritten, if its value has been deleted, or if paths with
-/// different values have joined and it needed no phi.
+/// A variable is in no value if some path leaves it unwritten, if its value has been deleted, if
+/// paths with different values have joined and it needed no phi, or if an edit has skipped a write.
 pub struct Locations<'f, D: Dialect> {
     function: &'f Function<D>,
     holdings: Holdings,
@@ -86,31 +90,45 @@ impl<D: Dialect> Locations<'_, D> {
 impl Skeleton {
     /// The value that holds each source variable at each instruction.
     pub(crate) fn holdings(&self) -> Holdings {
-        let count = self.source_vars().len();
-        let available = match count {
+        let usable = match self.source_vars().len() {
             0 => EntitySet::new(),
-            _ => available_marks(self),
+            _ => usable_marks(self),
         };
-        Holdings::new(self, count, |moment, assignments| {
+        self.follow_marks(&|mark| self.marked_value(mark).filter(|_| usable.contains(mark)))
+    }
+
+    /// Like [`holdings`](Self::holdings), but with values that are deleted or not available too.
+    pub(crate) fn holdings_as_marked(&self) -> Holdings {
+        self.follow_marks(&|mark| self.named_value(mark))
+    }
+
+    /// How many marks one step may add, to keep locations as they are.
+    pub(crate) fn most_added_marks(&self) -> usize {
+        ADDED_MARKS.get().saturating_mul(self.inst_bound() + self.all_marks().count())
+    }
+
+    fn follow_marks(&self, value_of: &dyn Fn(Mark) -> Option<Value>) -> Holdings {
+        Holdings::new(self, self.source_vars().len(), |moment, assignments| {
             if let Moment::Before(inst) = moment {
-                assignments.extend(self.mark_ids(inst).map(|mark| {
-                    let value = self.marked_value(mark).filter(|_| available.contains(mark));
-                    (self.marked_var(mark).as_u32(), value)
-                }));
+                let marks = self.mark_ids(inst);
+                assignments.extend(marks.map(|it| (self.marked_var(it).as_u32(), value_of(it))));
             }
         })
     }
 }
 
-/// The marks whose values are available where they stand. Edits need not keep that so.
-fn available_marks(function: &Skeleton) -> EntitySet<Mark> {
+/// The marks whose values are sure to be defined, and are available where the marks stand. Edits
+/// need not keep that so.
+fn usable_marks(function: &Skeleton) -> EntitySet<Mark> {
     let dominators = DominatorTree::new(function);
-    let mut available = EntitySet::new();
+    let doubtful = phis_of_undefined(function, &dominators);
+    let mut usable = EntitySet::new();
     let mut defined = EntitySet::<Value>::new();
     for block in dominators.preorder() {
-        defined.extend(function.params(block).iter().copied());
+        let params = function.params(block).iter().copied();
+        defined.extend(params.filter(|&it| !doubtful.contains(it)));
         for inst in function.insts(block) {
-            available.extend(function.mark_ids(inst).filter(|&mark| {
+            usable.extend(function.mark_ids(inst).filter(|&mark| {
                 let value = function.marked_value(mark);
                 let home = value.filter(|&it| defined.contains(it));
                 let home = home.and_then(|it| function.home(it));
@@ -119,5 +137,30 @@ fn available_marks(function: &Skeleton) -> EntitySet<Mark> {
             defined.extend(function.results(inst));
         }
     }
-    available
+    usable
+}
+
+/// The phis into which an undefined value flows. On some runs they hold whatever a register did.
+fn phis_of_undefined(function: &Skeleton, dominators: &DominatorTree<Block>) -> EntitySet<Value> {
+    let (mut pending, mut flows) = (Vec::new(), Vec::new());
+    for &edge in dominators.preorder().flat_map(|block| function.outgoing(block)) {
+        for (&arg, &phi) in function.args(edge).iter().zip(function.params(function.target(edge))) {
+            match function.definition(arg) {
+                Some(Definition::Undefined) => pending.push(phi),
+                Some(Definition::Param(..)) => flows.push((arg.index, phi)),
+                _ => {}
+            }
+        }
+    }
+    let mut reached = EntitySet::new();
+    if !pending.is_empty() {
+        let onward = Groups::new(function.value_bound(), &flows);
+        while let Some(phi) = pending.pop() {
+            if !reached.contains(phi) {
+                reached.insert(phi);
+                pending.extend(&onward[phi.index()]);
+            }
+        }
+    }
+    reached
 }

@@ -4,13 +4,15 @@
 //! Between edits, even in a transaction, every block ends in its only terminator, and every edge
 //! enters a placed block with one argument for each parameter.
 
-use alloc::vec::Vec;
+use alloc::{boxed::Box, vec::Vec};
 use core::iter::successors;
 
 use smallvec::SmallVec;
 
 use super::Editor;
+use super::baseline::{Baseline, Point};
 use super::check::Check;
+use crate::analysis::holdings::Held;
 use crate::ir::{
     Anchor, Block, Definition, Dialect, Edge, Function, Inst, Label, Mark, MarkList, Merge, Span,
     StoredKind, Use, Value,
@@ -57,6 +59,8 @@ pub(super) enum Change<D: Dialect> {
     SetSpan(Inst, Option<Span>),
     AnchorMarks(Anchor, MarkList),
     SetMarked(Mark, Option<Value>),
+    SetBaseline(Option<Box<Baseline>>),
+    SetHeld(Point, Option<Held>),
 }
 
 impl<D: Dialect> Editor<'_, D> {
@@ -131,6 +135,13 @@ impl<D: Dialect> Editor<'_, D> {
                 Change::AnchorMarks(anchor, self.function.skeleton.anchor_marks(anchor, list))
             }
             Change::SetMarked(mark, value) => self.apply_marked(mark, value),
+            Change::SetBaseline(baseline) => {
+                Change::SetBaseline(core::mem::replace(&mut self.baseline, baseline))
+            }
+            Change::SetHeld(point, held) => {
+                let baseline = self.baseline.as_mut().expect("it was recorded earlier");
+                Change::SetHeld(point, baseline.replace(point, held))
+            }
         }
     }
 

@@ -5,6 +5,7 @@ use alloc::{string::String, vec::Vec};
 use hashbrown::{HashMap, HashSet};
 
 use super::Editor;
+use super::baseline::Point;
 use super::change::Change;
 use super::edges::NewEdge;
 use super::merges::declared;
@@ -88,6 +89,7 @@ impl<D: Dialect> Editor<'_, D> {
     pub fn clone_blocks(&mut self, blocks: impl AsRef<[Block]>) -> Result<Copies, Error> {
         self.edit(|editor| {
             let blocks = editor.own_distinct(blocks.as_ref())?;
+            editor.record_baseline();
             editor.prepare_normal_targets(&blocks);
             // Every copy must exist before any is filled in, since uses and edges can point ahead.
             let mut copies = Copies::default();
@@ -97,7 +99,11 @@ impl<D: Dialect> Editor<'_, D> {
             for &(inst, copy) in &copies.insts {
                 editor.place_copy(inst, copy, &copies);
             }
+            for &(inst, copy) in &copies.insts {
+                editor.copy_baseline(editor.inst_block(inst), Point::At(inst), Point::At(copy));
+            }
             for block in blocks {
+                editor.copy_baseline(block, Point::Top(block), Point::Top(copies.block(block)));
                 editor.copy_merge(block, &copies);
             }
             Ok(copies)

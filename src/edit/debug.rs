@@ -2,16 +2,17 @@
 //!
 //! Marks stay where they are in their block when instructions move or go, and follow a value's
 //! uses to its replacement. Like all changes, these are logged, so they are undone with their edit.
+//! Changes of edges need more, which is in [`baseline`](super::baseline).
 
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
+use super::baseline::Point;
 use super::change::Change;
 use super::{At, Editor};
-use crate::budgets::MOST_BYPASSED;
 use crate::ir::error::Error;
-use crate::ir::{Anchor, Block, Dialect, Inst, Mark, MarkList, SourceVar, Span, Value};
+use crate::ir::{Anchor, Block, Definition, Dialect, Inst, Mark, MarkList, SourceVar, Span, Value};
 
 /// The marks that name each value, among some that no longer do.
 pub(super) type MarksByValue = HashMap<Value, Vec<Mark>>;
@@ -39,6 +40,9 @@ impl<D: Dialect> Editor<'_, D> {
     /// Moves marks as `change`, which is about to be made, requires.
     #[inline(never)]
     pub(super) fn keep_marks_in_place(&mut self, change: &Change<D>) {
+        if self.baseline.is_some() {
+            self.extend_baseline(change);
+        }
         let (from, to) = match *change {
             Change::UnplaceInst(inst) => {
                 let end = Anchor::End(self.inst_block(inst));
@@ -59,9 +63,36 @@ impl<D: Dialect> Editor<'_, D> {
     /// replace the value that they name.
     #[inline]
     pub(super) fn put_behind_marks(&mut self, at: At, new: Inst, next: Inst) {
-        if self.has_debug_info() && matches!(at, At::Before(_) | At::End(_)) {
-            self.pass_marks(Anchor::Inst(next), Anchor::Inst(new));
+        if !self.has_debug_info() {
+            return;
+        } else if !matches!(at, At::Before(_) | At::End(_)) {
+            return self.keep_top_marked(new, next);
         }
+        self.pass_marks(Anchor::Inst(next), Anchor::Inst(new));
+        let block = self.inst_block(next);
+        self.copy_baseline(block, Point::At(next), Point::At(new));
+        if self.previous_inst(next).is_none() {
+            self.copy_baseline(block, Point::At(next), Point::Top(block));
+        }
+    }
+
+    /// If `new` has become the first of its block, marks there the variables that `next` has marks for.
+    ///
+    /// Those marks may be all that overrules what an [edited edge](super::baseline) brings. A write
+    /// has not happened yet at `new`, so only the mark of a phi keeps its value.
+    pub(super) fn keep_top_marked(&mut self, new: Inst, next: Inst) {
+        let block = self.inst_block(new);
+        if !self.has_debug_info() || block == self.entry() || self.previous_inst(new).is_some() {
+            return;
+        }
+        let is_phi = |&value: &Value| match self.definition(value) {
+            Some(Definition::Param(home, _)) => home == block,
+            _ => false,
+        };
+        let mut seen = HashSet::new();
+        let firsts = self.marks(next).filter(|it| seen.insert(it.0));
+        let marks = Vec::from_iter(firsts.map(|(var, value)| (var, value.filter(is_phi))));
+        self.add_marks(Anchor::Inst(new), marks);
     }
 
     /// Makes the marks that name `old` name `new`.
@@ -84,39 +115,6 @@ impl<D: Dialect> Editor<'_, D> {
         }
         if !list.is_empty() {
             self.prepend_marks(anchor, list);
-        }
-    }
-
-    /// Updates the marks for an edge that is redirected from `old` to `new`.
-    ///
-    /// A block can look empty and still assign variables, since `x = y` needs no instruction. If the
-    /// new edge bypasses such blocks, their variables are in no known value where it arrives.
-    pub(super) fn forget_bypassed(&mut self, old: Block, new: Block) {
-        if !self.has_debug_info() || old == new {
-            return;
-        }
-        let mut blocks = vec![old];
-        let mut next = 0;
-        let mut assigned = Vec::new();
-        while let Some(&block) = blocks.get(next) {
-            next += 1;
-            let first = self.insts(block).next();
-            let Some(end) = first.filter(|&it| block != new && self.is_terminator(it)) else {
-                continue;
-            };
-            assigned.extend(self.marks(end).map(|(var, _)| (var, None)));
-            for target in self.successors(block).take(MOST_BYPASSED.get()) {
-                if !blocks.contains(&target)
-                    && (blocks.len() < MOST_BYPASSED.get() || target == new)
-                {
-                    blocks.push(target);
-                }
-            }
-        }
-        if blocks.contains(&new) {
-            assigned.sort_unstable();
-            assigned.dedup();
-            self.add_marks(self.top_of(new), assigned);
         }
     }
 

@@ -44,7 +44,9 @@ impl<D: Dialect> Editor<'_, D> {
             let NewEdge { target, args, .. } = editor.new_edge(label, target.into())?;
             let label = label.map(|ty| editor.intern(ty));
             let edge = editor.function.skeleton.make_edge(label, target, &args);
+            editor.record_baseline();
             editor.change(Change::AttachEdge(inst, editor.edges_of(inst).len(), edge));
+            editor.compare_with_baseline(edge);
             Ok(edge)
         })
     }
@@ -68,7 +70,7 @@ impl<D: Dialect> Editor<'_, D> {
     ) -> Result<(), Error> {
         self.edit(|editor| {
             let new = editor.new_edge(editor.label(editor.own(edge)?), target.into())?;
-            editor.forget_bypassed(editor.target(edge), new.target);
+            editor.record_baseline();
             editor.set_target(edge, new.target, new.args);
             Ok(())
         })
@@ -143,6 +145,7 @@ impl<D: Dialect> Editor<'_, D> {
             let inst = editor.edge_inst(edge);
             let block = editor.source(edge);
             let last = editor.edges_of(inst).len() - 1;
+            editor.record_baseline();
             let new_kind = match editor.kind(inst) {
                 Kind::Branch => Some(StoredKind::Jump),
                 Kind::Jump | Kind::Switch if last == 0 => Some(StoredKind::Unreachable),
@@ -196,6 +199,7 @@ impl<D: Dialect> Editor<'_, D> {
     fn set_target(&mut self, edge: Edge, target: Block, args: Vec<Value>) {
         self.change(Change::MoveIncoming(edge, None));
         self.change(Change::SetTarget(edge, target, args));
+        self.compare_with_baseline(edge);
     }
 
     /// Searches from both ends, which costs no more than closing the gap will.

@@ -144,6 +144,7 @@ impl<D: Dialect> Editor<'_, D> {
             if before != inst {
                 editor.change(Change::UnplaceInst(inst));
                 editor.place_before(inst, before);
+                editor.keep_top_marked(inst, before);
             }
             Ok(())
         })

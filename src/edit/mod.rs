@@ -3,6 +3,7 @@
 //! An edit is a few primitive changes, each of which logs its inverse and notes what it may have
 //! broken. Only those notes are checked, and a failure replays the log.
 
+mod baseline;
 mod blocks;
 mod change;
 mod check;
@@ -22,6 +23,7 @@ mod tree;
 mod use_lists;
 mod values;
 
+use alloc::boxed::Box;
 use core::ops::Deref;
 
 use cranelift_entity::SecondaryMap;
@@ -66,6 +68,7 @@ pub struct Editor<'f, D: Dialect> {
     /// The headers that name each block as their merge or continue target.
     declared_by: Option<merges::Declarers>,
     marks: Option<debug::MarksByValue>,
+    baseline: Option<Box<baseline::Baseline>>,
 }
 
 impl<'f, D: Dialect> Editor<'f, D> {
@@ -92,6 +95,7 @@ impl<'f, D: Dialect> Editor<'f, D> {
             cases: None,
             declared_by: None,
             marks: None,
+            baseline: None,
         })
     }
 

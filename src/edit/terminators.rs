@@ -102,16 +102,13 @@ impl<D: Dialect> Editor<'_, D> {
                 // blocks behind it for unreachable.
                 editor.prepare_for_edges();
             }
-            if editor.has_debug_info()
-                && let [jump] = &edges[..]
-            {
-                for old in editor.successors(block).collect::<Vec<_>>() {
-                    editor.forget_bypassed(old, jump.target);
-                }
-            }
+            editor.record_baseline();
             let provenance = editor.remove_terminator(block);
             let inst = editor.make_inst(kind, &operands, &[], provenance);
             editor.terminate(block, inst, &edges);
+            for position in 0..edges.len() {
+                editor.compare_with_baseline(editor.edges_of(inst)[position]);
+            }
             editor.drop_void_merge(block);
             Ok(())
         })

@@ -220,6 +220,30 @@ fn gdb_sees_copies_and_every_type() {
 }
 
 #[test]
+#[ignore = "needs clang-19 and gdb"]
+fn gdb_shows_no_value_for_what_may_be_unset() {
+    let text = "@main(known: bool) {
+        other: int = undef;
+        br known .count .report;
+      .count:
+        total: int = const 31; other: int = const 5;
+        print total;
+      .report:
+        print known;
+        br known .show .end;
+      .show:
+        print total other;
+      .end:
+      }";
+    let both = ["print total", "print other"];
+    let start = ["break a.bril:6", "break a.bril:8", "run false"];
+    let commands = [&start[..], &both, &["run true"], &both].concat();
+    let session = Compiled::from_text("a.bril", text).under_gdb(&commands);
+    let unset = ["$1 = <optimized out>\n", "$2 = <optimized out>\n"];
+    assert_in_order(&session, &[unset, ["$3 = 31\n", "$4 = 5\n"]].concat());
+}
+
+#[test]
 fn variables_become_phis() {
     let module = BINARY.invoke_on_text(&["llvm"], SUM, &[]).stdout;
     let program = &module[..module.find("define i32 @main").unwrap()];

@@ -13,6 +13,7 @@ pub const FORBIDDEN: i64 = 11;
 pub(super) fn lower(
     program: &[Stmt],
     seed: u64,
+    tracks_all: bool,
     configure: impl FnOnce(&mut Builder<Sets>),
 ) -> Result<Module<Sets>, Error> {
     let mut rng = Rng::new(seed);
@@ -31,7 +32,7 @@ pub(super) fn lower(
             _ if dialect.is_precise && !rng.one_in(3) => b.untyped_var(&name),
             _ => b.var(&name, INT),
         };
-        if rng.one_in(4) {
+        if rng.one_in(4) || tracks_all {
             b.track(var);
         }
         b.write(var, initial);

@@ -37,7 +37,12 @@ impl Sample {
         &self,
         configure: impl FnOnce(&mut Builder<Sets>),
     ) -> Result<Module<Sets>, Error> {
-        lower(&self.program, !self.seed, configure)
+        lower(&self.program, !self.seed, false, configure)
+    }
+
+    /// Like [`Self::lower`], with a span, and with every variable tracked that is not shared.
+    pub fn lower_tracked(&self) -> Result<Module<Sets>, Error> {
+        lower(&self.program, !self.seed, true, |b| b.set_span(0..1))
     }
 
     /// Verifies and runs `module`. A failure names the `stage`.

@@ -2,19 +2,15 @@
 
 use sealant::basic::{Basic, Op, Type};
 use sealant::edit::{At, Editor};
-use sealant::{Builder, ErrorKind, Function, Module, text, transform};
+use sealant::emit::Slots;
+use sealant::internals::Budgets;
+use sealant::{Builder, ErrorKind, Function, Kind, Module, Unwritten, text, transform};
 
-use crate::{insts, parse};
+use crate::{held_at, insts, parse};
 
-/// The located variables at each instruction, as in `x=%1 y=%n.0`.
+/// The located variables at each instruction.
 fn held(function: &Function<Basic>) -> Vec<String> {
-    let locations = function.locations();
-    let show = |(var, value)| {
-        let name = function.declaration(var).name;
-        format!("{name}={}", function.show_value(value))
-    };
-    let line = |inst| Vec::from_iter(locations.at(inst).map(show)).join(" ");
-    insts(function).into_iter().map(line).collect()
+    insts(function).into_iter().map(|inst| held_at(function, inst)).collect()
 }
 
 const STRAIGHT: &str = r#"function @f(%n.0: int) -> int {
@@ -94,6 +90,7 @@ fn an_insertion_stands_on_the_side_of_a_write_that_it_names() {
 
 #[test]
 fn repair_minds_no_unreachable_way_into_its_phi() {
+    Budgets::Usual.set();
     let mut function = parse(
         "function @f(%n.0: int, %flag.1: bool) -> int {
             #variable x.0: int
@@ -241,4 +238,66 @@ fn tracking_must_come_before_the_first_write() {
     let error = b.error().unwrap();
     assert_eq!(error.kind(), ErrorKind::Misuse);
     assert_eq!(error.message(), "`late` has a value already");
+}
+
+#[test]
+fn a_variable_that_may_be_unwritten_is_nowhere() {
+    // if flag { x = n; print(x) }; if flag { x = n + n }; print(x)
+    let mut b = Builder::new(Basic, "f");
+    let (n, flag, x) =
+        (b.param("n", Type::Int), b.param("flag", Type::Bool), b.var("x", Type::Int));
+    b.set_unwritten(x, Unwritten::Undefined);
+    b.track(x);
+    let first = b.begin_if(flag);
+    b.write(x, n);
+    b.emit(Op::Print, [n]);
+    b.end_if(first);
+    let (second, sum) = (b.begin_if(flag), b.op(Op::Add, [n, n]));
+    b.write(x, sum);
+    b.end_if(second);
+    let phi = b.read(x);
+    b.emit(Op::Print, [phi]);
+    b.ret([]);
+    let function = b.finish().unwrap();
+
+    assert_eq!(function.phi_count(), 2);
+    let [written, doubtful] = prints(&function)[..] else { unreachable!() };
+    assert_eq!([written, doubtful].map(|it| held_at(&function, it)), ["x=%n.0", ""]);
+    assert_eq!(Slots::new(&function).unwrap().variables().at(doubtful).count(), 0);
+}
+
+fn prints(function: &Function<Basic>) -> Vec<sealant::Inst> {
+    let insts = insts(function).into_iter();
+    insts.filter(|&it| matches!(function.kind(it), Kind::Op(Op::Print))).collect()
+}
+
+#[test]
+fn a_back_edge_that_is_never_taken_hides_nothing() {
+    // x = n; do { do { print(x); x = x + x } while (false); print(x) } while (false)
+    let mut b = Builder::new(Basic, "f");
+    b.set_folding(true);
+    let (n, x) = (b.param("n", Type::Int), b.var("x", Type::Int));
+    let tracked = b.track(x);
+    b.write(x, n);
+    for the_loop in [b.begin_loop(), b.begin_loop()].into_iter().rev() {
+        let old = b.read(x);
+        b.emit(Op::Print, [old]);
+        let (sum, never) = (b.op(Op::Add, [old, old]), b.op(Op::Bool(false), []));
+        b.write(x, sum);
+        b.end_do_while(the_loop, never);
+    }
+    b.ret([]);
+    let built = b.finish().unwrap();
+    let mut simplified = built.clone();
+    transform::simplify(&mut b, &mut simplified).unwrap();
+
+    for function in [parse(&built.to_string()), simplified, built] {
+        assert_eq!((function.loops().headers().count(), prints(&function).len()), (2, 2));
+        for print in prints(&function) {
+            assert_eq!(
+                function.locations().value(tracked, print),
+                Some(function.operands(print)[0])
+            );
+        }
+    }
 }

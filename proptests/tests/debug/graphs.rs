@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use proptest::prelude::*;
 use sealant::basic::{Basic, Type};
 use sealant::edit::{At, Editor};
+use sealant::internals::Budgets;
 use sealant::{Builder, Error, Function, Kind, passes, transform};
 use sealant_proptests::{Program, Rng, Statement, config, programs};
 
@@ -131,7 +132,22 @@ proptest! {
     #![proptest_config(config(64))]
 
     #[test]
+    fn summaries_of_loops_find_nothing_that_sweeps_do_not(program in programs(14), seed: u64) {
+        let function = lower(&program, seed, true);
+        let [exact, summarized] = [Budgets::Usual, Budgets::Coarse].map(|budgets| {
+            budgets.set();
+            function.locations()
+        });
+        for inst in insts(&function) {
+            for (var, value) in summarized.at(inst) {
+                prop_assert_eq!(exact.value(var, inst), Some(value), "{}", function);
+            }
+        }
+    }
+
+    #[test]
     fn building_locates_what_is_still_to_be_read(program in programs(14), seed: u64) {
+        Budgets::Usual.set();
         let program = with_landmarks(program);
         let function = lower(&program, seed, true);
         assert_holds(&program, &function);
@@ -163,6 +179,7 @@ proptest! {
 
     #[test]
     fn repair_loses_no_needed_variable(program in programs(12), seed: u64) {
+        Budgets::Usual.set();
         let mut function = lower(&program, seed, true);
         duplicate(&mut Editor::new(&mut function).unwrap(), &mut Rng::new(seed)).unwrap();
         assert_all_needed_are_located(&program, &function);

@@ -1,7 +1,10 @@
 //! Many variables, blocks and loops, which a table of each variable in each block would not survive.
 
 use sealant::basic::{Basic, Op, Type};
+use sealant::control::Condition;
 use sealant::edit::Editor;
+use sealant::emit::Slots;
+use sealant::internals::Budgets;
 use sealant::{Builder, Function, SourceVar, Value, Var, passes};
 use sealant_proptests::on_small_stack;
 
@@ -42,8 +45,8 @@ fn a_loop_of_many_branches_changes_every_other_variable() {
     });
 }
 
-/// Each of `depth` loops changes a variable of its own. Returns what is known of them and one more.
-fn after_nest(depth: usize) -> (Vec<(SourceVar, Value)>, (SourceVar, Value)) {
+/// Each of `depth` loops changes a variable of its own. Returns the function, and one more variable.
+fn nest(depth: usize) -> (Function<Basic>, (SourceVar, Value)) {
     let (mut b, vars, [n, flag]) = start(depth + 1);
     let mut loops = Vec::new();
     for _ in 0..depth {
@@ -56,15 +59,73 @@ fn after_nest(depth: usize) -> (Vec<(SourceVar, Value)>, (SourceVar, Value)) {
         b.end_loop(the_loop);
     }
     b.ret([]);
-    (held_at_end(&b.finish().unwrap()), (vars[depth].1, n))
+    (b.finish().unwrap(), (vars[depth].1, n))
 }
 
 #[test]
-fn a_deep_nest_is_exact_and_a_deeper_one_still_true() {
-    let (held, unchanged) = after_nest(100);
-    assert_eq!(held, [unchanged]);
-    let (held, unchanged) = after_nest(1000);
-    assert!(held.iter().all(|&it| it == unchanged));
+fn a_nest_of_any_depth_keeps_what_it_does_not_change() {
+    for depth in [5, 100, 3000] {
+        let (function, unchanged) = nest(depth);
+        assert_eq!(held_at_end(&function), [unchanged]);
+    }
+}
+
+#[test]
+fn an_edit_that_needs_too_many_marks_gives_up_the_locations() {
+    Budgets::Coarse.set();
+    let (mut b, vars, [_, flag]) = start(100);
+    let mut tests = Vec::new();
+    for &(var, _) in &vars[1..] {
+        tests.push(b.begin_if(flag));
+        let zero = b.op(Op::Int(0), []);
+        b.write(var, zero);
+    }
+    tests.into_iter().rev().for_each(|it| b.end_if(it));
+    b.ret([]);
+    let mut function = b.finish().unwrap();
+    assert_eq!(held_at_end(&function).len(), 1);
+
+    let (size, entry) = (function.to_string().len(), function.entry());
+    let next = function.successors(entry).next().unwrap();
+    Editor::new(&mut function).unwrap().set_jump(entry, next).unwrap();
+    assert_eq!(held_at_end(&function), []);
+    assert!(function.to_string().len() < 2 * size);
+}
+
+#[test]
+fn a_long_row_of_loops_loses_nothing() {
+    let (mut b, vars, [n, flag]) = start(3001);
+    for &(var, _) in &vars[1..] {
+        let the_loop = b.begin_loop();
+        b.break_unless(!Condition::from(flag), &the_loop);
+        let sum = b.op(Op::Add, [n, n]);
+        b.write(var, sum);
+        b.end_loop(the_loop);
+    }
+    b.ret([n]);
+    let function = b.finish().unwrap();
+    assert_eq!(held_at_end(&function), [(vars[0].1, n)]);
+    let end = function.terminator(function.blocks().last().unwrap()).unwrap();
+    assert!(Slots::new(&function).unwrap().variables().slot(vars[0].1, end).is_some());
+}
+
+#[test]
+fn an_interpreter_with_many_cases_loses_nothing() {
+    let (mut b, vars, [n, _]) = start(3001);
+    let (header, exit) = (b.block("header"), b.block("exit"));
+    let cases = Vec::from_iter((0..3000).map(|key| (key, b.block("case"))));
+    b.jump(header);
+    b.switch_to(header);
+    b.switch(n, exit, cases.iter().copied());
+    for (&(_, case), &(var, _)) in cases.iter().zip(&vars[1..]) {
+        b.switch_to(case);
+        let sum = b.op(Op::Add, [n, n]);
+        b.write(var, sum);
+        b.jump(header);
+    }
+    b.switch_to(exit);
+    b.ret([]);
+    assert_eq!(held_at_end(&b.finish().unwrap()), [(vars[0].1, n)]);
 }
 
 #[test]

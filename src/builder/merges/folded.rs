@@ -6,10 +6,13 @@ use alloc::vec::Vec;
 use core::cell::LazyCell;
 use core::iter::once;
 
+use cranelift_entity::EntityRef;
+use hashbrown::HashSet;
+
 use crate::builder::Body;
 use crate::builder::folding::{Constant, FoldedBranches, FoldedJump};
 use crate::graph::dominators::DominatorTree;
-use crate::ir::{Block, Label, Skeleton, StoredKind, Target};
+use crate::ir::{Block, Inst, Label, Skeleton, SourceVar, StoredKind, Target, Value};
 
 impl Body<'_> {
     pub(in crate::builder) fn restore_folded_constructs(&mut self) {
@@ -36,6 +39,10 @@ impl FoldedBranches {
         let mut back_edges: Vec<_> = self.left_out.iter().filter(is_back_edge).collect();
         drop(dominators);
         back_edges.dedup_by_key(|it| it.0);
+        if function.has_debug_info() && !back_edges.is_empty() {
+            let ends = back_edges.iter().map(|&&(jump, header)| (self.jumps[jump].inst, header));
+            keep_locations(function, ends);
+        }
         for &(jump, header) in back_edges {
             let args = function.undefined_args(header);
             self.jumps[jump].restore(function, Some(header.with(&args)));
@@ -87,6 +94,23 @@ impl FoldedJump {
         if let Some(Target { block, args }) = untaken {
             let edge = function.make_edge(label, block, args);
             function.attach_edge(self.inst, position, edge);
+        }
+    }
+}
+
+/// Marks at each header the variables that are elsewhere at the jump that is about to lead back there.
+///
+/// Nothing in a finished function says that the edge is never taken, so it would hide their locations.
+fn keep_locations(function: &mut Skeleton, back_edges: impl Iterator<Item = (Inst, Block)>) {
+    let (holdings, mut allowed) = (function.holdings(), function.most_added_marks());
+    for (jump, header) in back_edges {
+        let first = function.insts(header).next().expect("the header has ended");
+        let marked: HashSet<usize> = function.marks(first).map(|it| it.0.index()).collect();
+        for (var, value) in holdings.changes(Some(jump), first).take(allowed) {
+            allowed -= 1;
+            if value.is_some() && !marked.contains(&var) {
+                function.prepend_mark(first, SourceVar::new(var), value.map(Value::new));
+            }
         }
     }
 }

@@ -19,7 +19,7 @@ use cranelift_entity::EntityRef;
 use super::Merges;
 use crate::builder::Body;
 use crate::draft::Draft;
-use crate::ir::{Anchor, Block, MarkList, Skeleton};
+use crate::ir::{Block, Skeleton};
 
 impl Body<'_> {
     /// Notes that `latch` only jumps back to `header`, just after a conditional break.
@@ -66,13 +66,10 @@ fn restate_marks(function: &mut Skeleton, latches: &[Block]) {
         let first = function.insts(header).next().expect("the header has ended");
         for (var, _) in function.marks(jump) {
             let holdings = holdings.get_or_insert_with(|| function.holdings());
-            restated.push((Anchor::Inst(first), var, holdings.get(first, var.index())));
+            restated.push((first, var, holdings.get(first, var.index())));
         }
     }
-    for (anchor, var, value) in restated {
-        let mut list = MarkList::default();
-        function.push_mark(&mut list, var, value);
-        let list = function.join_marks(list, function.mark_list(anchor));
-        function.anchor_marks(anchor, list);
+    for (first, var, value) in restated {
+        function.prepend_mark(first, var, value);
     }
 }

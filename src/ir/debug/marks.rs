@@ -132,6 +132,14 @@ impl Skeleton {
         mark
     }
 
+    /// Puts a new mark ahead of those in front of `inst`.
+    pub(crate) fn prepend_mark(&mut self, inst: Inst, var: SourceVar, value: Option<Value>) {
+        let mut list = MarkList::default();
+        self.push_mark(&mut list, var, value);
+        let list = self.join_marks(list, self.mark_list(Anchor::Inst(inst)));
+        self.anchor_marks(Anchor::Inst(inst), list);
+    }
+
     /// One list after another. Anchoring `front` by itself again undoes this.
     pub(crate) fn join_marks(&mut self, front: MarkList, back: MarkList) -> MarkList {
         let (Some((first, seam)), Some((next, last))) = (front.0, back.0) else {

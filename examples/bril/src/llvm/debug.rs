@@ -1,13 +1,13 @@
 //! The metadata from which LLVM makes DWARF.
 
-use std::{env, fmt};
+use std::{collections::HashSet, env, fmt};
 
 use anyhow::Context;
 use sealant::entity::EntityRef;
-use sealant::{Declaration, Function, SourceVar};
+use sealant::{Declaration, Function, Inst, Kind, SourceVar, Use, Value};
 
 use super::quoted;
-use crate::{Bril, Type};
+use crate::{Bril, Op, Opcode::Undef, Type};
 
 /// Numbered nodes. The file is `!0`, and the compile unit is `!1`.
 pub(super) struct DebugInfo {
@@ -72,6 +72,24 @@ impl DebugInfo {
         self.nodes.push(node);
         Node(self.nodes.len() - 1)
     }
+}
+
+/// The results of Bril's `undef`, and the phis that they flow into. LLVM gets zeros for them, which
+/// a debugger must not show.
+pub(super) fn undefined_values(function: &Function<Bril>) -> HashSet<Value> {
+    let insts = function.blocks().flat_map(|block| function.insts(block));
+    let is_undef = |&inst: &Inst| matches!(function.kind(inst), Kind::Op(Op::Typed(Undef, _)));
+    let mut pending = Vec::from_iter(insts.filter(is_undef).flat_map(|it| function.results(it)));
+    let (uses, mut undefined) = (function.uses(), HashSet::new());
+    while let Some(value) = pending.pop() {
+        if undefined.insert(value) {
+            pending.extend(uses.of(value).iter().filter_map(|&place| match place {
+                Use::Argument(edge, at) => Some(function.params(function.target(edge))[at]),
+                Use::Operand(..) => None,
+            }));
+        }
+    }
+    undefined
 }
 
 fn ty(of: Type) -> String {

@@ -2,7 +2,7 @@
 //!
 //! No op adds a block, so a phi's predecessors are just those that [`PhiNodes`] names.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::{self, Write};
 
 use sealant::analysis::Locations;
@@ -22,6 +22,7 @@ pub(super) fn write(unit: &mut Unit, function: &Function<Bril>) -> anyhow::Resul
         scope,
         variables,
         locations: function.locations(),
+        undefined: debug::undefined_values(function),
         unit,
         function,
         phis: PhiNodes::new(function)?,
@@ -65,6 +66,7 @@ pub(super) struct Writer<'a, 's> {
     /// For each source variable.
     variables: Vec<debug::Node>,
     locations: Locations<'a, Bril>,
+    undefined: HashSet<Value>,
 }
 
 impl Writer<'_, '_> {
@@ -113,7 +115,7 @@ impl Writer<'_, '_> {
         let changes = before.iter().flat_map(|&it| self.locations.changes(it, inst));
         for (var, value) in BTreeMap::from_iter(changes) {
             let (node, mut copy) = (self.variables[var.index()], "poison".into());
-            if let Some(value) = value {
+            if let Some(value) = value.filter(|it| !self.undefined.contains(it)) {
                 copy = format!("%{var}");
                 let value = self.list(&[value]);
                 writeln!(self.unit.code, "  store {value}, ptr {copy}")?;
