@@ -14,7 +14,8 @@ use crate::{Block, Dialect, Edge, Error, Function, Inst, Merge, Value, passes};
 
 /// The changes that remove a function's idle constructs.
 pub(super) struct Idle {
-    /// The headers of the outermost dead constructs, with their merges.
+    /// The headers of the outermost dead constructs, and the latches of the loops among them, each
+    /// with the merge to which it will jump.
     dead: Vec<(Block, Block)>,
     /// The instructions inside those, apart from terminators.
     dead_insts: Vec<Inst>,
@@ -41,7 +42,9 @@ impl Idle {
                 idle.dead_insts.extend(function.insts(block).rev().skip(1));
             } else if let Some(merge) = function.merge(block) {
                 if !needs.construct(block) {
-                    idle.dead.push((block, merge.block));
+                    // The latch goes first, so that the header's jump is seen to skip the whole body.
+                    let latch = outline.latches[block].filter(|&it| it != block);
+                    idle.dead.extend(latch.into_iter().chain([block]).map(|it| (it, merge.block)));
                 } else if let Some(edges) = sure_edges(function, outline, block) {
                     idle.straight.push(block);
                     idle.sure_edges.extend(edges);
@@ -67,11 +70,11 @@ impl Idle {
         for inst in self.dead_insts {
             editor.delete(inst)?;
         }
-        for (header, merge) in self.dead {
+        for (block, merge) in self.dead {
             let types: Vec<_> = editor.params(merge).iter().map(|&it| editor.ty(it)).collect();
             let args: Vec<Value> = types.into_iter().map(|ty| editor.undefined(ty)).collect();
-            editor.set_merge(header, None)?;
-            editor.set_jump(header, merge.with(&args))?;
+            editor.set_merge(block, None)?;
+            editor.set_jump(block, merge.with(&args))?;
         }
         for header in self.straight {
             editor.set_merge(header, None)?;

@@ -18,6 +18,8 @@ impl Module<'_> {
             lowered.add(function?)?;
         }
         let mut b = Builder::new(self.dialect(), "");
+        // The encoder finds the structure anew, so the copies need not keep to declared merges.
+        b.set_merges(false);
         transform::inline(&mut b, &mut lowered, BUDGET, |it| it.callee_size <= SMALL)?;
         Ok(lowered)
     }

@@ -4,7 +4,7 @@ use sealant::basic::{self, Basic, Machine, Op, Type};
 use sealant::control::Clause;
 use sealant::interpret::{Interpreter, Outcome};
 use sealant::transform::{inline, promote_slots, simplify};
-use sealant::types::Fold;
+use sealant::types::{Fold, Lattice};
 use sealant::{Builder, Dialect, ErrorKind, Function, Kind, Module, Signature};
 
 use crate::module;
@@ -162,15 +162,19 @@ enum Ty {
     Any,
 }
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Unbox;
+enum BoxOp {
+    Unbox,
+    Key(i64),
+}
+use BoxOp::{Key, Unbox};
 
 impl Dialect for Boxes {
-    type Op = Unbox;
+    type Op = BoxOp;
     type Type = Ty;
 
-    fn check(&self, _: &Unbox, operands: &[Ty], results: &mut Vec<Ty>) -> Result<(), String> {
+    fn check(&self, op: &BoxOp, operands: &[Ty], results: &mut Vec<Ty>) -> Result<(), String> {
         results.push(Ty::Int);
-        if operands == [Ty::Any] { Ok(()) } else { Err("not boxed".into()) }
+        if *op != Unbox || operands == [Ty::Any] { Ok(()) } else { Err("not boxed".into()) }
     }
 
     fn assignable(&self, _: Ty, to: Ty) -> bool {
@@ -180,9 +184,61 @@ impl Dialect for Boxes {
     fn exception_type(&self) -> Option<Ty> {
         Some(Ty::Any)
     }
+
+    fn selector(&self, key: i64) -> Option<BoxOp> {
+        Some(Key(key))
+    }
 }
 
 impl Fold for Boxes {}
+
+impl Lattice for Boxes {
+    fn top(&self) -> Ty {
+        Ty::Any
+    }
+
+    fn join(&self, a: Ty, b: Ty) -> Ty {
+        if a == b { a } else { Ty::Any }
+    }
+
+    fn meet(&self, a: Ty, b: Ty) -> Option<Ty> {
+        Some(if a == b { a } else { Ty::Int })
+    }
+
+    fn result_count(&self, _: &BoxOp) -> usize {
+        1
+    }
+}
+
+#[test]
+fn narrower_results_leave_nested_loops_with_and_without_inference() {
+    let mut b = Builder::new(Boxes, "g");
+    b.returns([Ty::Any]);
+    let n = b.param("n", Ty::Int);
+    for the_loop in [b.begin_loop(), b.begin_loop()].into_iter().rev() {
+        let test = b.begin_if(n);
+        b.ret([n]);
+        b.end_if(test);
+        b.break_unless(n, &the_loop);
+        b.end_loop(the_loop);
+    }
+    b.ret([n]);
+    let g = b.finish().unwrap();
+    for infers in [false, true] {
+        b.restart("f");
+        if infers {
+            b.enable_inference();
+        }
+        let n = b.param("n", Ty::Int);
+        let results = b.copy(&g, [n], |_, _| {}).results;
+        if !infers {
+            b.op(Unbox, &results);
+        }
+        b.ret(results);
+        let f = b.finish().unwrap();
+        f.verify().and(f.verify_structured()).unwrap();
+    }
+}
 
 /// Builds `g(n)` and `f(n)`, inlines the one into the other, and copies the result twice more.
 fn assert_inlines(

@@ -222,6 +222,26 @@ fn a_variable_that_a_removed_selection_assigned_has_no_location() {
     assert_eq!(f.locations().value(tracked, f.terminator(f.entry()).unwrap()), None);
 }
 
+/// `x = a; while (a < b) x = b; return;`
+#[test]
+fn a_variable_that_a_removed_loop_assigned_has_no_location() {
+    let mut b = Builder::new(Shader, "f");
+    let [first, second] = ["a", "b"].map(|it| b.param(it, Type::Int));
+    let x = b.var("x", Type::Int);
+    let tracked = b.track(x);
+    b.write(x, first);
+    let the_loop = b.begin_loop();
+    let is_less = b.op(Op::Lt, [first, second]);
+    b.break_unless(is_less, &the_loop);
+    b.write(x, second);
+    b.end_loop(the_loop);
+    b.ret([]);
+    let mut f = b.finish().unwrap();
+    simplify(&mut b, &mut f).unwrap();
+    assert_eq!(f.blocks().count(), 1);
+    assert_eq!(f.locations().value(tracked, f.terminator(f.entry()).unwrap()), None);
+}
+
 #[test]
 fn a_loop_keeps_its_back_edge_behind_an_endless_loop() {
     let mut b = Builder::new(Basic, "");
