@@ -139,6 +139,7 @@ fn kinds() -> impl Iterator<Item = Type> + Clone {
 /// Lowers `code`, whose first registers are arguments that were seen to have these types.
 fn lower(code: &[Bytecode], observed: &[Type]) -> Result<Guarded<Jit>, Error> {
     let mut b = Builder::new(Jit, "repeat");
+    b.set_merges(false);
     b.returns([ANY]);
     let registers = REGISTERS.map(|name| b.untyped_var(name));
     let arguments = &registers[..observed.len()];

@@ -1,9 +1,13 @@
 //! A pass of your own: jump threading, with SSA repair.
 //!
-//! If an edge passes a constant to the phi that its target branches on, the way on is known. The
-//! edge gets a copy of the target that goes straight there.
+//! Suppose that a block branches on one of its phis, and an edge passes a constant to that phi.
+//! Then we know which way the branch goes after that edge. So the edge is led to a copy of the
+//! block, which jumps that way without a test.
+//!
+//! `cargo run --example jump_threading -- [FILE]` prints a module before and after the pass. The
+//! file is in the text form and the ready-made dialect. Without one, it uses the function below.
 
-use sealant::basic::{self, Basic, Datum::Int, Op};
+use sealant::basic::{Basic, Op};
 use sealant::edit::Editor;
 use sealant::{Definition, Edge, Error, Function, Kind, passes, text};
 
@@ -28,17 +32,20 @@ done.4:
 }";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let before = text::parse(Basic, SOURCE)?.functions()[0].clone();
-    let mut after = before.clone();
-    thread_jumps(&mut Editor::new(&mut after)?)?;
-    println!("{before}\n\n{after}");
-    for n in [3, 15, 40] {
-        assert_eq!(basic::run(&after, &[Int(n)])?, basic::run(&before, &[Int(n)])?);
+    let source = match std::env::args_os().nth(1) {
+        Some(path) => std::fs::read_to_string(path)?,
+        None => SOURCE.into(),
+    };
+    let mut module = text::parse(Basic, &source)?;
+    println!("Before:\n{module}");
+    for function in module.functions_mut() {
+        thread_jumps(&mut Editor::new(function)?)?;
     }
+    println!("After:\n{module}");
     Ok(())
 }
 
-pub fn thread_jumps(editor: &mut Editor<Basic>) -> Result<(), Error> {
+fn thread_jumps(editor: &mut Editor<Basic>) -> Result<(), Error> {
     let edges: Vec<Edge> = editor.blocks().flat_map(|it| editor.incoming(it)).collect();
     for edge in edges {
         let Some(condition) = known_condition(editor, edge) else {

@@ -1,17 +1,12 @@
-//! Lowers a small language with loops and branches to SSA, prints it and runs it.
+//! Lowers a small language to SSA, and prints a program, its SSA form and its result. With the
+//! argument `faulty`, it prints the error for a program that reads an unwritten variable.
 //!
-//! Copy this file to begin a front-end of your own. It needs no crate but `sealant`.
-
-use std::collections::HashMap;
-
-use sealant::basic::{self, Basic, Datum, Op, Type};
-use sealant::control::{Breakable, Condition};
-use sealant::{Builder, Error, Function, Value, Var};
+//! Copy this file to begin a front-end of your own. docs/tutorial.md explains it step by step.
 
 enum Expr {
-    Int(i64),
+    Const(i64),
     Name(&'static str),
-    Binary(Op, Box<Expr>, Box<Expr>),
+    Binary(Box<Expr>, Op, Box<Expr>),
 }
 
 enum Cond {
@@ -23,70 +18,88 @@ enum Cond {
 
 enum Stmt {
     Assign(&'static str, Expr),
-    If(Cond, Vec<Stmt>, Vec<Stmt>),
-    While(Cond, Vec<Stmt>),
-    Break,
+    If(Cond, Body, Body),
+    While(Cond, Body),
     Return(Expr),
 }
 
-/// The builder keeps its first error for `finish`, so no method here needs a `Result`.
-struct Lowering {
-    b: Builder<Basic>,
-    vars: HashMap<&'static str, Var>,
-    loops: Vec<Breakable>,
+/// Statements, each with its line in the source.
+type Body = Vec<(u32, Stmt)>;
+
+use sealant::Dialect;
+
+#[derive(Clone)]
+struct Tiny;
+
+#[derive(Clone, Copy, Debug)]
+enum Op {
+    Const(i64),
+    Sub,
+    Less,
 }
 
-fn lower(name: &str, params: &[&'static str], body: &[Stmt]) -> Result<Function<Basic>, Error> {
-    let mut lowering =
-        Lowering { b: Builder::new(Basic, name), vars: HashMap::new(), loops: Vec::new() };
-    for &param in params {
-        let value = lowering.b.param(param, Type::Int);
-        lowering.assign(param, value);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Ty {
+    Int,
+    Bool,
+}
+
+impl Dialect for Tiny {
+    type Op = Op;
+    type Type = Ty;
+
+    fn check(&self, op: &Op, operands: &[Ty], results: &mut Vec<Ty>) -> Result<(), String> {
+        results.push(match (op, operands) {
+            (Op::Const(_), []) | (Op::Sub, [Ty::Int, Ty::Int]) => Ty::Int,
+            (Op::Less, [Ty::Int, Ty::Int]) => Ty::Bool,
+            _ => return Err("no such operation".into()),
+        });
+        Ok(())
     }
-    lowering.stmts(body);
-    lowering.b.finish()
+
+    fn is_condition(&self, ty: Ty) -> bool {
+        ty == Ty::Bool
+    }
+}
+
+use sealant::{Builder, Value, Var};
+use std::collections::HashMap;
+
+struct Lowering {
+    b: Builder<Tiny>,
+    vars: HashMap<&'static str, Var>,
 }
 
 impl Lowering {
-    fn stmts(&mut self, stmts: &[Stmt]) {
-        stmts.iter().for_each(|stmt| self.stmt(stmt));
+    /// A variable is declared where it is first named.
+    fn var(&mut self, name: &'static str) -> Var {
+        let declare = || self.b.var(name, Ty::Int);
+        *self.vars.entry(name).or_insert_with(declare)
     }
 
-    fn stmt(&mut self, stmt: &Stmt) {
-        match stmt {
-            Stmt::Assign(name, expr) => {
-                let value = self.expr(expr);
-                self.assign(name, value);
+    fn assign(&mut self, name: &'static str, value: Value) {
+        let var = self.var(name);
+        self.b.write(var, value);
+    }
+
+    fn expr(&mut self, expr: &Expr) -> Value {
+        match expr {
+            Expr::Const(int) => self.b.op(Op::Const(*int), []),
+            Expr::Name(name) => {
+                let var = self.var(name);
+                self.b.read(var)
             }
-            Stmt::If(condition, then, otherwise) => {
-                let condition = self.condition(condition);
-                let branch = self.b.begin_if(condition);
-                self.stmts(then);
-                self.b.begin_else(&branch);
-                self.stmts(otherwise);
-                self.b.end_if(branch);
-            }
-            Stmt::While(condition, body) => {
-                let the_loop = self.b.begin_loop();
-                let condition = self.condition(condition);
-                self.b.break_unless(condition, &the_loop);
-                self.loops.push(Breakable::from(&the_loop));
-                self.stmts(body);
-                self.loops.pop();
-                self.b.end_loop(the_loop);
-            }
-            Stmt::Break => {
-                let innermost = self.loops.last().expect("`break` is inside a loop");
-                self.b.break_from(*innermost);
-            }
-            Stmt::Return(expr) => {
-                let value = self.expr(expr);
-                self.b.ret([value]);
+            Expr::Binary(left, op, right) => {
+                let operands = [self.expr(left), self.expr(right)];
+                self.b.op(*op, operands)
             }
         }
     }
+}
 
-    /// The operators of a condition become control flow, and make no values.
+use sealant::control::Condition;
+
+impl Lowering {
     fn condition(&mut self, condition: &Cond) -> Condition {
         match condition {
             Cond::Test(expr) => self.expr(expr).into(),
@@ -103,68 +116,132 @@ impl Lowering {
         }
     }
 
-    fn expr(&mut self, expr: &Expr) -> Value {
-        match expr {
-            Expr::Int(int) => self.b.op(Op::Int(*int), []),
-            Expr::Name(name) => {
-                let var = self.var(name);
-                self.b.read(var)
-            }
-            Expr::Binary(op, left, right) => {
-                let operands = [self.expr(left), self.expr(right)];
-                self.b.op(*op, operands)
+    fn if_else(&mut self, condition: &Cond, then: &Body, otherwise: &Body) {
+        let condition = self.condition(condition);
+        let branch = self.b.begin_if(condition);
+        self.body(then);
+        self.b.begin_else(&branch);
+        self.body(otherwise);
+        self.b.end_if(branch);
+    }
+
+    fn while_loop(&mut self, condition: &Cond, body: &Body) {
+        let the_loop = self.b.begin_loop();
+        let condition = self.condition(condition);
+        self.b.break_unless(condition, &the_loop);
+        self.body(body);
+        self.b.end_loop(the_loop);
+    }
+
+    fn body(&mut self, body: &Body) {
+        for (line, stmt) in body {
+            self.b.set_span(*line..line + 1);
+            match stmt {
+                Stmt::Assign(name, expr) => {
+                    let value = self.expr(expr);
+                    self.assign(name, value);
+                }
+                Stmt::If(condition, then, otherwise) => self.if_else(condition, then, otherwise),
+                Stmt::While(condition, body) => self.while_loop(condition, body),
+                Stmt::Return(expr) => {
+                    let value = self.expr(expr);
+                    self.b.ret([value]);
+                }
             }
         }
     }
+}
 
-    fn assign(&mut self, name: &'static str, value: Value) {
-        let var = self.var(name);
-        self.b.write(var, value);
+use sealant::{Error, Function};
+
+fn lower(name: &str, params: &[&'static str], body: &Body) -> Result<Function<Tiny>, Error> {
+    let mut lowering = Lowering { b: Builder::new(Tiny, name), vars: HashMap::new() };
+    lowering.b.set_merges(false);
+    lowering.b.returns([Ty::Int]);
+    for &param in params {
+        let value = lowering.b.param(param, Ty::Int);
+        lowering.assign(param, value);
+    }
+    lowering.body(body);
+    lowering.b.finish()
+}
+
+use sealant::interpret::{Interpreter, Interrupt, Semantics};
+
+struct Machine;
+
+impl Semantics for Machine {
+    type Dialect = Tiny;
+    type Datum = i64;
+
+    fn eval(&mut self, op: &Op, args: &[i64], out: &mut Vec<i64>) -> Result<(), Interrupt<i64>> {
+        out.push(match op {
+            Op::Const(int) => *int,
+            Op::Sub => args[0].wrapping_sub(args[1]),
+            Op::Less => (args[0] < args[1]).into(),
+        });
+        Ok(())
     }
 
-    /// A variable is declared where it is first named.
-    fn var(&mut self, name: &'static str) -> Var {
-        let declare = || self.b.var(name, Type::Int);
-        *self.vars.entry(name).or_insert_with(declare)
+    fn is_true(&self, datum: &i64) -> Option<bool> {
+        Some(*datum != 0)
     }
 }
 
-/// ```text
-/// steps = 0
-/// while n > 0 && !(n == 1) {
-///     if steps == limit || n > 1000000 { break }
-///     if n % 2 == 0 { n = n / 2 } else { n = n * 3 + 1 }
-///     steps = steps + 1
-/// }
-/// return steps
-/// ```
-fn collatz() -> Vec<Stmt> {
-    use {
-        Expr::*,
-        Op::{Add, Div, Eq, Gt, Mul, Rem},
-        Stmt::*,
-    };
-    let op = |left, op, right| Binary(op, Box::new(left), Box::new(right));
-    let test = |left, relation, right| Box::new(Cond::Test(op(left, relation, right)));
-    let is_not_one = Box::new(Cond::Not(test(Name("n"), Eq, Int(1))));
-    let goes_on = Cond::And(test(Name("n"), Gt, Int(0)), is_not_one);
-    let is_too_large = test(Name("n"), Gt, Int(1_000_000));
-    let gives_up = Cond::Or(test(Name("steps"), Eq, Name("limit")), is_too_large);
-    let is_even = *test(op(Name("n"), Rem, Int(2)), Eq, Int(0));
-    let halve = Assign("n", op(Name("n"), Div, Int(2)));
-    let triple = Assign("n", op(op(Name("n"), Mul, Int(3)), Add, Int(1)));
-    let body = vec![
-        If(gives_up, vec![Break], vec![]),
-        If(is_even, vec![halve], vec![triple]),
-        Assign("steps", op(Name("steps"), Add, Int(1))),
-    ];
-    vec![Assign("steps", Int(0)), While(goes_on, body), Return(Name("steps"))]
+const GCD: &str = "\
+1  while 0 < a && 0 < b {
+2      if b < a {
+3          a = a - b
+4      } else { b = b - a }
+5  }
+6  return a";
+
+fn run_gcd() -> Result<(), Error> {
+    use {Expr::*, Stmt::*};
+    let minus = |left, right| Binary(Box::new(Name(left)), Op::Sub, Box::new(Name(right)));
+    let then = vec![(3, Assign("a", minus("a", "b")))];
+    let otherwise = vec![(4, Assign("b", minus("b", "a")))];
+    let step = vec![(2, If(*less(Name("b"), Name("a")), then, otherwise))];
+    let are_positive = Cond::And(less(Const(0), Name("a")), less(Const(0), Name("b")));
+    let body = vec![(1, While(are_positive, step)), (6, Return(Name("a")))];
+
+    let function = lower("gcd", &["a", "b"], &body)?;
+    let outcome = Interpreter::new(Machine).run(&function, &[84, 36])?;
+    println!("// The source\n{GCD}\n");
+    println!("// Its SSA form, where #2..3 marks the code of line 2\n{function}\n");
+    println!("// Its result\ngcd(84, 36): {outcome:?}");
+    Ok(())
+}
+
+fn less(left: Expr, right: Expr) -> Box<Cond> {
+    Box::new(Cond::Test(Expr::Binary(Box::new(left), Op::Less, Box::new(right))))
+}
+
+const FAULTY: &str = "\
+1  if a < 0 || !(a < 10) {
+2      x = a
+3  }
+4  return x";
+
+fn report_fault() {
+    use {Expr::*, Stmt::*};
+    let is_large = Box::new(Cond::Not(less(Name("a"), Const(10))));
+    let is_outside = Cond::Or(less(Name("a"), Const(0)), is_large);
+    let then = vec![(2, Assign("x", Name("a")))];
+    let body = vec![(1, If(is_outside, then, vec![])), (4, Return(Name("x")))];
+
+    let error = lower("faulty", &["a"], &body).unwrap_err();
+    println!("{FAULTY}\n\nerror: {error}\n");
+    for read in error.undefined_reads() {
+        let line = read.span().expect("every statement sets a span").start;
+        println!("line {line}: `{}` may have no value", read.name());
+    }
 }
 
 fn main() -> Result<(), Error> {
-    let function = lower("collatz", &["n", "limit"], &collatz())?;
-    println!("{function}\n");
-    let results = basic::run(&function, &[Datum::Int(27), Datum::Int(1000)])?;
-    println!("collatz(27, 1000) = {}", results[0]);
+    match std::env::args().nth(1).as_deref() {
+        Some("faulty") => report_fault(),
+        _ => run_gcd()?,
+    }
     Ok(())
 }

@@ -39,6 +39,7 @@ impl Dialect for Calculator {
 
 fn lower(function: &Function<Calculator>) -> Result<Function<Basic>, Error> {
     let mut b = Builder::new(Basic, "");
+    b.set_merges(false);
     let source = Source::with_types(function, |Number| Type::Int);
     b.rebuild(source, |b, site| {
         // Calls are kept, and so is all control flow, which the hook never sees.
@@ -74,6 +75,7 @@ fn power(b: &mut Builder<Basic>, base: Value, exponent: Value) -> Value {
 fn main() -> Result<(), Error> {
     // 2 ^ n + n
     let mut b = Builder::new(Calculator, "f");
+    b.set_merges(false);
     let (n, two) = (b.param("n", Number), b.op(Key::Number(2), []));
     let power = b.op(Key::Power, [two, n]);
     let sum = b.op(Key::Plus, [power, n]);

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
+use sealant::Builder;
 use sealant::basic::{Basic, Op, Type};
-use sealant::{Builder, Error};
 
 type Mistake = fn(&mut Builder<Basic>);
 
@@ -23,21 +23,17 @@ const MISTAKES: [(&str, Mistake); 13] = [
     ("A closure uses its outer function's value", use_outer_value),
 ];
 
+/// Makes each mistake in a function of its own.
 fn main() {
-    for (title, error) in errors() {
-        if writeln!(io::stdout(), "// {title}\nerror: {error}\n").is_err() {
+    for (title, make_mistake) in MISTAKES {
+        let mut b = Builder::new(Basic, "f");
+        b.set_merges(false);
+        make_mistake(&mut b);
+        let error = b.finish().expect_err(title);
+        if writeln!(io::stdout(), "// {title} ({:?})\nerror: {error}\n", error.kind()).is_err() {
             break;
         }
     }
-}
-
-/// Makes each mistake in a function of its own.
-pub(crate) fn errors() -> impl Iterator<Item = (&'static str, Error)> {
-    MISTAKES.into_iter().map(|(title, make_mistake)| {
-        let mut b = Builder::new(Basic, "f");
-        make_mistake(&mut b);
-        (title, b.finish().expect_err(title))
-    })
 }
 
 /// Builds `if flag { arm }`, and goes on after it.
@@ -63,7 +59,7 @@ fn write_after_join(b: &mut Builder<Basic>) {
     b.write(x, one);
 }
 
-pub(crate) fn bypass_definition(b: &mut Builder<Basic>) {
+fn bypass_definition(b: &mut Builder<Basic>) {
     let flag = b.param("flag", Type::Bool);
     let [fast, slow, done] = ["fast", "slow", "done"].map(|name| b.block(name));
     b.branch(flag, fast, slow);

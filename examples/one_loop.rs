@@ -5,6 +5,7 @@ use sealant::basic::{Basic, Op, Type};
 
 fn main() -> Result<(), sealant::Error> {
     let mut b = Builder::new(Basic, "double");
+    b.set_merges(false); // Only structured targets, such as shader formats, need merges.
     let (x, limit) = (b.var("x", Type::Int), b.var("limit", Type::Int));
     let (one, hundred) = (b.op(Op::Int(1), []), b.op(Op::Int(100), []));
     b.write(x, one);

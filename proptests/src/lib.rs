@@ -12,6 +12,7 @@ pub mod emit;
 pub mod lang;
 
 mod budgets;
+mod example;
 mod lowering;
 mod oracle;
 mod order;
@@ -23,6 +24,7 @@ mod steps;
 use proptest::test_runner::{Config, RngSeed};
 
 pub use budgets::random_budgets;
+pub use example::Example;
 pub use lowering::{assert_behaves, build, build_with, lower};
 pub use oracle::{minimal_phi_count, reachable, search, undefined_reads};
 pub use order::{Order, Step};

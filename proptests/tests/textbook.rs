@@ -1,16 +1,12 @@
 //! The builder against the textbook algorithm, on random programs filled in random orders.
 
-#[path = "../../examples/textbook_ssa.rs"]
-#[allow(dead_code, unreachable_pub, reason = "the example is also a program")]
-mod textbook_ssa;
-
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 use sealant::basic::{Basic, Op, Type};
 use sealant::{Block, Builder, Definition, Function, Kind, Value};
 use sealant_proptests::{Order, Program, Statement, Step, config, programs, reachable, search};
-use textbook_ssa::{self as book, Textbook};
+use sealant_textbook::{self as book, Textbook};
 
 const NAMES: [&str; 4] = ["a", "b", "c", "d"];
 

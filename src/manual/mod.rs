@@ -63,7 +63,5 @@ pub mod examples {
         mistakes,
         one_loop,
         own_ir,
-        textbook_ssa,
-        tutorial,
     }
 }

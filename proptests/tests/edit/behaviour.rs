@@ -1,9 +1,5 @@
 //! Repair, the passes and the edits that only reshape a function keep what it does.
 
-#[expect(dead_code, reason = "only the example's pass is used")]
-#[path = "../../../examples/jump_threading.rs"]
-pub(crate) mod jump_threading;
-
 use std::collections::HashMap;
 
 use proptest::prelude::*;
@@ -161,26 +157,5 @@ sealant_proptests::proptest_with_budgets! {
         (0..10).for_each(|_| walk(&editor, &writes, &prints, dice));
         editor.verify().unwrap();
         prop_assert_eq!(passes::remove_redundant_phis(&mut editor).unwrap(), 0);
-    }
-
-    #[test]
-    fn jump_threading_keeps_behaviour(program in programs(14), seed: u64) {
-        let mut function = lower(&program, seed);
-        let mut editor = Editor::new(&mut function).unwrap();
-        // Route each branch through a join that receives its condition as a constant.
-        for block in Vec::from_iter(editor.blocks()) {
-            let branch = editor.terminator(block).unwrap();
-            if let (Kind::Branch, &[condition]) = (editor.kind(branch), editor.operands(branch)) {
-                let [yes, no] = [true, false].map(|it| editor.insert_op(At::End(block), Op::Bool(it), []).unwrap());
-                let join = editor.split_block(At::End(block)).unwrap();
-                let phi = editor.add_param(join, "", Type::Bool, |_, _| condition).unwrap();
-                editor.set_use(sealant::Use::Operand(branch, 0), phi).unwrap();
-                editor.set_branch(block, condition, join.with(&[yes]), join.with(&[no])).unwrap();
-            }
-        }
-        jump_threading::thread_jumps(&mut editor).unwrap();
-        assert_behaves(&program, &editor);
-        let mut phis = editor.blocks().flat_map(|it| editor.params(it));
-        prop_assert!(phis.all(|&it| editor.ty(it) != Type::Bool));
     }
 }

@@ -1,12 +1,15 @@
-//! The example's jump threading, on blocks that branch on a parameter and may enter themselves.
+//! The example's jump threading, on random graphs and on blocks that may enter themselves.
+
+use std::sync::LazyLock;
+use std::{fs, process, thread};
 
 use proptest::prelude::*;
-use sealant::basic::{Basic, Datum, Machine};
+use sealant::basic::{self, Basic, Datum, Machine, Op, Type};
+use sealant::edit::At;
 use sealant::interpret::Interpreter;
-use sealant::{ErrorKind, Function};
-use sealant_proptests::config;
+use sealant::{ErrorKind, Function, Kind};
+use sealant_proptests::{Example, assert_behaves, config, lower, programs};
 
-use crate::behaviour::jump_threading::thread_jumps;
 use crate::{Editor, parse};
 
 /// An edge's target, counted on from its source, and which of four conditions it passes.
@@ -57,10 +60,28 @@ fn observe(function: &Function<Basic>, limit: i64) -> (Vec<String>, bool) {
 }
 
 fn threaded(function: &Function<Basic>) -> Function<Basic> {
-    let mut function = function.clone();
-    thread_jumps(&mut Editor::new(&mut function).unwrap()).unwrap();
+    static EXAMPLE: LazyLock<Example> = LazyLock::new(|| Example::build("jump_threading"));
+    let (folder, thread) = (env!("CARGO_TARGET_TMPDIR"), thread::current().id());
+    let file = format!("{folder}/threading-{}-{thread:?}.sealant", process::id());
+    fs::write(&file, function.to_string()).unwrap();
+    let printed = EXAMPLE.output(&[&file]);
+    fs::remove_file(file).unwrap();
+    let function = parse(printed.split_once("After:\n").unwrap().1);
     function.verify().unwrap();
     function
+}
+
+#[test]
+fn the_example_threads_its_own_function() {
+    let printed = Example::build("jump_threading").output(&[]);
+    let (before, after) =
+        printed.strip_prefix("Before:\n").unwrap().split_once("After:\n").unwrap();
+    let (before, after) = (parse(before), parse(after));
+    assert!(after.phi_count() < before.phi_count(), "{after}");
+    for n in [3, 15, 40] {
+        let run = |function| basic::run(function, &[Datum::Int(n)]).unwrap();
+        assert_eq!(run(&after), run(&before));
+    }
 }
 
 #[test]
@@ -84,5 +105,26 @@ sealant_proptests::proptest_with_budgets! {
         let before = function(first, &blocks);
         let after = threaded(&before);
         prop_assert_eq!(observe(&after, limit), observe(&before, limit), "{}\n{}", before, after);
+    }
+
+    #[test]
+    fn any_graph_keeps_its_behaviour(program in programs(14), seed: u64) {
+        let mut function = lower(&program, seed);
+        let mut editor = Editor::new(&mut function).unwrap();
+        // Route each branch through a join that receives its condition as a constant.
+        for block in Vec::from_iter(editor.blocks()) {
+            let branch = editor.terminator(block).unwrap();
+            if let (Kind::Branch, &[condition]) = (editor.kind(branch), editor.operands(branch)) {
+                let [yes, no] = [true, false].map(|it| editor.insert_op(At::End(block), Op::Bool(it), []).unwrap());
+                let join = editor.split_block(At::End(block)).unwrap();
+                let phi = editor.add_param(join, "", Type::Bool, |_, _| condition).unwrap();
+                editor.set_use(sealant::Use::Operand(branch, 0), phi).unwrap();
+                editor.set_branch(block, condition, join.with(&[yes]), join.with(&[no])).unwrap();
+            }
+        }
+        let after = threaded(&editor);
+        assert_behaves(&program, &after);
+        let mut phis = after.blocks().flat_map(|it| after.params(it));
+        prop_assert!(phis.all(|&it| after.ty(it) != Type::Bool));
     }
 }

@@ -1,11 +1,8 @@
 //! The wording of the builder's errors, and the lines that they blame.
 
-#[path = "../../../examples/mistakes.rs"]
-#[expect(dead_code, reason = "the example's `main` only prints")]
-mod example;
-
-use sealant::basic::{Basic, Type};
+use sealant::basic::{Basic, Op, Type};
 use sealant::{Builder, ErrorKind::*, dot::Dot};
+use sealant_proptests::Example;
 
 /// Puts the code on each line that `message` names in place of the file and line.
 fn quote_lines(message: &str) -> String {
@@ -20,10 +17,7 @@ fn quote_lines(message: &str) -> String {
 
 #[test]
 fn each_mistake_is_worded_as_in_the_snapshot() {
-    let show = |(title, error): (_, sealant::Error)| {
-        quote_lines(&format!("// {title} ({:?})\nerror: {error}", error.kind()))
-    };
-    let found = example::errors().map(show).collect::<Vec<_>>().join("\n");
+    let found = quote_lines(Example::build("mistakes").output(&[]).trim_end());
     assert!(found.lines().eq(include_str!("mistakes.txt").lines()), "\n{found}");
 }
 
@@ -65,7 +59,16 @@ fn outer_handles_are_refused_even_if_the_closure_has_their_indices() {
 #[test]
 fn a_rejected_edge_is_drawn_dashed() {
     let mut b = Builder::new(Basic, "f");
-    example::bypass_definition(&mut b);
+    let flag = b.param("flag", Type::Bool);
+    let [fast, slow, done] = ["fast", "slow", "done"].map(|name| b.block(name));
+    b.branch(flag, fast, slow);
+    b.switch_to(fast);
+    let one = b.op(Op::Int(1), []);
+    b.jump(done);
+    b.switch_to(done);
+    b.ret([one]);
+    b.switch_to(slow);
+    b.jump(done);
     b.finish().unwrap_err();
     let picture = Dot::builder(&b).to_string();
     let dashed: Vec<&str> = picture.lines().filter(|it| it.contains("dashed")).collect();

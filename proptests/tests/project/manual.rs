@@ -1,15 +1,19 @@
 //! The manual's samples run, its output is real, and its links lead somewhere.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd, TextMergeStream};
+use sealant_proptests::Example;
 
 use crate::{files, read, root};
 
-/// Pages whose samples make up one example, which is run in place of each sample alone.
-const WALKTHROUGHS: [(&str, &str); 3] =
-    [("README.md", "abs"), ("docs/algorithm.md", "one_loop"), ("docs/tutorial.md", "tutorial")];
+/// Pages whose samples make up one example, which is run in place of each sample alone. The page
+/// shows the output of one run for each list of arguments.
+const WALKTHROUGHS: [(&str, &str, &[&[&str]]); 3] = [
+    ("README.md", "abs", &[&[]]),
+    ("docs/algorithm.md", "one_loop", &[&[]]),
+    ("docs/tutorial.md", "lower_ast", &[&[], &["faulty"]]),
+];
 
 pub(crate) fn events(page: &str) -> impl Iterator<Item = Event<'_>> {
     TextMergeStream::new(Parser::new_ext(page, Options::ENABLE_TABLES))
@@ -72,31 +76,22 @@ fn leads_somewhere(page: &Path, link: &str) -> bool {
         && (fragment.is_empty() || anchors(&read(target)).contains(&fragment.into()))
 }
 
-fn output_of(example: &str) -> String {
-    let mut cargo = Command::new(env!("CARGO"));
-    // Naming no package selects the features of `cargo test`, which has built the example already.
-    cargo.args(["run", "--quiet", "--example", example]);
-    let output = cargo.current_dir(root()).output().unwrap();
-    let errors = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{errors}");
-    let printed = String::from_utf8(output.stdout).unwrap();
-    printed.replace("examples\\", "examples/")
-}
-
 #[test]
 fn walkthroughs_show_their_example_and_its_output() {
-    for (path, example) in WALKTHROUGHS {
+    for (path, example, runs) in WALKTHROUGHS {
         let (page, source) = (read(path), read(format!("examples/{example}.rs")));
         let (_header, program) = source.split_once("\n\n").unwrap();
         assert_eq!(code(&page, "rust"), program, "the samples in {path}");
-        assert_eq!(code(&page, "text"), output_of(example), "output in {path}");
+        let example = Example::build(example);
+        let outputs = Vec::from_iter(runs.iter().map(|args| example.output(args)));
+        assert_eq!(code(&page, "text"), outputs.join("\n"), "output in {path}");
     }
 }
 
 #[test]
 fn every_page_has_its_samples_run() {
     let registered = read("proptests/src/manual.rs");
-    let walkthroughs = WALKTHROUGHS.map(|(path, _)| Path::new(path));
+    let walkthroughs = WALKTHROUGHS.map(|(path, ..)| Path::new(path));
     let doctested: Vec<_> = registered.split('"').map(Path::new).collect();
     let mut pages = files("docs", "md");
     pages.retain(|page| !walkthroughs.contains(&&**page) && !doctested.contains(&&**page));
