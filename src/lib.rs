@@ -10,6 +10,7 @@
 //!
 //! // x = 1; while x < n { x = x + x }; return x
 //! let mut b = Builder::new(Basic, "next_power_of_two");
+//! b.set_merges(false); // Only structured targets, such as shader formats, need merges.
 //! let (n, x) = (b.param("n", Type::Int), b.var("x", Type::Int));
 //! let one = b.op(Op::Int(1), []);
 //! b.write(x, one);
@@ -45,8 +46,11 @@
 //! | compile it with Cranelift | `cranelift`, with the feature of that name |
 //! | use the algorithms on an IR of your own | [`ssa`], [`dominators`] |
 //!
-//! The [manual] has a [tutorial](manual::tutorial) and a page on each topic. The crate needs `alloc`
-//! and atomics, but not `std`.
+//! The [manual] has three parts. Begin with the [tutorial](manual::tutorial), and then read the
+//! [guide](manual#guides) for what you are building. Look the rest up in the
+//! [reference](manual#reference).
+//!
+//! The crate needs `alloc` and atomics, but not `std`.
 
 #![no_std]
 #![forbid(unsafe_code)]

@@ -31,6 +31,9 @@ impl<D: Dialect> Builder<D> {
 
     /// Appends an op with any number of results, and returns them.
     ///
+    /// To add an op to a finished function, use [`Editor::insert`](crate::edit::Editor::insert). The
+    /// module [`emit`](mod@crate::emit) has a different job: it helps a back-end to write a function out.
+    ///
     /// After an error there are no results. If you know how many to expect, use
     /// [`emit_array`](Self::emit_array), which always gives that many.
     ///

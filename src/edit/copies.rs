@@ -13,6 +13,9 @@ use crate::ir::error::Error;
 use crate::ir::{Anchor, Block, Dialect, Inst, Merge, Value};
 
 /// What [`Editor::clone_blocks`] made of each block, instruction and value.
+///
+/// These clones are in the same function as their originals. Copying a whole function through a
+/// builder gives a [`Copied`](crate::copy::Copied) instead.
 #[derive(Clone, Default, Debug)]
 pub struct Copies {
     blocks: HashMap<Block, Block>,

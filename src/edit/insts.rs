@@ -27,6 +27,9 @@ pub enum At {
 impl<D: Dialect> Editor<'_, D> {
     /// Inserts an op with any number of results.
     ///
+    /// While a function is still being built, use [`Builder::emit`](crate::Builder::emit). To write a
+    /// finished function out, see the module [`emit`](crate::emit).
+    ///
     /// ```
     #[doc = super::example!()]
     /// # use sealant::edit::{At, Editor};

@@ -38,6 +38,9 @@ impl Declarers {
 impl<D: Dialect> Editor<'_, D> {
     /// Changes what `header` declares. The editor sees to it that declared blocks exist, and
     /// [`verify_structured`](crate::Function::verify_structured) checks the other rules.
+    ///
+    /// To build functions that declare no merges at all, use
+    /// [`Builder::set_merges`](crate::Builder::set_merges).
     #[track_caller]
     pub fn set_merge(&mut self, header: Block, merge: Option<Merge>) -> Result<(), Error> {
         self.edit(|editor| {

@@ -4,6 +4,9 @@
 //! target with `goto`. For one without, [`Structure`] arranges the blocks and copies in nested
 //! blocks, loops and ifs. [`PhiNodes`] serves a target that keeps SSA form. All three are tables
 //! about a function, which stays as it is.
+//!
+//! This module adds no instructions. To add one, call [`Builder::emit`](crate::Builder::emit) while
+//! building, or [`Editor::insert`](crate::edit::Editor::insert) afterwards.
 
 mod order;
 mod phi_nodes;

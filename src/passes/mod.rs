@@ -1,7 +1,13 @@
-//! Transformations of a whole function. They use only the public API, as your own passes would.
+//! Passes that [edit](crate::edit) a function in place. They use only the public API, as your own
+//! passes would.
 //!
-//! Each returns how much it removed or added, and takes near-linear time. A function that declares
-//! a merge and passes [`verify_structured`](crate::Function::verify_structured) still does afterwards.
+//! The passes that copy a function are in [`transform`](crate::transform). They are
+//! [`inline`](crate::transform::inline), [`promote_slots`](crate::transform::promote_slots) and
+//! [`simplify`](crate::transform::simplify).
+//!
+//! Each pass here returns how much it removed or added, and takes near-linear time. A function that
+//! declares a merge and passes [`verify_structured`](crate::Function::verify_structured) still does
+//! afterwards.
 //!
 //! ```
 #![doc = crate::edit::example!()]

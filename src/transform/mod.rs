@@ -5,6 +5,13 @@
 //! foreign. After an error it is as it was.
 //!
 //! A usual order is [`promote_slots`], [`inline`], and then [`simplify`].
+//!
+//! The passes that edit a function in place are in [`passes`](crate::passes):
+//! - [`remove_dead_instructions`](crate::passes::remove_dead_instructions)
+//! - [`remove_redundant_phis`](crate::passes::remove_redundant_phis)
+//! - [`remove_unreachable_blocks`](crate::passes::remove_unreachable_blocks)
+//! - [`resolve_throws`](crate::passes::resolve_throws)
+//! - [`split_critical_edges`](crate::passes::split_critical_edges)
 
 mod chains;
 mod idle;

@@ -56,6 +56,8 @@ impl<'a, S: Dialect> Site<'a, S> {
 /// Code that the copy could not reach has none. [`finish`](crate::Builder::finish) may drop more,
 /// and fold phis, so ask the new function whether it [contains](Function::contains) a handle, and
 /// [resolve](Function::resolve) values.
+///
+/// Cloning blocks within one function gives [`Copies`](crate::edit::Copies) instead.
 pub struct Copied<'f, S: Dialect> {
     /// What the copy returns. After [`rebuild`](crate::Builder::rebuild) there is nothing.
     pub results: Vec<Value>,

@@ -61,6 +61,9 @@ impl<D: Dialect> Builder<D> {
     /// any. So [`finish`](Self::finish) leaves no unreachable block, and no declaration stands in
     /// the way of an edit.
     ///
+    /// To change the merge of one block in a finished function, use
+    /// [`Editor::set_merge`](crate::edit::Editor::set_merge).
+    ///
     /// ```
     /// let mut b = sealant::Builder::new(sealant::basic::Basic, "forever");
     /// b.set_merges(false);
