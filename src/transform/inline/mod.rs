@@ -10,7 +10,7 @@ use core::cell::LazyCell;
 use crate::entity::{EntityRef, EntitySet};
 use crate::{Builder, Dialect, Error, Function, Inst, Kind, Module, Value};
 use callees::{Callee, Callees, Positions, callees_first, calls};
-use structure::Demands;
+use structure::{Demands, Fit};
 
 /// A call that [`inline`] offers. Sizes are numbers of instructions.
 #[non_exhaustive]
@@ -119,8 +119,8 @@ fn choose<D: Dialect>(
         let (callee, known) = (&callees.functions[index], &callees.known[index]);
         let has_merges = callees.known[position].declares_merge || known.declares_merge;
         let breaks_structure = || {
-            let block = caller.inst_block(inst);
-            demands.as_ref().is_some_and(|it| !it.allow(block, known.fit(callee)))
+            let (block, fit) = (caller.inst_block(inst), known.fit(callee));
+            fit != Fit::Anywhere && demands.as_ref().is_some_and(|it| !it.allow(block, fit))
         };
         if known.has_side_exit
             || known.cost > budget
