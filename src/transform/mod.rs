@@ -4,7 +4,9 @@
 //! was building. A function that changes is replaced by a new one, to which the old handles are
 //! foreign. After an error it is as it was.
 //!
-//! A usual order is [`promote_slots`], [`inline`], and then [`simplify`].
+//! A usual order is [`promote_slots`], [`inline`], and then [`simplify`]. While the builder's merges
+//! are [on](crate::Builder::set_merges), each keeps a [structured](Function::verify_structured) function
+//! structured.
 //!
 //! The passes that edit a function in place are in [`passes`](crate::passes):
 //! - [`remove_dead_instructions`](crate::passes::remove_dead_instructions)

@@ -59,7 +59,7 @@ impl<D: Dialect> Builder<D> {
     ///
     /// While they are off, neither the helpers nor [`declare_merge`](Self::declare_merge) declare
     /// any. So [`finish`](Self::finish) leaves no unreachable block, and no declaration stands in
-    /// the way of an edit.
+    /// the way of an edit. Nor does a [copy](Self::copy) add blocks to keep a function structured.
     ///
     /// To change the merge of one block in a finished function, use
     /// [`Editor::set_merge`](crate::edit::Editor::set_merge).
