@@ -227,12 +227,21 @@ fn main() -> Result<(), Box<dyn Error>> {
     native.define(&Lowering::function("checked", &checked)?, false)?;
     native.jit.finalize_definitions()?;
 
-    for (name, n) in [("factorial", 20), ("checked", 23), ("checked", 0)] {
+    let calls =
+        [("factorial", 20, 2_432_902_008_176_640_000), ("checked", 23, 11), ("checked", 0, -1)];
+    for (name, n, expected) in calls {
         let code = native.jit.get_finalized_function(native.ids[name]);
         // SAFETY: the function has this signature, and its code lives as long as `native`.
         let function = unsafe { transmute::<*const u8, extern "C" fn(i64, &mut i64) -> i64>(code) };
         let mut pending = 0;
-        println!("{name}({n}) = {}", function(n, &mut pending));
+        let result = function(n, &mut pending);
+        println!("{name}({n}) = {result}");
+        assert_eq!(result, expected);
     }
     Ok(())
+}
+
+#[test]
+fn it_runs() {
+    main().unwrap();
 }
