@@ -8,9 +8,9 @@ use std::cell::RefCell;
 use cranelift_codegen::ir::{self, AbiParam, InstBuilder, types::I64};
 use cranelift_codegen::{LabelValueLoc, isa::CallConv};
 use sealant::cranelift::{self, Exceptions, Place, Site, VariableRange};
-use sealant::{Function, InlinedCall, Module};
+use sealant::{Builder, Function, InlinedCall, Module};
 
-use super::dialect::{Tagged, Type, interpret};
+use super::dialect::{Op, Tagged, Type, interpret};
 use super::lowering::{self, Compiled};
 use super::programs::{self, Debugging};
 use crate::{machine::Jit, seeds};
@@ -189,4 +189,40 @@ fn every_place_holds_its_variable() {
 fn every_place_holds_its_variable_in_optimized_code() {
     let [labels, ranges, roots] = check_random_programs(true);
     assert!(labels > 800 && ranges > 3 * labels && roots > 2000, "{labels}, {ranges}, {roots}");
+}
+
+#[test]
+fn a_copy_shows_from_its_assignment_on_and_only_in_its_arm() {
+    // x = first; and twice: if turn is odd { x = second; probe } else { probe }; x = first
+    let mut b = Builder::new(Tagged, "root");
+    let [first, second] = [(); 2].map(|()| b.op(Op::Tick, []));
+    let x = b.var("0", Type::Int);
+    b.track(x);
+    b.write(x, first);
+    for _ in 0..2 {
+        let turn = b.op(Op::Tick, []);
+        let is_odd = b.op(Op::Low(1), [turn]);
+        let branch = b.begin_if(is_odd);
+        b.write(x, second);
+        b.emit(Op::Probe, []);
+        b.begin_else(&branch);
+        b.emit(Op::Probe, []);
+        b.end_if(branch);
+        b.write(x, first);
+    }
+    b.emit(Op::Print, [first]);
+    b.emit(Op::Print, [second]);
+    b.ret([]);
+    let mut module = Module::new(Tagged);
+    module.add(b.finish().unwrap()).unwrap();
+
+    for optimizes in [false, true] {
+        let (log, seen) = debug(&module, optimizes, Exceptions::Status);
+        let (first, second) = (log[0][1], log[1][1]);
+        assert_eq!(seen.len(), 2);
+        for (seen, expected) in seen.iter().zip([second, first]) {
+            assert!(seen.iter().all(|it| it.1 == expected), "{seen:?}");
+            assert!(seen.iter().any(|it| it.0.origin == VARIABLE_RANGES), "{seen:?}");
+        }
+    }
 }
