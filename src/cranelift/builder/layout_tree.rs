@@ -57,6 +57,12 @@ impl LayoutTree {
         self.subtrees[block.index()]
     }
 
+    /// Whether `block` is in the layout, and is not its first.
+    #[inline]
+    pub(super) fn is_below_entry(&self, block: Block) -> bool {
+        self.subtrees.get(block.index()).is_some_and(|subtree| subtree.first != 0)
+    }
+
     fn find_parents(&mut self, flow: &Flow, layout: &[Block]) {
         self.tree.reset();
         self.late_edges.clear();

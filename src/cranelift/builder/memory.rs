@@ -199,7 +199,8 @@ fn accesses(size: u64) -> Option<(Type, impl Iterator<Item = i32>)> {
 
 fn aligned(mut flags: MemFlagsData, ty: Type, alignment: u8) -> MemFlagsData {
     if u32::from(alignment) >= ty.bytes() {
-        flags.set_aligned();
+        // This is the one way to set it that all versions of Cranelift have in common.
+        flags.set_by_name("aligned").expect("it conflicts with no other flag");
     }
     flags
 }

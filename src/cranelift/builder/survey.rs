@@ -108,7 +108,7 @@ impl Survey {
     fn walk(&mut self, func: &Function, flow: &Flow) -> Result<(), Fault> {
         self.jump_tables.clear();
         self.exception_tables.clear();
-        let (dfg, layout) = (&func.dfg, &func.layout);
+        let dfg = &func.dfg;
         let (mut edge_count, mut is_changed) = (0, false);
         let is_used = &mut self.is_used[..self.scopes.len()];
         let (scopes, here) = (&mut self.scopes[..], Subtree::default());
@@ -127,7 +127,7 @@ impl Survey {
             for call in calls {
                 let target = call.block(&dfg.value_lists);
                 is_changed |= known.next() != Some(target);
-                if target == self.blocks[0] || layout.first_inst(target).is_none() {
+                if !self.tree.is_below_entry(target) {
                     return refuse_target(func, branch, target);
                 }
                 for arg in call.args(&dfg.value_lists) {
@@ -254,6 +254,10 @@ fn refuse_target(func: &Function, branch: Inst, target: Block) -> Result<(), Fau
     if func.layout.entry_block() == Some(target) {
         let message = format!("an edge enters {target}, which is the entry");
         return fault(ErrorKind::SealedTarget, message, Some(branch));
+    }
+    if func.layout.first_inst(target).is_some() {
+        let message = format!("{target} has code, but has been cut out of the layout");
+        return fault(ErrorKind::Malformed, message, Some(branch));
     }
     fault(ErrorKind::Unterminated, format!("{target} has no terminator"), Some(branch))
 }

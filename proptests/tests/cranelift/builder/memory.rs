@@ -66,6 +66,18 @@ fn copies_and_fills_change_the_right_bytes() {
 }
 
 #[test]
+fn an_access_is_marked_as_aligned_only_if_it_is() {
+    for (alignment, marks) in [(2, 0), (4, 3)] {
+        let func = super::build(|b, n| {
+            let address = b.ins().uextend(I64, n);
+            b.emit_small_memset(target(), address, 0, 12, alignment, MemFlagsData::new());
+            b.ins().return_(&[n]);
+        });
+        assert_eq!(func.unwrap().to_string().matches("aligned").count(), marks);
+    }
+}
+
+#[test]
 fn comparisons_order_the_bytes_as_slices_do() {
     type Holds = fn(&[u8], &[u8]) -> bool;
     let conditions: [(IntCC, Holds); 6] = [
