@@ -64,6 +64,7 @@ pub(crate) fn build(
     options: Options,
 ) -> Result<Function<Bril>, sealant::Error> {
     let mut b = Builder::new(Bril, &body.signature.name);
+    b.set_merges(false);
     b.set_folding(options.fold);
     b.returns(body.signature.returns.iter().copied());
     let mut vars = Vec::new();

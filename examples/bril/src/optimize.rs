@@ -12,6 +12,7 @@ const BUDGET: usize = 2000;
 /// Inlines small functions, and then simplifies every function. All of them stay, in their order.
 pub fn optimize(module: &mut Module<Bril>) -> Result<(), Fault> {
     let mut b = Builder::new(Bril, "");
+    b.set_merges(false);
     transform::inline(&mut b, module, BUDGET, |call| call.callee_size <= SMALL)?;
     for function in module.functions_mut() {
         transform::simplify(&mut b, function)?;

@@ -63,6 +63,7 @@ pub(crate) fn lower<'a>(
         is_strict: top.is_strict,
         function_count: 0,
     };
+    lowering.b.set_merges(false);
     let parts = lowering.top_level(&program.body)?;
     let globals = top.bindings.iter().map(|&id| &scopes.bindings[id]);
     let hoisted = globals.filter_map(|global| match global.kind {

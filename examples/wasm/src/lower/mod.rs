@@ -18,6 +18,7 @@ impl Module<'_> {
     /// Lowers each function that the module defines, one at a time.
     pub fn functions(&self) -> impl Iterator<Item = Result<Function<Wasm<'_>>>> {
         let mut b = Builder::new(self.dialect(), "");
+        b.set_merges(false);
         let mut locals = Locals::default();
         self.bodies.iter().map(move |body| {
             lower(self, body, &mut b, &mut locals)
