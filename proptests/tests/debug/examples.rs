@@ -201,6 +201,7 @@ entry.0:
 
 #[test]
 fn a_latch_that_only_copies_is_left_out_all_the_same() {
+    Budgets::Usual.set();
     let build = |tracks: bool| {
         let mut b = Builder::new(Basic, "f");
         let (n, flag) = (b.param("n", Type::Int), b.param("flag", Type::Bool));
@@ -291,8 +292,12 @@ fn a_back_edge_that_is_never_taken_hides_nothing() {
     let mut simplified = built.clone();
     transform::simplify(&mut b, &mut simplified).unwrap();
 
-    for function in [parse(&built.to_string()), simplified, built] {
-        assert_eq!((function.loops().headers().count(), prints(&function).len()), (2, 2));
+    b.rebuild(&built, |_, _| {});
+    let rebuilt = b.finish().unwrap();
+    assert_eq!([&built, &rebuilt].map(|it| it.loops().headers().count()), [2, 2]);
+
+    for function in [parse(&built.to_string()), simplified, rebuilt, built] {
+        assert_eq!(prints(&function).len(), 2);
         for print in prints(&function) {
             assert_eq!(
                 function.locations().value(tracked, print),
