@@ -43,6 +43,7 @@ impl Lowering {
     fn function(name: &str, body: &[Stmt]) -> Result<Function<Basic>, sealant::Error> {
         let (b, vars) = (Builder::new(Basic, name), HashMap::new());
         let mut lowering = Self { b, vars };
+        lowering.b.set_merges(false);
         let (var, value) = (lowering.var("n"), lowering.b.param("n", Type::Int));
         lowering.b.write(var, value);
         body.iter().for_each(|stmt| lowering.stmt(stmt));
