@@ -1,5 +1,5 @@
-//! Programs that stress parts of the builder which a trace cannot reach: `finally`, errors and
-//! closures. Each fails unless the builder answers as it should.
+//! Programs that stress parts of the builder which a trace cannot reach: `finally`, tests of
+//! unwritten variables, errors and closures. Each fails unless the builder answers as it should.
 
 use anyhow::{Result, bail, ensure};
 use sealant::basic::{Basic, Op, Type};
@@ -23,6 +23,8 @@ pub const PROGRAMS: &[Program] = &[
     program("finally-variables", finally_variables),
     program("finally-exits", finally_exits),
     program("finally-undefined-reads", finally_undefined_reads),
+    program("unwritten-chain", unwritten_chain),
+    program("unwritten-after-finally", unwritten_after_finally),
     program("rejected-calls", rejected_calls),
     program("closure-rejected-calls", closure_rejected_calls),
     program("closure-undefined-reads", closure_undefined_reads),
@@ -100,6 +102,45 @@ fn finally_undefined_reads(b: &mut Builder, n: usize) -> Result<usize> {
     finish_with_undefined_reads(b, n)
 }
 
+/// In a loop, each of n variables is copied from the next, and is deleted if that one is unwritten.
+/// The last is deleted at the end, so each test can fail only because the one after it can.
+fn unwritten_chain(b: &mut Builder, n: usize) -> Result<usize> {
+    let (p, c) = (b.param("p", Type::Int), b.param("c", Type::Bool));
+    let vars = vars(b, n + 1);
+    vars.iter().for_each(|&var| b.write(var, p));
+    let the_loop = b.begin_loop();
+    for pair in vars.windows(2) {
+        let region = b.begin_try([Clause::CatchAll]);
+        throw_if_unwritten(b, pair[1], p);
+        let value = b.read(pair[1]);
+        b.write(pair[0], value);
+        b.begin_catch(&region);
+        b.unwrite(pair[0]);
+        b.end_try(region);
+    }
+    b.unwrite(vars[n]);
+    b.end_do_while(the_loop, c);
+    let phis = finish(b)?;
+    ensure!(phis >= n, "not all {n} tests have kept their flags");
+    Ok(phis)
+}
+
+/// Like [`finally_variables`], with a test before each read. None can fail.
+fn unwritten_after_finally(b: &mut Builder, n: usize) -> Result<usize> {
+    let (p, vars) = (b.param("p", Type::Int), vars(b, n));
+    for &var in &vars {
+        in_try_finally(b, |b| write_quotient(b, var, p));
+    }
+    for &var in &vars {
+        throw_if_unwritten(b, var, p);
+        print(b, var);
+    }
+    let phis = finish(b)?;
+    // Each clause has a phi for its variable, its way out and its exception.
+    ensure!(phis == 3 * n, "a test that cannot fail has kept its flag");
+    Ok(phis)
+}
+
 /// After each of n ifs, a use of a value from its arm is rejected, and the front-end goes on.
 fn rejected_calls(b: &mut Builder, n: usize) -> Result<usize> {
     let c = b.param("c", Type::Bool);
@@ -140,6 +181,12 @@ fn write_quotient(b: &mut Builder, var: Var, operand: Value) {
 fn print(b: &mut Builder, var: Var) {
     let value = b.read(var);
     b.emit(Op::Print, [value]);
+}
+
+fn throw_if_unwritten(b: &mut Builder, var: Var, exception: Value) {
+    let unbound = b.begin_if_unwritten(var);
+    b.throw(exception);
+    b.end_if(unbound);
 }
 
 fn misuse(b: &mut Builder, value: Value) -> Result<()> {

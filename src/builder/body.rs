@@ -10,6 +10,7 @@ use core::iter::once;
 use core::ops::Range;
 
 use super::Var;
+use super::control::LastSteps;
 use super::folding::Folding;
 use super::handlers::Handlers;
 use super::merges::Merges;
@@ -29,6 +30,8 @@ pub(super) struct BodyIn<L: ?Sized> {
     /// Present once the front-end has asked for folding.
     pub(super) folding: Option<Box<Folding>>,
     pub(super) typing: Typing,
+    /// Present once the function has tested or unwritten a variable.
+    pub(super) unwritten: Option<Box<dyn LastSteps>>,
     pub(super) switch_edges: SwitchEdges,
     pub(super) draft: DraftIn<L>,
 }
@@ -78,6 +81,7 @@ impl<D: Dialect> BodyIn<Language<D>> {
             merges: Merges::new(),
             folding: None,
             typing: Typing::new(),
+            unwritten: None,
             switch_edges: SwitchEdges::default(),
             draft,
         }
@@ -98,6 +102,7 @@ impl Body<'_> {
         self.draft.restart(name);
         self.handlers.reset();
         self.merges.reset();
+        self.unwritten = None;
         self.typing.reset(&mut self.draft);
         self.folding.take_if(|folding| !folding.is_on());
         if let Some(folding) = &mut self.folding {

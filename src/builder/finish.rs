@@ -63,7 +63,7 @@ impl<D: Dialect> Builder<D> {
         let finished = self.attempt(|b| {
             finish_outermost(
                 &mut b.body,
-                (&b.control, &mut b.closures),
+                (&mut b.control, &mut b.closures),
                 kept,
                 commit,
                 &mut b.warnings,
@@ -78,7 +78,7 @@ impl<D: Dialect> Builder<D> {
 
 fn finish_outermost(
     body: &mut Body<'_>,
-    (control, closures): (&Control, &mut Closures),
+    (control, closures): (&mut Control, &mut Closures),
     kept: &[Value],
     commit: fn(&mut Body<'_>),
     all_warnings: &mut Vec<UndefinedRead>,
@@ -102,23 +102,32 @@ fn finish_outermost(
 /// Checks that the function has ended, decides which phis stay, and returns the undefined reads.
 pub(super) fn solve(
     body: &mut Body<'_>,
-    (control, closures): (&Control, &mut Closures),
+    (control, closures): (&mut Control, &mut Closures),
     kept: &[Value],
 ) -> Result<Vec<UndefinedRead>, Error> {
     let draft = &mut body.draft;
     control.check_all_ended()?;
     draft.check_ended()?;
     control.check_stray_edges(draft)?;
+    if let Some(unwritten) = &mut body.unwritten {
+        unwritten.decide(draft, control)?;
+    }
     draft.solve(kept)?;
     let Some(mut suspects) = draft.suspects() else {
         return Ok(Vec::new());
     };
-    control.drop_impossible_reads(draft, &mut suspects);
+    match &body.unwritten {
+        Some(unwritten) => unwritten.drop_impossible_reads(draft, control, &mut suspects)?,
+        None => control.drop_impossible_reads(draft, &mut suspects),
+    }
     closures.excuse_captures(draft, &mut suspects);
     if suspects.is_empty() {
         return Ok(Vec::new());
     }
-    Ok(draft.report(suspects, |outline| control.witness(outline)))
+    Ok(match &body.unwritten {
+        Some(unwritten) => unwritten.report(draft, control, suspects),
+        None => draft.report(suspects, |outline| control.witness(outline, Default::default())),
+    })
 }
 
 /// Gives a solved function its final shape and types. It can then be taken from the draft.
@@ -126,10 +135,16 @@ pub(super) fn solve(
 /// Each step returns at once unless the function has used its feature.
 pub(super) fn complete(body: &mut Body<'_>, kept: &[Value]) -> Result<(), Error> {
     let may_equate = body.typing.may_equate_undefined(body.draft.function());
-    let may_prune = may_equate || body.handlers.has_had_any() || body.typing.has_several_guards();
+    let may_prune = may_equate
+        || body.handlers.has_had_any()
+        || body.typing.has_several_guards()
+        || body.unwritten.is_some();
     let fixed = may_prune.then(|| body.handlers.fixed_params(body.draft.function()));
     body.typing.place_phis(&mut body.draft);
     if let Some(fixed) = &fixed {
+        if let Some(unwritten) = &body.unwritten {
+            unwritten.place_flags(&mut body.draft, fixed);
+        }
         body.handlers.prune_params(&mut body.draft, fixed, kept);
         body.typing.remove_repeated_guards(&mut body.draft, fixed, kept);
     }

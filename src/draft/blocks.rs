@@ -227,4 +227,8 @@ impl Draft<'_> {
     pub(crate) fn set_merge(&mut self, header: Block, merge: Merge) {
         self.function.set_merge(header, Some(merge));
     }
+
+    pub(crate) fn clear_merge(&mut self, header: Block) {
+        self.function.set_merge(header, None);
+    }
 }

@@ -23,6 +23,7 @@ mod limit;
 mod terminators;
 mod tree;
 mod undefined;
+mod unwritten;
 mod uses;
 mod variables;
 
@@ -44,6 +45,7 @@ pub(crate) use fast::SlowFlags;
 pub(crate) use handlers::Handler;
 pub(crate) use terminators::NewEdge;
 pub(crate) use undefined::{Incoming, Outline, Suspects};
+pub(crate) use unwritten::{Known, Presence, Skipper};
 pub use variables::Var;
 
 use calls::Calls;

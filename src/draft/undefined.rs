@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 
 use super::{Caller, Draft, Var};
 use crate::graph::Groups;
-use crate::ir::error::{BranchTaken, UndefinedRead, Way, Witness};
+use crate::ir::error::{BranchTaken, Error, UndefinedRead, Way, Witness};
 use crate::ir::{Block, Edge, Label, Span, StoredKind, Value};
 use crate::ssa::{Evidence, WatchedRead, ids};
 
@@ -39,6 +39,17 @@ impl Suspects {
 
     pub(crate) fn retain(&mut self, is_undefined: impl Fn((Var, Block)) -> bool) {
         self.reads.retain(|(_, read)| is_undefined(place(read)));
+    }
+
+    /// Like [`retain`](Self::retain), by each read's position among the watched reads.
+    pub(crate) fn try_retain(
+        &mut self,
+        mut is_undefined: impl FnMut(usize) -> Result<bool, Error>,
+    ) -> Result<(), Error> {
+        for read in core::mem::take(&mut self.reads) {
+            self.reads.extend(is_undefined(read.0)?.then_some(read));
+        }
+        Ok(())
     }
 }
 
@@ -83,6 +94,7 @@ impl Draft<'_> {
                 name: format!("{}", self.show_var(var)),
                 declaration: self.var_span(var),
                 first_write: self.first_write(var),
+                first_unwrite: None,
                 is_warning: self.warns(var),
                 is_written_elsewhere: false,
                 position,

@@ -191,6 +191,8 @@ impl Draft<'_> {
 
     /// Makes the reports of `var`'s reads warnings.
     pub(crate) fn set_warns(&mut self, var: Var) {
+        // A list of warnings must be whole, even if the first `unwrite` comes after some reads.
+        self.keep_watching(var);
         self.variables.variables[var].warns = true;
     }
 

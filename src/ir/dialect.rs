@@ -103,6 +103,7 @@ pub trait Dialect: Clone {
     /// [`finally`](crate::Builder::begin_finally) needs it for keys from 0 to a few more than the
     /// function has blocks. A structured [copy](crate::Builder::copy) needs it for 0 and 1, if it
     /// returns from a loop. Unless types are inferred, each must fit the type of the one for 0.
+    /// [`begin_if_unwritten`](crate::Builder::begin_if_unwritten) needs it too, for 0 and 1.
     fn selector(&self, _key: i64) -> Option<Self::Op> {
         None
     }

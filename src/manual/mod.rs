@@ -36,6 +36,7 @@ pages! {
     cranelift: "docs/cranelift.md",
     debug_information: "docs/debug-information.md",
     dialects: "docs/dialects.md",
+    dynamic_languages: "docs/dynamic-languages.md",
     editing: "docs/editing.md",
     errors: "docs/errors.md",
     folding: "docs/folding.md",

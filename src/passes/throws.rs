@@ -24,6 +24,15 @@ pub trait Throws: Dialect {
         Catches::Unknown
     }
 
+    /// Whether the pass may add an [assertion](Kind::Assert), to give an exception the type of its
+    /// handler. If not, it leaves a throw that would need one.
+    ///
+    /// An assertion's result is its operand under another name. So say yes only if your later
+    /// passes, such as one that counts references, and your back-end know of assertions.
+    fn allows_assertions(&self) -> bool {
+        false
+    }
+
     /// Whether `throw` must run because it does more than jump, such as recording a stack trace.
     fn has_visible_effect(&self, _function: &Function<Self>, _throw: Inst) -> bool {
         false
@@ -45,6 +54,10 @@ pub enum Catches {
 ///
 /// The handler gets the same values as before, and other instructions keep their edges to it. If a
 /// throw was resolved, the module's three `remove_` passes then drop what only served it.
+///
+/// A typed handler narrows the exception, which a jump cannot do. Where no value has the narrower
+/// type already, the throw stays, unless the dialect [allows an assertion](Throws::allows_assertions).
+/// The pass adds no other instruction.
 ///
 /// Returns the number of throws resolved.
 ///
@@ -74,8 +87,7 @@ pub fn resolve_throws<D: Throws>(editor: &mut Editor<'_, D>) -> Result<usize, Er
     // In this order, a handler has lost the edges that it will lose before its rethrow is seen.
     for block in editor.reverse_postorder() {
         if let Some(edge) = known_handler(editor, block, &mut origins) {
-            jump_along(editor, edge)?;
-            count += 1;
+            count += usize::from(jump_along(editor, edge, &mut origins)?);
         }
     }
     if count > 0 {
@@ -86,19 +98,53 @@ pub fn resolve_throws<D: Throws>(editor: &mut Editor<'_, D>) -> Result<usize, Er
     Ok(count)
 }
 
-/// Replaces a throw by a jump along `edge`. An assertion keeps the type that the handler gave.
+/// Replaces a throw by a jump along `edge`, if its arguments can be given the types that the handler
+/// gave them. Returns whether it has.
 #[track_caller]
-fn jump_along<D: Dialect>(editor: &mut Editor<'_, D>, edge: Edge) -> Result<(), Error> {
-    let block = editor.source(edge);
-    let handler = editor.target(edge);
+fn jump_along<D: Throws>(
+    editor: &mut Editor<'_, D>,
+    edge: Edge,
+    origins: &mut Origins,
+) -> Result<bool, Error> {
+    let (block, handler) = (editor.source(edge), editor.target(edge));
     let mut args = editor.args(edge).to_vec();
+    let mut assertions = Vec::new();
     for (position, arg) in args.iter_mut().enumerate() {
-        let (known, needed) = (editor.ty(*arg), editor.ty(editor.params(handler)[position]));
-        if known != needed && !editor.dialect().assignable(known, needed) {
-            *arg = editor.insert_assert(At::End(block), *arg, needed)?;
+        let needed = editor.ty(editor.params(handler)[position]);
+        match fitting_view(editor, *arg, needed, origins) {
+            Some(view) => *arg = view,
+            None => assertions.push((position, needed)),
         }
     }
-    editor.set_jump(block, handler.with(&args))
+    if !assertions.is_empty() && !editor.dialect().allows_assertions() {
+        return Ok(false);
+    }
+    for (position, needed) in assertions {
+        args[position] = editor.insert_assert(At::End(block), args[position], needed)?;
+    }
+    editor.set_jump(block, handler.with(&args)).map(|()| true)
+}
+
+/// A value that equals `value`, is available wherever that is, and may go where `ty` is expected.
+fn fitting_view<D: Dialect>(
+    function: &Function<D>,
+    value: Value,
+    ty: D::Type,
+    origins: &mut Origins,
+) -> Option<Value> {
+    let fits = |it| function.ty(it) == ty || function.dialect().assignable(function.ty(it), ty);
+    if fits(value) {
+        return Some(value);
+    }
+    // The result of an op with handlers has no home if other edges enter the block after that op.
+    let is_available = |it| match function.definition(it) {
+        Some(Definition::Result(inst, _)) if function.is_terminator(inst) => {
+            let next = function.successors(function.inst_block(inst)).next();
+            next.is_some_and(|next| function.incoming(next).nth(1).is_none())
+        }
+        _ => true,
+    };
+    views_of(function, value, origins).into_iter().find(|&it| fits(it) && is_available(it))
 }
 
 /// The edge that is sure to be taken, if `block` ends in a throw that may be skipped.

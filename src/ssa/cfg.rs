@@ -306,6 +306,34 @@ impl Cfg {
         }
     }
 
+    /// Removes edges, each given as its target and its source. No edge may leave a reachable block
+    /// afterwards, since the blocks that this cuts off could not be made reachable again.
+    pub(super) fn remove_edges(
+        &mut self,
+        removed: &mut [(Block, Block)],
+        stays_reachable: &dyn Fn(Block) -> bool,
+    ) {
+        removed.sort_unstable();
+        for removed in removed.chunk_by(|a, b| a.0 == b.0) {
+            let target = removed[0].0;
+            let (mut next, mut newer) = (self[target].newest_edge, None);
+            while let Some(&EdgeState { source, older }) = self.edges.get(next) {
+                match (removed.binary_search(&(target, source)), newer) {
+                    (Ok(_), Some(newer)) => self.edges[newer].older = older,
+                    (Ok(_), None) => self[target].newest_edge = older,
+                    (Err(_), _) => newer = Some(next),
+                }
+                next = older;
+            }
+        }
+        for block in self.blocks.ids() {
+            if self[block].is_reachable && !stays_reachable(block) {
+                self[block].is_reachable = false;
+                self.reachable_count -= 1;
+            }
+        }
+    }
+
     /// Lets `block` take this many more edges, none for a seal. Returns whether it has become
     /// sealed just now. The entry is sealed from the start, and may be sealed again.
     #[inline(always)]

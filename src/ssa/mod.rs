@@ -69,7 +69,7 @@ pub use error::{Error, ErrorKind, UndefinedRead};
 pub use host::{Host, Index, Phis};
 
 pub(crate) use cfg::{Cfg, Refusal};
-pub(crate) use engine::{Engine, Ir, WatchedRead};
+pub(crate) use engine::{Engine, Ir, Tracer, WatchedRead};
 pub(crate) use finish::{Evidence, Finisher, TooLarge};
 pub(crate) use rare::Origin;
 

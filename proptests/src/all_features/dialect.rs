@@ -168,6 +168,10 @@ impl Fold for Sets {
 
 /// This trusts the exception's type, so a type that is inferred wrongly changes what a program does.
 impl Throws for Sets {
+    fn allows_assertions(&self) -> bool {
+        true
+    }
+
     fn catches(&self, function: &Function<Self>, exception: Value, handler: Set) -> Catches {
         match function.ty(exception) {
             ty if self.assignable(ty, handler) => Catches::Yes,

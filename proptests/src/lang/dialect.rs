@@ -132,6 +132,10 @@ impl StackSlots for Lang {
 }
 
 impl Throws for Lang {
+    fn allows_assertions(&self) -> bool {
+        true
+    }
+
     fn catches(&self, function: &Function<Self>, exception: Value, handler: Type) -> Catches {
         let Some(Definition::Result(inst, _)) = function.definition(exception) else {
             return Catches::Unknown;

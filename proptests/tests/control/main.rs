@@ -10,3 +10,4 @@ mod mixing;
 mod properties;
 mod scale;
 mod tables;
+mod unwritten;

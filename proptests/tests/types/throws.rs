@@ -152,3 +152,24 @@ fn a_call_keeps_its_handler_and_its_own_values() {
     // Nothing looks at the object, so it was made only to be thrown.
     assert!(!function.contains(object));
 }
+
+#[test]
+fn a_dialect_that_allows_no_assertions_gets_none() {
+    for is_known in [true, false] {
+        let mut b = Builder::new(Dynamic, "f");
+        let object = b.op(Op::Const(Datum(B, 0)), []);
+        let (outer, inner) = (b.begin_try([Catch(B)]), b.begin_try([Catch(A)]));
+        // The handler for `A` hides the class, unless it is passed by.
+        b.throw(object);
+        let widened = b.begin_catch(&inner);
+        b.throw(if is_known { object } else { widened });
+        b.end_try(inner);
+        let caught = b.begin_catch(&outer);
+        b.ret([caught]);
+        b.end_try(outer);
+        let (function, count) = resolve(&mut b);
+        let mut insts = function.blocks().flat_map(|block| function.insts(block));
+        assert!(!insts.any(|it| matches!(function.kind(it), Kind::Assert(_))), "{function}");
+        assert_eq!(count, 2, "{function}");
+    }
+}

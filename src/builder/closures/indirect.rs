@@ -3,7 +3,7 @@
 //! The function that declares a variable knows what it is, so a call can be checked in full before
 //! the variable is [captured](super::captures).
 
-use alloc::format;
+use alloc::{format, string::String};
 
 use super::cells::{Cell, check_op};
 use super::{Bodies, Closures, Scope};
@@ -51,6 +51,21 @@ impl Closures {
             }
         });
         Ok((home, carried))
+    }
+
+    /// The name of a variable that is not plain, and what it is instead, for an error.
+    pub(in crate::builder) fn describe_indirect(
+        &self,
+        bodies: &mut dyn Bodies,
+        var: Var,
+    ) -> Result<(String, &'static str), Error> {
+        let home = self.home(&bodies.current().draft, var)?;
+        let kind = match self.scope_at(home).indirect.get(&var) {
+            Some(Indirect::Shared(_)) => "is shared",
+            Some(Indirect::External { .. }) => "is external",
+            None => "belongs to an enclosing function",
+        };
+        Ok((format!("{}", bodies.at(home).draft.show_var(var)), kind))
     }
 
     /// Reads any variable.

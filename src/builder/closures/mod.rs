@@ -190,7 +190,7 @@ impl<D: Dialect> Builder<D> {
             b.closures.check_end(&b.body.draft, nested.0, is_name_taken)?;
             // It is finished in spite of undefined reads, since only that shows what it captures,
             // and the captured variables may be undefined too.
-            let mut reads = finish::solve(&mut b.body, (&b.control, &mut b.closures), &[])?;
+            let mut reads = finish::solve(&mut b.body, (&mut b.control, &mut b.closures), &[])?;
             b.closures.scope.finish(&mut b.body)?;
             b.draft().hide_removed_blocks(&mut reads);
             let function = b.body.draft.take_function();

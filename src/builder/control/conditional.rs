@@ -8,7 +8,7 @@ use super::{Construct, Control, Frame, check_header, run_on_to, state};
 use crate::builder::{Body, Builder, Var};
 use crate::draft::{Draft, Purpose};
 use crate::ir::error::Error;
-use crate::ir::{Block, Dialect, Ty, Value};
+use crate::ir::{Block, Dialect, Label, Ty, Value};
 
 #[derive(Clone, Copy)]
 pub(super) struct IfState {
@@ -27,6 +27,15 @@ enum Yield {
     Into(Var),
     /// The type is not known until the end, so the other arm waits, once there is one.
     Later(Option<WaitingArm>),
+}
+
+/// When the first arm runs, in an if whose test the library makes. The dialect has no constants
+/// for conditions, so such a test is a switch.
+#[derive(Clone, Copy)]
+pub(super) enum Choice {
+    Always(bool),
+    /// It runs if the selector has this key.
+    IfKey(Value, i64),
 }
 
 /// An arm that has its value, but no terminator yet.
@@ -268,6 +277,27 @@ impl Control {
         draft.seal_and_enter(then);
         let state = IfState { noun, otherwise: Some(otherwise), result: result(draft) };
         Ok(self.push_frame(draft, exit, Construct::If(state)))
+    }
+
+    /// Begins an if in an open block that can head one. Returns the first blocks of its arms too.
+    pub(super) fn begin_keyed_if(
+        &mut self,
+        body: &mut Body<'_>,
+        choice: Choice,
+    ) -> Result<(Token, [Block; 2]), Error> {
+        let [then, otherwise, exit] = ["then", "else", "join"].map(|it| body.draft.make_block(it));
+        match choice {
+            Choice::Always(is_true) => body.draft.jump(if is_true { then } else { otherwise })?,
+            Choice::IfKey(selector, key) => {
+                body.switch_edges.begin(otherwise.into());
+                body.switch_edges.push(Label::Case(key), then.into());
+                body.switch_on_listed_edges(selector)?;
+                body.declare(body.draft.current(), exit, None);
+            }
+        }
+        body.draft.seal_and_enter(then);
+        let state = IfState { noun: "`if`", otherwise: Some(otherwise), result: Yield::Nothing };
+        Ok((self.push_frame(&body.draft, exit, Construct::If(state)), [then, otherwise]))
     }
 
     fn begin_short_circuit(

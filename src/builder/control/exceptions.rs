@@ -1,10 +1,10 @@
 //! Try regions and their clauses.
 
-use alloc::{boxed::Box, vec::Vec};
+use alloc::{boxed::Box, format, vec::Vec};
 
-use super::finally::{Cleanup, check_finally};
-use super::tokens::{Clause, Token, Try};
-use super::{Construct, Control, run_on_to, state};
+use super::finally::{Cleanup, selector_type};
+use super::tokens::{Clause, If, Token, Try};
+use super::{Construct, Control, check_header, run_on_to, state};
 use crate::builder::handlers::{HandlerList, exception_type, make_handler};
 use crate::builder::{Body, Builder};
 use crate::ir::error::{Error, ErrorKind};
@@ -73,6 +73,36 @@ impl<D: Dialect> Builder<D> {
         exception.unwrap_or(Value::PLACEHOLDER)
     }
 
+    /// Begins one handler for a try's next `count` clauses, as `except (A, B)` needs, and returns
+    /// the exception.
+    ///
+    /// The exception has the dialect's [exception type](Dialect::exception_type), to which each
+    /// clause's type must be assignable. If the clauses name only one type, it has that one, and if
+    /// types are [inferred](Self::enable_inference), it has their join.
+    ///
+    /// ```
+    /// use sealant::basic::{self, Basic, Datum::Int, Op, Type};
+    /// use sealant::{Builder, control::Clause};
+    ///
+    /// let mut b = Builder::new(Basic, "f");
+    /// let region = b.begin_try([Clause::Catch(Type::Int), Clause::CatchAll]);
+    /// let code = b.op(Op::Int(404), []);
+    /// b.throw(code);
+    /// let caught = b.begin_catch_several(&region, 2);
+    /// b.ret([caught]);
+    /// b.end_try(region);
+    /// assert_eq!(basic::run(&b.finish()?, &[])?, [Int(404)]);
+    /// # Ok::<(), sealant::Error>(())
+    /// ```
+    #[inline(never)]
+    #[track_caller]
+    pub fn begin_catch_several(&mut self, region: &Try, count: usize) -> Value {
+        let token = region.0;
+        let exception =
+            self.within(token, |control, body| control.begin_catch_several(body, token, count));
+        exception.unwrap_or(Value::PLACEHOLDER)
+    }
+
     /// Begins the code that runs when a try's body or a handler is left in any way.
     ///
     /// The code is built once, and ends by going on with whatever left the try. That takes a
@@ -84,6 +114,41 @@ impl<D: Dialect> Builder<D> {
     #[track_caller]
     pub fn begin_finally(&mut self, region: &Try) {
         self.within(region.0, |control, body| control.begin_finally(body, region.0));
+    }
+
+    /// Inside the `finally` of `region`, begins code that runs if an exception has led there, and
+    /// returns that exception. It is an `if` like any other, which [`end_if`](Self::end_if) ends.
+    ///
+    /// The exception has a value only in that arm. It is still thrown again at the end of the
+    /// clause, unless the arm leaves by a break, a return or another throw.
+    ///
+    /// ```
+    /// use sealant::basic::{self, Basic, Datum::Int, Op, Type};
+    /// use sealant::{Builder, control::Clause};
+    ///
+    /// // try { n / d } finally { if an exception is pending { return n } }; return d
+    /// let mut b = Builder::new(Basic, "f");
+    /// let (n, d) = (b.param("n", Type::Int), b.param("d", Type::Int));
+    /// let region = b.begin_try([Clause::Finally]);
+    /// b.op(Op::Div, [n, d]);
+    /// b.begin_finally(&region);
+    /// let (thrown, _exception) = b.begin_if_thrown(&region);
+    /// b.ret([n]);
+    /// b.end_if(thrown);
+    /// b.end_try(region);
+    /// b.ret([d]);
+    ///
+    /// let function = b.finish()?;
+    /// assert_eq!(basic::run(&function, &[Int(7), Int(0)])?, [Int(7)]);
+    /// assert_eq!(basic::run(&function, &[Int(7), Int(2)])?, [Int(2)]);
+    /// # Ok::<(), sealant::Error>(())
+    /// ```
+    #[inline(never)]
+    #[track_caller]
+    pub fn begin_if_thrown(&mut self, region: &Try) -> (If, Value) {
+        let begun = self.within(region.0, |control, body| control.begin_if_thrown(body, region.0));
+        let (token, exception) = begun.unwrap_or((Token::PLACEHOLDER, Value::PLACEHOLDER));
+        (If(token), exception)
     }
 
     /// Ends a try, all of whose clauses must have been begun.
@@ -133,12 +198,13 @@ impl Control {
             }
         });
         let labels = labels.collect::<Result<Vec<_>, _>>()?;
-        let selector_type = has_finally.then(|| check_finally(&mut body.draft)).transpose()?;
+        let selector =
+            has_finally.then(|| selector_type(&mut body.draft, 0, "finally")).transpose()?;
 
         body.draft.open();
         let exit = body.draft.make_block("tried");
-        if let Some(selector_type) = selector_type {
-            self.protect(body, exit, selector_type);
+        if let Some(ty) = selector {
+            self.protect(body, exit, ty);
         }
         let mut state = activate_handlers(body, &labels);
         if has_finally {
@@ -165,6 +231,56 @@ impl Control {
         }
         body.draft.seal_and_enter(handler);
         Ok(body.draft.function().params(handler)[0])
+    }
+
+    /// Each clause keeps a block of its own, which only hands its exception to the shared code.
+    fn begin_catch_several(
+        &mut self,
+        body: &mut Body<'_>,
+        token: Token,
+        count: usize,
+    ) -> Result<Value, Error> {
+        let frame = self.innermost(token)?;
+        let left = state!(frame, Try).catches.len();
+        if !(1..=left).contains(&count) {
+            let complaint = format!("cannot begin a handler for {count} clauses, with {left} left");
+            return Err(frame.misuse(&complaint));
+        }
+        if count == 1 {
+            return self.begin_catch(body, token);
+        }
+        let ty = common_type(body, &state!(frame, Try).catches[left - count..])?;
+
+        let mut exception = self.begin_catch(body, token)?;
+        let (caught, shared) = (body.make_inferred_var("", ty), body.draft.make_block("catch"));
+        for remaining in (0..count).rev() {
+            body.write(caught, exception)?;
+            body.draft.jump_to_new(shared);
+            if remaining > 0 {
+                exception = self.begin_catch(body, token)?;
+            }
+        }
+        body.draft.seal_and_enter(shared);
+        Ok(body.read(caught))
+    }
+
+    fn begin_if_thrown(
+        &mut self,
+        body: &mut Body<'_>,
+        token: Token,
+    ) -> Result<(Token, Value), Error> {
+        let frame = self.frame(token)?;
+        let FinallyState::Begun(cleanup) = &state!(frame, Try).finally else {
+            return Err(frame.misuse("is not in its `finally`; call `begin_finally` first"));
+        };
+        exception_type(&body.draft)?;
+        check_header(body)?;
+
+        body.open_past_header();
+        let pending = cleanup.exception().expect("the dialect has exceptions");
+        let choice = cleanup.is_throwing(body);
+        let (branch, _) = self.begin_keyed_if(body, choice)?;
+        Ok((branch, body.read(pending)))
     }
 
     fn begin_finally(&mut self, body: &mut Body<'_>, token: Token) -> Result<(), Error> {
@@ -206,6 +322,19 @@ impl Control {
             _ => self.pop_frame(body),
         }
     }
+}
+
+/// A type that holds the exceptions of all these handlers.
+fn common_type(body: &Body<'_>, handlers: &[Block]) -> Result<Ty, Error> {
+    let function = body.draft.function();
+    let mut exceptions = handlers.iter().map(|&it| function.params(it)[0]);
+    let first = function.ty(function.params(handlers[0])[0]);
+    if body.typing.infers_types() || exceptions.clone().all(|it| function.ty(it) == first) {
+        return Ok(first);
+    }
+    let ty = exception_type(&body.draft)?;
+    exceptions.try_for_each(|it| body.check_stored(it, ty, &"a handler for several types"))?;
+    Ok(ty)
 }
 
 /// Makes a block for each label, and puts those before the handlers that are active already.

@@ -11,6 +11,7 @@ mod finally;
 mod loops;
 mod switch;
 pub mod tokens;
+mod unwritten;
 
 use alloc::{format, vec::Vec};
 
@@ -20,6 +21,7 @@ use crate::ir::error::{Error, ErrorKind, show_location};
 use crate::ir::{Block, Dialect};
 use crate::table::LeanVec;
 use tokens::Token;
+pub(super) use unwritten::LastSteps;
 
 #[derive(Default)]
 pub(super) struct Control {

@@ -6,7 +6,8 @@ use core::{fmt, panic::Location};
 use super::{Error, ErrorKind, show_location, show_path};
 use crate::ir::{Block, Origin, Span};
 
-/// A read of a variable that some path reaches before any write.
+/// A read of a variable that some path reaches before any write, or with no write since an
+/// [`unwrite`](crate::Builder::unwrite).
 ///
 /// It is an [error](Error::undefined_reads) or a [warning](crate::Builder::warnings). Each call of
 /// [`is_always_unwritten`](Self::is_always_unwritten), [`branches`](Self::branches) or
@@ -16,6 +17,7 @@ pub struct UndefinedRead {
     pub(crate) name: String,
     pub(crate) declaration: Option<Span>,
     pub(crate) first_write: Origin,
+    pub(crate) first_unwrite: Origin,
     pub(crate) is_warning: bool,
     /// Whether the read stands for one in a closure, which a write in that closure may precede.
     pub(crate) is_written_elsewhere: bool,
@@ -94,14 +96,14 @@ impl UndefinedRead {
         self.declaration
     }
 
-    /// Whether no path to the read writes the variable. Otherwise some do and some do not.
+    /// Whether every path to the read leaves the variable unwritten. Otherwise only some do.
     pub fn is_always_unwritten(&self) -> bool {
         let may_be_written = || self.witness.may_be_written(self.variable, self.block);
         !self.is_written_elsewhere && (self.first_write.is_none() || !may_be_written())
     }
 
-    /// A path from the entry to the read that does not write the variable. It leaves each `finally`
-    /// the way that it came in, and is a shortest one if it crosses none.
+    /// A path from the entry to the read that leaves the variable unwritten. It leaves each
+    /// `finally` the way that it came in, and is a shortest one if it crosses none.
     ///
     /// A warning's path names only blocks of the finished function. If the read's own block was left
     /// out because it had no code, the path ends in the block before.
@@ -119,6 +121,9 @@ impl UndefinedRead {
 
     fn message(&self) -> String {
         match self.first_write {
+            Some(_) if self.first_unwrite.is_some() => {
+                format!("`{}` may be read while it is unwritten", self.name)
+            }
             Some(_) => format!("`{}` may be read before it is written", self.name),
             None => format!("`{}` is read but never written", self.name),
         }
@@ -135,6 +140,9 @@ impl fmt::Display for UndefinedRead {
         self.write_place(f)?;
         let path = self.path();
         write!(f, "\n  on the path {}", show_path(&path, |block| self.witness.block_name(block)))?;
+        if let Some(unwrite) = self.first_unwrite {
+            return write!(f, "\n  its first `unwrite` is at {}", show_location(unwrite));
+        }
         self.first_write.map_or(Ok(()), |write| {
             write!(f, "\n  the write at {} is not before it on that path", show_location(write))
         })

@@ -103,6 +103,10 @@ impl Skeleton {
         self.link_edge(edge, None);
     }
 
+    pub(crate) fn set_label(&mut self, edge: Edge, label: Label<Ty>) {
+        self.edges[edge].label = self.add_label(label);
+    }
+
     pub(crate) fn set_args(&mut self, edge: Edge, args: &[Value]) {
         self.args.free(&mut self.edges[edge].args);
         self.edges[edge].args = self.add_args(args);

@@ -86,6 +86,11 @@ impl Skeleton {
         self.values[value].seen_in = block.into();
     }
 
+    /// For a variable's phi, the last block in which a read gave it.
+    pub(crate) fn seen_in(&self, value: Value) -> Option<Block> {
+        self.follow(self.values[value].seen_in)
+    }
+
     pub(crate) fn set_type(&mut self, value: Value, ty: Ty) {
         let data = &mut self.values[value];
         data.class = Class::new(ty, data.source());

@@ -14,6 +14,7 @@
 //! What keeps rare graphs linear and exact stands apart, in [`rare`](super::rare).
 
 mod blocks;
+mod unwritten;
 mod variables;
 
 use alloc::boxed::Box;
@@ -25,6 +26,7 @@ use super::rare::Verdicts;
 use super::snapshots::{Mark, Memos, Snapshot, Snapshots};
 use crate::table::{LeanVec, Table};
 
+pub(crate) use unwritten::Tracer;
 pub(crate) use variables::WatchedRead;
 
 use variables::Watch;

@@ -9,13 +9,15 @@ use crate::ssa::phis::Phi;
 use crate::ssa::snapshots::{Holding, Memo, Snapshot};
 
 /// Whether a variable's reads may have to be reported as preceding its writes.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Watch {
-    Watched,
-    /// The entry has written it, so only the reads before that may.
-    WrittenInEntry,
     /// It may be read unwritten.
     Exempt,
+    /// The entry has written it, so only the reads before that may.
+    WrittenInEntry,
+    Watched,
+    /// A write in the entry settles nothing, since the variable may become unwritten again.
+    Always,
 }
 
 /// The outcome of a read.
@@ -116,7 +118,7 @@ impl Engine {
             Some(value) => (value, false),
             None => (self.make_value(&mut { ir }, top_of, variable), true),
         };
-        let is_watched = self.watches[variable] == Watch::Watched;
+        let is_watched = self.watches[variable] >= Watch::Watched;
         if is_watched {
             let block = self.block;
             self.watched_reads.push(WatchedRead { variable, block, top_of, value });

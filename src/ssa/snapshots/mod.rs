@@ -188,6 +188,17 @@ impl Snapshots {
         Snapshot(root)
     }
 
+    /// Like [`set`](Self::set), for the tag of `block` in place of a value.
+    pub(super) fn set_tag(
+        &mut self,
+        snapshot: Snapshot,
+        private: Mark,
+        variable: Variable,
+        block: Block,
+    ) -> Snapshot {
+        self.set(snapshot, private, variable, Value(Snapshot::top_of(block).0))
+    }
+
     #[inline(always)]
     fn make_private(&mut self, entry: u32, private: Mark, variable: Variable, shift: u32) -> u32 {
         if private.precedes(entry) {

@@ -58,13 +58,18 @@ impl<'a> Lowering<'a> {
                 BindingKind::Parameter(position) => arguments[position],
                 BindingKind::Arguments => self.b.op(Op::Arguments, []),
                 BindingKind::Callee => self.b.op(Op::Callee, []),
-                _ if binding.is_checked => self.constant(Literal::Uninitialized),
-                // The builder confirms that no read comes before the declaration.
+                // Such a variable is unwritten in its dead zone. The builder confirms that no read
+                // without a test lies there.
                 _ if binding.is_lexical() && !binding.is_shared() => {
                     let var = self.b.var(binding.name, Type::Any);
+                    if binding.is_checked {
+                        // In a loop, it still has the value of the last iteration.
+                        self.b.unwrite(var);
+                    }
                     self.storage.insert(binding_id, Storage::Variable(var));
                     continue;
                 }
+                _ if binding.is_checked => self.constant(Literal::Uninitialized),
                 _ => self.constant(Literal::Undefined),
             };
             let var = if binding.is_shared() {
@@ -128,7 +133,11 @@ impl<'a> Lowering<'a> {
             Place::Global(name) => return self.b.op(Op::GetGlobal(name.into()), []),
             Place::Property(object, key) => return self.b.op(Op::Get, [object, key]),
         };
+        let binding = &self.scopes.bindings[reference.binding];
         let value = match self.storage[&reference.binding] {
+            Storage::Variable(var) if reference.may_be_uninitialized && !binding.is_shared() => {
+                return self.load_unless_unwritten(var, binding.name);
+            }
             Storage::Variable(var) => self.b.read(var),
             Storage::Argument(var) => {
                 let cell = self.b.read(var);
@@ -136,10 +145,19 @@ impl<'a> Lowering<'a> {
             }
         };
         if reference.may_be_uninitialized {
-            let name = self.scopes.bindings[reference.binding].name;
-            self.b.emit(Op::CheckInitialized(name.into()), [value]);
+            self.b.emit(Op::CheckInitialized(binding.name.into()), [value]);
         }
         value
+    }
+
+    /// Reads a variable that has no cell. The builder drops the test if no path can fail it.
+    fn load_unless_unwritten(&mut self, var: Var, name: &str) -> Value {
+        let dead_zone = self.b.begin_if_unwritten(var);
+        let nothing = self.constant(Literal::Uninitialized);
+        self.b.emit(Op::CheckInitialized(name.into()), [nothing]);
+        self.b.unreachable();
+        self.b.end_if(dead_zone);
+        self.b.read(var)
     }
 
     /// Stores as an assignment does, which respects dead zones and constants.

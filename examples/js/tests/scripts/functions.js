@@ -87,6 +87,7 @@ log(typeof top, "top" in this); { function top() {} } log(typeof top);
  () => { let x = 1; switch (x) { case 1: let x = 2; log(x); } }, () => { for (let x in x); },
  () => { var get; for (let x in (get = () => x, { a: 1 })); get(); }, () => { for (const i = 0; ; i++); },
  () => { for (var i = 0; i < 2; i++) { if (i) x; let x = 1; } }, () => { for (const k in { a: 1 }) k = 1; },
+ () => { for (var i = 0; i < 2; i++) switch (i) { case 0: let x = 1; case 1: try { log(x); } finally { log(i); } } },
  () => { var get; a: { get = () => x; break a; let x; } get(); }, () => { let a = () => b, b = a(); },
 ].forEach(function (f) { try { f(); log("ran"); } catch (e) { log(e.name, e.message); } });
 // ---

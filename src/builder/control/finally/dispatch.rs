@@ -87,12 +87,14 @@ impl Control {
         let gates = cleanup.gates.iter();
         let mut gates: Vec<_> = gates.map(|it| (it.block, it.entrance, it.last < depth)).collect();
         gates.sort_by_key(|gate| gate.1.exit());
-        self.dispatches.push(Dispatch {
-            start: cleanup.start,
-            end: body.draft.current(),
-            gates,
-            ways: cleanup.ways.clone(),
-        });
+        let (function, end) = (body.draft.function(), body.draft.current());
+        let mut ways = cleanup.ways.clone();
+        // If all gates but one are dead, the switch may have been folded into a jump.
+        if let [edge] = *function.outgoing(end) {
+            let mut targets = targets.iter();
+            ways.retain(|_| targets.next() == Some(&function.target(edge)));
+        }
+        self.dispatches.push(Dispatch { start: cleanup.start, end, gates, ways });
         Ok(targets)
     }
 

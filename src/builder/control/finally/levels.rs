@@ -15,7 +15,7 @@ use crate::ir::{Block, Skeleton};
 /// The index of the dispatch that ends the code, or `None` outside all such code.
 type Level = Option<u32>;
 
-pub(super) struct Levels {
+pub(in crate::builder::control) struct Levels {
     dominators: DominatorTree<Block>,
     /// Each block hangs under its nearest dominator on the same level, or else under the root.
     tree: JumpTree,
@@ -25,7 +25,7 @@ pub(super) struct Levels {
 }
 
 impl Levels {
-    pub(super) fn new(function: &Skeleton, dispatches: &[Dispatch]) -> Self {
+    pub(in crate::builder::control) fn new(function: &Skeleton, dispatches: &[Dispatch]) -> Self {
         let dominators = DominatorTree::new(function);
         let (levels, outer_levels) = find_levels(function, &dominators, dispatches);
         let (mut tree, mut nodes) = (JumpTree::with_capacity(0), SecondaryMap::new());
@@ -57,7 +57,7 @@ impl Levels {
     }
 
     /// The highest dominator of a reachable `block` that is on its level, and not above `limit`.
-    pub(super) fn highest(&self, block: Block, limit: Block) -> Block {
+    pub(in crate::builder::control) fn highest(&self, block: Block, limit: Block) -> Block {
         let block_of = |node: u32| self.blocks[node as usize - 1];
         let is_below = |node| node != 0 && self.dominators.dominates(limit, block_of(node));
         block_of(self.tree.highest(self.nodes[block], is_below))

@@ -18,14 +18,17 @@ use hashbrown::{HashMap, HashSet};
 use smallvec::smallvec;
 
 use super::Control;
+use super::conditional::Choice;
 use crate::builder::handlers::make_handler;
 use crate::builder::{Body, Var};
 use crate::draft::Draft;
 use crate::ir::error::{Error, ErrorKind};
 use crate::ir::{Block, Label, OpId, Ty, Value, Values};
-pub(super) use steps::Dispatch;
+pub(super) use levels::Levels;
 use steps::Entrance;
+pub(super) use steps::{Dispatch, Dispatches, Point};
 pub(super) use stray::Extent;
+pub(super) use witness::{ANY_PATH, Effect};
 
 /// A way to leave a try.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -162,7 +165,7 @@ impl Control {
     pub(super) fn check_keys(&mut self, draft: &mut Draft<'_>) -> Result<(), Error> {
         let Finally { gates, pending, .. } = self.innermost_finally();
         for exit in gates.iter().filter_map(|gate| gate.entrance.exit()) {
-            let op = selector_op(draft, exit.key())?;
+            let op = selector_op(draft, exit.key(), "finally")?;
             let checked = draft.check_stand_in(pending.selector, op);
             draft.language_mut().drop_ops_from(op);
             checked?;
@@ -206,6 +209,20 @@ impl Control {
 }
 
 impl Cleanup {
+    /// The variable that holds the exception, if the dialect has any.
+    pub(super) fn exception(&self) -> Option<Var> {
+        self.pending.exception
+    }
+
+    /// How the cleanup code can tell that an exception has led to it.
+    pub(super) fn is_throwing(&self, body: &mut Body<'_>) -> Choice {
+        match self.ways[..] {
+            _ if !self.ways.contains(&Some(Exit::Throw)) => Choice::Always(false),
+            [_] => Choice::Always(true),
+            _ => Choice::IfKey(body.read(self.pending.selector), Exit::Throw.key()),
+        }
+    }
+
     /// Writes every pending variable, so that no look-up goes further back than the gates.
     fn pass_gate(&self, body: &mut Body<'_>, gate: Gate) -> Result<(), Error> {
         body.draft.seal_and_enter(gate.block);
@@ -226,9 +243,9 @@ impl Cleanup {
     }
 }
 
-/// Checks that the dialect has what a `finally` needs, and returns the type of its selector.
-pub(super) fn check_finally(draft: &mut Draft<'_>) -> Result<Ty, Error> {
-    let op = selector_op(draft, 0)?;
+/// Checks that the dialect has a selector for `key`, which `feature` needs, and returns its type.
+pub(super) fn selector_type(draft: &mut Draft<'_>, key: i64, feature: &str) -> Result<Ty, Error> {
+    let op = selector_op(draft, key, feature)?;
     let ty = draft.check_constant(op)?;
     if draft.terms().is_selector(ty) {
         draft.language_mut().drop_ops_from(op);
@@ -242,14 +259,15 @@ pub(super) fn check_finally(draft: &mut Draft<'_>) -> Result<Ty, Error> {
 
 /// A constant on which a switch takes the case for `key`.
 fn selector(body: &mut Body<'_>, key: i64) -> Result<Value, Error> {
-    let op = selector_op(&mut body.draft, key)?;
+    let op = selector_op(&mut body.draft, key, "finally")?;
     body.new_op(op, &[], Some(1)).map(Values::first)
 }
 
-fn selector_op(draft: &mut Draft<'_>, key: i64) -> Result<OpId, Error> {
+fn selector_op(draft: &mut Draft<'_>, key: i64, feature: &str) -> Result<OpId, Error> {
     draft.language_mut().selector(key).ok_or_else(|| {
         let message = format!("the dialect has no constant for the switch key {key}");
-        Error::new(ErrorKind::Misuse, message).note("`finally` needs `Dialect::selector`")
+        Error::new(ErrorKind::Misuse, message)
+            .note(format!("`{feature}` needs `Dialect::selector`"))
     })
 }
 

@@ -16,13 +16,13 @@ use crate::ir::error::BranchTaken;
 /// The ways into and out of one `finally`'s code.
 #[derive(Clone)]
 pub(in crate::builder::control) struct Dispatch {
-    pub(super) start: Block,
-    pub(super) end: Block,
+    pub(in crate::builder::control) start: Block,
+    pub(in crate::builder::control) end: Block,
     /// Each gate, with whether an exit through it goes onward. They are sorted by their exits,
     /// and so those from inner clauses come first.
     pub(super) gates: Vec<(Block, Entrance, bool)>,
     /// What each edge of `end` is for, with `None` for the way onward.
-    pub(super) ways: Vec<Option<Exit>>,
+    pub(in crate::builder::control) ways: Vec<Option<Exit>>,
 }
 
 #[derive(Clone, Copy)]
@@ -60,7 +60,7 @@ impl Entrance {
 
 /// Where a search stands.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Point {
+pub(in crate::builder::control) enum Point {
     /// The top of a block.
     Block(Block),
     /// The top of a dispatch's cleanup code, for control that is going to leave by this way.
@@ -69,7 +69,7 @@ pub(super) enum Point {
 
 /// What lies between one point and the next.
 #[derive(Clone, Copy)]
-pub(super) enum Leg {
+pub(in crate::builder::control) enum Leg {
     /// A block, and the choice at its end.
     Block(Block, Option<BranchTaken>),
     /// A dispatch's cleanup code, and then the gate of the next clause out, if the way leads there.
@@ -77,19 +77,19 @@ pub(super) enum Leg {
 }
 
 /// A function's dispatches, inner ones first.
-pub(super) struct Dispatches {
-    pub(super) all: Vec<Dispatch>,
+pub(in crate::builder::control) struct Dispatches {
+    pub(in crate::builder::control) all: Vec<Dispatch>,
     ending_in: HashMap<Block, usize>,
 }
 
 impl Dispatches {
-    pub(super) fn new(all: &[Dispatch]) -> Self {
+    pub(in crate::builder::control) fn new(all: &[Dispatch]) -> Self {
         Self { all: all.to_vec(), ending_in: all.iter().map(|it| it.end).zip(0..).collect() }
     }
 
     /// Visits each point from which a run can come straight to `point`, with the leg between them.
     /// `incoming` gives the edges into a block.
-    pub(super) fn step_back<I: Iterator<Item = Incoming>>(
+    pub(in crate::builder::control) fn step_back<I: Iterator<Item = Incoming>>(
         &self,
         point: Point,
         incoming: impl FnOnce(Block) -> I,

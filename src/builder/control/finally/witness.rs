@@ -14,89 +14,158 @@ use crate::draft::Outline;
 use crate::ir::Block;
 use crate::ir::error::{Route, Witness};
 
+/// Stands for a variable that no block writes, where any path will do.
+pub(in crate::builder::control) const ANY_PATH: usize = usize::MAX;
+
+/// What a block, or a path, leaves in a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::builder) enum Effect {
+    Nothing,
+    Writes,
+    Unwrites,
+}
+
 struct Paths {
     outline: Outline,
     dispatches: Dispatches,
+    /// The effects of the blocks that the outline takes for writes, although they may be none.
+    effects: HashMap<(usize, Block), Effect>,
 }
 
-/// Each point that a search has found, with the way from there towards where it began.
-type Trail = HashMap<Point, Option<(Leg, Point)>>;
+/// A point, and whether the path from there unwrites the variable. If so, what comes before that
+/// point does not matter.
+type Place = (Point, bool);
+
+/// Each place that a search has found, with the way from there towards where it began.
+type Trail = HashMap<Place, Option<(Leg, Place)>>;
+
+/// A path through a `finally`'s code or a whole function, which does not leave the variable written.
+struct Passage {
+    /// Each leg, with whether a later one unwrites the variable.
+    legs: Vec<(Leg, bool)>,
+    effect: Effect,
+}
 
 impl Control {
-    pub(in crate::builder) fn witness(&self, outline: Outline) -> Arc<dyn Witness> {
-        Arc::new(Paths { outline, dispatches: Dispatches::new(&self.dispatches) })
+    pub(in crate::builder) fn witness(
+        &self,
+        outline: Outline,
+        effects: HashMap<(usize, Block), Effect>,
+    ) -> Arc<dyn Witness> {
+        Arc::new(Paths { outline, dispatches: Dispatches::new(&self.dispatches), effects })
     }
 }
 
 impl Paths {
-    /// Searches breadth first from the top of `to` back to that of `from`, along the legs that
-    /// `may_pass` allows. It ends at `from` if it `is_content` with one path.
+    fn effect(&self, variable: usize, block: Block) -> Effect {
+        match self.effects.get(&(variable, block)) {
+            Some(&effect) => effect,
+            None if variable != ANY_PATH && self.outline.writes(variable, block) => Effect::Writes,
+            None => Effect::Nothing,
+        }
+    }
+
+    /// Searches breadth first from `start` back to the top of `from`, and returns the first place
+    /// there that `is_enough`, or else any. `pass` says what a leg makes of a place's flag, if a
+    /// path may take that leg.
     fn search(
         &self,
-        [from, to]: [Block; 2],
-        is_content: bool,
-        mut may_pass: impl FnMut(Leg) -> bool,
-    ) -> Trail {
-        let mut trail = Trail::from([(Point::Block(to), None)]);
-        let mut queue = VecDeque::from([Point::Block(to)]);
-        while let Some(point) = queue.pop_front() {
+        (from, start): (Block, Place),
+        is_enough: impl Fn(bool) -> bool,
+        mut pass: impl FnMut(Leg, bool) -> Option<bool>,
+    ) -> Option<(Place, Trail)> {
+        let (mut trail, mut queue) = (Trail::from([(start, None)]), VecDeque::from([start]));
+        let mut found = None;
+        while let Some(place @ (point, is_unwritten)) = queue.pop_front() {
             if point == Point::Block(from) {
-                if is_content {
+                found = Some(place);
+                if is_enough(is_unwritten) {
                     break;
                 }
                 continue;
             }
             let incoming = |block| self.outline.incoming(block).iter().copied();
             self.dispatches.step_back(point, incoming, |leg, earlier| {
-                if may_pass(leg) && trail.try_insert(earlier, Some((leg, point))).is_ok() {
-                    queue.push_back(earlier);
+                if let Some(flag) = pass(leg, is_unwritten)
+                    && trail.try_insert((earlier, flag), Some((leg, place))).is_ok()
+                {
+                    queue.push_back((earlier, flag));
                 }
             });
         }
-        trail
+        Some((found?, trail))
     }
 
-    /// The legs of a path between the tops of two blocks that does not write `variable`.
-    fn clear_legs(
+    /// A passage from the top of `from` to `end`, given those through the `cleanups` inside it.
+    fn passage(
         &self,
         variable: usize,
-        ends: [Block; 2],
-        cleanups: &[Option<Vec<Leg>>],
-    ) -> Option<Vec<Leg>> {
-        let trail = self.search(ends, true, |leg| match leg {
-            Leg::Block(block, _) => !self.outline.writes(variable, block),
-            Leg::Cleanup(index, _) => matches!(cleanups.get(index), Some(Some(_))),
-        });
-        let first = *trail.get(&Point::Block(ends[0]))?;
-        let legs = core::iter::successors(first, |(_, next)| trail[next]);
-        Some(legs.map(|(leg, _)| leg).collect())
+        (from, end): (Block, Place),
+        cleanups: &[Option<Passage>],
+    ) -> Option<Passage> {
+        // A passage through a `finally` that unwrites the variable serves more paths than any other.
+        let is_content = from == self.outline.entry || self.effects.is_empty();
+        let pass = |leg, is_unwritten| {
+            let effect = match leg {
+                _ if is_unwritten => Effect::Unwrites,
+                Leg::Block(block, _) => self.effect(variable, block),
+                Leg::Cleanup(index, _) => cleanups.get(index)?.as_ref()?.effect,
+            };
+            (effect != Effect::Writes).then_some(effect == Effect::Unwrites)
+        };
+        let (first, trail) = self.search((from, end), |it| it || is_content, pass)?;
+        let steps = core::iter::successors(trail[&first], |(_, next)| trail[next]);
+        Some(Passage {
+            legs: steps.map(|(leg, next)| (leg, next.1)).collect(),
+            effect: if first.1 { Effect::Unwrites } else { Effect::Nothing },
+        })
     }
 
-    /// Whether some path between the tops of two blocks writes `variable`.
-    fn has_write(&self, variable: usize, ends: [Block; 2], cleanups: &[bool]) -> bool {
+    /// A passage through the code of each `finally`, where there is one.
+    fn cleanups(&self, variable: usize) -> Vec<Option<Passage>> {
+        let mut cleanups = Vec::new();
+        for &Dispatch { start, end, .. } in &self.dispatches.all {
+            let effect = self.effect(variable, end);
+            let ends = (start, (Point::Block(end), effect == Effect::Unwrites));
+            let is_open = effect != Effect::Writes;
+            cleanups.push(is_open.then(|| self.passage(variable, ends, &cleanups)).flatten());
+        }
+        cleanups
+    }
+
+    /// `Writes` if some path between the tops of two blocks leaves `variable` written, and
+    /// otherwise `Nothing` if some path leaves it alone.
+    fn best_effect(&self, variable: usize, [from, to]: [Block; 2], cleanups: &[Effect]) -> Effect {
         let mut has_write = false;
-        self.search(ends, false, |leg| {
-            has_write |= match leg {
-                Leg::Block(block, _) => self.outline.writes(variable, block),
-                Leg::Cleanup(index, _) => cleanups.get(index) == Some(&true),
+        let pass = |leg, _| {
+            let effect = match leg {
+                Leg::Block(block, _) => self.effect(variable, block),
+                Leg::Cleanup(index, _) => cleanups.get(index).copied().unwrap_or(Effect::Nothing),
             };
-            !has_write
-        });
-        has_write
+            has_write |= effect == Effect::Writes;
+            (!has_write && effect == Effect::Nothing).then_some(false)
+        };
+        let found = self.search((from, (Point::Block(to), false)), |_| false, pass);
+        match found {
+            _ if has_write => Effect::Writes,
+            Some(_) => Effect::Nothing,
+            None => Effect::Unwrites,
+        }
     }
 }
 
 impl Witness for Paths {
     fn route(&self, variable: usize, to: Block) -> Route {
-        let mut cleanups = Vec::new();
-        for &Dispatch { start, end, .. } in &self.dispatches.all {
-            let legs = self.clear_legs(variable, [start, end], &cleanups);
-            cleanups.push(legs.filter(|_| !self.outline.writes(variable, end)));
-        }
-        let legs = self.clear_legs(variable, [self.outline.entry, to], &cleanups);
-        let (mut route, mut pending) = (Route::default(), vec![Leg::Block(to, None)]);
-        pending.extend(legs.iter().flatten().rev());
-        while let Some(leg) = pending.pop() {
+        let cleanups = self.cleanups(variable);
+        let any_cleanups = core::cell::LazyCell::new(|| self.cleanups(ANY_PATH));
+        let legs_of = |passage: &Option<Passage>, is_unwritten: bool| {
+            let legs = passage.iter().flat_map(|it| &it.legs).rev();
+            legs.map(|&(leg, flag)| (leg, flag || is_unwritten)).collect::<Vec<_>>()
+        };
+        let ends = (self.outline.entry, (Point::Block(to), false));
+        let (mut route, mut pending) = (Route::default(), vec![(Leg::Block(to, None), false)]);
+        pending.extend(legs_of(&self.passage(variable, ends, &cleanups), false));
+        while let Some((leg, is_unwritten)) = pending.pop() {
             match leg {
                 Leg::Block(block, branch) => {
                     route.blocks.push(block);
@@ -104,8 +173,9 @@ impl Witness for Paths {
                 }
                 Leg::Cleanup(index, gate) => {
                     let after = gate.into_iter().chain([self.dispatches.all[index].end]);
-                    pending.extend(after.map(|block| Leg::Block(block, None)));
-                    pending.extend(cleanups[index].iter().flatten().rev());
+                    pending.extend(after.map(|block| (Leg::Block(block, None), is_unwritten)));
+                    let passages = if is_unwritten { &*any_cleanups } else { &cleanups };
+                    pending.extend(legs_of(&passages[index], is_unwritten));
                 }
             }
         }
@@ -115,10 +185,12 @@ impl Witness for Paths {
     fn may_be_written(&self, variable: usize, to: Block) -> bool {
         let mut cleanups = Vec::new();
         for &Dispatch { start, end, .. } in &self.dispatches.all {
-            let writes_at_end = self.outline.writes(variable, end);
-            cleanups.push(writes_at_end || self.has_write(variable, [start, end], &cleanups));
+            cleanups.push(match self.effect(variable, end) {
+                Effect::Nothing => self.best_effect(variable, [start, end], &cleanups),
+                effect => effect,
+            });
         }
-        self.has_write(variable, [self.outline.entry, to], &cleanups)
+        self.best_effect(variable, [self.outline.entry, to], &cleanups) == Effect::Writes
     }
 
     fn block_name(&self, block: Block) -> &str {
