@@ -46,6 +46,8 @@ impl FunctionBuilder<'_> {
         let is_reachable = |it: &Claim| tree.is_reachable(Index(it.read.block.as_u32()));
         let mut claims = self.answer_reads(&writes);
         claims.sort_by_key(|claim| !is_reachable(claim));
+        let consumed = self.consumed_values();
+        claims.retain(|claim| consumed.contains(self.func.dfg.resolve_aliases(claim.read.value)));
         let dfg = &mut self.func.dfg;
         claims.retain(|claim| {
             let (value, answer) = (claim.read.value, dfg.resolve_aliases(claim.answer));
@@ -63,6 +65,17 @@ impl FunctionBuilder<'_> {
         let compared = claims.iter().flat_map(|claim| [claim.read.value, claim.answer]);
         self.context.survey.operands.extend(compared);
         Ok(claims)
+    }
+
+    /// The values that instructions use or variables are given. A read of any other needs no answer.
+    fn consumed_values(&self) -> EntitySet<Value> {
+        let (dfg, layout) = (&self.func.dfg, &self.func.layout);
+        let insts = layout.blocks().flat_map(|block| layout.block_insts(block));
+        let written = self.context.variables.writes.iter().map(|write| write.value);
+        let values = insts.flat_map(|inst| dfg.inst_values(inst)).chain(written);
+        let mut consumed = EntitySet::new();
+        consumed.extend(values.map(|value| dfg.resolve_aliases(value)));
+        consumed
     }
 
     /// The engine has no write yet, so it answers with what a variable holds at the top of a block.

@@ -159,6 +159,24 @@ fn a_new_edge_that_changes_a_read_in_a_sealed_block_is_refused() {
 }
 
 #[test]
+fn reads_that_nothing_uses_leave_no_phi_after_a_change() {
+    let func = build(|b, n| {
+        let (If { x, join, .. }, old, new) =
+            (one_armed_if(b, n), b.create_block(), b.create_block());
+        let (next, first) = (b.create_block(), b.use_var(x));
+        b.ins().jump(next, &[]);
+        b.seal_block(next);
+        b.switch_to_block(next);
+        assert_eq!(b.use_var(x), first, "both reads give the phi of {join}");
+        let jump = b.ins().jump(old, &[]);
+        move_by_hand(b, jump, old, new);
+        b.switch_to_block(new);
+        b.ins().return_(&[n]);
+    });
+    assert_eq!(func.unwrap().dfg.num_block_params(Block::from_u32(2)), 0);
+}
+
+#[test]
 fn an_unwritten_read_is_judged_on_the_edges_as_they_end() {
     let program = |skips_the_write: bool| {
         move |b: &mut FunctionBuilder, n| {
