@@ -139,7 +139,7 @@ impl Needs {
     }
 }
 
-fn is_removable<D: Dialect>(function: &Function<D>, inst: Inst) -> bool {
+pub(crate) fn is_removable<D: Dialect>(function: &Function<D>, inst: Inst) -> bool {
     match function.kind(inst) {
         Kind::Op(op) => {
             let dialect = function.dialect();

@@ -146,6 +146,8 @@ impl<D: Dialect> Editor<'_, D> {
             let block = editor.source(edge);
             let last = editor.edges_of(inst).len() - 1;
             editor.record_baseline();
+            // A switch may have many cases, so only the edge that goes is looked at.
+            let lost = editor.is_tracked_choice(inst).then(|| editor.target(edge));
             let new_kind = match editor.kind(inst) {
                 Kind::Branch => Some(StoredKind::Jump),
                 Kind::Jump | Kind::Switch if last == 0 => Some(StoredKind::Unreachable),
@@ -163,6 +165,7 @@ impl<D: Dialect> Editor<'_, D> {
                 editor.change(Change::SetInst(inst, kind, Vec::new()));
                 editor.drop_void_merge(block);
             }
+            editor.forget_dead_phis(block, Vec::from_iter(lost));
             Ok(())
         })
     }

@@ -8,6 +8,7 @@ mod blocks;
 mod change;
 mod check;
 mod copies;
+mod dead_phis;
 mod debug;
 mod edges;
 mod handlers;

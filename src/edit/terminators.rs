@@ -103,12 +103,18 @@ impl<D: Dialect> Editor<'_, D> {
                 editor.prepare_for_edges();
             }
             editor.record_baseline();
+            let has_fewer = edges.len() < editor.outgoing(block).len();
+            let lost = match has_fewer && editor.is_tracked_choice(editor.terminator_of(block)) {
+                true => editor.successors(block).collect(),
+                false => Vec::new(),
+            };
             let provenance = editor.remove_terminator(block);
             let inst = editor.make_inst(kind, &operands, &[], provenance);
             editor.terminate(block, inst, &edges);
             for position in 0..edges.len() {
                 editor.compare_with_baseline(editor.edges_of(inst)[position]);
             }
+            editor.forget_dead_phis(block, lost);
             editor.drop_void_merge(block);
             Ok(())
         })

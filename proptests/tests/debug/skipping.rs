@@ -3,7 +3,7 @@
 use sealant::basic::{Basic, Op, Type};
 use sealant::edit::{At, Editor};
 use sealant::internals::Budgets;
-use sealant::{Block, Builder, Error, Function, Label, Value};
+use sealant::{Block, Builder, Error, Function, Label, Value, passes};
 
 use crate::held_at;
 
@@ -131,5 +131,47 @@ fn by_keeping_either_of_two_arms_without_code() {
         let arm = function.successors(entry).nth(kept).unwrap();
         Editor::new(&mut function).unwrap().set_jump(entry, arm).unwrap();
         assert_eq!(held_at(&function, function.terminator(join).unwrap()), "");
+    }
+}
+
+#[test]
+fn by_leaving_a_loop_whose_values_nothing_needs() {
+    Budgets::Usual.set();
+    for (is_needed, deletes) in [(false, false), (false, true), (true, false)] {
+        // i = n; loop { twice = i + i; break unless i < twice; if twice < i {}; i = twice + n }
+        let mut b = Builder::new(Basic, "f");
+        let n = b.param("n", Type::Int);
+        let [i, twice] = ["i", "twice"].map(|name| b.var(name, Type::Int));
+        let tracked = [i, twice].map(|var| b.track(var));
+        b.write(i, n);
+        let the_loop = b.begin_loop();
+        let (header, old) = (b.current_block().unwrap(), b.read(i));
+        let sum = b.op(Op::Add, [old, old]);
+        b.write(twice, sum);
+        let more = b.op(Op::Lt, [old, sum]);
+        b.break_unless(more, &the_loop);
+        let is_less = b.op(Op::Lt, [sum, old]);
+        let test = b.begin_if(is_less);
+        b.end_if(test);
+        let next = b.op(Op::Add, [sum, n]);
+        b.write(i, next);
+        b.end_loop(the_loop);
+        let exit = b.current_block().unwrap();
+        b.ret([if is_needed { sum } else { n }]);
+        let mut function = b.finish().unwrap();
+
+        let end = function.terminator(exit).unwrap();
+        let located =
+            |it: &Function<Basic>| tracked.map(|var| it.locations().value(var, end).is_some());
+        assert_eq!(located(&function), [true; 2]);
+        let mut editor = Editor::new(&mut function).unwrap();
+        match deletes {
+            true => editor.delete_edge(editor.outgoing(header)[0]).unwrap(),
+            false => editor.set_jump(header, exit).unwrap(),
+        }
+        // If the result is needed, the pass must have known that the loop is never entered.
+        assert_eq!(located(&editor), [is_needed; 2]);
+        passes::remove_redundant_phis(&mut editor).unwrap();
+        assert_eq!(located(&editor), [is_needed; 2]);
     }
 }
