@@ -102,6 +102,27 @@ impl Skeleton {
         self.follow_marks(&|mark| self.named_value(mark))
     }
 
+    /// Makes the marks of phis that may be undefined say "none", in a function without dead blocks.
+    ///
+    /// The search ignores such marks anyway. But a pass may put one of these phis in the place of a
+    /// later one, and a mark outside its phi's block is believed.
+    pub(crate) fn forget_undefined_phis(&mut self) {
+        if self.source_vars().len() == 0 || !self.has_undefined() {
+            return;
+        }
+        let blocks = Vec::from_iter(self.blocks());
+        let doubtful = phis_of_undefined(self, &blocks);
+        if doubtful.is_empty() {
+            return;
+        }
+        let mut marks = Vec::new();
+        for block in blocks {
+            let own = self.insts(block).flat_map(|inst| self.mark_ids(inst));
+            marks.extend(own.filter(|&mark| names_own_phi(self, block, mark, &doubtful)));
+        }
+        marks.into_iter().for_each(|mark| _ = self.replace_marked(mark, None));
+    }
+
     /// How many marks one step may add, to keep locations as they are.
     pub(crate) fn most_added_marks(&self) -> usize {
         ADDED_MARKS.get().saturating_mul(self.inst_bound() + self.all_marks().count())
@@ -117,22 +138,23 @@ impl Skeleton {
     }
 }
 
-/// The marks whose values are sure to be defined, and are available where the marks stand. Edits
-/// need not keep that so.
+/// The marks whose values are available where they stand, which edits need not keep so, and are not
+/// the doubtful phis of their blocks.
 fn usable_marks(function: &Skeleton) -> EntitySet<Mark> {
     let dominators = DominatorTree::new(function);
-    let doubtful = phis_of_undefined(function, &dominators);
+    let blocks = Vec::from_iter(dominators.preorder());
+    let doubtful = phis_of_undefined(function, &blocks);
     let mut usable = EntitySet::new();
     let mut defined = EntitySet::<Value>::new();
-    for block in dominators.preorder() {
-        let params = function.params(block).iter().copied();
-        defined.extend(params.filter(|&it| !doubtful.contains(it)));
+    for block in blocks {
+        defined.extend(function.params(block).iter().copied());
         for inst in function.insts(block) {
             usable.extend(function.mark_ids(inst).filter(|&mark| {
                 let value = function.marked_value(mark);
                 let home = value.filter(|&it| defined.contains(it));
                 let home = home.and_then(|it| function.home(it));
                 home.is_some_and(|home| dominators.dominates(home, block))
+                    && !names_own_phi(function, block, mark, &doubtful)
             }));
             defined.extend(function.results(inst));
         }
@@ -140,10 +162,19 @@ fn usable_marks(function: &Skeleton) -> EntitySet<Mark> {
     usable
 }
 
-/// The phis into which an undefined value flows. On some runs they hold whatever a register did.
-fn phis_of_undefined(function: &Skeleton, dominators: &DominatorTree<Block>) -> EntitySet<Value> {
+/// Whether `mark`, which stands in `block`, names one of that block's phis among `phis`.
+///
+/// Only such a mark is sure to be passed by the runs on which a phi is undefined. One in a later
+/// block says that the variable has been written there, as it has after the dispatch of a `finally`.
+fn names_own_phi(function: &Skeleton, block: Block, mark: Mark, phis: &EntitySet<Value>) -> bool {
+    let value = function.named_value(mark).filter(|&it| phis.contains(it));
+    value.is_some_and(|it| function.home(it) == Some(block))
+}
+
+/// The phis into which an undefined value flows from `blocks`. On some runs they hold garbage.
+fn phis_of_undefined(function: &Skeleton, blocks: &[Block]) -> EntitySet<Value> {
     let (mut pending, mut flows) = (Vec::new(), Vec::new());
-    for &edge in dominators.preorder().flat_map(|block| function.outgoing(block)) {
+    for &edge in blocks.iter().flat_map(|&block| function.outgoing(block)) {
         for (&arg, &phi) in function.args(edge).iter().zip(function.params(function.target(edge))) {
             match function.definition(arg) {
                 Some(Definition::Undefined) => pending.push(phi),

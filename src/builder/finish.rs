@@ -106,6 +106,7 @@ pub(super) fn solve(
     kept: &[Value],
 ) -> Result<Vec<UndefinedRead>, Error> {
     let draft = &mut body.draft;
+    let made_reads = draft.watched_read_count();
     control.check_all_ended()?;
     draft.check_ended()?;
     control.check_stray_edges(draft)?;
@@ -120,6 +121,7 @@ pub(super) fn solve(
         Some(unwritten) => unwritten.drop_impossible_reads(draft, control, &mut suspects)?,
         None => control.drop_impossible_reads(draft, &mut suspects),
     }
+    draft.mark_cleared(&suspects, made_reads);
     closures.excuse_captures(draft, &mut suspects);
     if suspects.is_empty() {
         return Ok(Vec::new());
@@ -141,6 +143,7 @@ pub(super) fn complete(body: &mut Body<'_>, kept: &[Value]) -> Result<(), Error>
         || body.unwritten.is_some();
     let fixed = may_prune.then(|| body.handlers.fixed_params(body.draft.function()));
     body.typing.place_phis(&mut body.draft);
+    body.draft.placed_function().0.forget_undefined_phis();
     if let Some(fixed) = &fixed {
         if let Some(unwritten) = &body.unwritten {
             unwritten.place_flags(&mut body.draft, fixed);

@@ -14,6 +14,8 @@ use crate::ssa::{Evidence, WatchedRead, ids};
 pub(crate) struct Suspects {
     /// Each with its position among the watched reads.
     reads: Vec<(usize, WatchedRead)>,
+    /// Those that no run reaches unwritten after all.
+    cleared: Vec<(usize, WatchedRead)>,
 }
 
 /// One of the [`Suspects`].
@@ -38,7 +40,8 @@ impl Suspects {
     }
 
     pub(crate) fn retain(&mut self, is_undefined: impl Fn((Var, Block)) -> bool) {
-        self.reads.retain(|(_, read)| is_undefined(place(read)));
+        let cleared = self.reads.extract_if(.., |(_, read)| !is_undefined(place(read)));
+        self.cleared.extend(cleared);
     }
 
     /// Like [`retain`](Self::retain), by each read's position among the watched reads.
@@ -47,7 +50,10 @@ impl Suspects {
         mut is_undefined: impl FnMut(usize) -> Result<bool, Error>,
     ) -> Result<(), Error> {
         for read in core::mem::take(&mut self.reads) {
-            self.reads.extend(is_undefined(read.0)?.then_some(read));
+            match is_undefined(read.0)? {
+                true => self.reads.push(read),
+                false => self.cleared.push(read),
+            }
         }
         Ok(())
     }
@@ -61,7 +67,19 @@ impl Draft<'_> {
     /// The reads that may be undefined, if there are any, after [`solve`](Self::solve).
     pub(crate) fn suspects(&mut self) -> Option<Suspects> {
         let reads = self.finisher.undefined_reads(&self.engine);
-        (!reads.is_empty()).then_some(Suspects { reads })
+        (!reads.is_empty()).then_some(Suspects { reads, cleared: Vec::new() })
+    }
+
+    /// Marks the tracked variables in the blocks where a read has proved to find them written. Their
+    /// phis get no marks of their own, since those have an undefined input.
+    ///
+    /// The reads from `first_inferred` on were inferred from uses of their values. A variable may have
+    /// been written between the read and the use, so those prove nothing about it.
+    pub(crate) fn mark_cleared(&mut self, reads: &Suspects, first_inferred: usize) {
+        for (_, read) in reads.cleared.iter().filter(|it| it.0 < first_inferred) {
+            let (block, value) = (self.block(read.block), self.value(read.value));
+            self.function.mark_top(block, read.variable.index(), value);
+        }
     }
 
     /// Drops the reads that `is_excused` picks. It sees them in the order that they were made.
@@ -83,7 +101,7 @@ impl Draft<'_> {
     /// Describes the reads. `explain` makes what searches for their paths later.
     pub(crate) fn report(
         &self,
-        Suspects { reads }: Suspects,
+        Suspects { reads, .. }: Suspects,
         explain: impl FnOnce(Outline) -> Arc<dyn Witness>,
     ) -> Vec<UndefinedRead> {
         let evidence = Evidence::new(&self.engine, reads.iter().map(|(_, read)| read.variable));

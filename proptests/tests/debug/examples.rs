@@ -1,6 +1,7 @@
 //! One case for each rule.
 
 use sealant::basic::{Basic, Op, Type};
+use sealant::control::Clause;
 use sealant::edit::{At, Editor};
 use sealant::emit::Slots;
 use sealant::internals::Budgets;
@@ -265,6 +266,72 @@ fn a_variable_that_may_be_unwritten_is_nowhere() {
     let [written, doubtful] = prints(&function)[..] else { unreachable!() };
     assert_eq!([written, doubtful].map(|it| held_at(&function, it)), ["x=%n.0", ""]);
     assert_eq!(Slots::new(&function).unwrap().variables().at(doubtful).count(), 0);
+}
+
+#[test]
+fn folding_does_not_vouch_for_a_variable_that_may_be_unwritten() {
+    // if flag { x = n }; if false { x = n + n }; print(x)
+    let mut b = Builder::new(Basic, "f");
+    let (n, flag) = (b.param("n", Type::Int), b.param("flag", Type::Bool));
+    let (x, never) = (b.var("x", Type::Int), b.op(Op::Bool(false), []));
+    b.set_unwritten(x, Unwritten::Undefined);
+    b.track(x);
+    for (condition, value) in [(flag, n), (never, b.op(Op::Add, [n, n]))] {
+        let test = b.begin_if(condition);
+        b.write(x, value);
+        b.end_if(test);
+    }
+    let phi = b.read(x);
+    b.emit(Op::Print, [phi]);
+    b.ret([]);
+    let mut function = b.finish().unwrap();
+    transform::simplify(&mut b, &mut function).unwrap();
+    assert_eq!((function.phi_count(), &*held_at(&function, prints(&function)[0])), (1, ""));
+}
+
+#[test]
+fn a_variable_is_found_once_a_test_has_shown_it_to_be_written() {
+    // if flag { x = n }; print(n); if unwritten(x) { return }; print(x)
+    let mut b = Builder::new(Basic, "f");
+    let (n, flag) = (b.param("n", Type::Int), b.param("flag", Type::Bool));
+    let x = b.var("x", Type::Int);
+    let tracked = b.track(x);
+    let branch = b.begin_if(flag);
+    b.write(x, n);
+    b.end_if(branch);
+    b.emit(Op::Print, [n]);
+    let test = b.begin_if_unwritten(x);
+    b.ret([]);
+    b.end_if(test);
+    let phi = b.read(x);
+    b.emit(Op::Print, [phi]);
+    b.ret([]);
+    assert_only_the_second_print_finds(&b.finish().unwrap(), tracked);
+}
+
+#[track_caller]
+fn assert_only_the_second_print_finds(function: &Function<Basic>, var: sealant::SourceVar) {
+    let [first, second] = prints(function)[..] else { unreachable!() };
+    let held = [first, second].map(|it| function.locations().value(var, it));
+    assert_eq!(held, [None, Some(function.operands(second)[0])]);
+}
+
+#[test]
+fn a_variable_that_a_try_has_written_is_found_after_its_finally() {
+    // try { x = n / n } finally { print(n) }; print(x)
+    let mut b = Builder::new(Basic, "f");
+    let (n, x) = (b.param("n", Type::Int), b.var("x", Type::Int));
+    let tracked = b.track(x);
+    let attempt = b.begin_try([Clause::Finally]);
+    let quotient = b.op(Op::Div, [n, n]);
+    b.write(x, quotient);
+    b.begin_finally(&attempt);
+    b.emit(Op::Print, [n]);
+    b.end_try(attempt);
+    let phi = b.read(x);
+    b.emit(Op::Print, [phi]);
+    b.ret([]);
+    assert_only_the_second_print_finds(&b.finish().unwrap(), tracked);
 }
 
 fn prints(function: &Function<Basic>) -> Vec<sealant::Inst> {

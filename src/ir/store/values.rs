@@ -41,6 +41,11 @@ impl Skeleton {
         value
     }
 
+    /// Whether any type has been given its [undefined](Self::undefined) value.
+    pub(crate) fn has_undefined(&self) -> bool {
+        !self.undefined.is_empty()
+    }
+
     /// Whether a type other than `ty` has been given its [undefined](Self::undefined) value.
     pub(crate) fn has_undefined_besides(&self, ty: Ty) -> bool {
         self.undefined.iter().enumerate().any(|(index, it)| index != ty.index() && it.is_some())
