@@ -28,13 +28,16 @@ fn literal(operand: Operand<'_, Bril>) -> Option<Literal> {
 }
 
 /// Runs an op on constants. One that fails, as a division by zero does, is left to fail at run time.
+///
+/// An op also stays if its result has no literal that Bril's own tools read exactly. They pass
+/// literals as JSON numbers, which are finite doubles.
 fn evaluate(opcode: Opcode, operands: &[Operand<'_, Bril>]) -> Option<Literal> {
     let data: Option<Vec<Datum>> =
         operands.iter().map(|&it| literal(it).map(Datum::from)).collect();
     match compute(opcode, &data?).ok()? {
-        Datum::Int(int) => Some(Literal::Int(int)),
+        Datum::Int(int) => (int.unsigned_abs() <= 1 << 53).then_some(Literal::Int(int)),
         Datum::Bool(flag) => Some(Literal::Bool(flag)),
-        Datum::Float(float) => Some(Literal::Float(float.to_bits())),
+        Datum::Float(float) => float.is_finite().then_some(Literal::Float(float.to_bits())),
         Datum::Char(c) => Some(Literal::Char(c)),
         Datum::Ptr(_) | Datum::Undef => None,
     }

@@ -149,6 +149,7 @@ impl fmt::Display for Literal {
             Self::Float(bits) => match f64::from_bits(bits) {
                 f64::INFINITY => write!(f, "1e999"),
                 f64::NEG_INFINITY => write!(f, "-1e999"),
+                nan if nan.is_nan() && nan.is_sign_negative() => write!(f, "-NaN"),
                 float => write!(f, "{float:?}"),
             },
             Self::Char(c) => match ESCAPES.iter().find(|&&(_, escaped)| escaped == c) {

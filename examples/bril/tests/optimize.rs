@@ -26,3 +26,18 @@ fn a_call_on_constants_becomes_its_result() {
     assert!(output("unssa").contains("const 42"));
     assert!(output("stats").contains("instructions: 5\n"));
 }
+
+#[test]
+fn unssa_writes_only_literals_that_json_holds_exactly() {
+    let program = "@main {
+        zero: float = const 0; one: float = const 1; n: int = const 2147483647;
+        nan: float = fdiv zero zero; infinity: float = fdiv one zero;
+        square: int = mul n n; twice: int = add square square;
+        boxed: float = bits2float twice; back: int = float2bits boxed;
+        print nan infinity square boxed back;
+    }";
+    let plain = BINARY.invoke_on_text(&["unssa", "--optimize"], program, &[]).stdout;
+    let literals = plain.lines().filter_map(|line| line.split_once("const ")?.1.strip_suffix(';'));
+    assert_eq!(Vec::from_iter(literals), ["0.0", "1.0", "2147483647"], "{plain}");
+    RUN.prints(&plain, &[], "NaN Infinity 4611686014132420609 NaN 9223372028264841218\n");
+}
