@@ -57,7 +57,9 @@ fn run(command: Command) -> Result<()> {
 
 fn lower(file: &Path) -> Result<Script> {
     let name = file.display();
-    let source = fs::read_to_string(file).with_context(|| format!("cannot read {name}"))?;
+    let bytes = fs::read(file).with_context(|| format!("cannot read {name}"))?;
+    // Node, too, reads what is not UTF-8 as U+FFFD.
+    let source = String::from_utf8_lossy(&bytes);
     let source = source.trim_start_matches('\u{feff}');
     let script = rehearsal::check(source).and_then(|()| Script::lower(source));
     script.map_err(|error| match error.is::<Refusal>() {

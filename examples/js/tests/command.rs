@@ -6,7 +6,7 @@ use std::process::{Command, Output};
 use sealant_js::NESTING_LIMIT;
 
 /// Runs `sealant-js ARGUMENTS… in.js`, and returns what it wrote to `out.js` too.
-fn run(arguments: &[&str], source: &str) -> (Output, Option<String>) {
+fn run(arguments: &[&str], source: impl AsRef<[u8]>) -> (Output, Option<String>) {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.js"), source).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_sealant-js"));
@@ -225,4 +225,11 @@ fn length_is_not_nesting() {
     for statement in ["a = -b\n", "if (a) {}\n", "if (a) b = 1; else b = 2;", "f(a)\n"] {
         assert_refused(&(statement.repeat(6 * NESTING_LIMIT) + "with (a);"), "`with`");
     }
+}
+
+#[test]
+fn bytes_that_are_not_utf8_are_replaced_as_node_does() {
+    let (output, _) = run(&["rewrite"], b"// \xa9 2009\nconsole.log('caf\xe9');");
+    let expected = printed("rewrite", "console.log('caf\u{fffd}');");
+    assert_eq!(String::from_utf8(output.stdout).unwrap(), expected);
 }
