@@ -1,5 +1,6 @@
 //! Copying through the builder, and the passes that are built on it.
 
+mod all_passes;
 mod copies;
 mod graphs;
 mod inlining;
