@@ -233,6 +233,11 @@ const CALLS: &[Call] = &[
     ("tracked write", |s, _| s.b.write(s.tracked, s.remote)),
     ("shared write", |s, _| s.b.write(s.shared, s.remote)),
     ("unwritten read", |s, _| _ = s.b.read(s.unwritten)),
+    ("unwrite", |s, _| s.b.unwrite(s.tracked)),
+    ("test for a write", |s, _| {
+        let test = s.b.begin_if_unwritten(s.plain);
+        s.b.end_if(test);
+    }),
     ("shared read", |s, _| _ = s.b.read(s.shared)),
     ("external read", |s, _| _ = s.b.read(s.external)),
     ("equal op", |s, _| _ = s.b.op(Op::Load, [s.remote])),

@@ -162,8 +162,8 @@ impl Body<'_> {
         {
             let records = self.folded_ops()[recorded..].iter();
             self.draft.charge(records.map(|it| 1 + it.values().count()).sum());
-            // The type of the result may be new.
-            self.draft.hasten_audit(1);
+            // The uses stay recorded, and the type of the result may be new.
+            self.draft.hasten_audit(1 + operands.len());
             return Ok(results);
         }
         let results = if may_throw {
@@ -332,6 +332,7 @@ impl Body<'_> {
             .check_open()
             .and_then(|()| self.draft.check_switch(selector, keys, self.typing.provisional()))
             .and_then(|()| self.fork(StoredKind::Switch, selector, listed.iter()));
+        self.draft.hasten_audit(listed.edges.len() + listed.args.len());
         self.switch_edges = listed;
         switched
     }

@@ -75,6 +75,10 @@ impl Draft<'_> {
 
     pub(crate) fn try_switch_to(&mut self, block: Block) -> Result<(), Error> {
         self.check_block(block)?;
+        if self.is_open() {
+            // Reads alone may have given the block that is left a phi for each variable.
+            self.hasten_audit(self.variables.len());
+        }
         self.switch_to(block);
         Ok(())
     }

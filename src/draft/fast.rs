@@ -222,7 +222,8 @@ impl Draft<'_> {
     pub(crate) fn fast_write(&mut self, var: Var, value: Value, line: Caller) -> bool {
         let is_fast = !self.has_flag(SlowFlags::OF_CHANGES)
             && self.is_plain(var)
-            && self.local_type(value) == Some(self.var_type(var));
+            && self.local_type(value) == Some(self.var_type(var))
+            && !self.engine.are_writes_full();
         if is_fast {
             self.store_in(var, value, line);
         }

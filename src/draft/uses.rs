@@ -56,7 +56,6 @@ impl Draft<'_> {
         if !self.is_checking || home == Some(block) || home == Some(self.function.entry()) {
             return Ok(());
         }
-        self.hasten_audit(1);
         let mut usage = RemoteUse {
             value: value.into(),
             home: home.map_or(NOWHERE, Into::into),

@@ -261,6 +261,9 @@ impl Draft<'_> {
     /// Makes a checked write in the open block.
     pub(crate) fn write(&mut self, var: Var, value: Value) {
         self.dominance.accept_uses();
+        if self.engine.are_writes_full() {
+            self.audit();
+        }
         self.store_in(var, value, self.line);
     }
 
@@ -269,10 +272,6 @@ impl Draft<'_> {
         let variable = &mut self.variables.variables[var];
         variable.first_write = variable.first_write.or(Some(line));
         self.function.offer_name(value, variable.name);
-        // The engine makes the same test at once, so the compiler needs only one.
-        if self.engine.are_writes_full() {
-            self.audit();
-        }
         self.engine.write(var.into(), value.into());
         if self.function.has_debug_info() {
             self.note_write(var, value);
@@ -285,18 +284,23 @@ impl Draft<'_> {
         self.read_at(var, self.line)
     }
 
+    #[cold]
+    #[inline(never)]
+    fn grow_read_sites(&mut self, line: Caller) {
+        self.variables.read_sites.push((line, self.span()));
+        self.audit();
+    }
+
     #[inline(always)]
     pub(super) fn read_at(&mut self, var: Var, line: Caller) -> Value {
         let ir = PhiMaker::new(&mut self.function, &self.variables);
         let read = self.engine.read(ir, var.into());
-        if read.is_new {
-            self.hasten_audit(1);
-        }
         if read.is_watched {
-            if self.variables.read_sites.len() == self.variables.read_sites.capacity() {
-                self.audit();
+            let (span, sites) = (self.span(), &mut self.variables.read_sites);
+            match sites.len() == sites.capacity() {
+                true => self.grow_read_sites(line),
+                false => sites.push((line, span)),
             }
-            self.variables.read_sites.push((line, self.span()));
         }
         // It comes from valid writes through sealed blocks, so no later edge can break it.
         let value = self.value(read.value);

@@ -77,8 +77,8 @@ pub(crate) use rare::Origin;
 /// `Builder::set_size_limit` says otherwise.
 ///
 /// Each block, edge, variable, write, value, phi and operand counts as one, and so does each
-/// instruction and each byte of a name in a builder. At this limit a function takes one or two
-/// gigabytes.
+/// instruction and each byte of a name in a builder. The manual's page on errors lists what else a
+/// builder counts. At this limit a typical function takes one or two gigabytes.
 pub const DEFAULT_SIZE_LIMIT: usize = 1 << 25;
 
 /// No limit can be higher, because ids have 30 bits. The rest is a margin for the calls that are made

@@ -4,8 +4,9 @@ use std::fmt;
 
 use sealant::interpret::{Interrupt, Semantics};
 use sealant::passes::{Catches, Throws};
+use sealant::transform::{SlotOp, StackSlots};
 use sealant::types::{Fold, Folded, Ladder, Lattice, Operand};
-use sealant::{CellOps, Dialect, Function, Value, text};
+use sealant::{CellOps, Dialect, Function, StackSlot, Value, text};
 
 use crate::lang::{LANG, Op, World};
 
@@ -88,8 +89,26 @@ impl Dialect for Sets {
         Some(CellOps { new, load, store })
     }
 
+    fn stack_slot(&self, op: &Op, _: &[Set]) -> Option<StackSlot<Op>> {
+        (*op == Op::NewCell).then(|| StackSlot {
+            make: vec![Op::Int(0), Op::NewCell],
+            reset: Some(Op::Store),
+            outlives_through: Some(|op, _| !matches!(op, Op::Load | Op::Store)),
+        })
+    }
+
     fn fmt_type(&self, ty: Set, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "t{ty:x}")
+    }
+}
+
+impl StackSlots for Sets {
+    fn slot_op(&self, op: &Op) -> Option<SlotOp> {
+        LANG.slot_op(op)
+    }
+
+    fn is_tracked(&self, _: &Op) -> bool {
+        true
     }
 }
 

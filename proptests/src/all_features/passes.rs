@@ -1,12 +1,10 @@
 //! The library's own passes, in a random order.
 
 use sealant::edit::Editor;
-use sealant::transform::{SlotOp, StackSlots};
 use sealant::{Builder, Error, Module, passes, transform};
 
 use super::Sets;
 use crate::Rng;
-use crate::lang::{LANG, Op};
 
 type Pass = fn(&mut Editor<'_, Sets>) -> Result<usize, Error>;
 
@@ -17,16 +15,6 @@ const PASSES: [Pass; 5] = [
     passes::remove_dead_instructions,
     passes::split_critical_edges,
 ];
-
-impl StackSlots for Sets {
-    fn slot_op(&self, op: &Op) -> Option<SlotOp> {
-        LANG.slot_op(op)
-    }
-
-    fn is_tracked(&self, _: &Op) -> bool {
-        true
-    }
-}
 
 /// Inlines some calls, simplifies some functions, and then runs a few passes on each function.
 pub fn run_random_passes(module: &mut Module<Sets>, seed: u64) -> Result<(), Error> {

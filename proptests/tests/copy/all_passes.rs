@@ -103,7 +103,7 @@ proptest! {
         // Coarse budgets may make a pass do less, but never change what a program does.
         if rng.one_in(8) { Budgets::Coarse } else { random_budgets(&mut rng) }.set();
         let sample = Sample::random(seed);
-        let mut module = sample.lower()?;
+        let mut module = if rng.one_in(2) { sample.lower() } else { sample.lower_tracked() }?;
         let (mut b, mut history) = (Builder::new(*module.dialect(), ""), String::new());
         for _ in 0..10 {
             let (name, step) = rng.pick(&STEPS);

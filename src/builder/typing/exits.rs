@@ -139,6 +139,8 @@ impl Closures {
         bodies: &mut dyn Bodies,
         state: &ExitState,
     ) -> Result<(), Error> {
+        // The uses are recorded even if the exit proves needless.
+        bodies.current().draft.hasten_audit(1 + state.0.len());
         state.0.iter().try_for_each(|&live| match live {
             Live::Var(var) => self.check_read(bodies, var),
             Live::Value(value) => {

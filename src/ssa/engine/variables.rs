@@ -26,8 +26,6 @@ pub(crate) struct Read {
     pub(crate) value: Value,
     /// Whether the read has become the next [`WatchedRead`].
     pub(crate) is_watched: bool,
-    /// Whether the engine has had to remember the answer, which may be a new phi.
-    pub(crate) is_new: bool,
 }
 
 /// A read that found no write at once.
@@ -111,19 +109,19 @@ impl Engine {
         let top_of = match self.snapshots.get(self.current, variable) {
             Holding::TopOf(block) => block,
             Holding::Written(value) => {
-                return Read { value, is_watched: false, is_new: false };
+                return Read { value, is_watched: false };
             }
         };
-        let (value, is_new) = match self.recall(top_of, variable) {
-            Some(value) => (value, false),
-            None => (self.make_value(&mut { ir }, top_of, variable), true),
+        let value = match self.recall(top_of, variable) {
+            Some(value) => value,
+            None => self.make_value(&mut { ir }, top_of, variable),
         };
         let is_watched = self.watches[variable] >= Watch::Watched;
         if is_watched {
             let block = self.block;
             self.watched_reads.push(WatchedRead { variable, block, top_of, value });
         }
-        Read { value, is_watched, is_new }
+        Read { value, is_watched }
     }
 
     /// Whether the next write makes the list of writes grow.
