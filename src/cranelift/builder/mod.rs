@@ -60,8 +60,7 @@ pub(super) use zero::zero;
 /// use sealant::cranelift::{FunctionBuilder, FunctionBuilderContext};
 /// # use sealant::cranelift::codegen::{isa, settings};
 /// # let flags = settings::Flags::new(settings::builder());
-/// # let Ok(isa) = isa::lookup_by_name(std::env::consts::ARCH) else { return Ok(()) };
-/// # let isa = isa.finish(flags).unwrap();
+/// # let isa = isa::lookup_by_name(std::env::consts::ARCH).unwrap().finish(flags).unwrap();
 ///
 /// // x = n; do { x = x + x } while x != 0; return x
 /// let (mut func, mut context) = (Function::new(), FunctionBuilderContext::new());
