@@ -16,7 +16,7 @@ use heap::peak_of;
 
 const LIMIT: usize = 1500;
 /// This includes the first capacity of each table, and what is built between two audits.
-const BYTES_PER_UNIT: usize = 400;
+const BYTES_PER_UNIT: usize = 200;
 
 /// Types are numbers, each assignable to the larger ones, so a front-end can name ever new ones.
 #[derive(Clone)]
