@@ -79,7 +79,8 @@ fn compute(function: &Function, inst: Inst, inputs: &[u64]) -> u64 {
         (_, Opcode::Isub, &[x, y]) => return x.wrapping_sub(y),
         (_, Opcode::Uextend | Opcode::Ireduce, &[x]) => return x,
         (_, Opcode::Sextend, _) => return signed(0) as u64,
-        (_, Opcode::Umin, &[x, y]) => return x.min(y),
+        // The back-end copies a value in this way, to give it a label.
+        (_, Opcode::Bor, &[x, y]) if x == y => return x,
         (_, Opcode::Select, &[condition, x, y]) => return if condition == 0 { y } else { x },
         (InstructionData::IntCompare { cond, .. }, _, &[x, y]) => {
             return u64::from(match cond {
