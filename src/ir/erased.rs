@@ -137,12 +137,12 @@ impl<D: Dialect> OpChecker for Checker<'_, D> {
     }
 }
 
-/// A type that a function need not have.
+/// Shows a type, which need not be in any function's table.
 pub(crate) fn show_type<D: Dialect>(dialect: &D, ty: D::Type) -> impl Display {
     fmt::from_fn(move |f| dialect.fmt_type(ty, f))
 }
 
-/// An op that a function need not have.
+/// Shows an op, which need not be in any function's table.
 pub(crate) fn show_op<D: Dialect>(dialect: &D, op: &D::Op) -> impl Display {
     fmt::from_fn(move |f| dialect.fmt_op(op, f))
 }

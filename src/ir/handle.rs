@@ -53,9 +53,10 @@ macro_rules! handle {
         }
         impl Ord for $name {
             fn cmp(&self, other: &Self) -> core::cmp::Ordering {
-                match self == other {
-                    true => core::cmp::Ordering::Equal,
-                    false => (self.index, self.owner).cmp(&(other.index, other.owner)),
+                if self == other {
+                    core::cmp::Ordering::Equal
+                } else {
+                    (self.index, self.owner).cmp(&(other.index, other.owner))
                 }
             }
         }

@@ -129,9 +129,10 @@ impl Skeleton {
         if !data.block.is_some() {
             return self.home_past_edge(value);
         }
-        match self.links.is_some() && data.is(Source::Result) {
-            true => self.block_in(data.block),
-            false => self.follow(data.block),
+        if self.links.is_some() && data.is(Source::Result) {
+            self.block_in(data.block)
+        } else {
+            self.follow(data.block)
         }
     }
 

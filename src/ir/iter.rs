@@ -98,7 +98,8 @@ impl<D> Insts<'_, D> {
     fn end_if_last(&mut self) -> bool {
         let is_last = self.front == self.back;
         if is_last {
-            (self.front, self.back) = (Link::NONE, Link::NONE);
+            self.front = Link::NONE;
+            self.back = Link::NONE;
         }
         is_last
     }

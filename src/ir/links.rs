@@ -78,12 +78,10 @@ impl Skeleton {
         }
         let range = &self.blocks[block].insts;
         let end = self.insts.len().min(range.end as usize);
-        match (range.start as usize) < end {
-            true => Ends {
-                front: Inst::new(range.start as usize).into(),
-                back: Inst::new(end - 1).into(),
-            },
-            false => Ends::NONE,
+        if (range.start as usize) < end {
+            Ends { front: Inst::new(range.start as usize).into(), back: Inst::new(end - 1).into() }
+        } else {
+            Ends::NONE
         }
     }
 
@@ -115,7 +113,7 @@ impl Skeleton {
         List::between(self.insts[inst].first_operand, end)
     }
 
-    /// None unless `inst` is a terminator.
+    /// The edges of `inst`, or `None` if it is not a terminator.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn edge_list(&self, inst: Inst) -> Option<List> {
         if let Some(links) = &self.links {
@@ -143,7 +141,8 @@ impl Skeleton {
         }
         let is_own = |it: &ValueData| (it.detail == inst.index) & (it.is(Source::Result));
         match &self.values.items()[self.insts[inst].first_result as usize..] {
-            // Whether there is a result is hard to predict, and that there is no second is easy.
+            // Most instructions have at most one result. The processor predicts that well, but not
+            // whether there is one at all, so this arm counts the first without a branch.
             [first, second, ..] if !is_own(second) => is_own(first).into(),
             later => later.iter().take_while(|it| is_own(it)).count() as u32,
         }

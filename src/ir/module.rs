@@ -142,7 +142,8 @@ impl<D: Dialect> Module<D> {
 
     /// Removes each function for which `keeps` is false.
     pub fn retain(&mut self, keeps: impl FnMut(&Function<D>) -> bool) {
-        // Asking first leaves the module whole if `keeps` panics.
+        // `keeps` is called for every function before any is removed, so the module stays whole if
+        // it panics.
         let mut kept = 0..;
         let positions: Vec<Option<usize>> = (self.functions.iter().map(keeps))
             .map(|is_kept| if is_kept { kept.next() } else { None })

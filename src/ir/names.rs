@@ -93,7 +93,7 @@ pub(crate) struct Numbering {
 struct Numbers {
     given: Vec<u32>,
     next_free: u64,
-    /// If the given numbers leave little room above them, what is added later fills their gaps,
+    /// If the given numbers leave few free ones above them, what is added later fills their gaps,
     /// so that text can hold its number. This then counts the free numbers below each, in order.
     crowded: Vec<u32>,
 }
@@ -103,7 +103,8 @@ impl Numbers {
         let largest = given.iter().copied().max();
         let (mut next_free, mut crowded) = (largest.map_or(0, |it| u64::from(it) + 1), Vec::new());
         if next_free > 1 << 31 {
-            (next_free, crowded) = (0, given.clone());
+            next_free = 0;
+            crowded = given.clone();
             crowded.sort_unstable();
             crowded.dedup();
             (0..).zip(&mut crowded).for_each(|(taken, it)| *it -= taken);

@@ -81,10 +81,7 @@ impl Ownership {
 
     #[inline]
     pub(super) fn of<H: Handle>(&self, index: u32) -> Owner {
-        match self.forks.is_empty() {
-            true => self.original,
-            false => self.in_clone(H::KIND, index),
-        }
+        if self.forks.is_empty() { self.original } else { self.in_clone(H::KIND, index) }
     }
 
     #[inline(never)]

@@ -65,7 +65,7 @@ impl<T: EntityRef> Pool<T> {
         self.0.has_capacity_for(additional)
     }
 
-    /// Makes room for this many more slots at once.
+    /// Reserves capacity for this many more slots at once.
     pub(super) fn reserve(&mut self, additional: usize) {
         self.0.reserve(additional);
     }
@@ -87,7 +87,8 @@ impl<T: EntityRef> Pool<T> {
     #[inline(always)]
     pub(super) fn add(&mut self, items: impl ExactSizeIterator<Item = T>) -> List {
         let start = self.len();
-        // The loop lets the compiler drop the test that `extend` makes.
+        // This loop runs at most once. As a loop, it proves the capacity to the compiler, which
+        // then drops the test that `extend` makes.
         while !self.has_capacity_for(items.len()) {
             self.0.reserve(items.len());
         }
@@ -142,7 +143,8 @@ impl<T: EntityRef> Pool<T> {
         let len = list.len as usize;
         if position < len / 2 && list.start > 0 && self.0[list.start as usize - 1] == Self::vacant()
         {
-            (list.start, list.len) = (list.start - 1, list.len + 1);
+            list.start -= 1;
+            list.len += 1;
             let items = self.get_mut(*list);
             items.copy_within(1..=position, 0);
             items[position] = item;
@@ -157,7 +159,7 @@ impl<T: EntityRef> Pool<T> {
         items[position] = item;
     }
 
-    /// Closes the gap from the shorter side.
+    /// Removes the item at `position`, and closes the gap by shifting the shorter side of the list.
     pub(super) fn remove(&mut self, list: &mut List, position: usize) -> T {
         let items = self.get_mut(*list);
         let item = core::mem::replace(&mut items[position], Self::vacant());

@@ -43,7 +43,8 @@ impl Skeleton {
         let StoredKind::Op(op) = self.stored_kind(inst) else {
             return None;
         };
-        // An instruction's results are consecutive.
+        // An instruction's results are consecutive values, so a look at the next value shows
+        // whether there is a second result.
         let is_result = |index: usize| {
             let other = self.values.items().get(index);
             other.is_some_and(|it| (it.detail == data.detail) & it.is(Source::Result))

@@ -77,7 +77,7 @@ pub(super) struct BlockData {
     pub(super) name: Symbol,
     pub(super) placed: bool,
     pub(super) neighbours: Ends<Block>,
-    /// Its instructions, while those are packed.
+    /// The block's instructions, while the function is packed.
     pub(super) insts: Range<u32>,
     pub(super) incoming: Ends<Edge>,
     pub(super) params: List,

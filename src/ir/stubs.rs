@@ -38,7 +38,8 @@ impl Skeleton {
                 continue;
             };
             if let Some(target) = merge.continue_target {
-                // No edge may enter the entry.
+                // A continue target jumps to its header, unless that is the entry, which no edge
+                // may enter.
                 keep(target, Some(header).filter(|&it| it != self.entry()));
             }
             keep(merge.block, None);
@@ -106,7 +107,8 @@ impl Skeleton {
         matches!(ending, Some(StoredKind::Jump | StoredKind::Branch | StoredKind::Switch))
     }
 
-    /// No edge may enter the entry, or a block in which the results of an op with handlers begin.
+    /// Whether another edge may enter `block`. None may enter the entry, or a block in which the
+    /// results of an op with handlers begin.
     fn takes_another_edge(&self, block: Block) -> bool {
         let first_source = self.predecessors(block).next();
         block != self.entry() && first_source.is_none_or(|it| self.only_leads_on(it))

@@ -50,7 +50,7 @@ pub(crate) struct Terms<D: Dialect> {
 }
 
 impl<D: Dialect> Terms<D> {
-    /// They must be [reset](Self::reset) before use.
+    /// Makes the terms, which must be [reset](Self::reset) before use.
     pub(crate) fn new(dialect: D) -> Self {
         Self {
             dialect,
@@ -196,7 +196,8 @@ impl TypeIndex {
         if count < Self::SEARCHED {
             return count;
         }
-        // The table looks at the low bits, and a product's best bits are the high ones.
+        // The table picks a bucket by the low bits, but a multiplicative hash mixes its high bits
+        // best. So the high bits are rotated down.
         let hash = hash.rotate_left(26);
         let entry = self.0.entry(hash, |it| is_wanted(it.1 as usize), |it| it.0);
         entry.or_insert((hash, count as u32)).get().1 as usize

@@ -9,7 +9,7 @@ pub(crate) struct View<'f> {
     pub(crate) inst: Inst,
     pub(crate) kind: StoredKind,
     pub(crate) operands: &'f [Value],
-    /// With handlers, the exception comes last.
+    /// The results. If the instruction has handlers, the last one is the exception.
     pub(crate) results: Values,
     pub(crate) edges: &'f [Edge],
     pub(crate) is_terminator: bool,
@@ -34,7 +34,7 @@ impl View<'_> {
 }
 
 impl Skeleton {
-    /// `inst` must be this function's.
+    /// Finds all the parts of `inst`, which must belong to this function.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn view(&self, inst: Inst) -> View<'_> {
         let edges = self.edge_list(inst);

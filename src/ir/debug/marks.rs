@@ -56,7 +56,7 @@ pub(super) struct Marks {
     of_ends: SecondaryMap<Block, MarkList>,
 }
 
-/// Reading.
+/// Reading marks.
 impl Skeleton {
     pub(crate) fn mark_list(&self, anchor: Anchor) -> MarkList {
         match (&self.debug, anchor) {
@@ -117,7 +117,7 @@ impl Skeleton {
     }
 }
 
-/// Changing.
+/// Changing marks.
 impl Skeleton {
     /// Makes a mark, and puts it last in a list that has no anchor.
     pub(crate) fn push_mark(
@@ -149,7 +149,7 @@ impl Skeleton {
         MarkList(Some((first, last)))
     }
 
-    /// Returns the list that was there.
+    /// Puts `list` at `anchor`, and returns the list that was there.
     pub(crate) fn anchor_marks(&mut self, anchor: Anchor, list: MarkList) -> MarkList {
         let marks = &mut self.debug_mut().marks;
         if let Some((_, last)) = list.0 {
@@ -162,7 +162,7 @@ impl Skeleton {
         core::mem::replace(slot, list)
     }
 
-    /// Returns the value that the mark named.
+    /// Makes `mark` name `value`, and returns the value that it named before.
     pub(crate) fn replace_marked(&mut self, mark: Mark, value: Option<Value>) -> Option<Value> {
         let slot = &mut self.debug_mut().marks.marks[mark].value;
         core::mem::replace(slot, value.into()).get()

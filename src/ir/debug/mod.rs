@@ -41,7 +41,7 @@ pub struct Declaration<'f, Type> {
     pub name: &'f str,
     /// Its declared type. A value that holds it may have a narrower one.
     pub ty: Type,
-    /// The span that was current then.
+    /// The span that was current when the variable was declared.
     pub span: Option<Span>,
     /// The call whose callee declares it, unless the function itself does.
     pub inlined_at: Option<InlinedCall>,
@@ -197,7 +197,7 @@ impl Skeleton {
         self.set_current_call(provenance.inlined_at);
     }
 
-    /// Returns the span that `inst` had.
+    /// Gives `inst` this span, and returns the span that it had.
     pub(crate) fn replace_span(&mut self, inst: Inst, span: Option<Span>) -> Option<Span> {
         self.spans.extend_to(self.insts.len(), self.current_span);
         core::mem::replace(&mut self.spans[inst], span)

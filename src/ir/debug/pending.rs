@@ -85,7 +85,8 @@ impl Skeleton {
     /// Anchors the marks that wait. Those that no instruction follows are dropped.
     pub(crate) fn anchor_pending_marks(&mut self) {
         let Pending { marks, last_default, .. } = core::mem::take(&mut self.debug_mut().pending);
-        // A block's marks wait for ever later instructions, so one cursor for each block finds them.
+        // Each mark of a block waits for a later instruction than the mark before it. So one cursor
+        // for each block finds them all, and never moves back.
         let mut cursors = vec![Link::NONE; self.block_bound()];
         for block in self.blocks() {
             cursors[block.index()] = self.insts(block).next().into();
@@ -110,7 +111,8 @@ impl Skeleton {
     #[inline]
     fn first_inst_since(&self, mark: &PendingMark, start: Link<Inst>) -> Link<Inst> {
         let next_made = Inst::new(mark.inst_count as usize);
-        // Only the entry gets instructions anywhere but at its end.
+        // Outside the entry, instructions are only appended. So if the next instruction to be made
+        // lies in the mark's block, it is the one that follows the mark, and no search is needed.
         if mark.is_write
             && mark.block.raw() != 0
             && self.insts.get(next_made).is_some_and(|it| it.block == mark.block)

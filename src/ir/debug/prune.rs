@@ -87,7 +87,8 @@ impl Skeleton {
 
     fn calls_in_use(&self, insts: &[Inst]) -> SecondaryMap<InlinedCall, bool> {
         let declaring = |var| self.declaration(var).inlined_at;
-        // Dropping a variable would change the numbers of the function's own that come after it.
+        // Dropping a variable renumbers those after it, and the function's own variables must keep
+        // their numbers. So a call stays if it declares a variable before the last of those.
         let last_own = self.source_vars().filter(|&it| declaring(it).is_none()).last();
         let fixed = self.source_vars().take_while(|&it| Some(it) < last_own).map(declaring);
         let mut is_used = SecondaryMap::<InlinedCall, bool>::new();

@@ -72,7 +72,7 @@ impl Skeleton {
         value
     }
 
-    /// Makes `values` the last parameters of `block`, with no room to spare.
+    /// Makes `values` the last parameters of `block`, with no spare capacity.
     pub(crate) fn append_params(
         &mut self,
         block: Block,

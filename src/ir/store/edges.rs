@@ -112,7 +112,7 @@ impl Skeleton {
         self.edges[edge].args = self.add_args(args);
     }
 
-    /// Appends arguments, with no room to spare.
+    /// Appends arguments, and leaves no spare capacity.
     #[inline(always)]
     pub(crate) fn append_args(&mut self, edge: Edge, args: impl ExactSizeIterator<Item = Value>) {
         let args = self.ownership.adopt(args);
@@ -131,7 +131,8 @@ impl Skeleton {
         let (mut next, mut position) = (self.blocks[block].incoming.front, 0);
         while let Some(edge) = next.get() {
             self.append_args(edge, args(position));
-            (next, position) = (self.edges[edge].neighbours.back, position + 1);
+            next = self.edges[edge].neighbours.back;
+            position += 1;
         }
     }
 
@@ -141,7 +142,7 @@ impl Skeleton {
         positions.map(|it| self.undefined(self.ty(self.params(block)[it]))).collect()
     }
 
-    /// Makes room for this many more parameters and arguments.
+    /// Reserves capacity for this many more parameters and arguments.
     pub(crate) fn reserve_phis(&mut self, params: usize, args: usize) {
         self.params.reserve(params);
         self.args.reserve(args);

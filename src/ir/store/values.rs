@@ -72,7 +72,8 @@ impl Skeleton {
     /// Makes [`resolve`](Self::resolve) lead from `phi` to `replacement`.
     #[inline]
     pub(crate) fn alias(&mut self, phi: Value, replacement: Value) {
-        // Assignability need not be transitive, so a value of another type may not fit the uses.
+        // Assignability need not be transitive, so a replacement of another type may not fit the
+        // phi's uses. The function then no longer counts as verified.
         self.is_verified &= self.type_of(phi) == self.type_of(replacement);
         let data = &mut self.values[phi];
         data.set_source(Source::Alias);
