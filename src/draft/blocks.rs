@@ -76,7 +76,8 @@ impl Draft<'_> {
     pub(crate) fn try_switch_to(&mut self, block: Block) -> Result<(), Error> {
         self.check_block(block)?;
         if self.is_open() {
-            // Reads alone may have given the block that is left a phi for each variable.
+            // Reads make no instruction, and so trigger no audit of the size. Yet they may have
+            // given the block that is being left a phi for each variable.
             self.hasten_audit(self.variables.len());
         }
         self.switch_to(block);
@@ -105,9 +106,10 @@ impl Draft<'_> {
     /// Checks that an instruction may be added here.
     #[inline]
     pub(crate) fn check_open(&self) -> Result<(), Error> {
-        match self.has_flag(SlowFlags::TERMINATED) {
-            true => Err(self.after_terminator("an instruction is added")),
-            false => Ok(()),
+        if self.has_flag(SlowFlags::TERMINATED) {
+            Err(self.after_terminator("an instruction is added"))
+        } else {
+            Ok(())
         }
     }
 

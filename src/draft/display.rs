@@ -73,9 +73,10 @@ impl<'a, 'd> Preview<'a, 'd> {
                 self.function.alias(value, Value::new(replacement.index()));
                 continue;
             }
-            let sources: Vec<Block> = match self.draft.is_sealed(block) {
-                true => self.function.predecessors(block).collect(),
-                false => Vec::new(),
+            let sources: Vec<Block> = if self.draft.is_sealed(block) {
+                self.function.predecessors(block).collect()
+            } else {
+                Vec::new()
             };
             let operands = sources.into_iter().map(|it| self.read(it, Var::new(var.index())));
             let operands = operands.collect();

@@ -34,9 +34,10 @@ pub(super) struct RemoteUse {
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose {
     Operand,
-    /// It is passed to this block.
+    /// The value is passed to this block.
     Argument(Block),
-    /// It is written to this variable. The reads that follow rely on that, and are not checked.
+    /// The value is written to this variable. Later reads are not checked, so they rely on this use
+    /// staying valid.
     Write(Variable),
 }
 
@@ -196,7 +197,8 @@ impl General<'_> {
         inst_count: usize,
         mut relocate: impl FnMut(Value) -> Option<Block>,
     ) -> Result<(), RemoteUse> {
-        // An edge cannot break a use in its own source, so the terminator's uses can wait.
+        // An edge cannot break a use in its own source block, so the checker need not be given the
+        // uses of the new terminator yet.
         let end = self.0.count_before(inst_count);
         let Dominance { uses, checker, given, .. } = self.0;
         let checker = checker.as_mut().expect("the checker has taken over");

@@ -25,17 +25,17 @@ impl SlowFlags {
     /// Control has left, as after a return. Another instruction begins an unreachable block.
     pub(super) const LEFT: Self = Self(2);
     pub(super) const TOO_LARGE: Self = Self(4);
-    /// The layers above want no call at all.
+    /// The layers above have halted the builder, so no call may take the fast path.
     pub(crate) const HALTED: Self = Self(8);
-    /// They want to see every instruction, read and write.
+    /// The layers above want to see every instruction, read and write.
     pub(crate) const WATCH_ALL: Self = Self(16);
-    /// They want to see every call, and every op that may throw.
+    /// The layers above want to see every call, and every op that may throw.
     pub(crate) const WATCH_THROWS: Self = Self(32);
-    /// They want to see every branch, and every op that is pure or has one result.
+    /// The layers above want to see every branch, and every op that is pure or has one result.
     pub(crate) const WATCH_OPS: Self = Self(64);
 
     pub(super) const ENDED: Self = Self::TERMINATED.or(Self::LEFT);
-    /// What stops any call.
+    /// The flags that keep every kind of call off the fast path.
     pub(crate) const OF_ANY_CALL: Self = Self::TOO_LARGE.or(Self::HALTED);
     const OF_READS: Self = Self::OF_ANY_CALL.or(Self::LEFT).or(Self::WATCH_ALL);
     pub(crate) const OF_CHANGES: Self = Self::OF_READS.or(Self::TERMINATED);
@@ -107,7 +107,8 @@ impl<D: Dialect> DraftIn<Language<D>> {
         else {
             return Err(op);
         };
-        // A store or the like is of no interest to those who watch ops.
+        // The features that watch ops care only about those that can be folded or shared. Any other
+        // op, such as a store, stays on the fast path.
         if self.has_flag(SlowFlags::WATCH_OPS)
             && (count == 1 || self.language.terms.dialect().is_pure(&op))
         {

@@ -61,9 +61,10 @@ impl Draft<'_> {
         self.open();
         let cfg = self.engine.cfg();
         let is_late = handlers.iter().any(|it| cfg[it.1.into()].is_begun());
-        match is_late || self.dominance.needs_every_edge() {
-            true => self.accept_late_edges(&blocks_of(handlers)),
-            false => Ok(()),
+        if is_late || self.dominance.needs_every_edge() {
+            self.accept_late_edges(&blocks_of(handlers))
+        } else {
+            Ok(())
         }
     }
 
@@ -71,10 +72,7 @@ impl Draft<'_> {
     pub(crate) fn check_late_handlers(&mut self, handlers: &[Handler]) -> Result<(), Error> {
         let mut begun = blocks_of(handlers);
         begun.retain(|&mut it| self.engine.cfg()[it].is_begun());
-        match begun.is_empty() || self.has_left() {
-            true => Ok(()),
-            false => self.check_late_edges(&begun),
-        }
+        if begun.is_empty() || self.has_left() { Ok(()) } else { self.check_late_edges(&begun) }
     }
 
     /// Like [`append`](Self::append), for an instruction that may throw to

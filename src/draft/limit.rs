@@ -25,7 +25,8 @@ impl Draft<'_> {
 
     pub(crate) fn size(&self) -> usize {
         let (op_count, type_count) = self.language.term_counts();
-        // An instruction stands for its op, but calls that make none may leave ops behind.
+        // Each instruction already counts for one op. Only the ops beyond those are added, which
+        // calls that made no instruction have left behind.
         let terms = op_count.saturating_sub(self.function.inst_bound()) + type_count;
         self.function.size()
             + self.engine.size()

@@ -111,7 +111,7 @@ impl Default for Settings {
 enum Returns {
     Unknown,
     Declared,
-    /// The return at this line has settled them.
+    /// The return at this line has settled the return types.
     SettledAt(Caller),
 }
 
@@ -124,9 +124,9 @@ enum Stage {
     Taken,
 }
 
-/// What needs the dialect's own types.
+/// The methods that need the dialect's own types.
 impl<D: Dialect> DraftIn<Language<D>> {
-    /// It must be [restarted](Draft::restart) before use.
+    /// Makes a draft, which must be [restarted](Draft::restart) before use.
     #[inline]
     pub(crate) fn new(language: Language<D>, settings: Settings, line: Caller) -> Self {
         Self {
@@ -197,7 +197,7 @@ impl<D: Dialect> DraftIn<Language<D>> {
     }
 }
 
-/// What both forms of a draft need.
+/// The methods that both the generic and the erased form of a draft need.
 impl<L: ?Sized> DraftIn<L> {
     /// The function so far. Its phis are not among their blocks' parameters until the end.
     #[inline(always)]

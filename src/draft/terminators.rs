@@ -102,7 +102,8 @@ impl Draft<'_> {
         provisional: &Provisional,
     ) -> Result<(), Error> {
         if self.has_left() {
-            // The terminator goes in a new block, which must not be left behind by a fault.
+            // Control has left the current block, so the terminator goes in a new one. The edges
+            // are checked first, so that a rejected call does not leave that block behind.
             self.check_edges(edges.clone().map(|(_, target)| target), provisional)?;
             self.open();
         }
@@ -114,7 +115,8 @@ impl Draft<'_> {
         for (label, Target { block, args }) in edges.clone() {
             self.function.push_edge(label, block, args);
         }
-        // An edge may seal its target, and that may put a default value in the entry.
+        // The engine hears of the edges only once the terminator is complete. An edge may seal its
+        // target, and that may add an instruction for a default value to the entry.
         for (_, target) in edges {
             self.tell_engine_of_edge(target.block);
         }

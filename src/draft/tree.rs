@@ -19,7 +19,7 @@ const ROOT: u32 = 0;
 #[derive(Default)]
 pub(super) struct BlockTree {
     tree: JumpTree,
-    /// How many blocks are in it.
+    /// How many blocks are in the tree.
     len: u32,
     /// Whether some edge has made it differ from the dominator tree.
     is_inexact: bool,

@@ -14,7 +14,7 @@ use crate::ssa::{Evidence, WatchedRead, ids};
 pub(crate) struct Suspects {
     /// Each with its position among the watched reads.
     reads: Vec<(usize, WatchedRead)>,
-    /// Those that no run reaches unwritten after all.
+    /// The reads that have turned out to find a value on every path that a run can take.
     cleared: Vec<(usize, WatchedRead)>,
 }
 
@@ -50,9 +50,10 @@ impl Suspects {
         mut is_undefined: impl FnMut(usize) -> Result<bool, Error>,
     ) -> Result<(), Error> {
         for read in core::mem::take(&mut self.reads) {
-            match is_undefined(read.0)? {
-                true => self.reads.push(read),
-                false => self.cleared.push(read),
+            if is_undefined(read.0)? {
+                self.reads.push(read);
+            } else {
+                self.cleared.push(read);
             }
         }
         Ok(())

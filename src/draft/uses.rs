@@ -38,7 +38,8 @@ impl Draft<'_> {
     #[inline(never)]
     fn check_remote_use(&mut self, value: Value, purpose: Purpose) -> Result<Ty, Error> {
         let ty = self.check_value(value)?;
-        // Once control has left, the use will be in a block that nothing can reach.
+        // Once control has left, the use will be in a block that nothing can reach, so it needs no
+        // check of dominance.
         if !self.has_left() {
             self.check_use_in(self.current(), value, purpose)?;
         }
@@ -79,7 +80,8 @@ impl Draft<'_> {
     /// Forgets the uses that a rejected call had checked before its fault.
     pub(crate) fn forget_rejected_call(&mut self) {
         self.dominance.forget_uses_at(self.function.inst_bound());
-        // Its types stay numbered.
+        // The types that the rejected call has named stay in the function's table, and count
+        // towards its size.
         self.audit();
     }
 

@@ -60,7 +60,7 @@ impl Variables {
     }
 }
 
-/// Declaring.
+/// Declaring variables.
 impl Draft<'_> {
     pub(crate) fn make_var(&mut self, name: &str, ty: Ty) -> Var {
         let name = self.function.add_symbol(name, self.span());
@@ -121,10 +121,7 @@ impl Draft<'_> {
     }
 
     pub(crate) fn check_var(&self, var: Var) -> Result<(), Error> {
-        match self.owns(var) {
-            true => Ok(()),
-            false => Err(self.foreign("variable", var.index, &{ var })),
-        }
+        if self.owns(var) { Ok(()) } else { Err(self.foreign("variable", var.index, &{ var })) }
     }
 
     #[inline]
@@ -156,7 +153,7 @@ impl Draft<'_> {
 
 /// What a variable holds before it is written.
 impl Draft<'_> {
-    /// Checks that this may still be chosen.
+    /// Checks that the rule for unwritten reads of `var` may still be chosen.
     pub(crate) fn check_no_policy(&self, var: Var) -> Result<(), Error> {
         self.check_var(var)?;
         if !self.variables.variables[var].has_policy && !self.engine.has_been_unwritten(var.into())
@@ -191,7 +188,8 @@ impl Draft<'_> {
 
     /// Makes the reports of `var`'s reads warnings.
     pub(crate) fn set_warns(&mut self, var: Var) {
-        // A list of warnings must be whole, even if the first `unwrite` comes after some reads.
+        // Every read is recorded from now on, because the list of warnings must also hold the reads
+        // that come before the first `unwrite`.
         self.keep_watching(var);
         self.variables.variables[var].warns = true;
     }
@@ -227,9 +225,10 @@ impl Draft<'_> {
 impl Draft<'_> {
     /// Checks a write, as far as that depends on where it is.
     pub(crate) fn check_write_is_open(&self, var: Var) -> Result<(), Error> {
-        match self.has_flag(SlowFlags::TERMINATED) {
-            true => Err(self.after_terminator(&format!("`{}` is written", self.show_var(var)))),
-            false => Ok(()),
+        if self.has_flag(SlowFlags::TERMINATED) {
+            Err(self.after_terminator(&format!("`{}` is written", self.show_var(var))))
+        } else {
+            Ok(())
         }
     }
 
@@ -297,12 +296,14 @@ impl Draft<'_> {
         let read = self.engine.read(ir, var.into());
         if read.is_watched {
             let (span, sites) = (self.span(), &mut self.variables.read_sites);
-            match sites.len() == sites.capacity() {
-                true => self.grow_read_sites(line),
-                false => sites.push((line, span)),
+            if sites.len() == sites.capacity() {
+                self.grow_read_sites(line);
+            } else {
+                sites.push((line, span));
             }
         }
-        // It comes from valid writes through sealed blocks, so no later edge can break it.
+        // The value comes from valid writes through sealed blocks, so no later edge can break its
+        // uses in this block. Marking it as seen here spares those uses the check.
         let value = self.value(read.value);
         self.function.set_seen_in(value, self.current());
         value
