@@ -45,7 +45,7 @@ pub(super) struct SwitchEdges {
 }
 
 impl SwitchEdges {
-    /// Begins the list anew, with its default.
+    /// Empties the list of edges, and adds the edge to `default`.
     pub(super) fn begin(&mut self, default: Target<'_>) {
         self.edges.clear();
         self.args.clear();
@@ -73,7 +73,7 @@ impl SwitchEdges {
 }
 
 impl<D: Dialect> BodyIn<Language<D>> {
-    /// It must be [restarted](Body::restart) before use.
+    /// Makes a body, which must be [restarted](Body::restart) before use.
     #[inline]
     pub(super) fn new(draft: DraftIn<Language<D>>) -> Self {
         Self {
@@ -116,7 +116,8 @@ impl Body<'_> {
         self.set_folding(outer.is_folding());
         self.typing.inherit(&outer.typing, &mut self.draft);
         self.draft.set_span(outer.draft.span());
-        // Otherwise each function in a nest could grow to the limit.
+        // A closure starts with the size of the functions around it. Otherwise each function in a
+        // nest could grow to the limit.
         self.draft.charge(outer.draft.size());
     }
 
@@ -155,19 +156,22 @@ impl Body<'_> {
         let is_valid = self.typing.check_op(&mut self.draft, op, operands)?;
         self.draft.check_result_count(op, count)?;
         let recorded = self.folded_ops().len();
-        // An op that may prove invalid must stay, to be reported.
+        // An op that may yet prove invalid is not folded, because `finish` needs its instruction to
+        // report the fault.
         if is_valid
             && self.is_folding()
             && let Some(results) = self.fold(op, operands)?
         {
             let records = self.folded_ops()[recorded..].iter();
             self.draft.charge(records.map(|it| 1 + it.values().count()).sum());
-            // The uses stay recorded, and the type of the result may be new.
+            // A folded op makes no instruction, but still adds to the size: its uses stay recorded,
+            // and the type of its result may be new.
             self.draft.hasten_audit(1 + operands.len());
             return Ok(results);
         }
         let results = if may_throw {
-            // Folding has noted the op for sharing, even if its edges are rejected.
+            // Folding has already noted the op for sharing. If its edges are rejected, that note
+            // stays, so it must count towards the size.
             let (noted, kind) = (usize::from(self.is_folding()), StoredKind::Op(op));
             self.append_throwing(|_| kind, operands).inspect_err(|_| self.draft.charge(noted))?
         } else {
@@ -313,7 +317,8 @@ impl Body<'_> {
         edges: impl Iterator<Item = NewEdge<'a>> + Clone,
     ) -> Result<(), Error> {
         if kind == StoredKind::Switch && self.is_at_loop_header() {
-            // The switch goes in a new block, which must not be left behind by a fault.
+            // A loop's header cannot end in a switch, so the switch goes in a new block. The edges
+            // are checked first, so that a rejected call does not leave that block behind.
             self.draft.check_edges(edges.clone().map(|it| it.1), self.typing.provisional())?;
             self.open_past_header();
         }

@@ -90,7 +90,8 @@ pub struct Builder<D: Dialect> {
     body: BodyIn<Language<D>>,
     /// The bodies of the functions around the closure that is being built, from the outermost.
     enclosing: Vec<BodyIn<Language<D>>>,
-    /// Only `set_folding` can name these, so no other program compiles them.
+    /// The functions of folding's fast path. Only `set_folding` names them, so a program that never
+    /// folds does not compile them.
     fast_folds: Option<FastFolds<D>>,
     control: Control,
     closures: Closures,

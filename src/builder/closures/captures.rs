@@ -141,7 +141,8 @@ impl Closures {
             if capture.first_read.is_none() {
                 let is_overwritten = overwritten_reads.binary_search(&read.position).is_ok();
                 capture.first_read = Some(FirstRead { value: read.value, is_overwritten });
-                (capture.used_at, capture.span) = (read.line, read.span);
+                capture.used_at = read.line;
+                capture.span = read.span;
             }
             true
         });
@@ -205,7 +206,9 @@ impl Closures {
             Some(&Indirect::Shared(cell)) => Some(cell),
             _ => None,
         };
-        // The functions between get their twins too, so those that have one come first.
+        // A capture gives the variable a twin in every function between its own and this one. So
+        // the functions that already have a twin are the outermost ones, and a binary search finds
+        // the rest.
         let has_twin = |it: &Enclosing| it.scope.twins.contains_key(&(var.owner, var.index));
         let first_without = home + 1 + self.enclosing[home + 1..].partition_point(has_twin);
         let depths = first_without..self.enclosing.len() + 1;

@@ -88,7 +88,8 @@ impl Scope {
             Error::new(ErrorKind::Misuse, message).note("implement `Dialect::cell_ops`")
         })?;
         body.check_stored(initial, content, &format_args!("variable `{name}`"))?;
-        // A type that is only an upper bound so far says nothing of the cell's.
+        // If the initial value's type is only an upper bound so far, the cell's type cannot be
+        // derived from it. It is derived from the variable's declared type instead.
         let mut declared = None;
         if body.typing.any_provisional(&[initial]) {
             declared = check_op(body, new, &[Some(content)], Some(1))?;

@@ -41,7 +41,8 @@ impl Closures {
         if let Some(local) = self.scope.own_or_twin(draft, var) {
             return Ok((home, self.scope.indirect.get(&local).copied()));
         }
-        // What is carried over is added to the closure's terms.
+        // Carrying the cell's ops or the external op into the closure adds to its terms, and so to
+        // its size, without making an instruction.
         bodies.current().draft.hasten_audit(1);
         let from_to = [home, self.enclosing.len()];
         let carried = self.scope_at(home).indirect.get(&var).map(|&indirect| match indirect {

@@ -107,9 +107,10 @@ impl Closures {
     pub(super) fn advise(&self, error: Error) -> Error {
         let is_foreign_value =
             error.kind() == ErrorKind::ForeignHandle && error.message().starts_with("value");
-        match is_foreign_value && !self.enclosing.is_empty() {
-            true => error.note("a closure captures only variables, so write the value to one"),
-            false => error,
+        if is_foreign_value && !self.enclosing.is_empty() {
+            error.note("a closure captures only variables, so write the value to one")
+        } else {
+            error
         }
     }
 

@@ -25,7 +25,7 @@ enum Yield {
     Nothing,
     /// Each arm writes its value to this variable.
     Into(Var),
-    /// The type is not known until the end, so the other arm waits, once there is one.
+    /// The type is not known until the end, so the arm that ends first waits here for its jump.
     Later(Option<WaitingArm>),
 }
 
@@ -262,7 +262,8 @@ impl Control {
         result: impl FnOnce(&mut Draft<'_>) -> Yield,
     ) -> Result<Token, Error> {
         self.check_condition(body, condition)?;
-        // A test has several branches, none of which heads a selection.
+        // A condition that was lowered as control flow has several branches, so no single block can
+        // be the header of the selection.
         let has_header = !condition.is_flow();
         if has_header {
             body.check_undeclared()?;

@@ -165,12 +165,13 @@ impl Control {
         let value = repeat_if.and_then(Condition::value);
         let (header, join) = (state.header, state.awaited_update());
         if join.is_some() || state.needs_latch(body, value.is_some()) {
-            // The back edge is checked first, since a fault must not leave the blocks joined.
+            // The back edge is checked before the blocks are joined, because a rejected call must
+            // change nothing.
             let may_fold = value.is_some() && body.is_folding();
             let (draft, provisional) = (&mut body.draft, body.typing.provisional());
             value.map_or(Ok(()), |it| draft.check_condition_at_join(it, join, provisional))?;
             draft.check_back_edge((join, draft.is_open()), header, !may_fold)?;
-            let latch = *(state.update).get_or_insert_with(|| draft.make_block("continue"));
+            let latch = *state.update.get_or_insert_with(|| draft.make_block("continue"));
             fall_into(body, latch)?;
         } else if let Some(value) = value {
             body.check_condition(value)?;

@@ -16,9 +16,9 @@ use crate::verify::rules;
 /// The cases of all the switches that have not ended.
 #[derive(Default)]
 pub(super) struct Cases {
-    /// Those that were listed and are not begun yet, the next one last.
+    /// The cases that were listed and are not begun yet, with the next one last.
     awaited: Vec<(i64, Block)>,
-    /// Those of open switches, by header and key.
+    /// The cases that open switches have so far, by header and key.
     taken: HashSet<(Block, i64)>,
 }
 
@@ -157,7 +157,8 @@ impl Control {
         let listed = cases.iter().map(|&(key, to)| (Label::Case(key), to.into()));
         let edges = once((Label::Plain, default.into())).chain(listed);
         if is_open {
-            // Which edge a constant takes is not known yet.
+            // An open switch is never folded: its keys are not known yet, so neither is the edge
+            // that a constant would take.
             body.terminate(StoredKind::Switch, &[selector], edges)?;
         } else {
             body.fork(StoredKind::Switch, selector, edges)?;

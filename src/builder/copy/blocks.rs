@@ -18,7 +18,7 @@ use crate::verify::types::fits;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct BlockState {
-    /// Where its parameters begin in `phis`.
+    /// Where the block's parameters begin in `phis`.
     pub(super) first_phi: u32,
     /// How many edges enter it from reachable blocks that have not had their turn.
     pub(super) edges_left: u32,
@@ -42,7 +42,7 @@ impl BlockState {
 
 #[derive(Clone, Copy)]
 pub(super) enum Phi {
-    /// It will be a variable, once its block is made.
+    /// The phi will become a variable, once its block is made.
     Planned,
     Variable(Var),
     Explicit,
@@ -197,7 +197,8 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         let (function, state) = (self.function, self.states[block.index()]);
         let twin = self.b.draft_mut().make_block(function.block_name(block).unwrap_or(""));
         self.blocks.set(block, twin);
-        // Only a declaration names a block that no edge is left to enter.
+        // If no edge is left to enter the block, it is named only as a merge or a continue target.
+        // Nothing could give its phis a value, so they are not copied.
         let params = function.params(block).iter().filter(|_| state.edges_left > 0);
         for (index, &param) in (state.first_phi as usize..).zip(params) {
             if let Phi::Explicit = self.phis[index] {

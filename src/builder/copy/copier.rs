@@ -23,9 +23,9 @@ pub(super) struct Copier<'a, 'f, S: Dialect, D: Dialect> {
     pub(super) hook: Hook<'a, S, D>,
     pub(super) source: Source<'f, S, D>,
     pub(super) function: &'f Function<S>,
-    /// That of the function which is being built.
+    /// The owner of the function that is being built.
     pub(super) owner: Owner,
-    /// What was current when the copy began.
+    /// The span and the inlined call that were current when the copy began.
     pub(super) outer: Provenance,
     pub(super) renumbering: Renumbering,
     pub(super) returns: Returns,
@@ -34,7 +34,7 @@ pub(super) struct Copier<'a, 'f, S: Dialect, D: Dialect> {
     pub(super) insts: Twins<Inst>,
     pub(super) blocks: Twins<Block>,
     symbols: Vec<Symbol>,
-    /// By the index of the original block.
+    /// The state of each original block, by its index.
     pub(super) states: Vec<BlockState>,
     pub(super) phis: Vec<Phi>,
     pub(super) dominators: OnceCell<Dominators<'f>>,
@@ -124,7 +124,8 @@ impl<'a, 'f, S: Dialect, D: Dialect> Copier<'a, 'f, S, D> {
         let mut order = self.survey();
         self.plan_returns(&mut order)?;
 
-        // A level of its own keeps a hook's `set_handlers` from ending those around the copy.
+        // The copy gets a level of handlers to itself, so that a hook's `set_handlers` cannot end
+        // the handlers around the copy.
         let body = self.b.body();
         let has_handlers = body.handlers.are_active();
         if has_handlers {

@@ -71,7 +71,8 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         let (function, draft) = (self.function, self.b.draft_mut());
         let Provenance { span, inlined_at } = function.provenance(inst);
         draft.set_provenance(match (span, self.outer.span) {
-            // The span of the call lies in the caller.
+            // An instruction without a span takes that of the call. That span lies in the caller,
+            // so it must come with the caller's chain of inlined calls.
             (None, Some(_)) => self.outer,
             _ => Provenance { span, inlined_at: self.renumbering.call(inlined_at) },
         });

@@ -24,15 +24,15 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         let (mut handlers, mut pads) = (HandlerList::new(), SmallVec::<[(Edge, Block); 2]>::new());
         self.args.clear();
         for &edge in thrown {
-            let handler = match self.is_direct(edge) {
-                // The builder passes the exception itself.
-                true => self.pass(edge, Some(Value::PLACEHOLDER)),
-                false => {
-                    let ty = self.pad_type(edge).unwrap_or(any);
-                    let pad = make_handler(self.b.draft_mut(), "caught", ty);
-                    pads.push((edge, pad));
-                    pad
-                }
+            let handler = if self.is_direct(edge) {
+                // A placeholder stands for the exception, since the builder adds that argument
+                // itself.
+                self.pass(edge, Some(Value::PLACEHOLDER))
+            } else {
+                let ty = self.pad_type(edge).unwrap_or(any);
+                let pad = make_handler(self.b.draft_mut(), "caught", ty);
+                pads.push((edge, pad));
+                pad
             };
             if !self.b.body.typing.infers_types() {
                 self.b.body.handlers.keep_type(handler);
@@ -86,7 +86,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
                 || !fits(function.dialect(), function.ty(arg), function.ty(param)))
     }
 
-    /// The type that `edge` catches, if its target needs the exception to have that.
+    /// The type that `edge` catches, if its target needs the exception to have that type.
     fn pad_type(&mut self, edge: Edge) -> Option<Ty> {
         let (function, dialect) = (self.function, self.function.dialect());
         let (Label::Catch(caught), Some(any)) = (function.label(edge), dialect.exception_type())

@@ -113,9 +113,10 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         };
         (self.hook)(self.b, &mut site);
         let replaced_at = site.replaced_at;
-        self.b.attempt(|b| match b.body.draft.function().owner() == self.owner {
-            true => Ok(replaced_at),
-            false => {
+        self.b.attempt(|b| {
+            if b.body.draft.function().owner() == self.owner {
+                Ok(replaced_at)
+            } else {
                 let message = "the hook has left the builder in another function";
                 Err(Error::new(ErrorKind::Misuse, message))
             }

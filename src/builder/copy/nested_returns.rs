@@ -164,7 +164,7 @@ impl NestedReturns {
         if self.loops.is_empty() {
             return;
         }
-        // For each value, the outermost loop that has it as an output so far.
+        // This holds, for each value, the outermost loop that has it as an output so far.
         let mut outermost = SecondaryMap::<Value, Option<usize>>::new();
         for (position, &block) in self.order.iter().enumerate() {
             for (_, value) in function.uses_in(block) {

@@ -30,7 +30,8 @@ pub(super) fn copying_order<D: Dialect>(function: &Function<D>) -> Vec<Block> {
     }
     for (position, block) in (1..).zip(&order) {
         states[block.index()].in_search = position;
-        // Each block that has a position by now is the target of an edge that closes a loop.
+        // An edge to a block that already has a position closes a loop, so it is not counted as a
+        // forward edge.
         for target in function.successors(*block) {
             let target = &mut states[target.index()];
             target.forward_edges_left += u32::from(target.in_search == 0);

@@ -61,7 +61,8 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
     pub(super) fn plan_returns(&mut self, order: &mut Vec<Block>) -> Option<()> {
         let (function, types) = (self.function, self.function.return_types());
         let body = &self.b.body;
-        // Code with handlers is not structured in any case.
+        // An edge to a handler already breaks the rules of structure, so under handlers there is no
+        // structure to keep.
         let keeps_structure = body.merges.is_on() && !body.handlers.are_active();
         let nested = if keeps_structure && function.has_merges() {
             let has_flag = (0..2).all(|key| self.b.terms().dialect().selector(key).is_some());
@@ -158,7 +159,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
             }
         };
         let results = results.unwrap_or_else(|| {
-            // It never returns, so what follows is dead code.
+            // The copied function never returns, so the code after the copy is dead.
             self.b.draft_mut().leave();
             let types = self.function.return_types().iter();
             let undefined = |&ty| {

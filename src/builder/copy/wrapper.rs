@@ -35,7 +35,7 @@ pub(super) struct Progress<'a> {
     pub(super) states: &'a mut [BlockState],
     pub(super) phis: &'a [Phi],
     pub(super) exit: &'a Exit,
-    /// That of the call.
+    /// The span and the chain of inlined calls of the call that the copy replaces.
     pub(super) outer: Provenance,
     pub(super) renumbering: Renumbering,
 }
@@ -84,7 +84,8 @@ impl Wrapper {
 
     pub(super) fn begin(&mut self, body: &mut Body<'_>, copy: Progress<'_>) -> Result<(), Error> {
         for the_loop in &self.callee.loops {
-            // The merge must stay unsealed for the returns, which are none of its original edges.
+            // The returns in the loop will add edges to its merge, which the original does not
+            // have. Counting one more edge keeps the merge unsealed until then.
             let edges_left = &mut copy.states[the_loop.merge.index()].edges_left;
             *edges_left += u32::from(*edges_left > 0);
         }
@@ -116,7 +117,8 @@ impl Wrapper {
         let innermost = self.callee.innermost[block].map(|it| &self.callee.loops[it]);
         if let (Some(the_loop), Some(flag)) = (innermost.filter(|it| it.header == block), self.flag)
         {
-            // What an earlier turn has left in them would otherwise need phis at the header.
+            // The flag and the carriers are reset at the top of each turn. Otherwise the values
+            // that an earlier turn has left in them would need phis at the header.
             body.write(flag.var, flag.no)?;
             let carriers = the_loop.outputs.iter().flat_map(|&it| self.carriers[it]);
             let phis = copy.phis_of(the_loop.merge).filter_map(|(_, phi)| match phi {
@@ -185,7 +187,8 @@ impl Wrapper {
         {
             let merge = the_loop.merge;
             self.ended_count += 1;
-            // The returns behind the loop need their switch even if folding has left none inside it.
+            // If the wrapper's switch begins after this loop, the later returns need it even when
+            // folding has left no return inside the loop.
             let is_needed =
                 self.break_counts[index] > 0 || self.callee.wrapper_begins_behind(index);
             let is_entered = |&join: &Block| body.draft.function().incoming(join).next().is_some();

@@ -62,7 +62,8 @@ impl Body<'_> {
         operand: Value,
         kind: StoredKind,
     ) -> Option<(Value, Constant)> {
-        // An operand that may prove invalid must stay, to be reported.
+        // An operand with a provisional type may yet prove invalid. Its branch is not folded, so
+        // that `finish` can report the fault.
         if !self.is_folding() || self.typing.any_provisional(&[operand]) {
             return None;
         }
@@ -92,7 +93,8 @@ impl Body<'_> {
             }
         };
         if matches!(constant, Constant::Selector(_)) && self.is_at_loop_header() {
-            // It may become a switch again, which a loop's header cannot end in.
+            // `finish` may turn this jump back into a switch, and a loop's header cannot end in a
+            // switch. So the jump goes in a new block.
             self.draft.check_edges(once(edges[taken].1), self.typing.provisional())?;
             self.open_past_header();
         }

@@ -161,12 +161,13 @@ impl Body<'_> {
             Some(Replacement::Constant(constant)) => self.append_constant(constant)?,
         };
         if !self.draft.terms().fits(self.draft.function().ty(value), ty) {
-            // The constant has replaced the result types.
+            // The op is kept after all. Checking the constant has overwritten the draft's result
+            // types, so the op's own type is put back.
             self.draft.set_result_types([ty]);
             return Ok(None);
         }
-        // Before inference begins, types are declared or follow from declared ones, and no guard can
-        // widen them.
+        // Only a function that infers types needs a record of the fold. In any other, types are
+        // declared or follow from declared ones, so relaxing a guard cannot widen them.
         if let Some(folding) = self.folding.as_mut().filter(|_| self.typing.infers_types()) {
             folding.folded_ops.push(FoldedOp { op, operands: operands.into(), reliances });
         }

@@ -33,7 +33,8 @@ impl Candidates {
     #[inline]
     fn push(&mut self, inst: Inst) {
         if usize::from(self.count) == CANDIDATES.min(SHARING_CANDIDATES.get() + 1) {
-            // The oldest is the likeliest to dominate, so it stays.
+            // The list is full. Its first op is the likeliest to dominate later ones, so the second
+            // is dropped.
             self.insts.copy_within(2.., 1);
             self.count -= 1;
         }
@@ -93,7 +94,8 @@ impl Sharing {
         let candidates =
             entry.or_insert(Candidates { hash, insts: [0; CANDIDATES], count: 0 }).into_mut();
         for &index in candidates.insts[..candidates.count.into()].iter().rev() {
-            // These are all but sure to be equal, so the other test comes first.
+            // Ops with the same hash are almost always equal, so dominance is the test that rejects
+            // most candidates, and it comes first.
             let inst = Inst::new(index as usize);
             if is_available(draft, inst) && is_equal(draft, inst, op, operands) {
                 return Some(share(draft, inst));
@@ -143,7 +145,8 @@ fn is_equal(draft: &mut Draft<'_>, inst: Inst, op: OpId, operands: &[Value]) -> 
 #[inline(always)]
 fn share(draft: &mut Draft<'_>, inst: Inst) -> Values {
     let results = draft.function().normal_results(inst);
-    // The results of an op with handlers cease to exist if another edge enters its normal way on.
+    // The results of an op with handlers are not noted as available for good, since they cease to
+    // exist if another edge enters the target of its normal edge.
     if !draft.function().is_terminator(inst) {
         results.clone().for_each(|it| draft.note_available(it));
     }

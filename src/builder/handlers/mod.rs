@@ -29,12 +29,12 @@ pub(super) struct Handlers {
     has_had_range: bool,
     /// The blocks that have been named as handlers, with repeats.
     named_so_far: Vec<Block>,
-    /// Those among them whose parameter must not give way to a value of another type.
+    /// The named blocks whose parameter must not be replaced by a value of another type.
     typed: Vec<Block>,
 }
 
 struct Level {
-    /// All the handlers that apply within it.
+    /// All the handlers that apply within this level.
     active: HandlerList,
     /// The handlers that a handler range was given. A try region has none.
     given: HandlerList,
@@ -274,7 +274,8 @@ impl Body<'_> {
 
     fn accept_handlers(&mut self) -> Result<(), Error> {
         if self.is_at_loop_header() {
-            // The edges leave a new block, which must not be left behind by a fault.
+            // A loop's header cannot end in an op with handlers, so the op goes in a new block. The
+            // edges are checked first, so that a rejected call does not leave that block behind.
             self.draft.check_late_handlers(self.handlers.active())?;
             self.open_past_header();
         }

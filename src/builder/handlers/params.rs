@@ -49,7 +49,8 @@ impl Handlers {
         params
     }
 
-    /// Removes the handlers' parameters that are dead or redundant, and the phis that this makes so.
+    /// Removes the handlers' parameters that are dead or redundant, and then the phis that have
+    /// become dead or redundant as a result.
     pub(in crate::builder) fn prune_params(
         &self,
         draft: &mut Draft<'_>,
@@ -64,7 +65,8 @@ impl Handlers {
         let exceptions: Vec<_> =
             handlers.filter_map(|&it| function.params(it).first()).copied().collect();
         let irreplaceable = self.irreplaceable(function, fixed);
-        // The engine has left no redundant phi, so one can arise only from a redundant exception.
+        // The engine has left no redundant phi. A phi can become redundant only if a handler's
+        // parameter is, so the whole function is searched only in that case.
         let has_redundant =
             !find_redundant(draft.any_function(), &exceptions, irreplaceable.clone()).is_empty();
         let (function, terms) = draft.placed_function();

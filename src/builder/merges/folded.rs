@@ -63,12 +63,15 @@ impl FoldedBranches {
                 continue;
             };
             match jump.constant {
-                // Any construct in the case may break to the merge.
+                // A switch always keeps its header, since any construct in the case may break to
+                // its merge.
                 Constant::Selector(_) => jump.restore(function, None),
                 Constant::Condition(_) if is_target_of_fork(function, merge.block) => {
                     let taken = function.edges_of(jump.inst)[0];
                     let (target, args) = (function.target(taken), function.args(taken).to_vec());
-                    // The two targets must differ, and an edge to the merge would break dominance.
+                    // The branch needs two different targets. An edge to the merge would bypass the
+                    // arm's definitions, so the second edge leads to the arm too, through an empty
+                    // block.
                     let bypass = function.make_block("untaken");
                     function.place_block(bypass, Some(target));
                     let (kind, origin) = (StoredKind::Jump, function.origin(jump.inst));
@@ -115,7 +118,8 @@ fn keep_locations(function: &mut Skeleton, back_edges: impl Iterator<Item = (Ins
     }
 }
 
-/// Whether a block with several ways on leads to `merge`, which it may do only because that is one.
+/// Whether a block with several successors leads to `merge`. Such an edge is legal only while
+/// `merge` is declared as a merge.
 fn is_target_of_fork(function: &Skeleton, merge: Block) -> bool {
     let mut sources = function.incoming(merge).map(|edge| function.edge_inst(edge));
     sources.any(|inst| !matches!(function.stored_kind(inst), StoredKind::Jump))

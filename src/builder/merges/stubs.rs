@@ -11,7 +11,8 @@ impl Merges {
         if !draft.has_unreachable_blocks() || !draft.function().has_merges() {
             return;
         }
-        // Only reachable blocks are left. The engine has not seen those that folding has put back.
+        // By now only reachable blocks are left in the function. The function is asked rather than
+        // the engine, which has not seen the blocks that folding has put back.
         let is_reachable = |block: Block| draft.function().contains(block);
         let (stubs, line) = (draft.function().stubs(&is_reachable), draft.line());
         let (function, _) = draft.placed_function();

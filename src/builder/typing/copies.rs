@@ -21,7 +21,8 @@ impl Body<'_> {
             _ => None,
         };
         self.draft.open();
-        // A plain copy keeps every guard.
+        // Equal guards are shared only if the builder folds or infers types, so that a plain copy
+        // keeps every guard.
         let shares = self.is_folding() || self.typing.infers_types();
         let Self { typing, draft, .. } = self;
         if let Some(guarded) = guarded.filter(|_| shares) {

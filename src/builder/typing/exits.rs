@@ -139,7 +139,8 @@ impl Closures {
         bodies: &mut dyn Bodies,
         state: &ExitState,
     ) -> Result<(), Error> {
-        // The uses are recorded even if the exit proves needless.
+        // The uses are recorded, and add to the size, even if the exit proves needless and makes no
+        // instruction.
         bodies.current().draft.hasten_audit(1 + state.0.len());
         state.0.iter().try_for_each(|&live| match live {
             Live::Var(var) => self.check_read(bodies, var),

@@ -86,7 +86,7 @@ impl Body<'_> {
 
     fn check_tested(&mut self, value: Value) -> Result<Ty, Error> {
         self.draft.check_open()?;
-        // The type that is tested for may be new, even if the test proves needless.
+        // The tested type may be new, and add to the size, even if the test makes no instruction.
         self.draft.hasten_audit(1);
         self.draft.check_use(value, Purpose::Operand)
     }
@@ -130,7 +130,8 @@ impl Body<'_> {
                 StoredKind::Call(_) => Some(own),
                 _ => None,
             },
-            // A declared type holds.
+            // Relaxing widens only inferred types, so a parameter with a declared type keeps that
+            // type.
             _ => Some(own).filter(|_| !self.typing.is_inferred(&self.draft, value)),
         };
         self.draft.language_mut().lattice().is_subtype(widest.unwrap_or(top), ty)
@@ -153,7 +154,8 @@ impl Closures {
         let operands = self.read_state(bodies, Some(value), state)?;
         let body = bodies.current();
         body.typing.guards.offer_next(&mut body.draft, value, Some(ty));
-        // A guard that always fails is no fault: what was observed may be out of date.
+        // The meet is empty if the guard always fails. That is no fault, since what the JIT
+        // observed may be out of date, and the result then gets the tested type.
         let both = body.draft.language_mut().lattice().meet(source, ty).unwrap_or(ty);
         Ok(body.narrow(StoredKind::Guard { ty, exit }, &operands, both))
     }

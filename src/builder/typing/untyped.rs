@@ -118,7 +118,8 @@ impl Typing {
         let Some(inference) = &mut self.inference else {
             return value;
         };
-        // A phi that has been removed is never typed, but what replaces it is.
+        // A phi that has been removed never gets a type, so the value that replaces it is typed
+        // instead.
         let value = draft.resolve(value);
         if draft.function().ty(value) == inference.top {
             inference.settle(draft, &mut self.provisional, value);
@@ -228,7 +229,9 @@ impl Inference {
     /// Types each new phi that `value` depends on, after its inputs. One on a cycle stays at the top.
     fn settle(&mut self, draft: &mut Draft<'_>, provisional: &mut Provisional, value: Value) {
         if self.is_unwritten(draft.function(), value) {
-            // Either this is dead code, or `finish` has something better to say about the read.
+            // The read has found no write. Its type stays provisional, so that no use fails now
+            // with a type error: either the code is dead, or `finish` reports the undefined read,
+            // which is the real fault.
             provisional.insert(value);
             return;
         }
@@ -250,10 +253,11 @@ impl Inference {
         draft.visit_operands(phi, |input| inputs.extend((input != phi).then_some(input)));
         let (function, count) = (draft.function(), inputs.len());
         inputs.retain(|&input| !self.is_unwritten(function, input));
-        // If the other edges prove dead, the phi gives way to the undefined value, of the top type.
+        // If the edges that bring values prove dead, the phi is replaced by the undefined value,
+        // which has the top type. So the phi cannot be given a narrower type yet.
         let mut sources = function.home(phi).into_iter().flat_map(|it| function.predecessors(it));
         let may_be_undefined = inputs.len() < count && sources.any(|it| !draft.is_reachable(it));
-        // An incomplete phi has no inputs.
+        // An incomplete phi has no inputs yet, so it keeps the top type too.
         if let (false, Some((&first, others))) = (may_be_undefined, inputs.split_first()) {
             let mut ty = draft.function().ty(first);
             for &input in others {

@@ -42,7 +42,8 @@ impl Levels {
             if let Some(begun) = begun {
                 anchors[begun as usize] = above.take();
             }
-            // The way onward lies past its level's dispatch, which a search must see.
+            // A block just past the dispatch of its level is on the way onward to the next clause.
+            // A search must see that dispatch, so it may not skip upwards from such a block.
             let end = level.map(|it| dispatches[it as usize].end);
             above.take_if(|_| dominators.parent(block) == end);
             tree.push(above.map_or(0, |it| nodes[it]));
@@ -73,7 +74,9 @@ fn find_levels(
 ) -> (SecondaryMap<Block, Level>, Vec<Level>) {
     let (mut levels, mut outer_levels) = (SecondaryMap::new(), vec![None; dispatches.len()]);
     for &(block, entrance, _) in dispatches.iter().flat_map(|it| &it.gates) {
-        // On the way onward, the way out is as unknown as in the code itself.
+        // A gate on the way onward from an inner clause is shared by several exits. A search there
+        // cannot tell which exit is being taken, just as in the inner clause's code. So the gate
+        // belongs to the inner clause's level.
         if let Entrance::Onward(inner) = entrance {
             levels[block] = Some(inner as u32);
         }

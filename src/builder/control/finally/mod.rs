@@ -47,7 +47,8 @@ pub(super) struct Finally {
     /// The exits for which this is the last clause to cross, with repeats.
     last_for: Vec<Exit>,
     pending: Pending,
-    /// If the try itself is not reachable yet, nothing shows that a gate never will be.
+    /// Whether the try was reachable when it began. If it was not, an unreachable gate may still
+    /// become reachable, so none can be dropped.
     is_reachable: bool,
     extent: Extent,
 }
@@ -57,7 +58,7 @@ pub(super) struct Finally {
 struct Pending {
     selector: Var,
     exception: Option<Var>,
-    /// Made by the first return.
+    /// The variables that carry the returned values. The first return makes them.
     results: Option<Vec<Var>>,
 }
 
@@ -95,7 +96,8 @@ impl Exit {
 impl Control {
     /// Puts what follows under a new `finally`. A normal end of the try jumps to `normal`.
     pub(super) fn protect(&mut self, body: &mut Body<'_>, normal: Block, selector_type: Ty) {
-        // Each key may have a type of its own.
+        // The dialect's constants for the keys may differ in type, so the selector's type is
+        // inferred.
         let selector = body.make_inferred_var("way", selector_type);
         let draft = &mut body.draft;
         let last = self.protecting.len();
@@ -189,7 +191,8 @@ impl Control {
             Some(_) => body.handlers.pop(draft),
             None => {}
         }
-        // A way that is never taken would make the code after the try look reachable.
+        // Gates that can never be reached are dropped. The dispatch would otherwise get a case for
+        // each, which would make the code after the try look reachable.
         if is_reachable {
             let awaited = awaiting_edges(draft, &gates);
             gates.retain(|gate| draft.is_reachable(gate.block) || awaited.contains(&gate.block));
@@ -279,10 +282,13 @@ fn awaiting_edges(draft: &Draft<'_>, gates: &[Gate]) -> HashSet<Block> {
     let mut to_visit: Vec<_> = dead_gates.flat_map(|it| function.predecessors(it)).collect();
     let (mut behind, mut open) = (HashSet::new(), Vec::new());
     while let Some(block) = to_visit.pop() {
-        match draft.is_sealed(block) {
-            _ if !behind.insert(block) => {}
-            true => to_visit.extend(function.predecessors(block)),
-            false => open.push(block),
+        if !behind.insert(block) {
+            continue;
+        }
+        if draft.is_sealed(block) {
+            to_visit.extend(function.predecessors(block));
+        } else {
+            open.push(block);
         }
     }
     let mut awaited = HashSet::new();
@@ -299,7 +305,8 @@ fn awaiting_edges(draft: &Draft<'_>, gates: &[Gate]) -> HashSet<Block> {
 fn ways_out(gates: &[Gate], mut last_for: Vec<Exit>, depth: usize) -> Vec<Option<Exit>> {
     let ending_here = gates.iter().filter(|gate| gate.last == depth);
     last_for.extend(ending_here.filter_map(|gate| gate.entrance.exit()));
-    // Only a return whose results have come this far can end here.
+    // A return ends only at the outermost clause, and needs its results there. So it gets a way out
+    // only if some gate that is left carries results.
     last_for.retain(|&exit| exit != Exit::Return);
     let returns = depth == 0 && gates.iter().any(|gate| gate.has_results);
     last_for.extend(returns.then_some(Exit::Return));

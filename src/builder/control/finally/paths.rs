@@ -62,7 +62,8 @@ impl Control {
             return;
         }
         let graph = Graph { function, dispatches: Dispatches::new(dispatches) };
-        // A skip is right only from a block that some run can get to.
+        // A search may skip to a dominator only from a block that some run can reach. So a first
+        // search, which skips nothing, finds those blocks.
         let levels = Levels::new(function, dispatches);
         let if_reachable = |block| draft.is_reachable(block).then_some(block);
         let mut search = Search::new(&graph, &if_reachable);
@@ -132,7 +133,9 @@ impl<'a> Search<'a> {
         if self.current.is_some() {
             let path = core::iter::successors(self.current, |goal| self.seen[goal]);
             self.fruitful.extend(path);
-            (self.seen, self.goals, self.waiting) = Default::default();
+            self.seen = Default::default();
+            self.goals = Default::default();
+            self.waiting = Default::default();
         }
         true
     }
@@ -142,7 +145,8 @@ impl<'a> Search<'a> {
         let incoming = |block| {
             function.incoming(block).map(|edge| {
                 let source = function.source(edge);
-                // This is the position if the source is a dispatch, whose edges were made together.
+                // Only the position among a dispatch's edges is used. Those edges were made
+                // together, so their numbers are consecutive, and a subtraction gives the position.
                 let position = edge.index.wrapping_sub(function.outgoing(source)[0].index) as usize;
                 Incoming { source, position, branch: None }
             })

@@ -103,7 +103,8 @@ impl Paths {
         (from, end): (Block, Place),
         cleanups: &[Option<Passage>],
     ) -> Option<Passage> {
-        // A passage through a `finally` that unwrites the variable serves more paths than any other.
+        // A passage that unwrites the variable suits a path whatever came before the `finally`, so
+        // it is preferred. Any passage will do from the entry, or if nothing unwrites.
         let is_content = from == self.outline.entry || self.effects.is_empty();
         let pass = |leg, is_unwritten| {
             let effect = match leg {

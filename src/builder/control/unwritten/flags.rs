@@ -54,7 +54,8 @@ pub(super) fn place(tests: &Tests, draft: &mut Draft<'_>, ty: Ty, fixed: &Entity
         let (function, _) = draft.placed_function();
         function.set_operands(function.terminator(block).expect("it ends in a test"), &[flag]);
     }
-    // Taking the phis in the order of their making keeps arguments in the order of parameters.
+    // The phis get their inputs in the order in which they were made, so that each edge's arguments
+    // are in the order of its target's parameters.
     while let Some((var, block)) = flags.without_inputs.pop_front() {
         for edge in Vec::<Edge>::from_iter(draft.function().incoming(block)) {
             let source = draft.function().source(edge);
@@ -81,7 +82,7 @@ fn add_constant(draft: &mut Draft<'_>, presence: Presence) -> Value {
 struct Flags<'a> {
     tests: &'a Tests,
     ty: Ty,
-    /// By their keys.
+    /// The constants for a flag's two values, indexed by their keys.
     constants: [Value; 2],
     skipper: Skipper,
     at_tops: HashMap<(Var, Block), Value>,
