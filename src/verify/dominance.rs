@@ -25,9 +25,9 @@ pub(crate) type NewEdges<'a> = (Block, &'a [Block]);
 #[derive(Clone, Copy)]
 pub(crate) enum Role<'a> {
     Operand,
-    /// It is passed to this block.
+    /// The value is passed to this block.
     Argument(Block),
-    /// It is written to the variable with this name.
+    /// The value is written to the variable with this name.
     Write(&'a str),
 }
 

@@ -14,7 +14,7 @@ use crate::ir::{
 /// Collects faults. The caller adds their places.
 pub(super) struct TypeChecker<'a> {
     function: AnyFunction<'a>,
-    /// It is made for the first op.
+    /// The checker of ops, which is made when the first op is met.
     op_checker: Option<Box<dyn OpChecker + 'a>>,
     pub(super) errors: Vec<Error>,
 }
@@ -46,7 +46,8 @@ impl<'a> TypeChecker<'a> {
                 let result = view.results.clone().first();
                 self.keep(types::check_narrowing(function, operands[0], ty, result));
             }
-            // Only the module knows a callee.
+            // A function does not keep its callees' signatures, so only `Module::verify` checks a
+            // call.
             StoredKind::Call(_) => {}
             StoredKind::Jump | StoredKind::Exit { .. } | StoredKind::Unreachable => {}
         }
@@ -105,7 +106,8 @@ impl<'a> TypeChecker<'a> {
         let (function, target) = (self.function, self.function.target(edge));
         let (args, params) = (function.args(edge), function.params(target));
         let type_of = |&value: &Value| function.ty(value);
-        // An exception that fits for being caught is asked for no more than its own type.
+        // On an edge to a typed handler, the exception has the type that the edge catches. If that
+        // type fits the parameter, the argument is compared with its own type, and so it passes.
         let expected = params.iter().enumerate().map(|(position, param)| {
             let is_caught = |&&arg: &&_| types::is_caught_as(function, edge, arg, type_of(param));
             type_of(args.get(position).filter(is_caught).unwrap_or(param))

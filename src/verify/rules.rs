@@ -10,9 +10,10 @@ use crate::ir::{AnyTerms, Block, Handle, Skeleton, Ty, belongs_elsewhere};
 /// Checks that `function` made `handle`, even if it has since been deleted.
 #[inline]
 pub(crate) fn check_made(function: &Skeleton, handle: impl Handle) -> Result<(), Error> {
-    match function.made(handle) {
-        true => Ok(()),
-        false => Err(foreign(format_args!("{handle:?}"), function.name())),
+    if function.made(handle) {
+        Ok(())
+    } else {
+        Err(foreign(format_args!("{handle:?}"), function.name()))
     }
 }
 
@@ -25,10 +26,7 @@ pub(crate) fn foreign(handle: core::fmt::Arguments<'_>, function: &str) -> Error
 /// Checks that an edge may enter `target`.
 #[inline]
 pub(crate) fn check_not_entry(function: &Skeleton, target: Block) -> Result<(), Error> {
-    match target == function.entry() {
-        true => Err(edge_into_entry(function)),
-        false => Ok(()),
-    }
+    if target == function.entry() { Err(edge_into_entry(function)) } else { Ok(()) }
 }
 
 #[cold]

@@ -102,7 +102,8 @@ pub(super) fn check(function: &Skeleton, view: &View<'_>, errors: &mut Vec<Error
     let counts = [view.operands.len(), view.results.len()];
     let is_plain = |edge| matches!(function.label(edge), Label::Plain);
     match (view.kind, counts, view.edges) {
-        // Only the dialect or the callee limits these.
+        // An op or a call may have any number of operands and results, which only the dialect or
+        // the callee limits.
         (Kind::Op(_) | Kind::Call(_), ..) if !view.is_terminator => {}
         // The commonest terminators need no look at the table.
         (Kind::Jump, [0, 0], &[edge]) if is_plain(edge) => {}

@@ -32,9 +32,10 @@ pub(crate) fn invalid_op(
 ) -> Error {
     let typed: Vec<String> =
         operands.iter().map(|&it| format!("{}", typed(function, it))).collect();
-    let message = match typed.is_empty() {
-        true => format!("`{op}` is invalid: {reason}"),
-        false => format!("`{op}` cannot take ({}): {reason}", typed.join(", ")),
+    let message = if typed.is_empty() {
+        format!("`{op}` is invalid: {reason}")
+    } else {
+        format!("`{op}` cannot take ({}): {reason}", typed.join(", "))
     };
     Error::new(ErrorKind::InvalidOp, message)
 }

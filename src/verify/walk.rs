@@ -56,12 +56,13 @@ pub(super) fn walk(function: &Skeleton, mut on_sound: impl FnMut(&View<'_>)) -> 
 
 struct Walk<'a> {
     function: &'a Skeleton,
-    /// Many small functions never need it.
+    /// The dominator tree. It is built on first use, since many small functions never need it.
     tree: OnceCell<DominatorTree<Block>>,
     checker: InstChecker<'a>,
     /// For each value, the index of its home if the walk has passed its definition.
     homes: Vec<u32>,
-    /// Only parsed text can give one number to two blocks or values.
+    /// The numbers that have been seen. Only a parsed function has this, since only text can give
+    /// one number to two blocks or values.
     numbers: Option<Numbers>,
     paths_left: usize,
 }
@@ -82,7 +83,7 @@ impl Numbers {
 }
 
 impl Walk<'_> {
-    /// They stand in no block, but take a number.
+    /// Defines the undefined values, which stand in no block but have numbers like other values.
     fn define_undefined_values(&mut self) {
         let function = self.function;
         (0..function.value_bound())
@@ -132,9 +133,10 @@ impl Walk<'_> {
             self.check_with_each_use(block, view.inst);
         }
         for result in view.results.clone() {
-            let home = match view.is_terminator {
-                true => function.home(result).map_or(UNUSUAL, |it| it.index),
-                false => block.index,
+            let home = if view.is_terminator {
+                function.home(result).map_or(UNUSUAL, |it| it.index)
+            } else {
+                block.index
             };
             self.define(result, home);
         }
@@ -156,7 +158,7 @@ impl Walk<'_> {
     #[inline(always)]
     fn tree(&self) -> &DominatorTree<Block> {
         let function = self.function;
-        (self.tree).get_or_init(|| DominatorTree::of_indices(function, function.block_bound()))
+        self.tree.get_or_init(|| DominatorTree::of_indices(function, function.block_bound()))
     }
 
     #[inline(never)]
@@ -175,7 +177,8 @@ impl Walk<'_> {
     fn is_available(&self, value: Value, block: Block) -> bool {
         let function = self.function;
         match function.home(value).filter(|_| function.contains(value)) {
-            // The instruction's own checks cover missing values, and results that stay on their edges.
+            // A value without a block is either missing, or a result that exists only on its
+            // terminator's edges. The checks of the instruction report a wrong use of either.
             None => true,
             Some(home) if home != block => self.dominates(home, block),
             Some(_) => {

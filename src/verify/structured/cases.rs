@@ -44,7 +44,8 @@ impl Check<'_> {
             } else if let Some(other) = into[fall.into] {
                 format!("both {} and {case} fall into case {target}", self.show(other.case))
             } else {
-                (out_of[fall.case], into[fall.into]) = (Some(fall), Some(fall));
+                out_of[fall.case] = Some(fall);
+                into[fall.into] = Some(fall);
                 continue;
             };
             self.report_edge(fall.source, IllegalFallThrough, message);
@@ -62,9 +63,10 @@ impl Check<'_> {
         let is_default_listed = listed.contains(&default);
         for (position, &case) in listed.iter().enumerate() {
             let Some(fall) = falls[case] else { continue };
-            let wanted = match fall.into == default && !is_default_listed {
-                true => falls[default].map(|it| it.into),
-                false => Some(fall.into),
+            let wanted = if fall.into == default && !is_default_listed {
+                falls[default].map(|it| it.into)
+            } else {
+                Some(fall.into)
             };
             let next = listed.get(position + 1).copied();
             if let Some(wanted) = wanted

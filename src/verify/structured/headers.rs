@@ -19,7 +19,8 @@ impl Check<'_> {
         for (header, merge) in function.blocks().filter_map(|it| Some((it, function.merge(it)?))) {
             self.check_ending(header, merge);
             let shown = self.show(merge.block);
-            // For a loop this is S1. For others it is S2, which spares unreachable blocks.
+            // No header may be its own merge. For a loop, rule S1 forbids that everywhere. For any
+            // other header only S2 does, and S2 does not apply to unreachable blocks.
             let needs_distinct_merge =
                 merge.continue_target.is_some() || self.tree.is_reachable(header);
             let fault = if merge.block == header && needs_distinct_merge {
