@@ -18,7 +18,7 @@ use crate::ir::error::Error;
 use crate::ir::{Block, Edge, Function, Inst, StoredKind, Use, Value};
 use crate::table::Table;
 
-/// The number of no step and no user.
+/// The number that stands for "no step" or "no user".
 const NONE: u32 = u32::MAX;
 
 /// Where an inferred phi's type begins.
@@ -27,19 +27,19 @@ pub(crate) enum Start {
     /// With no values, so that it ends as the least that admits its inputs. The type that it has
     /// now is an upper bound.
     Empty,
-    /// As it is, so that it can only grow.
+    /// The phi begins with its current type, so that the type can only grow.
     Current,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum TypeState {
-    /// It has the type that its uses were checked with.
+    /// The value has the type that its uses were checked with.
     Same,
     /// Its type is final, but its uses must be checked.
     Changed,
-    /// Its type may yet grow.
+    /// The value's type may yet grow.
     Open,
-    /// It is open, and no value has arrived. The function still has its old type.
+    /// The value is open, and no type has reached it yet. The function still holds its old type.
     Empty,
 }
 
@@ -66,7 +66,7 @@ enum Subject<Type> {
         phi: Value,
         /// The join of the inputs so far. Keeping it spares a wide phi from rescanning.
         joined: Option<Type>,
-        /// The type that widening need not pass.
+        /// A type that is known to include the phi's final type, so widening stops there.
         bound: Type,
     },
     Inst {
@@ -322,7 +322,8 @@ impl<Type: Copy + Eq> Solver<Type> {
         self.operands.clear();
         self.results.clear();
         for &operand in typed_operands(function, inst) {
-            // If it never gets a type, that comes from a fault elsewhere, which is the one to report.
+            // An operand without a type is no refusal. If it never gets one, the cause is a fault
+            // elsewhere, and that is the fault to report.
             let Some(ty) = self.type_of(function, operand) else {
                 return false;
             };
@@ -385,7 +386,8 @@ impl<Type: Copy + Eq> Solver<Type> {
                 self.change(function, phi, ty);
             }
             &mut Subject::Inst { inst, .. } => {
-                // A refusal is judged at the end, since the operands may still change.
+                // A refusal is only recorded here, and judged at the end, since the operands' types
+                // may still change.
                 let is_refused = self.evaluate(function, inst);
                 self.steps[number].subject = Subject::Inst { inst, is_refused };
                 for (position, result) in (0..self.results.len()).zip(function.results(inst)) {

@@ -169,7 +169,9 @@ impl<Level: Copy + Ord> Needs<Level> {
             Kind::Guard { ty, .. } => {
                 let result = function.results(inst).first();
                 self.loose_results.insert(result);
-                // What follows a guard that always fails is typed only by what the guard promised.
+                // A guard that always fails gives its result the tested type, and the code after it
+                // relies on that. So the guard must stay exact. Its operand may widen only as long
+                // as whatever could then pass still has the result's type.
                 if dialect.meet(function.ty(operands[0]), ty).is_none() {
                     self.at[result].guard = Some(Constraint::Exact);
                     let is_promised = |both| dialect.is_subtype(both, function.ty(result));
@@ -200,7 +202,8 @@ impl<Level: Copy + Ord> Needs<Level> {
             if !group.iter().any(is_loose) {
                 continue;
             }
-            // Returns whether that has changed anything.
+            // This closure widens the group's types as far as `constraint` allows, and returns
+            // whether any has changed.
             let widen = |types: &mut [D::Type], constraint: Constraint<Level>| {
                 let slots = types[index * size..].iter_mut().zip(group);
                 slots.fold(false, |has_changed, (slot, value)| {

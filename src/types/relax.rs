@@ -87,7 +87,8 @@ impl<D: Ladder> Guarded<D> {
         if has_removed || !weakened.is_empty() {
             remove_repeated_guards(skeleton, terms, &fixed);
         }
-        // A value may now stand in the place of one of another type.
+        // Removing tests and phis may have replaced a value by one of another type, so the function
+        // is verified again.
         function.require_valid().map_err(blame)?;
         function.skeleton.set_verified(true);
         function.skeleton.part_from_twin();
