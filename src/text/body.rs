@@ -13,7 +13,7 @@ use crate::ir::{
     Block, Function, Inst, Label, Merge, Provenance, Span, StoredKind, Ty, Use, Value,
 };
 
-/// `case 1: exit.2(%x.1)`
+/// An edge as the text spells it, such as `case 1: exit.2(%x.1)`.
 struct Target<Type> {
     label: Label<Type>,
     block: Block,
@@ -101,7 +101,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
     }
 
     fn block(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {
-        let block = (self.buffers.scope).define_block(&mut self.function, line.block()?)?;
+        let block = self.buffers.scope.define_block(&mut self.function, line.block()?)?;
         match (line.is_at("("), self.current.replace(block)) {
             (true, None) => return Err(line.error("the entry's parameters go after `function @…`")),
             (true, Some(_)) => self.params(line)?,
@@ -132,7 +132,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         })
     }
 
-    /// `: int`
+    /// Reads a type annotation, such as `: int`.
     fn annotation(&self, line: &mut Cursor<'a>) -> Parsed<D::Type> {
         if !line.eat(":") {
             return Err(line.expected("`:` and the value's type"));
@@ -146,7 +146,8 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         self.buffers.declared_types.clear();
         if line.is_at("%") {
             line.list(|line| self.result(line))?;
-            // This line defines nothing. It gives a type to what is defined nowhere.
+            // A line that ends in `-> nowhere` defines nothing. It only names a type, which the
+            // values that are defined nowhere can take.
             if line.eat("->") {
                 return line.expect_keyword("nowhere");
             }
@@ -160,7 +161,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         };
         let (kind, has_handlers) = self.action(line)?;
         let (span, inlined_at) = (line.span()?, debug::inlined_at(&self.function, line)?);
-        (self.function).skeleton.set_provenance(Provenance { span, inlined_at });
+        self.function.skeleton.set_provenance(Provenance { span, inlined_at });
         let inst = self.append(block, kind, has_handlers);
         self.marks.anchor(&mut self.function, inst);
         let declared = self.buffers.declared.drain(..);
@@ -172,7 +173,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         Ok(())
     }
 
-    /// `%x.1: int`
+    /// Reads a definition, such as `%x.1: int`.
     fn result(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {
         let value = line.value()?;
         let ty = self.annotation(line)?;
@@ -201,9 +202,12 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
                 return Ok((StoredKind::Exit { exit }, false));
             }
             if !is_at_end_of_action(line) {
-                line.list(|line| match self.buffers.targets.is_empty() && line.is_at("%") {
-                    true => self.value(line),
-                    false => self.target(line),
+                line.list(|line| {
+                    if self.buffers.targets.is_empty() && line.is_at("%") {
+                        self.value(line)
+                    } else {
+                        self.target(line)
+                    }
                 })?;
             }
             return Ok((kind, false));
@@ -249,7 +253,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         })
     }
 
-    /// `12(%1, %2)`
+    /// Reads an exit's number and state, such as `12(%1, %2)`.
     fn exit(&mut self, line: &mut Cursor<'a>) -> Parsed<u32> {
         let exit = line.number()?;
         self.optional_args(line)?;
@@ -280,7 +284,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         self.buffers.scope.block(&mut self.function, line.block()?)
     }
 
-    /// `%1, %2`, or nothing.
+    /// Reads operands, such as `%1, %2`, if there are any.
     fn operands(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {
         if line.is_at("%") {
             line.list(|line| self.value(line))?;
@@ -288,7 +292,7 @@ impl<'a, 'b, D: Parse> Body<'a, 'b, D> {
         Ok(())
     }
 
-    /// `(%1, %2)`, or nothing.
+    /// Reads arguments, such as `(%1, %2)`, if there are any.
     fn optional_args(&mut self, line: &mut Cursor<'a>) -> Parsed<()> {
         if line.is_at("(") {
             line.tuple(|line| self.value(line))?;

@@ -128,9 +128,10 @@ impl<'a> Cursor<'a> {
     }
 
     pub(super) fn expect_keyword(&mut self, keyword: &str) -> Parsed<()> {
-        match self.eat_keyword(keyword) {
-            true => Ok(()),
-            false => Err(self.expected(format_args!("`{keyword}`"))),
+        if self.eat_keyword(keyword) {
+            Ok(())
+        } else {
+            Err(self.expected(format_args!("`{keyword}`")))
         }
     }
 
@@ -154,7 +155,7 @@ impl<'a> Cursor<'a> {
         Ok(number)
     }
 
-    /// `#10..14`, if it comes next.
+    /// Reads a span, such as `#10..14`, if one comes next.
     #[inline]
     pub(super) fn span(&mut self) -> Parsed<Option<Span>> {
         if !self.is_at("#") || self.is_at("#in") {
@@ -166,13 +167,13 @@ impl<'a> Cursor<'a> {
         Ok(Some(Span { start, end: self.number()? }))
     }
 
-    /// `@name`
+    /// Reads a function's name, such as `@name`.
     pub(super) fn function_name(&mut self) -> Parsed<Cow<'a, str>> {
         self.expect("@")?;
         self.name()
     }
 
-    /// `%7` or `%name.7`
+    /// Reads a value, such as `%7` or `%name.7`.
     #[inline]
     pub(super) fn value(&mut self) -> Parsed<Spelled<'a>> {
         let place = *self;
@@ -188,7 +189,7 @@ impl<'a> Cursor<'a> {
         self.numbered_name(place)
     }
 
-    /// `name.7`
+    /// Reads a block, such as `name.7`.
     pub(super) fn block(&mut self) -> Parsed<Spelled<'a>> {
         self.numbered("a numbered block, such as `exit.1`")
     }
@@ -208,15 +209,16 @@ impl<'a> Cursor<'a> {
         read: impl FnOnce(&str) -> Result<T, String>,
     ) -> Parsed<T> {
         let (place, what) = (*self, if phrase == Phrase::Op { "an op" } else { "a type" });
-        let text = match self.is_at("\"") {
-            true => self.string()?,
-            false => match phrase.prefix(self.rest) {
+        let text = if self.is_at("\"") {
+            self.string()?
+        } else {
+            match phrase.prefix(self.rest) {
                 "" => return Err(self.expected(what)),
                 bare => {
                     self.advance(bare.len());
                     spelling::squeeze_blanks(bare)
                 }
-            },
+            }
         };
         read(&text).map_err(|reason| place.error(format!("cannot read {what} here: {reason}")))
     }

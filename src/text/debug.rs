@@ -15,7 +15,7 @@ use crate::ir::{
 /// The marks of the function that is being read.
 #[derive(Default)]
 pub(super) struct Marks<'a> {
-    /// Those that wait for an instruction, and the line of the first.
+    /// The marks that wait for an instruction, and the line of the first of them.
     waiting: Option<(MarkList, Cursor<'a>)>,
     /// Their values may be defined further down, so they are filled in at the end.
     values: Vec<(Mark, Spelled<'a>)>,

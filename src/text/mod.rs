@@ -61,6 +61,6 @@ pub trait Parse: Dialect {
     /// Reads an op with its immediate data, such as `const 1`, or says why `text` is none.
     fn parse_op(&self, text: &str) -> Result<Self::Op, String>;
 
-    /// Reads a type, or says why `text` is none.
+    /// Reads a type, or says why `text` is not a type.
     fn parse_type(&self, text: &str) -> Result<Self::Type, String>;
 }

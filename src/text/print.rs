@@ -78,7 +78,8 @@ impl<'a> Printer<'a> {
                 end_line(&mut lines.words, f, Line::Inst(inst))?;
             }
         }
-        // No line defines a value, and the parser needs some type for any that is used.
+        // The printout has named no type, but the parser needs one for a value that is used and
+        // defined nowhere. So a line is added that names a type.
         if !lines.words.has_named_a_type()
             && let Some((_, value)) = blocks.flat_map(|it| self.function.uses_in(it)).next()
         {

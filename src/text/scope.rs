@@ -38,9 +38,10 @@ impl<'a> Table<'a> {
             return Ok(None);
         };
         let first = &self.spellings[index as usize];
-        match first.name.bytes().eq(spelled.name.bytes()) {
-            true => Ok(Some(index as usize)),
-            false => Err(renamed(first, spelled)),
+        if first.name.bytes().eq(spelled.name.bytes()) {
+            Ok(Some(index as usize))
+        } else {
+            Err(renamed(first, spelled))
         }
     }
 

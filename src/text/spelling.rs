@@ -173,10 +173,7 @@ pub(super) fn identifier(text: &str) -> &str {
     if bytes.get(end).is_some_and(|byte| !byte.is_ascii()) {
         end = text.find(|c| !continues_name(c)).unwrap_or(text.len());
     }
-    match text.starts_with(begins_name) {
-        true => &text[..end],
-        false => "",
-    }
+    if text.starts_with(begins_name) { &text[..end] } else { "" }
 }
 
 /// Whether `text` begins as a block does: with a name, a dot and a digit.
@@ -214,7 +211,7 @@ pub(super) fn string_without_escapes(text: &str) -> Option<&str> {
 /// The position of the first byte that passes `test`, or else the length.
 #[inline]
 pub(super) fn find_byte(text: &str, test: impl Fn(u8) -> bool) -> usize {
-    // The compiler tests a whole chunk at once if nothing ends that early.
+    // The fold has no early exit, so the compiler can test a whole chunk with vector instructions.
     const CHUNK: usize = 16;
     let passes = |chunk: &[u8; CHUNK]| chunk.iter().fold(false, |any, &it| any | test(it));
     let (chunks, _) = text.as_bytes().as_chunks();

@@ -77,7 +77,8 @@ impl<'a> Words<'a> {
 
     #[inline]
     pub(super) fn number(&mut self, mut number: u64) {
-        // A copy of fixed length is far cheaper than one that fits, so the excess is cut off after.
+        // Copying a fixed number of bytes is far cheaper than copying a variable number. So all
+        // eight are copied, and the excess is cut off afterwards.
         const GROUP: u64 = 100_000_000;
         if number >= GROUP {
             return self.display(number);
@@ -85,7 +86,8 @@ impl<'a> Words<'a> {
         let (mut digits, mut len) = (0_u64, 0);
         while len == 0 || number > 0 {
             digits = digits << 8 | (u64::from(b'0') + number % 10);
-            (number, len) = (number / 10, len + 1);
+            number /= 10;
+            len += 1;
         }
         let end = self.text.0.len() + len;
         self.text.0.extend_from_slice(&digits.to_le_bytes());
