@@ -29,9 +29,9 @@ pub(super) struct Order {
 struct Progress {
     /// How many nodes it dominates, if every loop were entered by its header.
     weight: u32,
-    /// Its predecessors that are not yet placed.
+    /// How many of the node's predecessors are not yet placed.
     awaited: u32,
-    /// The position of the first that is.
+    /// The position of the first predecessor that has been placed.
     first_source: u32,
     /// For a header, its loop's own nodes that are not yet placed.
     members: u32,
@@ -88,7 +88,8 @@ impl Order {
                 it.first_source = it.first_source.min(position);
                 it.awaited -= 1;
                 if it.awaited == 0 {
-                    // It may stand in any loop that holds all its predecessors.
+                    // The node is ready. It may be placed in any open loop that holds all its
+                    // predecessors, so it waits in the innermost of those.
                     let level = open_loops.partition_point(|of| of.start <= it.first_source) - 1;
                     open_loops[level].ready.push(Ready::new(next, it.weight, position));
                 }

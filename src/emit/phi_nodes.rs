@@ -186,10 +186,12 @@ impl<'f> Rules<'f> {
             Some(merge) if merge.block == target || !is_switch => return Ok(true),
             Some(_) if !is_second => return Ok(!self.is_fallen_into(target, source)),
             Some(_) => "a case has only one first block",
-            // Only the header of a loop of one block may be its latch.
+            // A loop of one block must be its own latch, so an edge from a block to itself gets no
+            // added block.
             None if !is_second => return Ok(source != target),
             None if is_back_edge => "a loop has only one latch",
-            // The first edge has a block, and this one is the break or continue that S9 asks for.
+            // The first edge already has a block. This one stays direct, because S9 asks that such
+            // a branch have a merge or a continue target among its targets.
             None if self.is_declared[target] => return Ok(false),
             None => "the branch heads no selection",
         };

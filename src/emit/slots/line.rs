@@ -10,7 +10,7 @@ use crate::ir::{Block, Edge, Skeleton};
 
 pub(super) struct Line<'a> {
     pub(super) function: &'a Skeleton,
-    /// Each comes after those that dominate it.
+    /// The blocks, each after those that dominate it.
     pub(super) blocks: Vec<Block>,
     positions: Vec<usize>,
     loop_depths: Vec<usize>,

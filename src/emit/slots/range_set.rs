@@ -16,7 +16,7 @@ pub(super) struct Range {
 /// Ranges that do not overlap.
 #[derive(Clone, Default)]
 pub(super) struct RangeSet {
-    /// In order.
+    /// A short list of ranges, in order.
     few: SmallVec<[Range; 6]>,
     /// Ends by starts, for those that have overflowed the list.
     many: BTreeMap<u32, u32>,

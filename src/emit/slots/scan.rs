@@ -62,7 +62,7 @@ impl<Type: Copy + Eq + Hash> Scan<Type> {
         }
     }
 
-    /// Webs must come by their starts.
+    /// Gives a slot to a web with these `ranges`. The webs must come in the order of their starts.
     pub(super) fn assign(&mut self, ty: Type, ranges: &[Range]) -> Slot {
         let (first, end) = (ranges[0], ranges[ranges.len() - 1].end);
         self.free_up_to(first.start);
@@ -93,7 +93,8 @@ impl<Type: Copy + Eq + Hash> Scan<Type> {
             let mut entry = self.first_endings[self.point];
             while let Some(&(slot, next)) = self.endings.get(entry as usize) {
                 let hold = &mut self.holds[slot];
-                // A later web may have moved the end.
+                // The slot is freed only if this is still its end. A later web in the same slot may
+                // have extended it.
                 if hold.end as usize == self.point {
                     hold.later.clear();
                     self.pools[hold.pool].free.insert(slot);

@@ -104,7 +104,8 @@ impl<'a> Walker<'a> {
             let gained = live & !state.defined & !state.at_start;
             state.at_end |= live;
             state.at_start |= gained;
-            // Each value may get a range for each block, so each is paid for.
+            // Each value that is live here may get a range for this block, so each one is charged
+            // to the budget.
             self.budget = self.budget.saturating_sub(gained.count_ones() as usize);
             if source >= swept {
                 self.words.end = self.words.end.max(source as usize / BATCH + 1);

@@ -46,7 +46,8 @@ pub(super) enum Exit {
 impl Flow {
     pub(super) fn new(slots: &Assignment<'_>) -> Self {
         let count = slots.function.block_bound();
-        // An edge with copies may get a node and a further edge.
+        // An edge with copies may need a node of its own and a further edge, so the tables get
+        // capacity for those.
         let (edges, spare) = (slots.function.edge_bound(), slots.copy_count());
         let spare = spare.min(edges);
         let mut nodes = Vec::with_capacity(count + spare);

@@ -56,11 +56,13 @@ pub(super) fn find(flow: &Flow, order: &Order) -> Vec<Span> {
             spans.add(first, end, if is_arm { Shape::Arm } else { Shape::Block });
             continue;
         };
-        // An if that is jumped out of can take an else, unless that would be entered twice.
+        // This jump leaves an inner scope. If that is the arm of an if, the code up to the jump's
+        // target can become its else, provided that only one edge enters that code.
         let inner = &mut spans.all[cut];
         let is_if = inner.shape == Shape::Arm && matches!(exit_at(inner.start), Exit::Test(_));
         if is_if && arrivals[inner.end].count == 1 {
-            (inner.shape, inner.end) = (Shape::Arms(inner.end), end);
+            inner.shape = Shape::Arms(inner.end);
+            inner.end = end;
             spans.outermost.push(cut);
         } else {
             let start = inner.start;
@@ -72,7 +74,7 @@ pub(super) fn find(flow: &Flow, order: &Order) -> Vec<Span> {
 
 struct Spans {
     all: Vec<Span>,
-    /// Those that no other holds so far, in order.
+    /// The spans that no other span contains so far, in order.
     outermost: Vec<usize>,
 }
 
@@ -97,7 +99,8 @@ fn arrivals(flow: &Flow, order: &Order) -> Vec<Arrivals> {
     let none = Arrivals { count: 0, first_jump: UNPLACED };
     let mut arrivals = vec![none; order.nodes.len() + 1];
     for (position, &node) in order.nodes.iter().enumerate() {
-        // A switch only jumps. Of two edges to the next node, one counts as a jump.
+        // Control can fall into the next node without a jump, but never from a switch. If two edges
+        // lead to the next node, only one can fall, and the other counts as a jump.
         let mut may_fall = !matches!(flow.nodes[node].1, Exit::Switch(_));
         for &next in flow.graph.successors(node) {
             let target = order.positions[next];
@@ -122,7 +125,8 @@ fn can_open_arm(flow: &Flow, order: &Order, position: usize) -> bool {
     let successors = flow.graph.successors(node);
     match flow.nodes[node].1 {
         Exit::Test(_) => successors.contains(&next),
-        // In the first arm of a try, other code would have its exceptions caught.
+        // Only the handler's side of a try can take the next node. In the first arm, the try would
+        // catch that code's exceptions too.
         Exit::Try(_) => successors[1] == next,
         _ => false,
     }

@@ -17,7 +17,7 @@ pub(super) fn steps(
     mut spans: Vec<Span>,
 ) -> (Vec<Step<Ty>>, usize) {
     let count = order.nodes.len();
-    // The span that opens next comes last.
+    // The spans are sorted backwards, so that the one that opens next can be popped.
     spans.sort_by_key(|span| Reverse(span.start));
     let mut writer = Writer {
         function,
