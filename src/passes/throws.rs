@@ -84,7 +84,8 @@ pub enum Catches {
 pub fn resolve_throws<D: Throws>(editor: &mut Editor<'_, D>) -> Result<usize, Error> {
     let mut count = 0;
     let mut origins = Origins::new(editor);
-    // In this order, a handler has lost the edges that it will lose before its rethrow is seen.
+    // In reverse postorder, the throws into a handler are resolved before the handler's own rethrow
+    // is examined. By then more is known about the exception that it rethrows.
     for block in editor.reverse_postorder() {
         if let Some(edge) = known_handler(editor, block, &mut origins) {
             count += usize::from(jump_along(editor, edge, &mut origins)?);

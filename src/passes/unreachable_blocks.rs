@@ -30,7 +30,7 @@ pub fn remove_unreachable_blocks<D: Dialect>(editor: &mut Editor<'_, D>) -> Resu
     })
 }
 
-/// Leaves only the terminator.
+/// Deletes the contents of `block`, and leaves only its terminator.
 fn empty<D: Dialect>(editor: &mut Editor<'_, D>, block: Block) -> Result<(), Error> {
     let insts: Vec<Inst> = editor.insts(block).rev().skip(1).collect();
     insts.into_iter().try_for_each(|inst| editor.delete(inst))?;
