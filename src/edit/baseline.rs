@@ -38,7 +38,8 @@ pub(super) enum Point {
     End(Block),
 }
 
-/// A block has no baseline until an edge leads there from one that has. So all reachable ones do.
+/// A block gets its baseline when an edge leads there from a block that has one. So every reachable
+/// block has a baseline.
 pub(super) struct Baseline {
     holdings: Holdings,
     /// What holds at the points that edits have made or moved.
@@ -58,7 +59,8 @@ impl Baseline {
         })
     }
 
-    /// Returns what undoes this.
+    /// Sets what is held at `point`, and returns the old entry, with which the change can be
+    /// undone.
     pub(super) fn replace(&mut self, point: Point, held: Option<Held>) -> Option<Held> {
         match held {
             Some(held) => self.edited.insert(point, held),

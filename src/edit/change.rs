@@ -346,7 +346,7 @@ impl<D: Dialect> Editor<'_, D> {
         }
     }
 
-    /// Takes edges that leave one block.
+    /// Adds `edges`, which must all leave one block, to the editor's tables.
     fn list_edges(&mut self, edges: &[Edge]) {
         let Some(source) = edges.first().map(|&it| self.source(it)) else {
             return;

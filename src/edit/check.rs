@@ -17,11 +17,11 @@ use crate::verify::{inst, types};
 pub(super) enum Check {
     /// An instruction's shape and types.
     Inst(Inst),
-    /// That a use has a definition that dominates it, and that an argument fits its parameter.
+    /// A use must have a definition that dominates it, and an argument must fit its parameter.
     Use(Use),
-    /// The same for every use of a value.
+    /// Every use of this value must pass the check of a [`Use`](Self::Use).
     UsesOf(Value),
-    /// The same for every argument of an edge.
+    /// Every argument of this edge must pass the check of a [`Use`](Self::Use).
     Args(Edge),
 }
 
@@ -76,7 +76,7 @@ impl<D: Dialect> Editor<'_, D> {
         if self.pending.checks.is_empty() {
             return Ok(());
         }
-        // Uses come first, since the others assume that every operand is defined.
+        // The uses are checked first, since the other checks assume that every operand is defined.
         self.for_pending_uses(Self::check_use)?;
         let mut done = HashSet::new();
         for &(check, caller) in &self.pending.checks {

@@ -146,7 +146,8 @@ impl<D: Dialect> Editor<'_, D> {
             let block = editor.source(edge);
             let last = editor.edges_of(inst).len() - 1;
             editor.record_baseline();
-            // A switch may have many cases, so only the edge that goes is looked at.
+            // A switch may have many cases, so only the target of the deleted edge is noted, and
+            // not all of them.
             let lost = editor.is_tracked_choice(inst).then(|| editor.target(edge));
             let new_kind = match editor.kind(inst) {
                 Kind::Branch => Some(StoredKind::Jump),

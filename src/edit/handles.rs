@@ -29,7 +29,7 @@ impl<D: Dialect> Editor<'_, D> {
         values.iter().map(|&it| self.own_value(it)).collect()
     }
 
-    /// Keeps the first of any repeats.
+    /// Checks that `blocks` are this function's, and lists each once, where it first appears.
     pub(super) fn own_distinct(&self, blocks: &[Block]) -> Result<Vec<Block>, Error> {
         let mut seen = HashSet::new();
         let owned = blocks.iter().map(|&it| self.own(it));

@@ -61,7 +61,7 @@ impl<D: Dialect> Editor<'_, D> {
         })
     }
 
-    /// Takes sorted places in one block.
+    /// Removes the parameters at these places, which must be sorted and lie in one block.
     fn remove_positions(&mut self, removed: &[(Block, usize)]) {
         let (block, first) = removed[0];
         if removed.len() <= MOST_TO_REMOVE_SINGLY.get() {

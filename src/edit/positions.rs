@@ -12,7 +12,8 @@ use crate::ir::{Block, Definition, Inst, Skeleton, Value};
 #[derive(Default)]
 pub(super) struct Positions {
     numbers: SecondaryMap<Inst, u64>,
-    /// A block is numbered when its order is first asked for.
+    /// The blocks whose instructions are numbered. A block is numbered when its order is first
+    /// asked for.
     numbered: EntitySet<Block>,
 }
 

@@ -104,9 +104,10 @@ impl<D: Dialect> Editor<'_, D> {
             }
             editor.record_baseline();
             let has_fewer = edges.len() < editor.outgoing(block).len();
-            let lost = match has_fewer && editor.is_tracked_choice(editor.terminator_of(block)) {
-                true => editor.successors(block).collect(),
-                false => Vec::new(),
+            let lost = if has_fewer && editor.is_tracked_choice(editor.terminator_of(block)) {
+                editor.successors(block).collect()
+            } else {
+                Vec::new()
             };
             let provenance = editor.remove_terminator(block);
             let inst = editor.make_inst(kind, &operands, &[], provenance);
@@ -124,7 +125,7 @@ impl<D: Dialect> Editor<'_, D> {
         self.terminator(block).expect("a block has a terminator")
     }
 
-    /// Returns where the terminator came from.
+    /// Removes the terminator of `block`, and returns its span and inlined call.
     pub(super) fn remove_terminator(&mut self, block: Block) -> Provenance {
         let inst = self.terminator_of(block);
         for position in 0..self.edges_of(inst).len() {

@@ -19,7 +19,8 @@ impl<D: Dialect> Editor<'_, D> {
         if writes.len() == pair.iter().filter(|&&it| self.contains(it)).count() {
             return self.repair_marks(&pair, &writes, &[]);
         }
-        // A terminator's result has no block to be written in, and giving it one would change code.
+        // One of the values is a terminator's result that has no block of its own. Giving it one
+        // would change the code for the sake of debug information, so the marks say "none" instead.
         pair.into_iter().for_each(|it| self.move_marks(it, None));
     }
 
@@ -45,7 +46,8 @@ impl<D: Dialect> Editor<'_, D> {
         if vars.is_empty() {
             return;
         }
-        // Making a value would change the numbers of later ones, so these phis are only imagined.
+        // Making real values would change the numbers of later ones, and debug information must not
+        // change the code. So these phis get made-up numbers, and are never added.
         let bound = self.value_bound();
         let mut count = 0;
         let solution = self.look_up(repaired[0], writes, &users, |_| {

@@ -161,7 +161,8 @@ impl Tree {
         self.set_parent(tail_node, Some(head_node));
         self.hand_children_up(tail_node);
         self.set_parent(self.nodes.of(tail), None);
-        // The tail may have been listed as maybe unreachable. It is going, so the head takes its place.
+        // The tail may have been listed as maybe unreachable. It is about to be deleted, so the
+        // head is listed in its place.
         self.maybe_unreachable.push(head);
     }
 }

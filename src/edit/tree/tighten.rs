@@ -18,7 +18,7 @@ pub(super) enum Tightening {
     Shown,
     /// A path avoids the would-be dominator, unless the tree holds unreachable blocks.
     Bypassed,
-    /// Rebuilding is cheaper than searching on.
+    /// The search has given up, since rebuilding the tree is cheaper than searching on.
     TooFar,
 }
 
@@ -65,7 +65,8 @@ impl Tree {
             return true;
         };
         let mut seen: HashSet<TreeNode> = avoided.into_iter().chain([last]).collect();
-        // Depth first, so that a join of many edges costs only the first.
+        // The search is depth-first, so that at a join of many edges it usually follows only the
+        // first.
         let mut stack = vec![function.predecessors(self.nodes.block(function, last))];
         while let Some(sources) = stack.last_mut() {
             let Some(source) = sources.next().map(|it| self.nodes.of(it)) else {
