@@ -136,8 +136,8 @@ fn unwritten_after_finally(b: &mut Builder, n: usize) -> Result<usize> {
         print(b, var);
     }
     let phis = finish(b)?;
-    // Each clause has a phi for its variable, its way out and its exception.
-    ensure!(phis == 3 * n, "a test that cannot fail has kept its flag");
+    // Each clause has a handler's parameter, and phis for its variable, its way and its exception.
+    ensure!(phis == 4 * n, "a test that cannot fail has kept its flag");
     Ok(phis)
 }
 

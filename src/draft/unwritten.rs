@@ -77,9 +77,26 @@ impl Draft<'_> {
 
 /// Looking back, once every reachable block has ended.
 impl Draft<'_> {
-    pub(crate) fn skipper(&mut self) -> Skipper {
+    /// Call this first, since the current block's last writes may not show yet.
+    pub(crate) fn update_current_end(&mut self) {
         self.engine.update_current_end();
+    }
+
+    pub(crate) fn skipper(&self) -> Skipper {
         Skipper(Tracer::new(&self.engine))
+    }
+
+    /// Each write, `unwrite` and [stop](Self::stop_look_ups), with its block.
+    pub(crate) fn writes(&self) -> impl Iterator<Item = (Var, Block)> {
+        self.engine.writes().map(|(var, block)| (Var::new(var.index()), self.block(block)))
+    }
+
+    /// Lets look-ups skip some [stops](Self::stop_look_ups) again. Their blocks must not write the
+    /// variable.
+    pub(crate) fn forget_stops(&mut self, is_idle: &dyn Fn(Var, Block) -> bool) {
+        let owner = self.function.owner();
+        self.engine
+            .forget_writes(|var, block| is_idle(Var::new(var.index()), Block::of(block.0, owner)));
     }
 
     pub(crate) fn known_at_end(&self, var: Var, block: Block) -> Known {

@@ -16,6 +16,21 @@ impl Engine {
         self.store_current();
     }
 
+    pub(crate) fn writes(&self) -> impl Iterator<Item = (Variable, Block)> {
+        self.writes.iter().copied()
+    }
+
+    /// Stops counting some points as writes. They must have left their variables as they were.
+    pub(crate) fn forget_writes(&mut self, is_idle: impl Fn(Variable, Block) -> bool) {
+        let mut kept = 0;
+        for position in 0..self.writes.len() {
+            let (variable, block) = self.writes[position];
+            self.writes[kept] = (variable, block);
+            kept += usize::from(!is_idle(variable, block));
+        }
+        self.writes.truncate(kept);
+    }
+
     /// Watches the reads of `variable` although the entry writes it. Returns whether some earlier
     /// reads may have gone unwatched.
     pub(crate) fn keep_watching(&mut self, variable: Variable) -> bool {

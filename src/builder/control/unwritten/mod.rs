@@ -4,11 +4,13 @@
 //! Whether a test can fail depends on code that is not built yet, so a test begins as a switch that
 //! has no operand to speak of. At the end of the function:
 //!
-//! 1. [`search`] finds the arms that a run can enter, and the edges to the others are removed. This
-//!    comes before the phis are chosen, so an arm that is gone leaves no phi and causes no report.
+//! 1. [`dominated`] decides the easy tests, and [`search`] finds which arms of the rest a run can
+//!    enter. The edges to the other arms are removed. This comes before the phis are chosen, so an
+//!    arm that is gone leaves no phi and causes no report.
 //! 2. [`reports`] says which reads may find their variable unwritten.
 //! 3. [`flags`] gives each test that remains its operand.
 
+mod dominated;
 mod flags;
 mod reports;
 mod search;
@@ -148,7 +150,8 @@ fn check_variable(closures: &Closures, bodies: &mut dyn Bodies, var: Var) -> Res
     }
     let (name, kind) = closures.describe_indirect(bodies, var)?;
     let message = format!("`{name}` {kind}, so the builder cannot tell whether it is written");
-    let advice = "give it a value that stands for \"unwritten\", and test for that value";
+    let advice = "test a captured variable before making the closure; give any other a value that \
+                  stands for \"unwritten\", and test for that value";
     Err(Error::new(ErrorKind::Misuse, message).note(advice))
 }
 
@@ -207,9 +210,9 @@ impl Tests {
 
     /// The edges of tests that no run takes, and then those of the dispatches of `finally` clauses.
     /// The latter are the ways out for the exits that only a dead arm made.
-    fn dead_edges(&self, draft: &mut Draft<'_>, control: &Control) -> Result<Vec<Edge>, Error> {
+    fn dead_edges(&self, draft: &Draft<'_>, control: &Control) -> Result<Vec<Edge>, Error> {
         let mut search = Search::new(draft, self, &control.dispatches);
-        let (function, mut dead) = (search.draft.function(), Vec::new());
+        let (function, mut dead) = (draft.function(), Vec::new());
         for &(block, _) in self.open.iter().filter(|it| function.contains(it.0)) {
             let [passed, failed] = [0, 1].map(|it| function.outgoing(block)[it]);
             if !search.reaches(function.target(failed))? {
@@ -230,6 +233,23 @@ impl Tests {
         }
         Ok(dead)
     }
+
+    fn remove_edges(&mut self, draft: &mut Draft<'_>, control: &mut Control, dead: &[Edge]) {
+        let mut dead_set = EntitySet::new();
+        dead_set.extend(dead.iter().copied());
+        for dispatch in &mut control.dispatches {
+            let mut edges = draft.function().outgoing(dispatch.end).iter();
+            dispatch.ways.retain(|_| edges.next().is_some_and(|&it| !dead_set.contains(it)));
+        }
+        draft.remove_cases(dead);
+        self.open.retain(|&(block, _)| {
+            let is_decided = draft.function().outgoing(block).len() == 1;
+            if is_decided && draft.function().merge(block).is_some() {
+                draft.clear_merge(block);
+            }
+            !is_decided && draft.is_reachable(block)
+        });
+    }
 }
 
 impl LastSteps for Tests {
@@ -238,25 +258,15 @@ impl LastSteps for Tests {
     }
 
     fn decide(&mut self, draft: &mut Draft<'_>, control: &mut Control) -> Result<(), Error> {
+        draft.update_current_end();
         self.unwrites.watch_early_reads(draft);
         if self.open.is_empty() {
             return Ok(());
         }
+        let failures = self.settle_dominated(draft);
+        self.remove_edges(draft, control, &failures);
         let dead = self.dead_edges(draft, control)?;
-        let mut dead_set = EntitySet::new();
-        dead_set.extend(dead.iter().copied());
-        for dispatch in &mut control.dispatches {
-            let mut edges = draft.function().outgoing(dispatch.end).iter();
-            dispatch.ways.retain(|_| edges.next().is_some_and(|&it| !dead_set.contains(it)));
-        }
-        draft.remove_cases(&dead);
-        self.open.retain(|&(block, _)| {
-            let is_decided = draft.function().outgoing(block).len() == 1;
-            if is_decided && draft.function().merge(block).is_some() {
-                draft.clear_merge(block);
-            }
-            !is_decided && draft.is_reachable(block)
-        });
+        self.remove_edges(draft, control, &dead);
         Ok(())
     }
 
@@ -267,8 +277,7 @@ impl LastSteps for Tests {
         suspects: &mut Suspects,
     ) -> Result<(), Error> {
         let mut search = Search::new(draft, self, &control.dispatches);
-        let dropped =
-            suspects.try_retain(|read| search.may_be_unwritten(search.draft.watched_read(read)));
+        let dropped = suspects.try_retain(|read| search.may_be_unwritten(draft.watched_read(read)));
         dropped.inspect_err(|_| draft.abandon())
     }
 

@@ -35,6 +35,10 @@ impl Unwrites {
         self.first_lines.entry(var.index()).or_insert(draft.line());
     }
 
+    pub(super) fn includes(&self, var: Var) -> bool {
+        self.first_lines.contains_key(&var.index())
+    }
+
     /// Has the engine record each later read of `var`.
     pub(super) fn watch(&mut self, draft: &mut Draft<'_>, var: Var) {
         if draft.keep_watching(var) {

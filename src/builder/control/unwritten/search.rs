@@ -55,7 +55,7 @@ enum Cause {
 type Premises = SmallVec<[Fact; 3]>;
 
 pub(super) struct Search<'a, 'd> {
-    pub(super) draft: &'a Draft<'d>,
+    draft: &'a Draft<'d>,
     tests: &'a Tests,
     dispatches: Dispatches,
     /// The position of each edge of a dispatch among its fellows.
@@ -66,8 +66,7 @@ pub(super) struct Search<'a, 'd> {
 }
 
 impl<'a, 'd> Search<'a, 'd> {
-    pub(super) fn new(draft: &'a mut Draft<'d>, tests: &'a Tests, dispatches: &[Dispatch]) -> Self {
-        let (skipper, draft) = (draft.skipper(), &*draft);
+    pub(super) fn new(draft: &'a Draft<'d>, tests: &'a Tests, dispatches: &[Dispatch]) -> Self {
         let mut positions = SecondaryMap::new();
         for dispatch in dispatches {
             for (position, &edge) in draft.function().outgoing(dispatch.end).iter().enumerate() {
@@ -80,7 +79,7 @@ impl<'a, 'd> Search<'a, 'd> {
             dispatches: Dispatches::new(dispatches),
             positions,
             levels: Levels::new(draft.function(), dispatches),
-            skipper,
+            skipper: draft.skipper(),
             proofs: Proofs::default(),
         }
     }
