@@ -1,34 +1,66 @@
 //! Building such a program, with its sections filled and sealed in a random order.
 
 use sealant::control::{Breakable, Clause, Try};
-use sealant::{Block, Builder, Error, Module, Unwritten, Value, Var};
+use sealant::{Block, Builder, Dialect, Error, Module, Unwritten, Value, Var};
 use sealant_proptests::Rng;
-use sealant_proptests::lang::{LANG, Lang, Op, Type};
+use sealant_proptests::all_features::{self, Sets};
+use sealant_proptests::lang::{Lang, Op, Type};
 
 use super::syntax::{Sections, Stmt, VARIABLES};
 
+/// A dialect with the ops of the small language, and its way to give types.
+pub trait Typed: Dialect<Op = Op> {
+    const INT: Self::Type;
+    fn multiples(divisor: i64) -> Self::Type;
+    fn declare(b: &mut Builder<Self>) -> Var;
+}
+
+impl Typed for Lang {
+    const INT: Type = Type::Int;
+
+    fn multiples(divisor: i64) -> Type {
+        Type::Multiple(divisor)
+    }
+
+    fn declare(b: &mut Builder<Self>) -> Var {
+        b.var("x", Type::Int)
+    }
+}
+
+impl Typed for Sets {
+    const INT: Self::Type = all_features::INT;
+
+    fn multiples(divisor: i64) -> Self::Type {
+        all_features::multiples(divisor)
+    }
+
+    fn declare(b: &mut Builder<Self>) -> Var {
+        b.untyped_var("x")
+    }
+}
+
 /// If it `warns`, a plain read is a warning, and its value is unused. Otherwise it is printed.
-pub fn lower(
-    b: &mut Builder<Lang>,
+pub fn lower<D: Typed>(
+    b: &mut Builder<D>,
     program: &Sections,
     rng: &mut Rng,
     warns: bool,
-) -> Result<Module<Lang>, Error> {
-    let mut module = Module::new(LANG);
+) -> Result<Module<D>, Error> {
+    let mut module = Module::new(b.dialect().clone());
     function(b, &mut module, program, rng, warns);
     module.add(b.finish()?)?;
     Ok(module)
 }
 
-fn function(
-    b: &mut Builder<Lang>,
-    module: &mut Module<Lang>,
+fn function<D: Typed>(
+    b: &mut Builder<D>,
+    module: &mut Module<D>,
     sections: &Sections,
     rng: &mut Rng,
     warns: bool,
 ) {
-    b.returns([Type::Int]);
-    let variables = [(); VARIABLES].map(|()| b.var("x", Type::Int));
+    b.returns([D::INT]);
+    let variables = [(); VARIABLES].map(|()| D::declare(b));
     if warns {
         variables.iter().for_each(|&var| b.set_unwritten(var, Unwritten::Warn));
     }
@@ -53,9 +85,9 @@ fn function(
     }
 }
 
-struct Lowering<'a> {
-    b: &'a mut Builder<Lang>,
-    module: &'a mut Module<Lang>,
+struct Lowering<'a, D: Typed> {
+    b: &'a mut Builder<D>,
+    module: &'a mut Module<D>,
     rng: &'a mut Rng,
     warns: bool,
     variables: [Var; VARIABLES],
@@ -64,7 +96,7 @@ struct Lowering<'a> {
     cleanups: Vec<Try>,
 }
 
-impl Lowering<'_> {
+impl<D: Typed> Lowering<'_, D> {
     fn block(&mut self, block: &[Stmt]) {
         block.iter().for_each(|it| self.statement(it));
     }
@@ -145,7 +177,7 @@ impl Lowering<'_> {
                 self.b.end_if(branch);
             }
             Stmt::Catch(ref body, ref divisors, ref handler) => {
-                let typed = divisors.clone().map(|it| Clause::Catch(Type::Multiple(it)));
+                let typed = divisors.clone().map(|it| Clause::Catch(D::multiples(it)));
                 let region =
                     self.b.begin_try(typed.chain(divisors.is_empty().then_some(Clause::CatchAll)));
                 self.block(body);

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 use sealant::{Builder, ErrorKind, Function, Kind, Module, transform};
+use sealant_proptests::all_features::Sets;
 use sealant_proptests::lang::{LANG, Lang, Op, run};
 use sealant_proptests::{Rng, config, proptest_with_budgets};
 
@@ -109,6 +110,19 @@ proptest_with_budgets! {
                 prop_assert_eq!(again.undefined_reads().len(), error.undefined_reads().len());
             }
         }
+    }
+
+    #[test]
+    fn flags_and_tested_variables_get_valid_inferred_types(seed: u64, is_precise: bool) {
+        let mut generator = Generator { asks_finally: true, ..generator(seed) };
+        let program = generator.function(0);
+        // A capture of an untyped variable has the top type, which cannot be printed.
+        prop_assume!(!format!("{program:?}").contains("Closure"));
+        let mut b = Builder::new(Sets { is_precise }, "main");
+        b.set_folding(generator.rng.one_in(2));
+        let module = lower(&mut b, &program, &mut generator.rng, true);
+        prop_assert!(module.is_ok(), "{:?}\n{}", program, b.error().unwrap());
+        module.unwrap().verify().unwrap();
     }
 
     #[test]
