@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use cranelift_entity::EntityRef;
 
 use super::{Caller, Draft, Var};
+use crate::graph::dominators::DominatorTree;
 use crate::ir::{Block, Edge, Label, Span, StoredKind, Value};
 use crate::ssa::{Tracer, ids};
 
@@ -125,6 +126,9 @@ impl Draft<'_> {
     /// Removes edges of switches that no run takes. Those of one switch must come together and in
     /// order, and each switch must keep an edge. With only one, it becomes a jump.
     pub(crate) fn remove_cases(&mut self, edges: &[Edge]) {
+        if edges.is_empty() {
+            return;
+        }
         let function = &mut self.function;
         let ends = |&edge: &Edge| (function.target(edge).into(), function.source(edge).into());
         let mut removed: Vec<_> = edges.iter().map(ends).collect();
@@ -144,7 +148,7 @@ impl Draft<'_> {
                 function.set_operands(switch, &[]);
             }
         }
-        let reachable = function.reachable_blocks();
-        self.engine.remove_edges(&mut removed, &|it| reachable.contains(Block::new(it.index())));
+        let tree = DominatorTree::new(&*function);
+        self.engine.remove_edges(&mut removed, &|it| tree.is_reachable(Block::new(it.index())));
     }
 }
