@@ -78,9 +78,9 @@ pub struct Machine {
 impl Machine {
     fn allocate(&mut self, count: i64) -> Result<Pointer, String> {
         let start = self.cells.len();
-        let room = CELL_LIMIT - start;
-        let Some(count) = usize::try_from(count).ok().filter(|n| (1..=room).contains(n)) else {
-            return Err(format!("cannot allocate {count} cells, only 1 to {room}"));
+        let capacity = CELL_LIMIT - start;
+        let Some(count) = usize::try_from(count).ok().filter(|n| (1..=capacity).contains(n)) else {
+            return Err(format!("cannot allocate {count} cells, only 1 to {capacity}"));
         };
         self.cells.resize(start + count, None);
         self.allocations.push(start..start + count);

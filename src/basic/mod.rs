@@ -146,9 +146,8 @@ impl Dialect for Basic {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn check(&self, op: &Op, operands: &[Type], results: &mut Vec<Type>) -> Result<(), String> {
         use Type::{Bool, Float, Int, Ptr};
-        let takes = |fits: bool, what: &str| match fits {
-            true => Ok(()),
-            false => Err(String::from("it takes ") + what),
+        let takes = |fits: bool, what: &str| {
+            if fits { Ok(()) } else { Err(String::from("it takes ") + what) }
         };
         let constant = |ty| takes(operands.is_empty(), "no operands").map(|()| ty);
         let two_numbers = || {

@@ -181,8 +181,8 @@ impl Body<'_> {
         Ok(results)
     }
 
-    /// Like [`op`](Self::op), for an op that has just been added to the function's terms. It leaves
-    /// them again if nothing comes to refer to it.
+    /// Like [`op`](Self::op), for an op that has just been added to the function's terms. The op is
+    /// removed from the terms again if nothing comes to refer to it.
     pub(super) fn new_op(
         &mut self,
         op: OpId,

@@ -82,7 +82,8 @@ impl<D: Dialect> Builder<D> {
         }
     }
 
-    /// Keeps the error of a rejected call or, for none, the reason why the builder takes no call.
+    /// Keeps the error of a rejected call. Given `None`, it keeps the reason why the builder
+    /// accepts no call at all.
     #[cold]
     #[inline(never)]
     fn fail(&mut self, error: Option<Error>) {

@@ -16,7 +16,8 @@ pub enum Unwritten<Op> {
     Undefined,
     /// The undefined value too, and the read is among the builder's [`warnings`](Builder::warnings).
     Warn,
-    /// The result of this op, which takes no operands. It joins the entry if it is needed.
+    /// The result of this op, which takes no operands. The op is added to the entry block if a read
+    /// needs it.
     Default(Op),
     /// The variable is a name from outside the program, unless a write is made before its first
     /// read. Each read then runs this op, which takes no operands, and a later write is an error.

@@ -70,7 +70,8 @@ impl Draft<'_> {
         self.function.set_provenance(provenance);
     }
 
-    /// Says that `var` is in `value` from here on. That is no use, and need not be available.
+    /// Says that `var` is in `value` from here on. A mark is not a use, so `value` need not be
+    /// available.
     pub(crate) fn mark(&mut self, var: SourceVar, value: Option<Value>) {
         self.function.mark_next(self.current(), var, value);
         self.hasten_audit(1);

@@ -27,7 +27,8 @@ pub(super) struct RemoteUse {
     pub(super) block: Block,
     pub(super) purpose: Purpose,
     pub(super) made_at: Caller,
-    /// How many instructions there were, which tells the uses of the latest call from the others.
+    /// How many instructions the function had when this use was made. That tells the uses of the
+    /// latest call from earlier ones.
     pub(super) inst_count: u32,
 }
 

@@ -139,8 +139,8 @@ impl Draft<'_> {
         }
     }
 
-    /// The function with its phis in place, for steps that keep it valid. One that puts a value in
-    /// the place of another of a different type thereby makes [`conclude`](Self::conclude) verify it.
+    /// The function with its phis in place, for steps that keep it valid. If a step replaces a
+    /// value by one of a different type, [`conclude`](Self::conclude) verifies the function again.
     pub(crate) fn placed_function(&mut self) -> (&mut Skeleton, &dyn AnyTerms) {
         debug_assert!(self.stage == Stage::Placed);
         (&mut self.function, self.language.terms())

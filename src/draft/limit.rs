@@ -3,8 +3,9 @@
 //! The size is added up now and then. If it is too large, the *next* call is refused, so that no
 //! call fails half way.
 //!
-//! Instructions keep the time. Whatever can grow without them moves the next audit nearer, or
-//! starts one when its table is full.
+//! Adding up the size is an *audit*, and one is due after a certain number of instructions.
+//! Whatever can grow without making an instruction moves the next audit nearer, or starts one when
+//! its table is full.
 
 use alloc::format;
 

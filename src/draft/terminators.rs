@@ -58,8 +58,9 @@ impl Draft<'_> {
         self.unless_excused(&[condition], verdict, provisional)
     }
 
-    /// Checks a condition for the block that the current code, unless it has ended, is about to run
-    /// on into. That is `join`, which has other edges already, or else a new block.
+    /// Checks a condition that will be tested in the next block, into which the current code runs
+    /// on unless it has ended. The next block is `join`, which has other edges already, or else a
+    /// new block.
     pub(crate) fn check_condition_at_join(
         &mut self,
         condition: Value,

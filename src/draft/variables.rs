@@ -206,7 +206,8 @@ impl Draft<'_> {
         defaults.push(DefaultValue { op, ty, set_at });
     }
 
-    /// Makes a new variable start as a value of the entry. That value is not yet a parameter.
+    /// Makes a new variable start with a value that the entry defines. That value becomes a
+    /// parameter only later.
     pub(crate) fn start_as_late_param(&mut self, var: Var) -> Value {
         let Variable { ty, name, .. } = self.variables.variables[var];
         let param = self.function.make_pending_phi(self.function.entry(), ty, name);

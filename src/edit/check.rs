@@ -91,8 +91,9 @@ impl<D: Dialect> Editor<'_, D> {
         Ok(())
     }
 
-    /// After a rollback every use is valid, but the edges that it has deleted may hide that from the
-    /// tree. The tree must show it, since it finds what a later edge breaks by how it moves.
+    /// Makes the tree show that the pending uses are dominated. After a rollback every use is
+    /// valid, but the deleted edges may hide that from the tree. The tree must show it, because it
+    /// finds the uses that a later edge breaks by watching which blocks move.
     pub(super) fn prove_pending_uses(&mut self) {
         let outcome =
             self.for_pending_uses(|editor, place, value| editor.check_dominance(place, value));

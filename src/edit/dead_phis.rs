@@ -60,8 +60,9 @@ impl<D: Dialect> Editor<'_, D> {
         reachable
     }
 
-    /// `phi` and all that is computed from it, apart from what is known to be `dead`. There is no
-    /// answer if reachable code needs one of them. The search is breadth first, to find that soon.
+    /// Lists `phi` and all that is computed from it, apart from what is known to be `dead`. Returns
+    /// `None` if reachable code needs one of those values. The search is breadth-first, so that it
+    /// finds such a use early.
     fn dependents_if_dead(&self, phi: Value, dead: &HashSet<Value>) -> Option<Vec<Value>> {
         let tree = self.tree.as_ref().expect("it has shown which blocks are reachable");
         let function = &*self.function;

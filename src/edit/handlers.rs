@@ -97,7 +97,8 @@ impl<D: Dialect> Editor<'_, D> {
         Err(misuse(message).on_inst(inst).in_block(self.inst_block(inst)))
     }
 
-    /// The uses of `value`, apart from its own terminator's edges passing it.
+    /// The uses of `value`, apart from those as an argument on the edges of the terminator that
+    /// defines it.
     pub(super) fn uses_past_edges(&self, value: Value) -> impl Iterator<Item = Use> {
         self.uses_of(value).filter(move |&place| match place {
             Use::Argument(edge, _) => !self.is_own_result(self.edge_inst(edge), value),
@@ -105,8 +106,8 @@ impl<D: Dialect> Editor<'_, D> {
         })
     }
 
-    /// Gives the uses of a terminator's results parameters of its normal target instead, so that
-    /// other edges may enter that.
+    /// Passes a terminator's results to new parameters of its normal target, and makes their uses
+    /// take those parameters. Other edges may then enter the target.
     pub(super) fn pass_results_as_args(&mut self, inst: Inst) {
         for result in self.normal_results(inst) {
             let Some(home) = self.home(result) else {

@@ -80,10 +80,13 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
             }
             Kind::Assert(ty) => self.assert(operands[0], ty),
             Kind::Guard { ty, exit } => self.guard(operands, ty, exit),
-            Kind::ExitUnless { exit } => match self.is_true(operands[0])? {
-                true => self.frame.advance().map(|()| None),
-                false => self.exit(exit, &operands[1..]),
-            },
+            Kind::ExitUnless { exit } => {
+                if self.is_true(operands[0])? {
+                    self.frame.advance().map(|()| None)
+                } else {
+                    self.exit(exit, &operands[1..])
+                }
+            }
             Kind::Exit { exit } => self.exit(exit, operands),
             Kind::Jump => self.take_edge(0),
             Kind::Branch => self.take_edge(usize::from(!self.is_true(operands[0])?)),
@@ -168,10 +171,7 @@ impl<'r, 'a, 'p, S: Semantics> Execution<'r, 'a, 'p, S> {
         for (result, datum) in results.zip(self.passing.drain(..)) {
             self.frame.set(result, datum);
         }
-        match has_handlers {
-            true => self.take_edge(0),
-            false => self.frame.advance().map(|()| None),
-        }
+        if has_handlers { self.take_edge(0) } else { self.frame.advance().map(|()| None) }
     }
 
     fn is_true(&self, condition: Value) -> Result<bool, Error> {

@@ -154,8 +154,9 @@ pub struct StackSlot<Op> {
     /// The ops that make the slot in the entry. The first takes no operands, each of the others takes
     /// the result of the one before, and the last yields the address.
     pub make: Vec<Op>,
-    /// The op that makes the slot as good as new. It takes the address, and then the operands of the
-    /// op that it stands for. A slot that is undefined at first needs none.
+    /// The op that resets the slot to its initial state. It takes the address, and then the
+    /// operands of the op that made the slot. A slot whose content starts undefined needs no such
+    /// op.
     pub reset: Option<Op>,
     /// For a slot that lives on while anything points to it: whether an op may keep the address that
     /// it gets at this position. The slot is then reused only if its address is not returned, passed

@@ -27,8 +27,8 @@ pub(crate) trait OpChecker {
     fn check(&mut self, function: &Skeleton, op: OpId, operands: &[Value])
     -> Result<usize, String>;
 
-    /// The first of the last op's `results` whose type does not hold what the op yields, with the
-    /// spelling of that.
+    /// The first of the last op's `results` whose type cannot hold what the op yields, together
+    /// with the name of the type that the op yields.
     fn next_misfit(&self, function: &Skeleton, results: &mut Values) -> Option<(Value, String)>;
 }
 

@@ -14,7 +14,8 @@ pub(super) struct PackedKind(u32);
 #[derive(Clone, Copy)]
 pub(super) struct OtherKind {
     kind: StoredKind,
-    /// None unless the instruction is a terminator. It counts only while instructions are packed.
+    /// The edges, or `None` if the instruction is not a terminator. This field is used only while
+    /// instructions are packed.
     edges: Option<List>,
 }
 

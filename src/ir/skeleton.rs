@@ -112,8 +112,9 @@ pub(super) struct ValueData {
     /// The block that must dominate the value's uses. A terminator's result has none.
     pub(super) block: Link<Block>,
     pub(super) name: Symbol,
-    /// While it is being built, a block in which it is available whatever edges follow: its own, or
-    /// the last that read it from a variable. It is here so that a use reads one record.
+    /// While the function is being built, a block in which the value is available whatever edges
+    /// follow. That is its own block, or the last block that read it from a variable. It is stored
+    /// here so that checking a use reads only one record.
     pub(super) seen_in: Link<Block>,
 }
 

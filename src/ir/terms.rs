@@ -81,7 +81,7 @@ impl<D: Dialect> Terms<D> {
         taken
     }
 
-    /// Takes the memory of `other`, and keeps its own dialect. They must be reset before use.
+    /// Takes the memory of `other`, but not its dialect. The terms must be reset before use.
     pub(crate) fn adopt_memory(&mut self, mut other: Self) {
         core::mem::swap(&mut self.dialect, &mut other.dialect);
         *self = other;
@@ -175,7 +175,8 @@ impl<D: Dialect> Terms<D> {
     }
 }
 
-/// The hashes of the types that come after the first few, which are searched one by one.
+/// A hash table of the types after the first few. The first few are not in it, since a linear
+/// search finds them.
 #[derive(Clone, Default)]
 struct TypeIndex(HashTable<(u64, u32)>);
 
@@ -188,7 +189,8 @@ impl TypeIndex {
         }
     }
 
-    /// The number for which `is_wanted` holds or, if there is none, `count`, which is noted.
+    /// The number for which `is_wanted` holds. If there is none, `count` is added to the table and
+    /// returned.
     fn find_or_add(&mut self, hash: u64, count: usize, is_wanted: &dyn Fn(usize) -> bool) -> usize {
         if let Some(number) = (0..count.min(Self::SEARCHED)).find(|&it| is_wanted(it)) {
             return number;

@@ -16,8 +16,9 @@ impl Skeleton {
         self.view(inst).exception()
     }
 
-    /// The block from which on the results of `inst` exist, if the function has it. An op with
-    /// handlers has done its work only on the normal way on.
+    /// The first block in which the results of `inst` can be used, if there is one. For an op with
+    /// handlers, that is the target of its normal edge, since the results do not exist if it
+    /// throws.
     #[inline(always)]
     pub(crate) fn home_of_results(&self, inst: Inst) -> Option<Block> {
         let block = self.insts.get(inst)?.block;
@@ -53,8 +54,8 @@ impl Skeleton {
         results.filter(move |&it| self.home(it) == Some(block))
     }
 
-    /// Whether a use of `value` by `user` is one of a terminator's own result. Its edges may pass
-    /// that, wherever they lead.
+    /// Whether `user` is a terminator and `value` is one of its own results. A terminator's edges
+    /// may pass such a value, wherever they lead.
     #[inline]
     pub(crate) fn is_own_result(&self, user: Inst, value: Value) -> bool {
         let data = &self.values[value];

@@ -289,7 +289,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// The character that the text after a backslash stands for, and the text after that.
+/// Decodes the escape that follows a backslash. Returns its character and the rest of the text.
 fn unescape(text: &str) -> Option<(char, &str)> {
     if let Some(code) = text.strip_prefix("u{") {
         let (digits, rest) = code.split_once('}')?;

@@ -244,7 +244,8 @@ impl<'a> Lines<'a> {
         self.words.push(")");
     }
 
-    /// `%i.3: int`. A result needs no span of its own if its instruction has one.
+    /// Writes a definition, such as `%i.3: int`. A result needs no span of its own if its
+    /// instruction has one.
     #[inline]
     fn definition(&mut self, value: Value, with_span: bool) {
         self.value(value);

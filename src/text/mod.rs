@@ -58,7 +58,7 @@ const VERSION: u32 = 2;
 /// # Ok::<(), text::ParseError>(())
 /// ```
 pub trait Parse: Dialect {
-    /// Reads an op with its immediate data, such as `const 1`, or says why `text` is none.
+    /// Reads an op with its immediate data, such as `const 1`, or says why `text` is not an op.
     fn parse_op(&self, text: &str) -> Result<Self::Op, String>;
 
     /// Reads a type, or says why `text` is not a type.

@@ -95,7 +95,8 @@ impl<'a> Scope<'a> {
         })
     }
 
-    /// Places a block. If its number is taken, it is a second one, for the verifier to report.
+    /// Places a block. If its number is already taken, this makes a second block with that number,
+    /// for the verifier to report.
     pub(super) fn define_block<D: Dialect>(
         &mut self,
         function: &mut Function<D>,

@@ -85,8 +85,9 @@ pub(crate) struct Solver<Type> {
     /// Sweeps and steps, earliest first.
     queue: BinaryHeap<Reverse<(u32, u32)>>,
     now: (u32, u32),
-    /// The values that nothing may ever arrive at, though they are no fault. They keep their old
-    /// types: first a guard that always fails, and then a phi of undefined values.
+    /// The values that may never get a type, although the function is valid. They then keep their
+    /// old types. The first queue holds the results of guards that always fail, and the second
+    /// holds phis of undefined values.
     fallbacks: [VecDeque<Value>; 2],
     unchecked: Vec<Inst>,
     operands: Vec<Type>,

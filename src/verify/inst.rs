@@ -120,8 +120,8 @@ impl InstChecker<'_> {
         }
     }
 
-    /// Checks that `value` is defined, and that a terminator's result is on an edge that has it, or has a
-    /// block to dominate its other uses.
+    /// Checks that `value` is defined. If it is a terminator's result, it must be used on an edge
+    /// on which it exists, or else have a block of its own that can dominate the use.
     fn check_exists(&mut self, value: Value, carrier: Option<Edge>) {
         let function = self.function;
         let shown = fmt::from_fn(|f| function.show_value(value).fmt(f));

@@ -278,8 +278,8 @@ impl Control {
         self.innermost_but(token, condition.is_flow().into())
     }
 
-    /// Leads a checked condition to `targets`, and returns them. For one that is missing, it returns
-    /// a block that is not begun yet.
+    /// Leads a checked condition to `targets`, and returns them. In place of a target that is
+    /// `None`, it returns a block that is not begun yet.
     #[inline(always)]
     pub(super) fn fork(
         &mut self,

@@ -28,8 +28,8 @@ pub(super) struct NestedReturns {
 pub(super) enum Form {
     /// A switch with only a default, if no return lies in a loop or a switch.
     Switch,
-    /// The switch on the flag behind a loop. That will do if the loop lies in no construct, no return
-    /// precedes it, and none behind it lies in a loop or a switch.
+    /// The switch on the flag that follows a loop. It can serve as the wrapper if the loop lies in
+    /// no construct, no return precedes the loop, and no later return lies in a loop or a switch.
     SwitchBehindLoop,
     /// A loop that never repeats, since only a loop can be left from inside a switch.
     Loop,
@@ -42,8 +42,8 @@ pub(super) struct ReturningLoop {
     pub(super) span: Range<usize>,
     /// The index of the next loop out.
     pub(super) parent: Option<usize>,
-    /// The values that it defines, and that are used behind it. Once a return leads to the merge,
-    /// their definitions may no longer dominate those uses.
+    /// The values that the loop defines, and that are used after it. Once a return leads to the
+    /// merge, their definitions may no longer dominate those uses.
     pub(super) outputs: Vec<Value>,
 }
 

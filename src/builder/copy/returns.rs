@@ -23,8 +23,8 @@ pub(super) enum Returns {
 
 /// The block behind a copy, and the variables that hold its results.
 pub(super) struct Exit {
-    /// If the results' types may differ from the declared ones, it has parameters of the declared
-    /// types, which receive them.
+    /// The block that the returns lead to. If the results' types may differ from the declared ones,
+    /// it receives the results in parameters of the declared types.
     pub(super) block: Block,
     pub(super) results: Vec<Var>,
 }

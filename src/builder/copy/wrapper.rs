@@ -242,8 +242,9 @@ impl Wrapper {
         self.break_from(body, copy, the_loop.parent)
     }
 
-    /// If `block` is the merge of a returning loop, says again where the variables are that the loop
-    /// assigns. The paths that return have joined the others, and may disagree with them.
+    /// If `block` is the merge of a returning loop, marks again the location of each variable that
+    /// the loop assigns. The paths that return have joined the others here, and would otherwise
+    /// hide those locations by disagreeing.
     pub(super) fn restate_marks(&mut self, body: &mut Body<'_>, copy: Progress<'_>, block: Block) {
         let function = copy.function;
         let ended = self.callee.loops[..self.ended_count].last();

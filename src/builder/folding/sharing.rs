@@ -55,8 +55,8 @@ impl Sharing {
         &self.hasher
     }
 
-    /// Whether the pure op that is to become `next` is the first to have its newest operand as such.
-    /// No earlier op can then equal it, and it is remembered without a hash.
+    /// Whether no earlier pure op had the same newest operand as the op that is to become `next`.
+    /// If so, no earlier op can equal it, and it is remembered without a hash.
     #[inline(always)]
     pub(super) fn is_first_user(&mut self, operands: &[Value], next: usize) -> bool {
         let Some(newest) = newest(operands) else {
@@ -74,9 +74,9 @@ impl Sharing {
         self.first_users.get(newest).copied().unwrap_or(Link::NONE)
     }
 
-    /// The results of an earlier copy of a pure op that has just been checked, and that is no
-    /// [first user](Self::is_first_user). If there is none, the next instruction is offered to later
-    /// ones.
+    /// The results of an earlier copy of a pure op that has just been checked. The op must not be a
+    /// [first user](Self::is_first_user). If there is no copy, the next instruction is recorded, so
+    /// that later ops can share it.
     pub(super) fn find_equal(
         &mut self,
         draft: &mut Draft<'_>,

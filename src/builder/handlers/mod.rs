@@ -38,7 +38,7 @@ struct Level {
     active: HandlerList,
     /// The handlers that a handler range was given. A try region has none.
     given: HandlerList,
-    /// Whether `set_handlers` has been called directly within it, if only with an empty list.
+    /// Whether `set_handlers` has been called directly within this level, even with an empty list.
     has_seen_set: bool,
 }
 
@@ -116,8 +116,10 @@ impl Handlers {
         self.levels.last().map_or(&[], |level| &level.active)
     }
 
-    /// Whether a new try region should throw again what it does not catch. It cannot put off edges
-    /// to the front-end's own blocks, since those may be rejected.
+    /// Whether a new try region should catch everything and throw it again, rather than copy the
+    /// outer handlers. It never does so inside a handler range. An edge to one of the front-end's
+    /// own blocks may be rejected, so it must be made by the call that throws, and not by a later
+    /// rethrow.
     pub(super) fn are_too_many_to_inherit(&self) -> bool {
         self.active().len() > INHERITED_HANDLERS.get() && self.range_count == 0
     }

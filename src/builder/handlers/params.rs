@@ -30,8 +30,9 @@ impl Handlers {
         fixed
     }
 
-    /// Keeps the parameter of `handler` if what is thrown to it has another type. A copy needs that,
-    /// since its ops need not take every type that is assignable to the one that they had.
+    /// Keeps the parameter of `handler` if what is thrown to it has another type. A copy needs
+    /// this, because an op that accepts the parameter's type need not accept the narrower type of
+    /// the thrown value.
     pub(in crate::builder) fn keep_type(&mut self, handler: Block) {
         self.typed.push(handler);
     }

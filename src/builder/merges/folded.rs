@@ -49,7 +49,9 @@ impl FoldedBranches {
         }
     }
 
-    /// The header of a selection or switch cannot end in a jump. It stops being a header if it can.
+    /// Mends each header of a selection or switch that folding has left with a jump, which the
+    /// rules forbid. The header loses its declaration if it can, and otherwise gets its branch or
+    /// switch back.
     fn restore_headers(&self, function: &mut Skeleton) {
         for jump in &self.jumps {
             if !function.contains(jump.inst)

@@ -57,8 +57,8 @@ impl Merges {
     }
 }
 
-/// A latch takes its marks with it. So its header is told where their variables are, while that can
-/// still be found.
+/// Removing a latch also removes its marks. So this first marks the locations of those variables at
+/// the loop's header, while they can still be computed.
 fn restate_marks(function: &mut Skeleton, latches: &[Block]) {
     let (mut holdings, mut restated) = (None, Vec::new());
     for jump in latches.iter().filter_map(|&latch| function.terminator(latch)) {

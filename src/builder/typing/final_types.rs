@@ -42,8 +42,8 @@ impl Typing {
         draft.check_retyped(&unchecked)
     }
 
-    /// Whether inference may make two undefined values one. It gives an untyped variable's
-    /// undefined value the type of the phi that takes it, and that type may have its own already.
+    /// Whether inference may merge two undefined values. It gives an untyped variable's undefined
+    /// value the type of the phi that takes it, and that type may already have an undefined value.
     #[inline]
     pub(in crate::builder) fn may_equate_undefined(&self, function: &Skeleton) -> bool {
         self.inference.as_ref().is_some_and(|it| function.has_undefined_besides(it.top))

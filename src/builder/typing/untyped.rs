@@ -155,8 +155,8 @@ impl Typing {
         Some(self.inference.as_mut()?.make_var(draft, name))
     }
 
-    /// Lets returns have any types, if this function infers those, and gives the type for that.
-    /// `finish` joins them.
+    /// If this function infers types, lets its returns have any types, and gives the type to check
+    /// them against. `finish` then joins the returned types.
     pub(in crate::builder) fn join_returns(&mut self) -> Option<Ty> {
         let inference = self.inference.as_mut()?;
         inference.joins_returns = true;

@@ -76,9 +76,10 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
     /// The block that a branch names to take `edge`. Its arguments are added to `args`.
     #[inline]
     fn destination(&mut self, edge: Edge) -> ir::Block {
-        match self.push_ready_args(edge) {
-            true => self.block(self.function.target(edge)),
-            false => self.edge_block(edge),
+        if self.push_ready_args(edge) {
+            self.block(self.function.target(edge))
+        } else {
+            self.edge_block(edge)
         }
     }
 

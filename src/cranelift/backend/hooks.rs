@@ -83,9 +83,10 @@ pub trait Backend<D: Dialect> {
     /// booleans and unsigned numbers. Give `Sext` for a signed one.
     fn extension(&self, ty: D::Type, part: usize) -> ArgumentExtension {
         let part = self.parts(ty)[part];
-        match part.is_int() && part.bits() < 32 {
-            true => ArgumentExtension::Uext,
-            false => ArgumentExtension::None,
+        if part.is_int() && part.bits() < 32 {
+            ArgumentExtension::Uext
+        } else {
+            ArgumentExtension::None
         }
     }
 

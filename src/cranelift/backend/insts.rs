@@ -23,10 +23,7 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
         if self.site.has_new_marks() {
             self.adopt_marks()?;
         }
-        match self.site.throws.is_empty() {
-            true => Ok(()),
-            false => self.route_exceptions(inst),
-        }
+        if self.site.throws.is_empty() { Ok(()) } else { self.route_exceptions(inst) }
     }
 
     #[inline(always)]
@@ -131,9 +128,10 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
     }
 
     pub(super) fn require_open_block(&self) -> Step {
-        match self.site.is_ended() {
-            true => Err("its code must leave the current block open".into()),
-            false => Ok(()),
+        if self.site.is_ended() {
+            Err("its code must leave the current block open".into())
+        } else {
+            Ok(())
         }
     }
 

@@ -210,9 +210,10 @@ pub(super) fn check_types(
     origin: &str,
 ) -> Step {
     let given = parts.iter().map(|&part| dfg.value_is_valid(part).then(|| dfg.value_type(part)));
-    match given.eq(expected.clone().map(Some)) {
-        true => Ok(()),
-        false => Err(mismatch(dfg, parts, expected.collect(), origin)),
+    if given.eq(expected.clone().map(Some)) {
+        Ok(())
+    } else {
+        Err(mismatch(dfg, parts, expected.collect(), origin))
     }
 }
 

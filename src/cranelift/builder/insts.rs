@@ -113,8 +113,8 @@ impl<'a> FunctionBuilder<'a> {
             return self.fail_at(at, ErrorKind::AfterTerminator, message);
         }
         self.context.lines.add_inst(inst, at);
-        if inst.as_u32() as usize >= self.inst_room {
-            self.make_room(block);
+        if inst.as_u32() as usize >= self.inst_capacity {
+            self.reserve_insts(block);
         }
         self.func.layout.append_inst(inst, block);
         if !self.srcloc.is_default() {
@@ -128,13 +128,13 @@ impl<'a> FunctionBuilder<'a> {
     /// Extends the function's tables of instructions. By themselves they would grow by one entry at
     /// a time, slowly. The layout has no call for this, but grows to take any instruction's number.
     #[cold]
-    fn make_room(&mut self, block: Block) {
-        self.inst_room = self.func.dfg.num_insts() + INSTS_AT_A_TIME;
-        let last = Inst::from_u32(self.inst_room as u32 - 1);
+    fn reserve_insts(&mut self, block: Block) {
+        self.inst_capacity = self.func.dfg.num_insts() + INSTS_AT_A_TIME;
+        let last = Inst::from_u32(self.inst_capacity as u32 - 1);
         self.func.layout.append_inst(last, block);
         self.func.layout.remove_inst(last);
         if !self.srcloc.is_default() {
-            self.func.stencil.srclocs.resize(self.inst_room);
+            self.func.stencil.srclocs.resize(self.inst_capacity);
         }
     }
 
@@ -148,9 +148,10 @@ impl<'a> FunctionBuilder<'a> {
         flow.include(dfg.num_blocks());
         for call in destinations(dfg, terminator) {
             let target = call.block(&dfg.value_lists);
-            match flow.contains(target) && !flow[target].is_sealed {
-                true => flow.add_edge(block, target),
-                false => refused = refused.or(Some(target)),
+            if flow.contains(target) && !flow[target].is_sealed {
+                flow.add_edge(block, target);
+            } else {
+                refused = refused.or(Some(target));
             }
         }
         if let Some(target) = refused {

@@ -103,7 +103,7 @@ pub struct FunctionBuilder<'a> {
     /// until the [`replay`].
     is_stale: bool,
     /// The tables of instructions have been extended to this length.
-    inst_room: usize,
+    inst_capacity: usize,
     make_region: Option<MakeRegion>,
     error: Option<Error>,
 }
@@ -164,7 +164,7 @@ impl<'a> FunctionBuilder<'a> {
             srcloc: SourceLoc::default(),
             entry: None,
             is_stale: false,
-            inst_room: 0,
+            inst_capacity: 0,
             make_region: None,
             error: None,
         }

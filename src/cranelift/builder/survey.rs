@@ -84,9 +84,10 @@ impl Survey {
                 let message = format!("the layout has {block} twice, or it is of another function");
                 return fault(ErrorKind::Malformed, message, None);
             }
-            match func.layout.first_inst(block).is_some() || self.blocks.is_empty() {
-                true => self.blocks.push(block),
-                false => func.layout.remove_block(block),
+            if func.layout.first_inst(block).is_some() || self.blocks.is_empty() {
+                self.blocks.push(block);
+            } else {
+                func.layout.remove_block(block);
             }
         }
         Ok(())
@@ -234,11 +235,10 @@ impl Values<'_> {
 
 /// A table holds the arguments for its targets' phis, which differ from branch to branch.
 fn claim(is_unused: bool, table: impl core::fmt::Display, branch: Inst) -> Result<(), Fault> {
-    match is_unused {
-        true => Ok(()),
-        false => {
-            fault(ErrorKind::Misuse, format!("{table} belongs to another branch"), Some(branch))
-        }
+    if is_unused {
+        Ok(())
+    } else {
+        fault(ErrorKind::Misuse, format!("{table} belongs to another branch"), Some(branch))
     }
 }
 

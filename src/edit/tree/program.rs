@@ -25,8 +25,8 @@ impl NodeProgram<'_> {
     }
 }
 
-/// A search pays for each use that it sees. So that it also pays for instructions and values that
-/// have none, each yields a `None` that is always valid.
+/// A search is charged for each use that it sees. An instruction or a value without uses yields a
+/// `None`, which is always valid, so that the search is charged for visiting it too.
 impl Program for NodeProgram<'_> {
     type Use = Option<Use>;
 

@@ -87,7 +87,8 @@ impl<Type: Copy + Eq + Hash> Sequencer<'_, Type> {
         }
     }
 
-    /// Writes `to` unless a copy has yet to read it, and then likewise the slot that it read.
+    /// Makes the copy into `to`, unless another copy has yet to read that slot. This may free the
+    /// slot that the copy has read, so the same is then tried for that slot.
     fn write_chain(&mut self, mut to: Slot) {
         while self.readers[to] == 0
             && let Some(from) = self.pending[to].take()

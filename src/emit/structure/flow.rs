@@ -79,8 +79,9 @@ struct Lowering<'a> {
     slots: &'a Assignment<'a>,
     flow: Flow,
     destinations: Vec<u32>,
-    /// The node that makes these copies on the way to this node, and the block that last used it.
-    /// Edges that go back have their own: sharing an entry's would add a way into their loop.
+    /// For each list of copies and its destination, the node that makes those copies and the block
+    /// that last used the node. Back edges have nodes of their own, since sharing one with an edge
+    /// from outside would give the loop a second entry.
     shared: HashMap<(&'a [Move], usize, bool), (usize, Block)>,
     /// The node that last made copies on the way to each block.
     latest: Vec<u32>,

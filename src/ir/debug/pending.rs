@@ -13,8 +13,8 @@ pub(super) struct Pending {
     marks: Vec<PendingMark>,
     /// For each of the builder's variables that is tracked, its source variable.
     tracked: Vec<Option<SourceVar>>,
-    /// Ops that make a variable's default join the entry in front. This is the last of those that
-    /// have, so the entry's marks go behind it.
+    /// The ops that make variables' defaults are inserted at the front of the entry. This is the
+    /// last of them in the layout, so the entry's marks go after it.
     last_default: Link<Inst>,
 }
 

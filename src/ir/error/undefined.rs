@@ -29,8 +29,8 @@ pub struct UndefinedRead {
     pub(crate) block: Block,
     /// Paths are found on demand, since all of them together can be quadratic in size.
     pub(crate) witness: Arc<dyn Witness>,
-    /// The blocks that have gone since the witness was made, in order. Any that was reachable only
-    /// jumped, and its edge now leads past it.
+    /// The blocks that have been removed since the witness was made, in order. A reachable one
+    /// among them held only a jump, and the edge into it now leads to that jump's target.
     pub(crate) removed_blocks: Option<Arc<[Block]>>,
 }
 

@@ -207,8 +207,8 @@ impl Skeleton {
         self.values = values;
     }
 
-    /// Gives each operand and argument the index that `rename` has for its own. It also sees slots
-    /// that hold no valid index, and must leave those alone.
+    /// Replaces the index of each operand and argument by what `rename` gives for it. `rename` also
+    /// sees slots that hold no valid index, and must return those unchanged.
     #[inline(always)]
     pub(crate) fn rename_uses(&mut self, rename: impl Fn(u32) -> u32) {
         for slots in [self.operands.slots_mut(), self.args.slots_mut()] {

@@ -48,8 +48,8 @@ pub enum ConstructKind {
     Case,
     /// A loop's header and body. A loop of one block has only this construct.
     Loop,
-    /// The part of a loop from its continue target to its latch. It lies beside the loop's other
-    /// construct, and not inside that.
+    /// The part of a loop from its continue target to its latch. It is a sibling of the loop's
+    /// other construct, and does not lie inside that construct.
     Continue,
 }
 

@@ -1,8 +1,9 @@
 //! How far a search for [possible paths](super::paths) may skip.
 //!
-//! It may go from a block straight to one that dominates it, if no write lies between. But not into
-//! the middle of a `finally`'s code, for it would not know by which way control leaves that. So each
-//! block has a *level*, the innermost such code that holds it, and a skip stays on its level.
+//! The search may go from a block straight to one that dominates it, if no write lies between. It
+//! may not skip into the middle of a `finally`'s code, because it would then not know by which way
+//! control leaves that code. So each block has a *level*, which is the innermost `finally` whose
+//! code holds it, and a skip stays on its level.
 
 use alloc::{vec, vec::Vec};
 

@@ -119,7 +119,8 @@ impl Control {
         });
     }
 
-    /// The gate for `exit`, if it must cross a `finally` to end up inside only `depth` of them.
+    /// The gate that `exit` must go to first, if it has to cross a `finally`. The exit's
+    /// destination lies inside `depth` such clauses.
     #[inline]
     pub(super) fn first_stop(
         &mut self,

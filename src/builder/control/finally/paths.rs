@@ -40,12 +40,13 @@ struct Search<'a> {
     pass: &'a dyn Fn(Block) -> Option<Block>,
     /// The goals that are known to lead back to the entry.
     fruitful: HashSet<Goal>,
-    /// The others that have been pursued, each with the one that led to it.
+    /// The other goals that have been pursued, each with the goal that led to it.
     seen: HashMap<Goal, Option<Goal>>,
     goals: Vec<Goal>,
     current: Option<Goal>,
     has_arrived: bool,
-    /// The dispatches whose cleanup code has a clear path, and the goals that wait for one.
+    /// The dispatches whose cleanup code has a path with no write. `waiting` holds the goals that
+    /// wait for such a path.
     passable: HashSet<usize>,
     waiting: HashMap<usize, Vec<Goal>>,
 }

@@ -28,7 +28,8 @@ pub(in crate::builder) enum Effect {
 struct Paths {
     outline: Outline,
     dispatches: Dispatches,
-    /// The effects of the blocks that the outline takes for writes, although they may be none.
+    /// What some blocks really do to a variable. The outline lists these blocks among the
+    /// variable's writes, although they may unwrite it or leave it alone.
     effects: HashMap<(usize, Block), Effect>,
 }
 

@@ -174,8 +174,9 @@ impl Control {
         let (tests, draft) = (tests_of(&mut body.unwritten), &mut body.draft);
         tests.flag_type = Some(flag_type);
         tests.unwrites.watch(draft, var);
-        // Most tests come after a write or another test, and need not wait for the end. But
-        // a test in a `finally` may be passed only on other ways through it than the one to here.
+        // Most tests come after a write or another test, and so can be decided now. But once the
+        // function has a `finally`, earlier tests are not relied on: a test inside the clause may
+        // be passed only on ways through it that do not lead here.
         let known = draft.known_here(var);
         let known = if self.dispatches.is_empty() { tests.refine(var, known) } else { known };
         if known == Known::Always(Presence::Written) {
@@ -226,7 +227,8 @@ impl Tests {
             for (&edge, &way) in edges.iter().zip(&dispatch.ways) {
                 dead.extend((!search.enters_for(index, way)?).then_some(edge));
             }
-            // No run gets to such a dispatch, but it must still lead somewhere.
+            // If all the edges of a dispatch are dead, no run reaches it. It keeps them all, since
+            // a switch must lead somewhere.
             if dead.len() - before == edges.len() {
                 dead.truncate(before);
             }

@@ -95,7 +95,8 @@ pub(super) fn describe(
     let mut reads = draft.report(suspects, |it| control.witness(it, effects(tests, draft)));
     for read in &mut reads {
         read.first_unwrite = tests.unwrites.first_lines.get(&read.variable).copied();
-        // A path ends at the top of the read's block, and the `unwrite` may come after that.
+        // A path ends at the top of the read's block, so it cannot show an `unwrite` inside that
+        // block. If the variable is unwritten at the read on every path, any path will do.
         if draft.watched_read(read.position).2 == Known::Always(Presence::Unwritten) {
             read.variable = ANY_PATH;
         }
@@ -103,7 +104,8 @@ pub(super) fn describe(
     reads
 }
 
-/// What the blocks do that the engine lists among a variable's writes, although they make none.
+/// What the blocks with a failed test or an `unwrite` really do to the variable. The engine lists
+/// such a block among the variable's writes, even if it makes none.
 fn effects(tests: &Tests, draft: &Draft<'_>) -> HashMap<(usize, Block), Effect> {
     let failures = tests.arms.iter().filter(|(_, (_, found))| *found == Presence::Unwritten);
     let failures = failures.map(|(&block, &(var, _))| (var, block));

@@ -46,9 +46,9 @@ struct Claim {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Cause {
     Anywhere,
-    /// In the code of this `finally`.
+    /// The claim became true in the code of this `finally`.
     Inside(usize),
-    /// Before it. That is taken for granted at its start.
+    /// The claim became true before this `finally`, so it is taken for granted at its start.
     Before(usize),
 }
 
