@@ -7,7 +7,7 @@ use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_m
 use sealant::basic::{Basic, Op, Type};
 use sealant::control::Clause;
 use sealant::{Builder, Function, Signature, Var};
-use sealant_benches::heap::peak_of;
+use sealant_heap::peak_of;
 
 /// How many of the variables the block writes.
 const WRITTEN: usize = 8;

@@ -8,7 +8,6 @@ pub mod compile_time;
 pub mod dialect;
 pub mod engines;
 pub mod growth;
-pub mod heap;
 pub mod inputs;
 pub mod measure;
 pub mod report;

@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::engines::{Contender, Engine, Usage};
-use crate::heap;
 
 /// A round is timed in this many slices of its functions, and each slice counts with its best
 /// round. A short disturbance then spoils one slice's time, and not the whole round's.
@@ -70,7 +69,7 @@ pub(crate) fn start<I>(
     name: impl Contender<I>,
     usage: Usage,
 ) -> Result<(Box<dyn Engine<I>>, Record)> {
-    let (outcome, peak_bytes) = heap::peak_of(|| {
+    let (outcome, peak_bytes) = sealant_heap::peak_of(|| {
         let (mut engine, mut phis) = (name.engine(usage)?, 0);
         for function in functions {
             engine.build(function)?;

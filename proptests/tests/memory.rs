@@ -2,17 +2,12 @@
 //!
 //! This is a suite of its own, since it replaces the allocator.
 
-#[path = "../../benches/src/heap.rs"]
-#[allow(unreachable_pub)]
-mod heap;
-
 use proptest::prelude::*;
 use sealant::control::Clause;
 use sealant::types::{Fold, Folded, Ladder, Lattice, Operand};
 use sealant::{Block, Builder, CellOps, Dialect, ErrorKind, Function, Label, Module};
 use sealant::{ExitState, Signature, Unwritten, Value, Var};
-
-use heap::peak_of;
+use sealant_heap::peak_of;
 
 const LIMIT: usize = 1500;
 /// This includes the first capacity of each table, and what is built between two audits.

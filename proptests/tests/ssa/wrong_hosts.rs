@@ -66,7 +66,7 @@ fn every_id_from_the_host_is_checked() {
 
     let refusal = |mut ir: Ir| {
         let error = diamond(&mut ir).unwrap_err();
-        assert_eq!(ir.inputs, [], "no wrong phi is completed");
+        assert!(ir.inputs.is_empty(), "no wrong phi is completed");
         error.kind
     };
     for id in [1 << 31 | 5, 1 << 30, u32::MAX - 2] {

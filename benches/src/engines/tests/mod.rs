@@ -216,6 +216,6 @@ fn a_reused_builder_allocates_nothing() {
         .collect();
     let mut sealant = Sealant::default();
     let mut build_all = || traces.iter().for_each(|trace| sealant.build(trace).unwrap());
-    assert!(crate::heap::peak_of(&mut build_all).1 > 0);
-    assert_eq!(crate::heap::peak_of(build_all).1, 0);
+    assert!(sealant_heap::peak_of(&mut build_all).1 > 0);
+    assert_eq!(sealant_heap::peak_of(build_all).1, 0);
 }
