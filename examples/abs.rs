@@ -5,7 +5,7 @@ use sealant::basic::{Basic, Op, Type};
 fn main() -> Result<(), sealant::Error> {
     // x = n; if n < 0 { x = 0 - n }; return x
     let mut b = sealant::Builder::new(Basic, "abs");
-    b.set_merges(false); // Only structured targets, such as shader formats, need merges.
+    b.set_merges(false); // Only shader formats need a record of where each `if` ends.
     let (n, x) = (b.param("n", Type::Int), b.var("x", Type::Int));
     b.write(x, n);
     let zero = b.op(Op::Int(0), []);
