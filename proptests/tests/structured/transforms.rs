@@ -3,6 +3,8 @@
 use sealant::basic::{self, Basic, Datum::Bool, Datum::Int, Op, Type};
 use sealant::transform::{inline, promote_slots, simplify};
 use sealant::{Builder, Dialect, Function, Kind, Module, text};
+use sealant_proptests::all_features::{INT, Sets};
+use sealant_proptests::lang;
 
 use crate::graph::Graph;
 use crate::shader::{Shader, convert, simplify_as_shader};
@@ -105,6 +107,43 @@ fn without_a_selector_only_a_return_from_a_loop_stays_a_call() {
     let callees = [RETURNS_FROM_IF, RETURNS_FROM_SWITCH, RETURNS_FROM_LOOP];
     assert_eq!(callees.map(|it| count(it, true)), [1, 1, 0]);
     assert_eq!(callees.map(|it| count(it, false)), [1, 1, 1]);
+}
+
+#[test]
+fn selectors_of_different_types_make_a_flag_only_with_inference() {
+    let dialect = Sets { is_precise: true };
+    let count = |wants_merges, infers| {
+        // g = || { while fuel { return 7 }; return 8 }; f = || g()
+        let (mut b, mut module) = (Builder::new(dialect, "g"), Module::new(dialect));
+        b.returns([INT]);
+        let [seven, eight] = [7, 8].map(|it| b.op(lang::Op::Int(it), []));
+        let the_loop = b.begin_loop();
+        let fuel = b.op(lang::Op::Fuel, []);
+        b.break_unless(fuel, &the_loop);
+        b.ret([seven]);
+        b.end_loop(the_loop);
+        b.ret([eight]);
+        module.add(b.finish().unwrap()).unwrap();
+        b.restart("f");
+        let results: Vec<_> = b.call(&module.signature("g").unwrap(), []).collect();
+        b.ret(results);
+        module.add(b.finish().unwrap()).unwrap();
+
+        b.set_merges(wants_merges);
+        if infers {
+            b.enable_inference();
+        }
+        b.restart("copy");
+        let results = b.copy(module.function("g").unwrap(), [], |_, _| {}).results;
+        b.ret(results);
+        assert_eq!(b.finish().unwrap().verify_structured().is_ok(), wants_merges && infers);
+
+        let count = inline(&mut b, &mut module, 100, |_| true).unwrap();
+        module.verify().unwrap();
+        assert!(!wants_merges || module.function("f").unwrap().verify_structured().is_ok());
+        count
+    };
+    assert_eq!([count(true, false), count(true, true), count(false, false)], [0, 1, 1]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::copier::Copier;
 use super::nested_returns::NestedReturns;
-use super::wrapper::{Progress, Wrapper};
+use super::wrapper::{Progress, Wrapper, has_flag};
 use crate::builder::{Body, Var};
 use crate::ir::error::Error;
 use crate::ir::{Block, Dialect, Kind, Symbol, Value};
@@ -65,8 +65,7 @@ impl<S: Dialect, D: Dialect> Copier<'_, '_, S, D> {
         // structure to keep.
         let keeps_structure = body.merges.is_on() && !body.handlers.are_active();
         let nested = if keeps_structure && function.has_merges() {
-            let has_flag = (0..2).all(|key| self.b.terms().dialect().selector(key).is_some());
-            NestedReturns::find(function.erased(), order, has_flag)
+            NestedReturns::find(function.erased(), order, has_flag(self.b.body()))
         } else {
             None
         };

@@ -290,6 +290,18 @@ impl Progress<'_> {
     }
 }
 
+/// Whether the dialect has both values of the flag, and one variable can hold them.
+pub(super) fn has_flag(body: &mut Body<'_>) -> bool {
+    let [no, yes] = [0, RETURNING].map(|key| {
+        let op = body.draft.language_mut().selector(key)?;
+        let ty = body.draft.check_constant(op).ok();
+        body.draft.language_mut().drop_ops_from(op);
+        ty
+    });
+    no.zip(yes)
+        .is_some_and(|(no, yes)| body.typing.infers_types() || body.draft.terms().fits(yes, no))
+}
+
 fn key(body: &mut Body<'_>, key: i64) -> Result<Value, Error> {
     let op = body.draft.language_mut().selector(key).expect("the survey has asked for this key");
     Ok(body.new_op(op, &[], Some(1))?.first())

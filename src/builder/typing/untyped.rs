@@ -11,7 +11,7 @@ use cranelift_entity::EntitySet;
 use super::Typing;
 use crate::builder::{Body, Builder, Var};
 use crate::draft::{Caller, Draft, Provisional, SlowFlags};
-use crate::ir::{Block, Definition, Skeleton, Span, Ty, Value};
+use crate::ir::{Block, Definition, Dialect, Skeleton, Span, Ty, Value};
 use crate::types::Lattice;
 
 pub(super) struct Inference {
@@ -36,6 +36,13 @@ pub(super) struct Write {
     pub(super) block: Block,
     pub(super) at: Caller,
     pub(super) span: Option<Span>,
+}
+
+impl<D: Dialect> Builder<D> {
+    /// Whether [`enable_inference`](Self::enable_inference) has been called.
+    pub fn is_inference_enabled(&self) -> bool {
+        self.body.typing.always_infers
+    }
 }
 
 impl<D: Lattice> Builder<D> {

@@ -62,8 +62,8 @@ impl Callee {
         }
     }
 
-    pub(super) fn fit<D: Dialect>(&self, function: &Function<D>) -> Fit {
-        *self.fit.get_or_init(|| Fit::of(function))
+    pub(super) fn fit<D: Dialect>(&self, function: &Function<D>, has_flag: bool) -> Fit {
+        *self.fit.get_or_init(|| Fit::of(function, has_flag))
     }
 }
 

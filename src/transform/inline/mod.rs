@@ -37,8 +37,9 @@ pub struct CallSite<'a, D: Dialect> {
 /// - one whose callee has a side exit, since that describes only the callee's own frame;
 /// - while merges are [on](Builder::set_merges), one whose copy would break the caller's
 ///   [structure](Function::verify_structured). That is so if the callee may end the run and the call
-///   is in a continue construct, if the callee returns from a loop and the dialect has no
-///   [`selector`](Dialect::selector), or if the caller declares a merge and the callee is not structured.
+///   is in a continue construct, if the callee returns from a loop and no flag can be made of the
+///   dialect's [selectors](Dialect::selector), or if the caller declares a merge and the callee is
+///   not structured.
 ///
 /// The [stack slots](Dialect::stack_slot) of a callee's entry go to the caller's entry.
 /// Callees stay in the module; see [`Module::retain`].
@@ -78,7 +79,7 @@ pub fn inline<D: Dialect>(
     for position in callees_first(module.functions(), &positions) {
         let callees =
             Callees { functions: module.functions(), known: &known, positions: &positions };
-        let chosen = choose(&callees, position, budget, b.declares_merges(), &mut chooses);
+        let chosen = choose(b, &callees, position, budget, &mut chooses);
         if chosen.is_empty() {
             continue;
         }
@@ -107,24 +108,25 @@ pub fn inline<D: Dialect>(
 
 /// The calls to inline into the function at `position`.
 fn choose<D: Dialect>(
+    b: &Builder<D>,
     callees: &Callees<'_, D>,
     position: usize,
     mut budget: usize,
-    keeps_structure: bool,
     chooses: &mut dyn FnMut(&CallSite<'_, D>) -> bool,
 ) -> EntitySet<Inst> {
     let (caller, mut chosen) = (&callees.functions[position], EntitySet::new());
     let demands = LazyCell::new(|| Demands::of(caller));
+    let has_flag = LazyCell::new(|| structure::has_flag(b));
     for (inst, index) in calls(caller, callees.positions) {
         let (callee, known) = (&callees.functions[index], &callees.known[index]);
         let has_merges = callees.known[position].declares_merge || known.declares_merge;
         let breaks_structure = || {
-            let (block, fit) = (caller.inst_block(inst), known.fit(callee));
+            let (block, fit) = (caller.inst_block(inst), known.fit(callee, *has_flag));
             fit != Fit::Anywhere && demands.as_ref().is_some_and(|it| !it.allow(block, fit))
         };
         if known.has_side_exit
             || known.cost > budget
-            || keeps_structure && has_merges && breaks_structure()
+            || b.declares_merges() && has_merges && breaks_structure()
         {
             continue;
         }

@@ -1,8 +1,10 @@
 //! The calls that cannot be inlined without breaking a caller's structure.
 
+use alloc::vec::Vec;
+
 use crate::entity::EntitySet;
 use crate::transform::declares_merge;
-use crate::{Block, ConstructKind, Constructs, Dialect, Function, Kind};
+use crate::{Block, Builder, ConstructKind, Constructs, Dialect, Function, Kind};
 
 /// Where in a structured caller the copy of a callee may stand.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,11 +19,10 @@ pub(super) enum Fit {
 }
 
 impl Fit {
-    pub(super) fn of<D: Dialect>(callee: &Function<D>) -> Self {
+    pub(super) fn of<D: Dialect>(callee: &Function<D>, has_flag: bool) -> Self {
         let Ok(constructs) = callee.constructs() else {
             return Self::Unstructured;
         };
-        let has_flag = (0..2).all(|key| callee.dialect().selector(key).is_some());
         let in_loops = blocks_inside(&constructs, ConstructKind::Loop);
         let mut fit = Self::Anywhere;
         for block in callee.reverse_postorder() {
@@ -35,6 +36,20 @@ impl Fit {
         }
         fit
     }
+}
+
+/// Whether `b` can make the flag that passes a return on from a loop. That takes the selectors for
+/// 0 and 1, and a type that holds both.
+pub(super) fn has_flag<D: Dialect>(b: &Builder<D>) -> bool {
+    let dialect = b.dialect();
+    let [no, yes] = [0, 1].map(|key| {
+        let mut types = Vec::new();
+        dialect.check(&dialect.selector(key)?, &[], &mut types).ok()?;
+        types.pop().filter(|_| types.is_empty())
+    });
+    no.zip(yes).is_some_and(|(no, yes)| {
+        b.is_inference_enabled() || yes == no || dialect.assignable(yes, no)
+    })
 }
 
 /// What the constructs of a structured caller ask of its callees.

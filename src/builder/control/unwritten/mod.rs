@@ -40,6 +40,8 @@ impl<D: Dialect> Builder<D> {
     /// [`finish`](Self::finish) removes each test that no path can fail, with its arm, so a
     /// front-end can simply put a test before every read. A test that remains is a switch on a
     /// [selector](Dialect::selector), which is 0 where the variable is unwritten and 1 elsewhere.
+    /// So a [structured](crate::Function::verify_structured) function cannot break from an arm to
+    /// the end of a switch or labelled block.
     ///
     /// The variable must be the current function's own, and neither [shared](Self::shared_var) nor
     /// [external](crate::Unwritten::External).
