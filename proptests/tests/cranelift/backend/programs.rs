@@ -1,9 +1,9 @@
 //! Random modules in [`Tagged`]: any graph, with every kind of instruction. Ticks make them end.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, mem};
 
 use fastrand::Rng;
-use sealant::control::Clause;
+use sealant::control::{Breakable, Clause};
 use sealant::internals::Budgets;
 use sealant::{Block, Builder, Function, Module, Signature, Unwritten, Value, Var, transform};
 
@@ -28,7 +28,7 @@ pub(super) fn module(seed: u64, debugging: Debugging) -> Module<Tagged> {
     rng.choice([Budgets::Usual, Budgets::Tiny, mixed, Budgets::Coarse]).unwrap().set();
     let mut callees = Vec::new();
     for name in ["leaf", "middle", "top"] {
-        let function = Generator::function(name, &mut rng, &callees, debugging);
+        let function = Generator::function(name, &mut rng, &mut module, &callees, debugging);
         callees.push(function.signature());
         module.add(function).unwrap();
     }
@@ -61,11 +61,18 @@ fn root(top: &Signature<Type>, argument: i64) -> Function<Tagged> {
 struct Generator<'a> {
     b: Builder<Tagged>,
     rng: &'a mut Rng,
+    /// Receives the closures.
+    module: &'a mut Module<Tagged>,
     callees: &'a [Signature<Type>],
     /// Two of each type.
     vars: Vec<Var>,
     /// An `Int` that may be undefined, and that only side exits and probes read.
     maybe: Var,
+    /// An `Any` that is tested before it is read, and may be unwritten again.
+    tested: Var,
+    /// The loops around the current statement, in its own function.
+    loops: Vec<Breakable>,
+    is_in_closure: bool,
     debugging: Debugging,
 }
 
@@ -73,27 +80,36 @@ impl<'a> Generator<'a> {
     fn function(
         name: &str,
         rng: &'a mut Rng,
+        module: &'a mut Module<Tagged>,
         callees: &'a [Signature<Type>],
         debugging: Debugging,
     ) -> Function<Tagged> {
         let mut b = Builder::new(Tagged, name);
         b.set_folding(rng.u8(..3) == 0);
+        b.set_merges(rng.bool());
+        if rng.u8(..3) == 0 {
+            b.enable_inference();
+        }
         b.returns([Any, Ref]);
         let (int, any) = (b.param("int", Int), b.param("any", Any));
         let (byte, cell) = (b.op(Op::Low(-1), [int]), b.op(Op::New, [int]));
         let mut vars = Vec::new();
-        for (position, ty) in TYPES.into_iter().flat_map(|ty| [ty; 2]).chain([Int]).enumerate() {
+        let types = TYPES.into_iter().flat_map(|ty| [ty; 2]).chain([Int, Any]);
+        for (position, ty) in types.enumerate() {
             vars.push(b.var(&position.to_string(), ty));
             if debugging == Debugging::Tracked {
                 b.track(vars[position]);
             }
         }
-        let maybe = vars.pop().unwrap();
+        let (tested, maybe) = (vars.pop().unwrap(), vars.pop().unwrap());
         for (position, &var) in vars.iter().enumerate() {
             b.write(var, [int, byte, cell, any][position / 2]);
         }
         b.set_unwritten(maybe, Unwritten::Undefined);
-        let mut generator = Self { b, rng, callees, vars, maybe, debugging };
+        b.set_unwritten(tested, Unwritten::Undefined);
+        let (loops, is_in_closure) = (Vec::new(), false);
+        let mut generator =
+            Self { b, rng, module, callees, vars, maybe, tested, loops, is_in_closure, debugging };
         generator.graph();
         generator.b.finish().unwrap()
     }
@@ -167,7 +183,7 @@ impl<'a> Generator<'a> {
     }
 
     fn probe(&mut self) {
-        let vars = self.vars.iter().chain([&self.maybe]);
+        let vars = self.vars.iter().chain([&self.maybe, &self.tested]);
         let vars = vars.filter(|_| self.debugging == Debugging::Reading);
         let values = Vec::from_iter(vars.map(|&var| self.b.read(var)));
         self.b.emit(Op::Probe, values);
@@ -185,7 +201,7 @@ impl<'a> Generator<'a> {
         }
         let (int, any) = (self.value(Int), self.value(Any));
         let ty = TYPES[self.rng.usize(..3)];
-        let (ty, value) = match self.rng.u8(..23) {
+        let (ty, value) = match self.rng.u8(..30) {
             0..3 => {
                 let constant = self.b.op(Op::Const(self.rng.i64(..)), []);
                 (Int, self.b.op(Op::Mix, [int, constant]))
@@ -227,6 +243,12 @@ impl<'a> Generator<'a> {
                 self.b.emit(Op::Print, [left_behind]);
                 (Ref, cell)
             }
+            21 if depth > 0 => return self.conditional(int, depth - 1),
+            22 if depth > 0 => return self.repetition(depth - 1),
+            23 if depth > 0 => return self.closure(depth - 1),
+            24 if !self.is_in_closure => return self.b.write(self.tested, any),
+            25 if !self.is_in_closure && self.rng.bool() => return self.b.unwrite(self.tested),
+            26 | 27 if !self.is_in_closure => (Any, self.tested_read()),
             _ => {
                 self.b.emit(Op::Print, [any]);
                 return;
@@ -235,27 +257,91 @@ impl<'a> Generator<'a> {
         self.assign(ty, value);
     }
 
+    /// The first arm may leave, through any `finally` around it.
+    fn conditional(&mut self, int: Value, depth: u32) {
+        let bit = self.b.op(Op::Low(2), [int]);
+        let branch = self.b.begin_if(bit);
+        self.statement(depth);
+        match (self.rng.u8(..4), self.loops.last()) {
+            (0, _) => self.ret(),
+            (1 | 2, Some(&innermost)) => self.b.break_from(innermost),
+            _ => {}
+        }
+        self.b.begin_else(&branch);
+        self.statement(0);
+        self.b.end_if(branch);
+    }
+
+    fn repetition(&mut self, depth: u32) {
+        let repetition = self.b.begin_loop();
+        let tick = self.b.op(Op::Tick, []);
+        let goes_on = self.b.op(Op::Low(3), [tick]);
+        self.b.break_unless(goes_on, &repetition);
+        self.loops.push((&repetition).into());
+        self.statements(depth);
+        self.loops.pop();
+        self.b.end_loop(repetition);
+    }
+
+    /// Makes a closure that captures whichever variables it reads, and calls it.
+    fn closure(&mut self, depth: u32) {
+        let nested = self.b.begin_closure(&format!("closure{}", self.rng.u64(..)));
+        let outer = (mem::take(&mut self.loops), mem::replace(&mut self.is_in_closure, true));
+        self.b.returns([Any, Ref]);
+        self.statements(depth);
+        self.ret();
+        (self.loops, self.is_in_closure) = outer;
+        let closure = self.b.end_closure(nested, self.module);
+        let results = Vec::from_iter(self.b.call(&closure.signature, &closure.captures));
+        self.assign(Any, results[0]);
+        self.assign(Ref, results[1]);
+    }
+
+    fn tested_read(&mut self) -> Value {
+        let unwritten = self.b.begin_if_unwritten(self.tested);
+        let any = self.value(Any);
+        self.b.emit(Op::Print, [any]);
+        match self.rng.u8(..4) {
+            0 => self.throw(),
+            _ => self.b.write(self.tested, any),
+        }
+        self.b.end_if(unwritten);
+        self.b.read(self.tested)
+    }
+
     fn region(&mut self, depth: u32) {
         let typed = TYPES[..3].iter().filter(|_| self.rng.bool());
         let mut clauses: Vec<_> = typed.map(|&ty| Clause::Catch(ty)).collect();
         if clauses.is_empty() || self.rng.bool() {
             clauses.push(Clause::CatchAll);
         }
-        let (handlers, has_finally) = (clauses.len(), self.rng.u8(..4) == 0);
+        let (mut handlers, has_finally) = (clauses.len(), self.rng.u8(..3) == 0);
         clauses.extend(has_finally.then_some(Clause::Finally));
         let region = self.b.begin_try(clauses);
         self.statements(depth);
         if self.rng.u8(..3) == 0 {
             self.throw();
         }
-        for _ in 0..handlers {
-            let exception = self.b.begin_catch(&region);
+        while handlers > 0 {
+            let count = self.rng.usize(1..=handlers.min(2));
+            handlers -= count;
+            let exception = match count {
+                1 => self.b.begin_catch(&region),
+                _ => self.b.begin_catch_several(&region, count),
+            };
             self.assign(Any, exception);
             self.statement(0);
         }
         if has_finally {
             self.b.begin_finally(&region);
             self.statement(0);
+            if self.rng.bool() {
+                let (thrown, exception) = self.b.begin_if_thrown(&region);
+                self.b.emit(Op::Print, [exception]);
+                self.assign(Any, exception);
+                self.statement(0);
+                self.b.end_if(thrown);
+            }
         }
         self.b.end_try(region);
     }
