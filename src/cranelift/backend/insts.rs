@@ -105,7 +105,7 @@ impl<D: Dialect, B: Backend<D>> Translator<'_, D, B> {
     #[inline(always)]
     fn complete(&mut self, view: &View<'_>, origin: &str) -> Step {
         self.site.phase = Phase::Control;
-        if self.site.is_ended() {
+        if !self.site.seems_open() && self.site.is_ended() {
             self.go_on_after_throw(view.normal_results())?;
         }
         self.define(view.normal_results(), origin)?;

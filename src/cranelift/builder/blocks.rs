@@ -3,6 +3,7 @@
 use core::panic::Location;
 
 use cranelift_codegen::ir::{Block, Type, Value};
+use smallvec::SmallVec;
 
 use super::FunctionBuilder;
 use super::errors::Caller;
@@ -38,7 +39,14 @@ impl FunctionBuilder<'_> {
     /// Whether the current block has its terminator.
     #[inline]
     pub fn is_ended(&self) -> bool {
-        self.open.is_none() && self.current.is_some_and(|block| self.has_terminator(block))
+        self.current.is_some_and(|block| self.has_terminator(block))
+    }
+
+    /// Whether the builder remembers the current block as lacking its terminator. This is quicker
+    /// than [`is_ended`](Self::is_ended), but does not see a cursor's terminator.
+    #[inline]
+    pub(in crate::cranelift) fn seems_open(&self) -> bool {
+        self.open.is_some()
     }
 
     /// Whether the current block is sealed, has no incoming edge, and is not first in the layout.
@@ -121,7 +129,7 @@ impl FunctionBuilder<'_> {
     }
 
     #[inline]
-    fn has_terminator(&self, block: Block) -> bool {
+    pub(super) fn has_terminator(&self, block: Block) -> bool {
         let last = self.func.layout.last_inst(block);
         last.is_some_and(|inst| self.func.dfg.insts[inst].opcode().is_terminator())
     }
@@ -206,9 +214,10 @@ impl FunctionBuilder<'_> {
             return;
         }
         let flow = &mut self.context.flow;
-        let mut previous = None;
-        let so_far = flow.incoming(block).filter(|it| previous.replace(it.0) != Some(it.0)).count();
-        match count.checked_sub(so_far) {
+        let mut sources: SmallVec<[Block; 8]> = flow.incoming(block).map(|edge| edge.0).collect();
+        sources.sort_unstable();
+        sources.dedup();
+        match count.checked_sub(sources.len()) {
             Some(0) => self.seal(at, block),
             Some(awaited) => {
                 flow[block].awaited = awaited.try_into().unwrap_or(u32::MAX);

@@ -40,7 +40,9 @@ impl<'a> FunctionBuilder<'a> {
         let block = self.inserted_block(Location::caller());
         let next = Inst::from_u32(self.func.dfg.num_insts() as u32);
         self.context.lines.add_cursor(next, Location::caller());
-        FuncCursor::new(self.func).with_srcloc(self.srcloc).at_bottom(block)
+        let cursor = FuncCursor::new(self.func).at_bottom(block);
+        // The first location becomes the base of all others, and an unknown base would lose them.
+        if self.srcloc.is_default() { cursor } else { cursor.with_srcloc(self.srcloc) }
     }
 
     /// The values that `inst` defines.
@@ -59,19 +61,23 @@ impl<'a> FunctionBuilder<'a> {
             return self.fail(ErrorKind::ForeignHandle, message);
         }
         let dfg = &self.func.dfg;
-        let is_moved = |call: &BlockCall| call.block(&dfg.value_lists) == old_block;
-        if !destinations(dfg, inst).iter().any(is_moved) || !self.check_block(at, old_block) {
+        let [names_old, names_new] = [old_block, new_block].map(|block| {
+            destinations(dfg, inst).iter().any(|call| call.block(&dfg.value_lists) == block)
+        });
+        if !names_old || !self.check_block(at, old_block) {
             return;
         }
         if self.context.flow[old_block].is_sealed {
             let message = format_args!("an edge is moved away from {old_block}, which is sealed");
             return self.fail(ErrorKind::SealedTarget, message);
         }
-        if self.check_target(at, new_block) {
+        if self.check_target(at, new_block) && old_block != new_block {
             self.move_edges(inst, old_block, new_block);
             let awaited = &mut self.context.flow[old_block].awaited;
             *awaited = awaited.saturating_add(u32::from(*awaited != 0));
-            self.count_branch(at, new_block);
+            if !names_new {
+                self.count_branch(at, new_block);
+            }
         }
     }
 

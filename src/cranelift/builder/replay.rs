@@ -110,7 +110,7 @@ impl FunctionBuilder<'_> {
         Ok(())
     }
 
-    fn read_edges(&mut self) {
+    pub(super) fn read_edges(&mut self) {
         let (flow, dfg) = (&mut self.context.flow, &self.func.dfg);
         flow.clear();
         flow.include(dfg.num_blocks());

@@ -164,11 +164,15 @@ impl FunctionBuilder<'_> {
     fn block_for_write(&mut self, at: Caller, variable: Variable) -> Block {
         let block = self.require_block(at);
         self.require_engine(block);
-        let flow = &self.context.flow;
-        let sealed = flow.targets(block).find(|&target| flow[target].is_sealed);
-        if let Some(sealed) = sealed {
-            let message =
-                format_args!("{variable} is written after {block} has branched to sealed {sealed}");
+        // A read may have looked through a sealed block, unless that has not even been begun.
+        let (flow, layout) = (&self.context.flow, &self.func.layout);
+        let is_settled = |&it: &Block| flow[it].is_sealed && layout.is_block_inserted(it);
+        let settled = flow.targets(block).find(is_settled);
+        if let Some(sealed) = settled.filter(|_| self.has_terminator(block)) {
+            let message = format_args!(
+                "{variable} is written after {block} has branched to {sealed}, which is sealed and \
+                 has been begun"
+            );
             self.fail_at(at, ErrorKind::AfterTerminator, message);
         }
         block

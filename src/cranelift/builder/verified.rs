@@ -27,7 +27,8 @@ impl FunctionBuilder<'_> {
     }
 
     /// Unless a hook has declared a variable or left a block open, there is no phi to place and
-    /// nothing to survey.
+    /// nothing to survey. Only a hook's own values can then break dominance. Looking for that would
+    /// slow every translation, so a build without debug assertions leaves it to Cranelift's verifier.
     #[track_caller]
     pub(in crate::cranelift) fn finish_verified(
         mut self,
@@ -39,6 +40,12 @@ impl FunctionBuilder<'_> {
             return self.finish(pointer_type);
         }
         self.take_error()?;
+        if cfg!(debug_assertions)
+            && let Some(entry) = self.func.layout.entry_block()
+        {
+            self.read_edges();
+            self.check_dominance(Location::caller(), entry)?;
+        }
         self.annotate(Location::caller(), pointer_type)
     }
 }

@@ -8,6 +8,7 @@ use sealant::cranelift::FunctionBuilderContext as Context;
 pub use sealant::cranelift::{FuncInstBuilder, FunctionBuilder, Switch, VERSION, Variable};
 
 /// Sealant's context with unwritten reads allowed. `FunctionBuilder::new` takes it by coercion.
+#[repr(transparent)]
 pub struct FunctionBuilderContext(Context);
 
 impl FunctionBuilderContext {

@@ -226,3 +226,28 @@ fn a_copy_shows_from_its_assignment_on_and_only_in_its_arm() {
         }
     }
 }
+
+#[test]
+fn a_variable_may_hold_a_hooks_needless_phi_in_a_function_with_stack_maps() {
+    // `Hide` passes its operand through a phi if the number of values so far is odd.
+    for padding in 0..2 {
+        let mut b = Builder::new(Tagged, "root");
+        let x = b.var("0", Type::Int);
+        b.track(x);
+        let number = b.op(Op::Tick, []);
+        // This makes three values.
+        (0..padding).for_each(|_| _ = b.op(Op::Tick, []));
+        let passed = b.op(Op::Hide, [number]);
+        b.write(x, passed);
+        b.op(Op::New, [passed]);
+        b.emit(Op::Probe, []);
+        b.emit(Op::Print, [passed]);
+        b.ret([]);
+        let mut module = Module::new(Tagged);
+        module.add(b.finish().unwrap()).unwrap();
+        for optimizes in [false, true] {
+            let (log, seen) = debug(&module, optimizes, Exceptions::Status);
+            assert!(!seen[0].is_empty() && seen[0].iter().all(|it| it.1 == log[0][1]), "{seen:?}");
+        }
+    }
+}

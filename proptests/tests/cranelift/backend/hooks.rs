@@ -37,6 +37,14 @@ impl Backend<Basic> for Careless {
                 at.declare_value_needs_stack_map(operands[0]);
                 results.push(operands[0]);
             }
+            Op::Eq => {
+                let (arm, join) = (at.create_block(), at.create_block());
+                at.ins().brif(operands[0], arm, &[], join, &[]);
+                at.switch_to_block(arm);
+                results.push(at.ins().ineg(operands[1]));
+                at.ins().jump(join, &[]);
+                at.switch_to_block(join);
+            }
             _ => return Err("no such luck".into()),
         }
         Ok(())
@@ -121,6 +129,15 @@ fn errors_name_the_instruction_and_the_hook() {
         assert_eq!(error.message(), format!("cannot translate {expected}"));
         assert_eq!(error.span(), Some((0x21..0x30).into()));
     }
+}
+
+#[test]
+#[cfg(debug_assertions)]
+fn a_value_that_a_hook_makes_in_one_arm_cannot_be_used_after_it() {
+    let error = translate(&applying(Op::Eq)).unwrap_err();
+    let expected = "v1 is used in block2, but a path there avoids its definition in block1";
+    assert_eq!(error.message(), expected);
+    assert!(error.to_string().contains(&format!("v1 is defined at {}", file!())), "{error}");
 }
 
 #[test]

@@ -20,11 +20,16 @@ fn writes_are_checked() {
         let x = b.declare_var(F32);
         b.def_var(x, n);
     });
-    let message = "var0 is written after block0 has branched to sealed block1";
+    let message =
+        "var0 is written after block0 has branched to block1, which is sealed and has been begun";
     refused(AfterTerminator, message, |b, n| {
         let (x, next) = (b.declare_var(I32), b.create_block());
         b.ins().jump(next, &[]);
         b.seal_block(next);
+        let entry = b.current_block().unwrap();
+        b.switch_to_block(next);
+        b.use_var(x);
+        b.switch_to_block(entry);
         b.def_var(x, n);
     });
     refused(ForeignHandle, "v9 is not part of this function", |b, _| {
@@ -377,4 +382,54 @@ fn more_phis_than_cranelift_can_number_are_refused() {
     });
     let error = built.unwrap_err();
     assert_eq!((error.kind(), error.message()), (Limit, message));
+}
+
+#[test]
+fn a_branch_counts_once_for_a_seal_when_its_edges_are_moved_together() {
+    for counts_first in [false, true] {
+        build(|b, n| {
+            let [old, other, last, join] = [(); 4].map(|()| b.create_block());
+            if counts_first {
+                b.seal_block_after(join, 3);
+            }
+            let branch = b.ins().brif(n, join, &[], old, &[]);
+            b.switch_to_block(other);
+            b.ins().jump(join, &[]);
+            b.change_jump_destination(branch, old, join);
+            if !counts_first {
+                b.seal_block_after(join, 3);
+            }
+            b.switch_to_block(last);
+            b.ins().jump(join, &[]);
+            b.switch_to_block(join);
+            b.ins().return_(&[n]);
+        })
+        .unwrap();
+    }
+}
+
+#[test]
+fn a_block_is_ended_by_a_cursors_terminator_too() {
+    build(|b, n| {
+        b.cursor().ins().return_(&[n]);
+        assert!(b.is_ended());
+    })
+    .unwrap();
+}
+
+#[test]
+fn a_read_can_still_be_resolved_after_stack_maps_are_made() {
+    let mut values = None;
+    let func = build(|b, n| {
+        let (x, next) = (b.declare_var(I32), b.create_block());
+        b.declare_var_needs_stack_map(x);
+        b.def_var(x, n);
+        b.ins().jump(next, &[]);
+        b.switch_to_block(next);
+        let read = b.use_var(x);
+        b.ins().return_(&[read]);
+        values = Some((read, n));
+    });
+    let (read, n) = values.unwrap();
+    assert_eq!(func.unwrap().dfg.resolve_aliases(read), n);
 }

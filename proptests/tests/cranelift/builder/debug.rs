@@ -98,3 +98,15 @@ fn a_function_that_has_moved_keeps_its_stencil_and_all_its_locations() {
         assert!(here == there);
     }
 }
+
+#[test]
+fn a_cursor_without_a_location_loses_no_later_one() {
+    let func = build(|b, n| {
+        let negated = b.cursor().ins().ineg(n);
+        b.set_srcloc(SourceLoc::new(7));
+        b.ins().return_(&[negated]);
+    });
+    let func = func.unwrap();
+    let insts = func.layout.block_insts(func.layout.entry_block().unwrap());
+    assert!(insts.map(|inst| func.srcloc(inst)).eq([SourceLoc::default(), SourceLoc::new(7)]));
+}

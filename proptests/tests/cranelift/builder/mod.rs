@@ -6,6 +6,7 @@ mod debug;
 mod dominance;
 #[cfg(all(target_arch = "x86_64", unix))]
 mod memory;
+mod pieces;
 #[cfg(all(target_arch = "x86_64", unix))]
 mod variables;
 

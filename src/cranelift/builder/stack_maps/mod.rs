@@ -95,8 +95,8 @@ pub(super) fn insert(
     for &value in marked {
         references.insert(func.dfg.resolve_aliases(value));
     }
-    func.dfg.resolve_all_aliases();
     for inst in all_insts(func) {
+        resolve_operands(func, inst);
         if let Some(table) = func.dfg.insts[inst].exception_table() {
             // The unwinder reads a context during the call, from a place that no stack map lists.
             if let Some(value) = contexts(func, table).find(|&it| references.contains(it)) {
@@ -133,6 +133,15 @@ pub(super) fn insert(
 fn all_insts(func: &Function) -> Vec<Inst> {
     let blocks = func.layout.blocks();
     blocks.flat_map(|it| func.layout.block_insts(it)).collect()
+}
+
+/// Cranelift's `resolve_all_aliases` would also destroy the aliases, which callers may still hold.
+fn resolve_operands(func: &mut Function, inst: Inst) {
+    let dfg = &mut func.dfg;
+    if dfg.inst_values(inst).any(|value| dfg.value_is_alias(value)) {
+        let resolved = Vec::from_iter(dfg.inst_values(inst).map(|it| dfg.resolve_aliases(it)));
+        dfg.overwrite_inst_values(inst, resolved.into_iter());
+    }
 }
 
 /// A `try_call` passes its edges' arguments after the callee has run, and perhaps moved them. So an
