@@ -168,6 +168,32 @@ impl<D: Dialect> Builder<D> {
     /// [`ErrorKind::Limit`](crate::ErrorKind::Limit). [`finish`](Self::finish) may too, since minimal
     /// SSA can be quadratic in the size of its program.
     ///
+    /// Each of these adds 1 to the size:
+    ///
+    /// - A block, edge, instruction, value, operand, argument, variable or write, or a byte of a name.
+    /// - A use of a value from another block, unless that block is the entry or a read gave the value.
+    /// - A read that the builder records because it may prove undefined.
+    /// - A constraint, and a mark, variable or inlined call in the debug information.
+    /// - An edge that folding leaves out. If the function infers types, an op that folds counts too,
+    ///   and so does each of its operands.
+    /// - A handler that a try or [`set_handlers`](Self::set_handlers) names. While a try is open or
+    ///   such a list is in force, it also counts the handlers that apply inside it, outer ones included.
+    /// - A distinct type that was passed to the builder, and an op that was passed but got no
+    ///   instruction. The builder keeps these even from a call that it rejects.
+    ///
+    /// The builder also remembers the variables' values in each block, in trees that the blocks share.
+    /// Each node of those trees adds 2.
+    ///
+    /// A closure starts with the size of the functions around it. Once it has ended, its code no longer
+    /// counts. Closures also add to the size of the outermost function:
+    ///
+    /// | What counts | How much |
+    /// |---|---|
+    /// | A captured variable, for each closure that captures it or passes it on | 16, plus the length of its name |
+    /// | A closure that has been begun and not yet ended | 256 |
+    /// | A closure that has ended with undefined reads to report | 16, plus the number of its blocks |
+    /// | Each of those reads | 4, plus the length of the variable's name |
+    ///
     /// ```
     /// use sealant::basic::{Basic, Op};
     /// use sealant::{Builder, ErrorKind};

@@ -56,6 +56,9 @@ pub trait Dialect: Clone {
     /// By default it may if either type is [assignable](Self::assignable) to `to`. If neither of the
     /// two is assignable to the other, any type below one of them passes as well, since it may be
     /// their [meet](crate::types::Lattice::meet). Override this to compare with the real meet.
+    ///
+    /// For example, a guard that tests an `Int | String` for `Int | Float` gives an `Int`. The default
+    /// cannot work that out, so it also accepts `String` and `Float` as the result.
     fn narrows_to(&self, from: Self::Type, stated: Self::Type, to: Self::Type) -> bool {
         let fits = |a, b| a == b || self.assignable(a, b);
         let is_below = || fits(to, from) || fits(to, stated);

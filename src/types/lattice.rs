@@ -55,6 +55,12 @@ pub trait Lattice: Dialect {
     ///
     /// A dialect with integer ranges would give all integers here. A phi that grows on 64 more
     /// trips becomes [`top`](Self::top), so inference ends on a lattice of any height.
+    ///
+    /// In either case, the phi gets the [meet](Self::meet) of that wide type and the provisional type
+    /// that [`Builder::ty`](crate::Builder::ty) gave for the phi. So the earlier answer stays true.
+    ///
+    /// Relaxing guards infers types again. If this method then gives a type that is too wide for a
+    /// constraint on the phi, relaxing fails with an error.
     fn widen(&self, _ty: Self::Type) -> Self::Type {
         self.top()
     }

@@ -110,6 +110,16 @@ impl<D: Dialect> Builder<D> {
     ///
     /// A plain [`jump`](Self::jump) out of the try would skip the code, so it is an error at
     /// [`finish`](Self::finish). So is one into the code.
+    ///
+    /// Before this call, [seal](Self::seal) each block of your own in the try that nothing will enter:
+    ///
+    /// ```text
+    /// try { return; unused: f() } finally { … }
+    /// ```
+    ///
+    /// While `unused` is unsealed, a later `goto` could enter it, so the builder assumes that it can
+    /// run. The code after the try then counts as reachable, and needs a terminator. If `unused` ended
+    /// in a break, the target of that break would count as reachable in the same way.
     #[inline(never)]
     #[track_caller]
     pub fn begin_finally(&mut self, region: &Try) {

@@ -48,7 +48,8 @@ impl<D: Dialect> Builder<D> {
     ///
     /// Each call, [`throw`](Self::throw) and op that [may throw](Dialect::may_throw) gets an edge to
     /// each handler, in order, and then to those of any [try](Self::begin_try) around it. Handlers
-    /// that are set inside a try's body end with that, whereas those set in its other clauses go on.
+    /// that are set inside a try's body are in force only until that body ends. Those that are set in
+    /// a catch clause or a `finally` stay in force after the try.
     /// A `finally` throws again at [`end_try`](Self::end_try), to the handlers that hold there.
     ///
     /// A handler is any unsealed block, begun or not. If it has a [parameter](Self::block_param),
@@ -118,8 +119,8 @@ impl Handlers {
 
     /// Whether a new try region should catch everything and throw it again, rather than copy the
     /// outer handlers. It never does so inside a handler range. An edge to one of the front-end's
-    /// own blocks may be rejected, so it must be made by the call that throws, and not by a later
-    /// rethrow.
+    /// own blocks can be rejected, as when it bypasses a definition that the block uses. The error
+    /// must then come from the call that throws, so that call makes the edge, and no later rethrow.
     pub(super) fn are_too_many_to_inherit(&self) -> bool {
         self.active().len() > INHERITED_HANDLERS.get() && self.range_count == 0
     }
