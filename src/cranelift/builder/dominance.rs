@@ -3,7 +3,7 @@
 //! An edge may move until the function is finalized, so only the finished function is judged. As in
 //! Cranelift's verifier, a use in an unreachable block needs only a definition somewhere.
 
-use alloc::{format, vec::Vec};
+use alloc::{collections::BTreeMap, format, vec::Vec};
 
 use cranelift_codegen::ir::{Block, Function, Inst, Value, ValueDef};
 
@@ -88,18 +88,29 @@ impl FunctionBuilder<'_> {
         error.note(format!("{value} is written to {variable} in {block}, at {line}"))
     }
 
-    /// Names a path to `block` that avoids `home`, and the branch that completed that path.
+    /// Names a path to `block` that avoids `home`, and the calls most likely to have made that path.
     fn add_path(&self, error: Error, entry: Block, home: Block, block: Block) -> Error {
         let graph = self.context.flow.graph(entry);
         let path: Vec<Index> = path_avoiding(&graph, node(block), |it| it == node(home))
             .expect("a block that does not dominate can be avoided");
-        let error = error.note(format!("on the path {}", show_blocks(&path)));
-        let sources = path[..path.len() - 1].iter().map(|it| Block::from_u32(it.0));
-        let newest = sources.filter_map(|source| self.func.layout.last_inst(source)).max();
-        match newest.and_then(|branch| self.context.lines.of_inst(branch)) {
-            Some(line) => error.note(format!("whose newest branch is at {}", show_location(line))),
-            None => error,
+        let mut error = error.note(format!("on the path {}", show_blocks(&path)));
+
+        // Each branch on the path, with the target that the path takes from it.
+        let mut edges = BTreeMap::new();
+        for pair in path.windows(2) {
+            let branch = self.func.layout.last_inst(Block::from_u32(pair[0].0));
+            edges.insert(branch.expect("it has an edge"), Block::from_u32(pair[1].0));
         }
+        let lines = &self.context.lines;
+        if let Some(line) = edges.keys().next_back().and_then(|&branch| lines.of_inst(branch)) {
+            let line = show_location(line);
+            error = error.note(format!("the branch on that path that was built last is at {line}"));
+        }
+        if let Some(line) = lines.of_move(|branch, target| edges.get(&branch) == Some(&target)) {
+            let line = show_location(line);
+            error = error.note(format!("an edge was moved onto that path at {line}"));
+        }
+        error
     }
 }
 

@@ -73,6 +73,7 @@ impl<'a> FunctionBuilder<'a> {
         }
         if self.check_target(at, new_block) && old_block != new_block {
             self.move_edges(inst, old_block, new_block);
+            self.context.lines.add_move(inst, new_block, at);
             let awaited = &mut self.context.flow[old_block].awaited;
             *awaited = awaited.saturating_add(u32::from(*awaited != 0));
             if !names_new {

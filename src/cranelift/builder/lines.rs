@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use cranelift_codegen::ir::{Inst, Value};
+use cranelift_codegen::ir::{Block, Inst, Value};
 
 use super::errors::Caller;
 
@@ -11,6 +11,8 @@ pub(super) struct Lines {
     /// In the order of their instructions.
     calls: Vec<Call>,
     params: Vec<(Value, Caller)>,
+    /// Each call that has led a branch to a new target, oldest first.
+    moves: Vec<(Inst, Block, Caller)>,
 }
 
 struct Call {
@@ -24,6 +26,7 @@ impl Lines {
     pub(super) fn clear(&mut self) {
         self.calls.clear();
         self.params.clear();
+        self.moves.clear();
     }
 
     pub(super) fn reserve(&mut self, insts: usize) {
@@ -44,6 +47,15 @@ impl Lines {
     #[inline]
     pub(super) fn add_param(&mut self, param: Value, at: Caller) {
         self.params.push((param, at));
+    }
+
+    pub(super) fn add_move(&mut self, branch: Inst, target: Block, at: Caller) {
+        self.moves.push((branch, target, at));
+    }
+
+    /// The last call that has led a branch to a target for which `is_wanted` holds.
+    pub(super) fn of_move(&self, is_wanted: impl Fn(Inst, Block) -> bool) -> Option<Caller> {
+        self.moves.iter().rfind(|it| is_wanted(it.0, it.1)).map(|it| it.2)
     }
 
     /// An instruction that was made directly in the function has no line.

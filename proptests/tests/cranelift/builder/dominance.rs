@@ -32,9 +32,26 @@ fn an_error_names_the_use_the_definition_and_the_path() {
   at {usage}
   v1 is defined at {definition}
   on the path block0 → block2
-  whose newest branch is at {branch}"
+  the branch on that path that was built last is at {branch}"
     );
     assert_eq!(error.unwrap_err().to_string(), expected);
+}
+
+#[test]
+fn an_error_names_the_call_that_moved_an_edge_onto_the_path() {
+    let mut line = 0;
+    let error = build(|b, n| {
+        let [arm, other, join] = [(); 3].map(|()| b.create_block());
+        let branch = b.ins().brif(n, arm, &[], other, &[]);
+        b.switch_to_block(arm);
+        let negated = b.ins().ineg(n);
+        b.ins().jump(join, &[]);
+        b.switch_to_block(join);
+        b.ins().return_(&[negated]);
+        (_, line) = (b.change_jump_destination(branch, other, join), line!());
+    });
+    let text = error.unwrap_err().to_string();
+    assert!(text.ends_with(&format!("was moved onto that path at {}", place(line))), "{text}");
 }
 
 /// Ends the entry with an `if` that has one arm, whose parameter is returned with the join.
