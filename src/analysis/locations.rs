@@ -13,6 +13,17 @@ use crate::ir::{Block, Definition, Dialect, Function, Inst, Mark, Skeleton, Sour
 impl<D: Dialect> Function<D> {
     /// Where the [tracked](crate::Builder::track) variables are at each instruction.
     ///
+    /// To keep time and memory near-linear, a variable may lose its location in three large shapes:
+    ///
+    /// - Loops nest more than about a dozen deep, and one of them changes the variable and restores
+    ///   its old value before the next turn. The variable then has no location at that loop's header.
+    /// - Joins nest thousands deep. An editor's first edit of an edge adds marks at the joins. If it
+    ///   would add over 256 times as many as the function has instructions and marks, it drops all
+    ///   locations instead.
+    /// - [Repair](crate::edit::Editor::repair) adds a phi, and would have to look at more than 4,096
+    ///   instructions and marks to show that the phi holds the variable. The variable then has no
+    ///   location after that phi.
+    ///
     /// ```
     /// use sealant::Builder;
     /// use sealant::basic::{Basic, Op, Type};
