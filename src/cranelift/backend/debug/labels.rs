@@ -26,9 +26,19 @@ use crate::{Definition, Dialect, Function, SourceVar, Value};
 /// The key of one [part](crate::cranelift::Backend::parts) of `var` in the compiled code's
 /// `value_labels_ranges`.
 ///
-/// Those ranges are true, and the parts are those of the variable's declared type. But a label
-/// cannot follow a variable that takes an existing value, and few labels survive Cranelift's
-/// optimiser. [`variable_ranges`](super::variable_ranges) has neither gap.
+/// The parts are those of the variable's declared type. The ranges are never wrong, but they have
+/// gaps that [`variable_ranges`](super::variable_ranges) does not have. Cranelift can start a
+/// range only where a value is defined. It ends the range where the next value of the same variable
+/// is defined, in the order of the machine code, whether or not control goes there. So a variable
+/// has no range:
+///
+/// - after an assignment such as `x = y`, which defines no value;
+/// - in some code that follows an arm which assigns the variable, as the `else` arm does in
+///   `if c { x = f() } else { g() }`;
+/// - while the variable's value has a narrower type than the declared one;
+/// - while the value is a reference that has been stored in its stack slot for a call.
+///
+/// In optimised code, only parameters, phis and the results of calls have ranges.
 pub fn value_label<D: Dialect>(function: &Function<D>, var: SourceVar, part: usize) -> ValueLabel {
     ValueLabel::from_u32((part * function.source_vars().len() + var.index()) as u32)
 }
