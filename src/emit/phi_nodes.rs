@@ -65,6 +65,13 @@ impl<'f, D: Dialect> PhiNodes<'f, D> {
     ///
     /// It is also an error if only a block that would break a function's structure could tell two
     /// edges apart. Such edges come only from explicit arguments, and never from variables.
+    /// There are three such cases, and no pass makes any of them:
+    ///
+    /// - A switch passes different values to one case, as in `case 0: a(%x), case 1: a(%y)`. The
+    ///   added blocks would be two cases that fall into `a`.
+    /// - A loop's latch ends in `branch %0, a(%x), a(%y)`. The added blocks would be two latches.
+    /// - Such a branch heads no selection, and `a` is neither a merge nor a continue target. With
+    ///   the added blocks, the branch would need a merge.
     #[track_caller]
     pub fn new(function: &'f Function<D>) -> Result<Self, Error> {
         function.require_valid()?;

@@ -87,6 +87,22 @@ impl<D: Dialect> Builder<D> {
     /// it [nowhere](crate::Function::locations), and a read does what
     /// [`set_unwritten`](Self::set_unwritten) has chosen. It takes the same variables as the test.
     ///
+    /// To keep reads fast, the builder does not record the reads of a variable that the entry block
+    /// has written, until the variable's first test or `unwrite`. In a loop, a read from before that
+    /// point can turn out to be undefined:
+    ///
+    /// ```text
+    /// x = 1
+    /// loop:
+    ///     print(x)    ; the read is not recorded, but is undefined on the second trip
+    ///     del x
+    /// ```
+    ///
+    /// The error then cannot name your call of `read`. It names your call that built the instruction
+    /// that uses the value, here the call that emitted `print`. If the value was only written to
+    /// another variable, the error names your call of `unwrite`. A variable with `Unwritten::Warn`
+    /// has all its reads recorded.
+    ///
     /// ```
     /// use sealant::basic::{Basic, Type};
     /// use sealant::{Builder, ErrorKind};
