@@ -17,10 +17,12 @@ impl<D: Dialect> Builder<D> {
         {
             return folds[operands.len().min(3)](self, op, operands, line);
         }
-        match self.body.draft.fast_op(op, operands, line) {
-            Ok(result) => result,
-            Err(op) => self.op_in_general(op, operands, line),
-        }
+        let draft = &mut self.body.draft;
+        let Some(ty) = draft.fast_result_type(&op, operands, SlowFlags::OF_OPS) else {
+            return self.op_in_general(op, operands, line);
+        };
+        let op = draft.terms_mut().add_op(op);
+        draft.push_op(op, operands, ty, line)
     }
 
     #[cold]

@@ -10,6 +10,7 @@ use crate::ssa::Refusal;
 use crate::verify::rules;
 
 impl Draft<'_> {
+    #[inline(always)]
     pub(crate) fn make_block(&mut self, name: &str) -> Block {
         self.function.make_block(name);
         let block = self.engine.add_block();
@@ -73,6 +74,7 @@ impl Draft<'_> {
         self.set_flag(SlowFlags::LEFT, true);
     }
 
+    #[inline(always)]
     pub(crate) fn try_switch_to(&mut self, block: Block) -> Result<(), Error> {
         self.check_block(block)?;
         if self.is_open() {
@@ -140,6 +142,7 @@ impl Draft<'_> {
         self.seal_and_enter(block);
     }
 
+    #[inline(always)]
     pub(crate) fn seal(&mut self, block: Block) -> Result<(), Error> {
         self.check_block(block)?;
         let ir = PhiMaker::new(&mut self.function, &self.variables);

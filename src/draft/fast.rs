@@ -72,20 +72,16 @@ impl<L: ?Sized> DraftIn<L> {
 
 /// Ops and calls. These ask the dialect directly, so each user's crate compiles them.
 impl<D: Dialect> DraftIn<Language<D>> {
-    /// Appends an op with one result, or gives it back.
+    /// The type of the result of a valid op that has one, unless one of the flags in `stops` is set.
     #[inline(always)]
-    pub(crate) fn fast_op(
+    pub(crate) fn fast_result_type(
         &mut self,
-        op: D::Op,
+        op: &D::Op,
         operands: &[Value],
-        line: Caller,
-    ) -> Result<Value, D::Op> {
-        let Some(&[ty]) = self.fast_check(&op, operands, SlowFlags::OF_OPS) else {
-            return Err(op);
-        };
-        let terms = &mut self.language.terms;
-        let (ty, op) = (terms.intern(ty), terms.add_op(op));
-        Ok(self.push_op(op, operands, ty, line))
+        stops: SlowFlags,
+    ) -> Option<Ty> {
+        let &[ty] = self.fast_check(op, operands, stops)? else { return None };
+        Some(self.language.terms.intern(ty))
     }
 
     /// Appends a checked op whose one result has type `ty`.
@@ -95,7 +91,7 @@ impl<D: Dialect> DraftIn<Language<D>> {
         Value::of(result, self.function.owner())
     }
 
-    /// Like [`fast_op`](Self::fast_op), for an op with any number of results.
+    /// Appends an op with any number of results, or gives it back.
     #[inline(always)]
     pub(crate) fn fast_emit(
         &mut self,
@@ -231,11 +227,13 @@ impl Draft<'_> {
         is_fast
     }
 
+    #[inline(always)]
     pub(crate) fn fast_jump(&mut self, target: Block, line: Caller) -> bool {
         self.fast_terminator(StoredKind::Jump, &[], [target], line)
     }
 
     /// Makes a branch, unless one of the flags in `stops` is set.
+    #[inline(always)]
     pub(crate) fn fast_branch(
         &mut self,
         condition: Value,
