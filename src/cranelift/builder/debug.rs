@@ -51,21 +51,29 @@ impl FunctionBuilder<'_> {
         }
     }
 
-    /// Cranelift discards the labels of an alias, so those of a removed phi go to its replacement.
     pub(super) fn attach_labels(&mut self) {
         for &(value, label, from) in &self.context.variables.labels {
-            let value = self.func.dfg.resolve_aliases(value);
-            if !self.func.dfg.value_is_attached(value) {
-                continue;
-            }
             let from = RelSourceLoc::from_base_offset(self.func.params.base_srcloc(), from);
-            let labels = self.func.dfg.values_labels.get_or_insert_default();
-            let none = || ValueLabelAssignments::Starts(Vec::new());
-            if let ValueLabelAssignments::Starts(starts) = labels.entry(value).or_insert_with(none)
-            {
-                starts.push(ValueLabelStart { from, label });
-            }
+            attach_label(self.func, value, ValueLabelStart { from, label });
         }
+    }
+}
+
+/// Gives `value` a label. Cranelift discards the labels of an alias, such as a removed phi, so the
+/// label goes to the value that the alias stands for.
+pub(in crate::cranelift) fn attach_label(
+    func: &mut Function,
+    value: Value,
+    start: ValueLabelStart,
+) {
+    let value = func.dfg.resolve_aliases(value);
+    if !func.dfg.value_is_attached(value) {
+        return;
+    }
+    let labels = func.dfg.values_labels.get_or_insert_default();
+    let none = || ValueLabelAssignments::Starts(Vec::new());
+    if let ValueLabelAssignments::Starts(starts) = labels.entry(value).or_insert_with(none) {
+        starts.push(start);
     }
 }
 

@@ -42,6 +42,7 @@ use stack_maps::MakeRegion;
 use survey::Survey;
 use variables::Variables;
 
+pub(super) use debug::attach_label;
 pub use errors::{DefVariableError, UseVariableError};
 pub use insts::FuncInstBuilder;
 pub(super) use stack_maps::Root;

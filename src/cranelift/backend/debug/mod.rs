@@ -18,12 +18,12 @@ mod ranges;
 
 use alloc::vec::Vec;
 
-use cranelift_codegen::ir::{self, SourceLoc, ValueLabel, ValueLabelAssignments, ValueLabelStart};
+use cranelift_codegen::ir::{self, SourceLoc, ValueLabel, ValueLabelStart};
 
 use super::Site;
 use super::values::Parts;
 use crate::analysis::{Dominators, Locations};
-use crate::cranelift::builder::Root;
+use crate::cranelift::builder::{Root, attach_label};
 use crate::{Dialect, Function, Inst, SourceVar, Value};
 use labels::VariableLabels;
 use points::Points;
@@ -91,18 +91,8 @@ impl<'f, D: Dialect> Labeller<'f, D> {
     }
 }
 
-/// Cranelift discards the labels of an alias, so they go to the value that it stands for.
 fn attach(func: &mut ir::Function, labels: &[(ir::Value, ValueLabel)]) {
     for &(value, label) in labels {
-        let value = func.dfg.resolve_aliases(value);
-        if !func.dfg.value_is_attached(value) {
-            continue;
-        }
-        let entry = func.dfg.values_labels.get_or_insert_default().entry(value);
-        if let ValueLabelAssignments::Starts(starts) =
-            entry.or_insert(ValueLabelAssignments::Starts(Vec::new()))
-        {
-            starts.push(ValueLabelStart { from: Default::default(), label });
-        }
+        attach_label(func, value, ValueLabelStart { from: Default::default(), label });
     }
 }
