@@ -200,7 +200,7 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn seal_block(&mut self, block: Block) {
         let at = Location::caller();
-        if self.check_unsealed(at, block) {
+        if self.check_unsealed(at, block, ssa::ErrorKind::SealedTwice) {
             self.seal(at, block);
         }
     }
@@ -210,7 +210,7 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn seal_block_after(&mut self, block: Block, count: usize) {
         let at = Location::caller();
-        if !self.check_unsealed(at, block) {
+        if !self.check_unsealed(at, block, ssa::ErrorKind::SealedTwice) {
             return;
         }
         let flow = &mut self.context.flow;
@@ -250,14 +250,20 @@ impl FunctionBuilder<'_> {
         }
     }
 
+    /// Whether `block` is this function's and is unsealed. If it is sealed, the error is `refusal`.
     #[inline]
-    fn check_unsealed(&mut self, at: Caller, block: Block) -> bool {
+    pub(super) fn check_unsealed(
+        &mut self,
+        at: Caller,
+        block: Block,
+        refusal: fn(Index) -> ssa::ErrorKind<Index, Index>,
+    ) -> bool {
         if !self.check_block(at, block) {
             return false;
         }
         let is_sealed = self.context.flow[block].is_sealed;
         if is_sealed {
-            self.refuse(at, ssa::ErrorKind::SealedTwice(Index(block.as_u32())));
+            self.refuse(at, refusal(Index(block.as_u32())));
         }
         !is_sealed
     }

@@ -11,7 +11,7 @@ use cranelift_codegen::ir::{
 use super::FunctionBuilder;
 use super::errors::Caller;
 use crate::ErrorKind;
-use crate::ssa::{self, Index};
+use crate::ssa;
 
 const INSTS_AT_A_TIME: usize = 64;
 
@@ -71,7 +71,9 @@ impl<'a> FunctionBuilder<'a> {
             let message = format_args!("an edge is moved away from {old_block}, which is sealed");
             return self.fail(ErrorKind::SealedTarget, message);
         }
-        if self.check_target(at, new_block) && old_block != new_block {
+        if self.check_unsealed(at, new_block, ssa::ErrorKind::SealedTarget)
+            && old_block != new_block
+        {
             self.move_edges(inst, old_block, new_block);
             self.context.lines.add_move(inst, new_block, at);
             let awaited = &mut self.context.flow[old_block].awaited;
@@ -162,7 +164,7 @@ impl<'a> FunctionBuilder<'a> {
             }
         }
         if let Some(target) = refused {
-            self.check_target(at, target);
+            self.check_unsealed(at, target, ssa::ErrorKind::SealedTarget);
         }
         if self.context.flow.has_counts {
             let mut targets: Vec<Block> = self.context.flow.targets(block).collect();
@@ -170,17 +172,6 @@ impl<'a> FunctionBuilder<'a> {
             targets.dedup();
             targets.into_iter().for_each(|target| self.count_branch(at, target));
         }
-    }
-
-    fn check_target(&mut self, at: Caller, target: Block) -> bool {
-        if !self.check_block(at, target) {
-            return false;
-        }
-        let is_sealed = self.context.flow[target].is_sealed;
-        if is_sealed {
-            self.refuse(at, ssa::ErrorKind::SealedTarget(Index(target.as_u32())));
-        }
-        !is_sealed
     }
 }
 
