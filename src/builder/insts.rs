@@ -18,7 +18,7 @@ impl<D: Dialect> Builder<D> {
             return folds[operands.len().min(3)](self, op, operands, line);
         }
         let draft = &mut self.body.draft;
-        let Some(ty) = draft.fast_result_type(&op, operands, SlowFlags::OF_OPS) else {
+        let Some(ty) = draft.fast_result_type(&op, operands) else {
             return self.op_in_general(op, operands, line);
         };
         let op = draft.terms_mut().add_op(op);

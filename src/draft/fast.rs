@@ -72,15 +72,10 @@ impl<L: ?Sized> DraftIn<L> {
 
 /// Ops and calls. These ask the dialect directly, so each user's crate compiles them.
 impl<D: Dialect> DraftIn<Language<D>> {
-    /// The type of the result of a valid op that has one, unless one of the flags in `stops` is set.
+    /// The type of the result of a valid op that has exactly one, if the op can take the fast path.
     #[inline(always)]
-    pub(crate) fn fast_result_type(
-        &mut self,
-        op: &D::Op,
-        operands: &[Value],
-        stops: SlowFlags,
-    ) -> Option<Ty> {
-        let &[ty] = self.fast_check(op, operands, stops)? else { return None };
+    pub(crate) fn fast_result_type(&mut self, op: &D::Op, operands: &[Value]) -> Option<Ty> {
+        let &[ty] = self.fast_check(op, operands, SlowFlags::OF_OPS)? else { return None };
         Some(self.language.terms.intern(ty))
     }
 

@@ -52,21 +52,23 @@ impl<D: Dialect> Site<'_, D> {
     }
 
     fn may_be_reference(&self, part: ir::Value) -> bool {
-        !self.marked_values().is_empty() && (self.is_reference(part) || !self.is_no_alias(part))
+        !self.marked_values().is_empty() && (self.is_reference(part) || self.may_be_alias(part))
     }
 
-    /// Any other block parameter may be a phi of a hook's variable, which can become an alias.
-    fn is_no_alias(&self, part: ir::Value) -> bool {
+    /// Whether `part` is an alias, or may become one. A block parameter may be the phi of a hook's
+    /// variable, which becomes an alias if it is needless. The results of a `try_call` never do.
+    fn may_be_alias(&self, part: ir::Value) -> bool {
         let dfg = &self.func.dfg;
-        self.references.call_results.contains(part)
-            || dfg.resolve_aliases(part) == part
-                && matches!(dfg.value_def(part), ValueDef::Result(..))
+        let is_result = || {
+            dfg.resolve_aliases(part) == part && matches!(dfg.value_def(part), ValueDef::Result(..))
+        };
+        !(self.references.call_results.contains(part) || is_result())
     }
 
     /// The marked value that stands for `part`.
     fn as_reference(&mut self, mut part: ir::Value) -> ir::Value {
         if !self.is_reference(part) {
-            if part.index() < self.references.first_new || !self.is_no_alias(part) {
+            if part.index() < self.references.first_new || self.may_be_alias(part) {
                 part = self.copy(part);
             }
             self.mark_reference(part);
