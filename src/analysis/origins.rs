@@ -62,7 +62,7 @@ pub(crate) fn find_redundant(
 /// assert_eq!(origins.of(function, n), n);
 /// ```
 pub struct Origins {
-    /// It shows which function this is about.
+    /// The function's entry, by which `of` tells that it has been given the same function.
     entry: Block,
     /// A block that an edit adds later is not among these, since it may lie on an old path.
     unreachable: EntitySet<Block>,

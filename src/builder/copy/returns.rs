@@ -13,8 +13,10 @@ use crate::ir::{Block, Dialect, Kind, Symbol, Value};
 
 /// What a return becomes.
 pub(super) enum Returns {
+    /// A return, since the function is not copied in as a call.
     Kept,
-    /// Nothing, since the only one comes last. Its operands are here once it has been reached.
+    /// No instruction, since the only return comes last. This holds that return's operands, once
+    /// the copy has reached it.
     RunOn(Option<Vec<Value>>),
     Jump(Exit),
     /// A break, since the callee is structured and returns from inside a construct.

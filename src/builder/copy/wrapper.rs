@@ -42,7 +42,7 @@ pub(super) struct Progress<'a> {
 
 pub(super) struct Wrapper {
     callee: NestedReturns,
-    /// There is none unless a loop holds a return.
+    /// The flag, which is made only if one of the callee's loops holds a return.
     flag: Option<Flag>,
     /// For each of the callee's returning loops, how many edges lead to its merge for a return.
     break_counts: Vec<usize>,

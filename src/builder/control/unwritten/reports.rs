@@ -12,7 +12,7 @@ use crate::draft::{Caller, Draft, Known, Presence, Suspects};
 use crate::ir::Block;
 use crate::ir::error::UndefinedRead;
 
-/// Variables are given by their indices.
+/// Where one function calls `unwrite`, for its reports. The maps' keys are the variables' indices.
 #[derive(Default)]
 pub(super) struct Unwrites {
     places: Vec<(Var, Block)>,

@@ -48,7 +48,8 @@ pub(super) struct VariableLabels {
     labels: Vec<(ir::Value, ValueLabel)>,
     /// How many parts of each variable have had a label.
     part_counts: SecondaryMap<SourceVar, usize>,
-    /// A second copy of one of these values would cut short the labels on the first.
+    /// The values that have a label. None is copied again, since the labels on a second copy would
+    /// cut short those on the first.
     labelled: EntitySet<Value>,
 }
 
